@@ -1,0 +1,102 @@
+"""Blocks of work on threads, with progress.
+
+Kernels release the GIL and each block is short, so Ctrl-C is felt at once and a forked child or
+a second caller's threads are safe, which numba's own thread pools do not promise.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+import polars as pl
+
+from polars_tsp._checks import flag, whole_number
+from polars_tsp._limits import MAX_THREADS
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+_QUEUED_PER_THREAD = 4
+_QUIET_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Runner:
+    """How a call runs: on how many threads, and whether it shows progress."""
+
+    threads: int = 1
+    progress: bool = False
+
+    @classmethod
+    def of(cls, threads: int | None = None, progress: bool | None = None) -> Self:
+        """Check a caller's `threads` and `progress`, and fill in their defaults."""
+        return cls(
+            pl.thread_pool_size()
+            if threads is None
+            else whole_number("threads", threads, least=1, limit=MAX_THREADS),
+            someone_is_watching() if progress is None else flag("progress", progress),
+        )
+
+    def quiet(self) -> Self:
+        return replace(self, progress=False)
+
+    def map(
+        self, work: Callable[[Block], Result], blocks: Sequence[Block], label: str = ""
+    ) -> list[Result]:
+        """`work` of each block, in order. Blocks should be of like size and well under a second."""
+        return list(self.stream(work, blocks, label))
+
+    def stream(
+        self, work: Callable[[Block], Result], blocks: Sequence[Block], label: str = ""
+    ) -> Iterator[Result]:
+        """Like `map`, but holds only a few results at a time. Progress shows under a `label`."""
+        with _progress_bar(label, len(blocks), shown=self.progress and bool(label)) as advance:
+            for result in self._results(work, blocks):
+                advance()
+                yield result
+
+    def _results(
+        self, work: Callable[[Block], Result], blocks: Sequence[Block]
+    ) -> Iterator[Result]:
+        if self.threads == 1 or len(blocks) < 2:
+            yield from map(work, blocks)
+            return
+        pool = ThreadPoolExecutor(self.threads)
+        queued: deque[Future[Result]] = deque()
+        try:
+            for block in blocks:
+                queued.append(pool.submit(work, block))
+                if len(queued) >= _QUEUED_PER_THREAD * self.threads:
+                    yield queued.popleft().result()
+            while queued:
+                yield queued.popleft().result()
+        finally:
+            # After Ctrl-C, do not wait for a block that is still compiling its kernel.
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def spans(total: int, size: int) -> list[tuple[int, int]]:
+    """Cut `range(total)` into (start, stop) pieces of at most `size`."""
+    size = max(1, size)
+    return [(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def someone_is_watching() -> bool:
+    """Whether messages reach a terminal or a notebook, rather than a pipe or a log."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+@contextmanager
+def _progress_bar(label: str, total: int, *, shown: bool) -> Iterator[Callable[[], object]]:
+    if not shown:
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% |{bar:24}| {remaining} left"
+    with tqdm(total=total, desc=label, bar_format=layout, delay=_QUIET_SECONDS, leave=False) as bar:
+        yield bar.update

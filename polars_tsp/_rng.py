@@ -1,0 +1,90 @@
+"""R's default random stream: `RStream(874)` draws what R draws after `set.seed(874)`."""
+
+import secrets
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp.errors import OptionError
+
+_LARGEST_SEED = 2**31 - 1
+_WORDS_AT_ONCE = 2**16
+
+
+def resolve_seed(seed: object) -> int:
+    """The caller's seed, checked, or a fresh one."""
+    if seed is None:
+        return secrets.randbelow(_LARGEST_SEED)
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or abs(int(seed)) > _LARGEST_SEED:
+        raise OptionError(
+            f"seed must be a whole number within ±{_LARGEST_SEED:,}, as in R, not {seed!r}."
+        )
+    return int(seed)
+
+
+class RStream:
+    """Mersenne Twister with R's seeding and R's rejection sampling."""
+
+    def __init__(self, seed: int) -> None:
+        scrambled, key = seed % 2**32, []
+        for _ in range(51 + 624):
+            scrambled = (69069 * scrambled + 1) % 2**32
+            key.append(scrambled)
+        self._twister = np.random.MT19937(0)
+        self._twister.state = {
+            "bit_generator": "MT19937",
+            "state": {"key": np.array(key[51:], dtype=np.uint32), "pos": 624},
+        }
+        self._unread = np.empty(0, dtype=np.uint32)
+
+    def uniforms(self, count: int) -> NDArray[np.float64]:
+        """R's `runif(count)`."""
+        words = self._peek(count)[:count]
+        self._skip(count)
+        return np.where(words == 0, 0.5 / (2**32 - 1), words / 2**32)
+
+    def uniform(self) -> float:
+        """R's `runif(1)`."""
+        word = self._word()
+        return word / 2**32 if word else 0.5 / (2**32 - 1)
+
+    def index(self, length: int) -> int:
+        """R's `sample(length, 1) - 1`."""
+        bits = (length - 1).bit_length()
+        while True:
+            value = 0
+            for _ in range(bits // 16 + 1):
+                value = value << 16 | self._word() >> 16
+            value &= (1 << bits) - 1
+            if value < length:
+                return value
+
+    def shuffles(self, group_sizes: list[int], count: int) -> NDArray[np.int32]:
+        """`count` rows, each R's `sample()` of every run of positions in turn, from 0."""
+        from polars_tsp._kernels.shuffling import fill_shuffles
+
+        sizes = np.array(group_sizes, dtype=np.int64)
+        shuffles = np.empty((count, sum(group_sizes)), dtype=np.int32)
+        done, wanted = 0, 4 * shuffles.shape[1]
+        while done < count:
+            filled, used = fill_shuffles(self._peek(wanted), sizes, shuffles[done:])
+            self._skip(used)
+            done += filled
+            if not filled:
+                wanted = 2 * len(self._unread)
+        return shuffles
+
+    def _word(self) -> int:
+        word = int(self._peek(1)[0])
+        self._skip(1)
+        return word
+
+    def _peek(self, count: int) -> NDArray[np.uint32]:
+        if len(self._unread) < count:
+            fresh = self._twister.random_raw(max(count, _WORDS_AT_ONCE)).astype(np.uint32)
+            self._unread = np.concatenate([self._unread, fresh])
+        return self._unread
+
+    def _skip(self, count: int) -> None:
+        self._unread = self._unread[count:]

@@ -1,0 +1,155 @@
+"""From a target column to class codes or numbers."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._checks import listing, one_of
+from polars_tsp._frames import is_nominal, refuse_spoilt_numbers, require_column
+from polars_tsp._limits import MAX_CLASSES
+from polars_tsp.errors import InputError, LimitError, warn
+
+Task: TypeAlias = Literal["classification", "regression"]
+
+_MOST_WHOLE_NUMBER_CLASSES = 10
+_SMALL_CLASS = 3
+
+
+@dataclass(frozen=True)
+class Target:
+    """A checked target, with one entry for each row of the frame."""
+
+    name: str
+    task: Task
+    values: NDArray[Any]
+    """Classification: int32 positions in `classes`, −1 if missing. Else float64, NaN if missing."""
+    present: NDArray[np.bool_]
+    classes: tuple[str, ...] = ()
+    """An Enum's levels, unused ones too; otherwise the sorted distinct values, as text."""
+
+
+def read_target(table: pl.DataFrame, target: str, task: Task | None = None) -> Target:
+    """Check the target, and warn of rows without one, which the caller then drops."""
+    column = table.get_column(require_column(table.columns, target, "target"))
+    return target_of(column, task)
+
+
+def target_of(column: pl.Series, task: Task | None = None) -> Target:
+    if task is not None:
+        one_of("task", task, get_args(Task))
+    column = _with_nulls(column)
+    if column.count() == 0:
+        raise InputError(f"The target {column.name!r} is empty in every row. Choose another.")
+    task = task or _infer_task(column)
+    target = _as_classes(column) if task == "classification" else _as_numbers(column)
+    if dropped := column.null_count():
+        warn(f"Left out {dropped:,} of {column.len():,} rows that have no {column.name!r}.")
+    return target
+
+
+def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
+    """Refuse labels such as 'AML' and 'aml ', which are one group typed two ways."""
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings["".join(label.split()).casefold()].append(label)
+    if clashes := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
+        raise InputError(
+            f"Labels in {column!r} differ only in case or spaces: {'; '.join(clashes[:5])}. "
+            "Spell each one way, or, if they do differ, rename one or cast the column to an Enum."
+        )
+
+
+def _with_nulls(column: pl.Series) -> pl.Series:
+    """The column with NaN and blank text as null."""
+    if column.dtype.is_float() or column.dtype.is_decimal():
+        return column.cast(pl.Float64).fill_nan(None)
+    if isinstance(column.dtype, pl.String | pl.Categorical):
+        text = column.cast(pl.String)
+        return text.set((text.str.strip_chars() == "").fill_null(False), None)
+    if column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Enum | pl.Null):
+        return column
+    raise InputError(
+        f"The target {column.name!r} has type {column.dtype}. Cast it to text for classes, "
+        "or to a number."
+    )
+
+
+def _infer_task(column: pl.Series) -> Task:
+    if column.dtype == pl.String and column.n_unique() > _MOST_WHOLE_NUMBER_CLASSES:
+        try:
+            refuse_spoilt_numbers(column, "Fix the cell.")
+        except InputError as error:
+            raise InputError(f'{error} If these are classes, pass task="classification".') from None
+    if not column.dtype.is_numeric():
+        return "classification"
+    if _has_fractions(column):
+        return "regression"
+    distinct = column.drop_nulls().n_unique()
+    if distinct <= _MOST_WHOLE_NUMBER_CLASSES:
+        return "classification"
+    raise InputError(
+        f"The target {column.name!r} has {distinct:,} distinct whole numbers, which could be "
+        'classes or amounts. Pass task="classification" or task="regression".'
+    )
+
+
+def _has_fractions(column: pl.Series) -> bool:
+    return column.dtype.is_float() and bool((column != column.floor()).any())
+
+
+def _as_classes(column: pl.Series) -> Target:
+    name = column.name
+    if isinstance(column.dtype, pl.Enum):
+        classes = column.dtype.categories.to_list()
+        codes = column.to_physical().cast(pl.Int32)
+    else:
+        distinct = column.drop_nulls().unique().sort()
+        if distinct.dtype.is_float() and not _has_fractions(distinct):
+            classes = [f"{value + 0.0:.0f}" for value in distinct]
+        else:
+            classes = distinct.cast(pl.String).to_list()
+        if column.dtype == pl.String:
+            refuse_lookalike_labels(classes, name)
+        codes = column.rank("dense").cast(pl.Int32) - 1
+    if len(classes) > MAX_CLASSES:
+        raise LimitError(
+            f"The target {name!r} has {len(classes):,} classes, past the limit of "
+            f"{MAX_CLASSES:,}. Check that it is the right column, or group its values."
+        )
+    values = codes.fill_null(-1).to_numpy().astype(np.int32)
+    sizes = np.bincount(values[values >= 0], minlength=len(classes))
+    if np.count_nonzero(sizes) < 2:
+        raise InputError(
+            f"The target {name!r} has only one class, {classes[sizes.argmax()]!r}. "
+            "Keep rows of at least two classes."
+        )
+    if sizes.max() == 1 and sizes.sum() > _MOST_WHOLE_NUMBER_CLASSES:
+        raise InputError(
+            f"The target {name!r} differs in every row, like an identifier. "
+            "Choose the column that holds the classes."
+        )
+    if small := [c for c, size in zip(classes, sizes, strict=True) if 0 < size < _SMALL_CLASS]:
+        warn(f"Classes of {name!r} with under {_SMALL_CLASS} rows tell little: {listing(small)}.")
+    return Target(name, "classification", values, values >= 0, tuple(classes))
+
+
+def _as_numbers(column: pl.Series) -> Target:
+    name = column.name
+    if is_nominal(column.dtype):
+        raise InputError(
+            f"Regression needs a numeric target, and {name!r} has type {column.dtype}. "
+            "Cast it to a number, or treat it as classes."
+        )
+    values = column.cast(pl.Float64).to_numpy().astype(np.float64)
+    if (infinite := np.flatnonzero(np.isinf(values))).size:
+        raise InputError(
+            f"The target {name!r} is infinite in row {infinite[0] + 1}. Fix or drop that row."
+        )
+    if np.nanmin(values) == np.nanmax(values):
+        raise InputError(f"The target {name!r} has only one value. Choose one that varies.")
+    return Target(name, "regression", values, ~np.isnan(values))

@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+import polars_tsp
+
+# No deadline: an example may have to compile its kernel.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def golub():
+    return polars_tsp.datasets.golub()
