@@ -1,0 +1,1 @@
+"""Mutual information between features and a target, and praznik's selectors."""
