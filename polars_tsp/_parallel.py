@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 _QUEUED_PER_THREAD = 4
 _QUIET_SECONDS = 1.0
+_BAR = "{desc} {percentage:3.0f}% |{bar:24}| {remaining} left"
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,23 @@ class Runner:
         self, work: Callable[[Block], Result], blocks: Sequence[Block], label: str = ""
     ) -> Iterator[Result]:
         """Like `map`, but holds only a few results at a time. Progress shows under a `label`."""
-        with _progress_bar(label, len(blocks), shown=self.progress and bool(label)) as advance:
+        with self.tracking(label, len(blocks)) as advance:
             for result in self._results(work, blocks):
                 advance()
                 yield result
+
+    @contextmanager
+    def tracking(self, label: str, steps: int) -> Iterator[Callable[[], object]]:
+        """A progress bar with the time remaining. Call what it yields after each step."""
+        if not (self.progress and label):
+            yield lambda: None
+            return
+        from tqdm import tqdm
+
+        with tqdm(
+            total=steps, desc=label, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False
+        ) as bar:
+            yield bar.update
 
     def _results(
         self, work: Callable[[Block], Result], blocks: Sequence[Block]
@@ -88,15 +102,3 @@ def spans(total: int, size: int) -> list[tuple[int, int]]:
 def someone_is_watching() -> bool:
     """Whether messages reach a terminal or a notebook, rather than a pipe or a log."""
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-
-
-@contextmanager
-def _progress_bar(label: str, total: int, *, shown: bool) -> Iterator[Callable[[], object]]:
-    if not shown:
-        yield lambda: None
-        return
-    from tqdm import tqdm
-
-    layout = "{desc} {percentage:3.0f}% |{bar:24}| {remaining} left"
-    with tqdm(total=total, desc=label, bar_format=layout, delay=_QUIET_SECONDS, leave=False) as bar:
-        yield bar.update

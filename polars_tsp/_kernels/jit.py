@@ -1,11 +1,11 @@
-"""The one place that holds numba's options.
+"""The one place that holds numba's options."""
 
-numba keys its cache on a kernel's own file. After editing a helper that another file's kernel
-calls, delete `_kernels/__pycache__`.
-"""
-
+import inspect
 import sys
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,10 +21,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, into numba's cache."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # No folder is writable: compile in each process instead.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _cached(function, _OPTIONS)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, so it and its helpers skip counting array references."""
+    return _cached(function, {**_OPTIONS, "_nrt": False})
 
 
 def helper(function: Function) -> Function:
@@ -37,6 +39,21 @@ def inlined(function: Function) -> Function:
     return cast(
         Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
     )
+
+
+def _cached(function: Function, options: dict[str, object]) -> Function:
+    # numba notices a change to the kernel's own file only. The name keys the cache, so a
+    # checksum in it also retires kernels whose helpers, elsewhere in the folder, have changed.
+    function.__qualname__ += f"_{_checksum(Path(inspect.getfile(function)).parent):08x}"
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # No folder is writable: compile in each process instead.
+        return cast(Function, numba.njit(**options)(function))
+
+
+@cache
+def _checksum(folder: Path) -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,0 +1,1 @@
+"""The search over all pairs of columns, for one labeling or for many at once."""

@@ -1,0 +1,124 @@
+"""Counters for 512 labelings at once, sliced by bit.
+
+A row's membership of a class is 512 bits, one a labeling. Adding rows with bitwise full adders
+gives planes of 512 bits, plane p holding bit p of every labeling's count. That takes under three
+instructions a row, and needs no population count, which many CPUs lack for vectors.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import helper, inlined
+from polars_tsp._kernels.search.lanes import (
+    Lanes,
+    add_where,
+    convert,
+    count_bits,
+    from_bits,
+    full_add,
+    load,
+    splat,
+    store,
+    to_bits,
+)
+from polars_tsp._kernels.search.scores import LANES, Counts
+
+Words: TypeAlias = NDArray[np.int64]
+
+WORDS = 8
+CHUNK = WORDS * LANES
+ROWS_AT_ONCE = 16
+PLANES_IN_REGISTERS = 4
+
+# For each byte, where its set bits' rows start in an array of rows × WORDS.
+_SET_BITS = np.array(
+    [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], dtype=np.int32
+) * np.int32(WORDS)
+
+
+@inlined
+def list_rows(bits: NDArray[np.uint8], rows: NDArray[np.int32], blank_row: int) -> None:
+    """List the positions of the rows whose bit is set, then some of an all-zero row."""
+    count = 0
+    for index in range(len(bits)):
+        byte = np.int64(bits[index])
+        store(rows, count, load(_SET_BITS, 8 * byte, 8) + splat(np.int32(8 * WORDS * index), 8))
+        count += count_bits(byte)
+    store(rows, count, splat(np.int32(blank_row * WORDS), ROWS_AT_ONCE))
+
+
+@inlined
+def add_rows(
+    members: Words, rows: NDArray[np.int32], count: int, planes: Words, depth: int
+) -> None:
+    """Sum `count` listed rows of `members` into the first `depth` planes."""
+    ones = twos = fours = eights = splat(0, WORDS)
+    for plane in range(PLANES_IN_REGISTERS, depth):
+        store(planes, plane * WORDS, ones)
+    for start in range(0, count, ROWS_AT_ONCE):
+        batch = rows[start:]
+        ones, twos, first = _add_four(members, batch[0], batch[1], batch[2], batch[3], ones, twos)
+        ones, twos, second = _add_four(members, batch[4], batch[5], batch[6], batch[7], ones, twos)
+        fours, low = full_add(fours, first, second)
+        ones, twos, first = _add_four(members, batch[8], batch[9], batch[10], batch[11], ones, twos)
+        ones, twos, second = _add_four(
+            members, batch[12], batch[13], batch[14], batch[15], ones, twos
+        )
+        fours, high = full_add(fours, first, second)
+        eights, carry = full_add(eights, low, high)
+        for plane in range(PLANES_IN_REGISTERS, depth):
+            bits = load(planes, plane * WORDS, WORDS)
+            store(planes, plane * WORDS, bits ^ carry)
+            carry = bits & carry
+    store(planes, 0, ones)
+    store(planes, WORDS, twos)
+    store(planes, 2 * WORDS, fours)
+    store(planes, 3 * WORDS, eights)
+
+
+@inlined
+def _add_four(
+    members: Words, w: int, x: int, y: int, z: int, ones: Lanes, twos: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    ones, first = full_add(ones, load(members, w, WORDS), load(members, x, WORDS))
+    ones, second = full_add(ones, load(members, y, WORDS), load(members, z, WORDS))
+    twos, carry = full_add(twos, first, second)
+    return ones, twos, carry
+
+
+@inlined
+def words_outside(planes: Words, depth: int, least: int, most: int) -> int:
+    """A bit for each word of 64 labelings that has a count under `least` or over `most`."""
+    zero, every = splat(0, WORDS), splat(-1, WORDS)
+    # The last carry of count + ~bound tells count > bound, and with a first carry, count ≥ bound.
+    reaches, exceeds = every, zero
+    for plane in range(depth):
+        bits = load(planes, plane * WORDS, WORDS)
+        reaches = full_add(bits, splat((least >> plane & 1) - 1, WORDS), reaches)[1]
+        exceeds = full_add(bits, splat((most >> plane & 1) - 1, WORDS), exceeds)[1]
+    outside = exceeds | (reaches ^ every)
+    return int(to_bits((outside > zero) | (zero > outside)))
+
+
+@helper
+def read_counts(planes: Words, word: int, size: int, counts: Counts) -> None:
+    """One word's 64 counts for each class. The last class has what is left of `size` rows."""
+    rest = splat(np.int32(size), LANES)
+    for group in range(len(planes)):
+        total = splat(np.int32(0), LANES)
+        for low in range(planes.shape[1] - 8, -1, -8):
+            byte = splat(np.int8(0), LANES)
+            byte = add_where(byte, from_bits(planes[group, low, word]), 1)
+            byte = add_where(byte, from_bits(planes[group, low + 1, word]), 2)
+            byte = add_where(byte, from_bits(planes[group, low + 2, word]), 4)
+            byte = add_where(byte, from_bits(planes[group, low + 3, word]), 8)
+            byte = add_where(byte, from_bits(planes[group, low + 4, word]), 16)
+            byte = add_where(byte, from_bits(planes[group, low + 5, word]), 32)
+            byte = add_where(byte, from_bits(planes[group, low + 6, word]), 64)
+            byte = add_where(byte, from_bits(planes[group, low + 7, word]), 128)
+            total = total * splat(np.int32(256), LANES) + convert(byte, np.int32)
+        store(counts, group * LANES, total)
+        rest = rest - total
+    store(counts, len(planes) * LANES, rest)

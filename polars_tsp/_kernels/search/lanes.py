@@ -1,0 +1,211 @@
+"""Vectors of lanes for numba, as LLVM vector types, which LLVM lowers for any CPU.
+
+Arithmetic, bitwise operators and `>`, `>=` work lane by lane; a comparison gives Boolean lanes.
+Positions are flat offsets into a C-contiguous array, and are not checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
+
+Lanes: TypeAlias = Any
+
+HAS_AVX512 = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2]
+_CACHE_LINE = 64
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line: a vector that straddles two costs twice to load."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _CACHE_LINE, dtype=np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class _Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(name=f"Vector({dtype}, {count})")
+
+
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.count))
+
+
+register_model(_Vector)(_VectorModel)
+
+
+def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
+    """`define` takes the argument types, and returns the signature and the code generator."""
+    operation: Callable[..., Any] = intrinsic(prefer_literal=True)(define)
+    return operation
+
+
+def _address(context: Any, builder: Any, array_type: Any, args: Any, pointee: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, args[0]).data
+    pointer = context.get_value_type(pointee).as_pointer()
+    return builder.bitcast(builder.gep(data, [args[1]]), pointer)
+
+
+def _repeat(builder: Any, item: Any, count: int) -> Any:
+    blank = ir.VectorType(item.type, count)(ir.Undefined)
+    first = builder.insert_element(blank, item, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), count)(None))
+
+
+@_operation
+def load(_: Any, array: Any, position: Any, count: Any) -> Any:
+    """`count` items from `position` on."""
+    vector = _Vector(array.dtype, count.literal_value)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, args, vector), align=1)
+
+    return vector(array, types.intp, count), generate
+
+
+@_operation
+def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, array, args, vector), align=1)
+        return context.get_dummy_value()
+
+    return (
+        (types.none(array, types.intp, vector), generate) if array.dtype == vector.dtype else None
+    )
+
+
+@_operation
+def splat(_: Any, value: Any, count: Any) -> Any:
+    """`value` in each of `count` lanes."""
+    vector = _Vector(types.unliteral(value), count.literal_value)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return _repeat(builder, args[0], vector.count)
+
+    return vector(vector.dtype, count), generate
+
+
+@_operation
+def convert(_: Any, vector: Any, dtype: Any) -> Any:
+    """Lanes of non-negative whole numbers as `dtype`, a float or an integer at least as wide."""
+    result = _Vector(dtype.instance_type, vector.count)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        cast = builder.sitofp if isinstance(result.dtype, types.Float) else builder.zext
+        return cast(args[0], context.get_value_type(result))
+
+    return result(vector, dtype), generate
+
+
+@_operation
+def spread(_: Any, array: Any, position: Any, like: Any) -> Any:
+    """A vector of the type of `like`, filled with copies of the bits of one array item."""
+    copies = like.count * like.dtype.bitwidth // array.dtype.bitwidth
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        item = builder.load(_address(context, builder, array, args, array.dtype))
+        return builder.bitcast(_repeat(builder, item, copies), context.get_value_type(like))
+
+    return like(array, types.intp, like), generate
+
+
+@_operation
+def add_where(_: Any, total: Any, chosen: Any, amount: Any) -> Any:
+    """`total` plus the scalar `amount`, in the `chosen` lanes."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        amounts = args[0].type([int(amount.literal_value)] * total.count)
+        return builder.select(args[1], builder.add(args[0], amounts), args[0])
+
+    return total(total, chosen, amount), generate
+
+
+@_operation
+def to_bits(_: Any, flags: Any) -> Any:
+    """Up to 64 Boolean lanes as the low bits of an int64."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(flags.count)), ir.IntType(64))
+
+    return types.int64(flags), generate
+
+
+@_operation
+def from_bits(_: Any, bits: Any) -> Any:
+    """The bits of an int64 as 64 Boolean lanes."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.VectorType(ir.IntType(1), 64))
+
+    return _Vector(types.boolean, 64)(types.int64), generate
+
+
+@_operation
+def full_add(_: Any, x: Any, y: Any, z: Any) -> Any:
+    """Add three vectors of 8 int64 bit by bit: the sum bits and the carry bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if HAS_AVX512:  # One instruction each, which LLVM does not find by itself.
+            kind = ir.FunctionType(args[0].type, [args[0].type] * 3 + [ir.IntType(32)])
+            logic = cgutils.get_or_insert_function(
+                builder.module, kind, "llvm.x86.avx512.pternlog.q.512"
+            )
+            both = [builder.call(logic, [*args, ir.IntType(32)(truth)]) for truth in (0x96, 0xE8)]
+        else:
+            odd = builder.xor(args[0], args[1])
+            carry = builder.or_(builder.and_(args[0], args[1]), builder.and_(odd, args[2]))
+            both = [builder.xor(odd, args[2]), carry]
+        return context.make_tuple(builder, signature.return_type, both)
+
+    return types.UniTuple(x, 2)(x, y, z), generate
+
+
+@_operation
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@_operation
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+def _define_operator(symbol: Any, on_integers: str, on_floats: str, *comparison: str) -> None:
+    def result_type(left: Any, right: Any) -> Any:
+        if not (isinstance(left, _Vector) and left == right):
+            return None
+        return _Vector(types.boolean, left.count) if comparison else left
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        is_float = isinstance(signature.args[0].dtype, types.Float)
+        return getattr(builder, on_floats if is_float else on_integers)(*comparison, *args)
+
+    type_callable(symbol)(lambda context: result_type)
+    lower_builtin(symbol, _Vector, _Vector)(generate)
+
+
+_define_operator(operator.add, "add", "fadd")
+_define_operator(operator.sub, "sub", "fsub")
+_define_operator(operator.mul, "mul", "fmul")
+_define_operator(operator.truediv, "sdiv", "fdiv")
+_define_operator(operator.and_, "and_", "and_")
+_define_operator(operator.or_, "or_", "or_")
+_define_operator(operator.xor, "xor", "xor")
+_define_operator(operator.gt, "icmp_signed", "fcmp_ordered", ">")
+_define_operator(operator.ge, "icmp_signed", "fcmp_ordered", ">=")

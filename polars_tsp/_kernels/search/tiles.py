@@ -1,0 +1,190 @@
+"""One labeling: count a ≥ b by class for 8 × 64 pairs at a time, in vector registers.
+
+Rows are grouped by class, and columns come in blocks of 64. Each count is of `left > right`,
+where a missing right value is the largest number and a missing left value the smallest. So one
+loop counts a ≥ b (left is a + 1), a > b (left is a) and complete rows (left is the largest).
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.lanes import (
+    HAS_AVX512,
+    Lanes,
+    add_where,
+    convert,
+    load,
+    lowest_bit,
+    spread,
+    store,
+)
+from polars_tsp._kernels.search.scores import (
+    LANES,
+    Counts,
+    Problem,
+    better_order,
+    fill_weights,
+    offer,
+    sift_information,
+)
+from polars_tsp._kernels.search.votes import sift_votes, vote_score
+
+STRIP = 8
+PANEL = 64 if HAS_AVX512 else 16  # As wide as eight counters can be and stay in registers.
+AT_LEAST, ABOVE, COMPLETE = 0, 1, 2
+LONGEST_RUN = 2**15 - 1
+
+
+class Tiling(NamedTuple):
+    rows: NDArray[np.int64]
+    """The rows in class order."""
+    runs: NDArray[np.int64]
+    """Class, start and stop of runs of `rows`, each short enough for a 16-bit counter."""
+    panels: NDArray[Any]
+    """Panels × rows × PANEL right values: int16, or int32 above 65,535 columns."""
+    smallest: int
+    largest: int
+    orders: int
+    has_gaps: bool
+
+
+class TileScratch(NamedTuple):
+    strips: NDArray[np.int32]
+    """Kinds of count × strips × rows × STRIP left values; a 16-bit one fills both halves."""
+    counts: Counts
+    """STRIP × kinds of count × classes × lanes."""
+    weights: NDArray[np.float32]
+
+
+@borrowing_kernel
+def fill_panels(ranks: NDArray[np.int32], tiling: Tiling, start: int, stop: int) -> None:
+    """Halved, average ranks keep their order and fit 16 bits."""
+    for panel in range(start, stop):
+        for position, row in enumerate(tiling.rows):
+            for lane in range(PANEL):
+                column = panel * PANEL + lane
+                rank = ranks[column, row] >> 1 if column < len(ranks) else 0
+                value = tiling.smallest + rank - 1 if rank else tiling.largest
+                tiling.panels[panel, position, lane] = value
+
+
+@borrowing_kernel
+def scan_tiles(
+    problem: Problem,
+    tiling: Tiling,
+    scratch: TileScratch,
+    floors: Candidates,
+    limits: NDArray[np.float32],
+    votes: bool | None,
+    patch: tuple[int, int, int, int],
+    cursor: int,
+    found: Candidates,
+) -> tuple[int, int]:
+    """Scan a patch of blocks from `cursor` until it ends or `found` could overflow.
+
+    The score is the information, or switchBox's if `votes` is not None. Returns the next cursor
+    and the number found.
+    """
+    first_block, last_block, first_offset, last_offset = patch
+    width, n_blocks = last_offset - first_offset, len(tiling.panels) * PANEL // LANES
+    n_found = n_offered = 0
+    prepared = -1
+    while cursor < (last_block - first_block) * width and n_offered + LANES**2 <= len(found):
+        left = first_block + cursor // width
+        right = left + first_offset + cursor % width
+        cursor += 1
+        if right >= n_blocks:
+            continue
+        if left != prepared:
+            _fill_strips(problem.ranks, tiling, left, scratch.strips)
+            prepared = left
+        for strip in range(LANES // STRIP):
+            _count_tile(tiling, scratch, strip, right)
+            for member in range(STRIP):
+                a, sides = left * LANES + strip * STRIP + member, scratch.counts[member]
+                totals = sides[COMPLETE]
+                if tiling.has_gaps:
+                    fill_weights(totals, scratch.weights)
+                passed = 0
+                if votes is None:
+                    for order in range(tiling.orders):
+                        passed |= sift_information(sides[order], totals, scratch.weights, limits)
+                else:
+                    passed = sift_votes(sides[0], sides[tiling.orders - 1], scratch.weights, limits)
+                while passed:
+                    lane = lowest_bit(passed)
+                    passed &= passed - 1
+                    b = right * LANES + lane
+                    if not a < b < len(problem.ranks):
+                        continue
+                    if votes is None:
+                        score, swap = better_order(problem, sides, tiling.orders, totals, lane)
+                    else:
+                        score, swap = vote_score(problem, a, b)
+                    if score > 0 and score >= floors[0]["score"]:
+                        high, low = (b, a) if swap else (a, b)
+                        n_found += offer(problem, floors, 0, high, low, score, found[n_found:])
+                        n_offered += 1
+    return cursor, n_found
+
+
+@helper
+def _fill_strips(
+    ranks: NDArray[np.int32], tiling: Tiling, block: int, strips: NDArray[np.int32]
+) -> None:
+    # A 32-bit value spreads over a vector straight from memory; a 16-bit one costs a shuffle.
+    mask, copies = (0xFFFF, 0x10001) if tiling.panels.itemsize == 2 else (-1, 1)
+    for member in range(LANES):
+        column, strip, slot = block * LANES + member, member // STRIP, member % STRIP
+        for position, row in enumerate(tiling.rows):
+            rank = ranks[column, row] >> 1 if column < len(ranks) else 0
+            strips[AT_LEAST, strip, position, slot] = (tiling.smallest + rank & mask) * copies
+            if tiling.orders == 2:
+                value = tiling.smallest + max(rank - 1, 0)
+                strips[ABOVE, strip, position, slot] = (value & mask) * copies
+            if tiling.has_gaps:
+                value = tiling.largest if rank else tiling.smallest
+                strips[COMPLETE, strip, position, slot] = (value & mask) * copies
+
+
+@inlined
+def _count_tile(tiling: Tiling, scratch: TileScratch, strip: int, block: int) -> None:
+    n_classes = scratch.counts.shape[2]
+    for kind in range(3):
+        if (kind == ABOVE and tiling.orders == 1) or (kind == COMPLETE and not tiling.has_gaps):
+            continue
+        for part in range(LANES // PANEL):
+            panel = tiling.panels[block * (LANES // PANEL) + part]
+            previous = -1
+            for run in range(len(tiling.runs)):
+                group, start, stop = tiling.runs[run, 0], tiling.runs[run, 1], tiling.runs[run, 2]
+                counters = _count_run(scratch.strips[kind, strip], panel, start, stop)
+                for member in range(STRIP):
+                    at = ((member * 3 + kind) * n_classes + group) * LANES + part * PANEL
+                    counts = convert(counters[member], np.int32)
+                    if group == previous:
+                        counts = counts + load(scratch.counts, at, PANEL)
+                    store(scratch.counts, at, counts)
+                previous = group
+
+
+@inlined
+def _count_run(
+    strip: NDArray[np.int32], panel: NDArray[Any], start: int, stop: int
+) -> tuple[Lanes, ...]:
+    c0 = c1 = c2 = c3 = c4 = c5 = c6 = c7 = load(panel, 0, PANEL) ^ load(panel, 0, PANEL)
+    for row in range(start, stop):
+        right, at = load(panel, row * PANEL, PANEL), row * STRIP
+        c0 = add_where(c0, spread(strip, at, right) > right, 1)
+        c1 = add_where(c1, spread(strip, at + 1, right) > right, 1)
+        c2 = add_where(c2, spread(strip, at + 2, right) > right, 1)
+        c3 = add_where(c3, spread(strip, at + 3, right) > right, 1)
+        c4 = add_where(c4, spread(strip, at + 4, right) > right, 1)
+        c5 = add_where(c5, spread(strip, at + 5, right) > right, 1)
+        c6 = add_where(c6, spread(strip, at + 6, right) > right, 1)
+        c7 = add_where(c7, spread(strip, at + 7, right) > right, 1)
+    return c0, c1, c2, c3, c4, c5, c6, c7

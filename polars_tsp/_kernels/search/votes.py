@@ -1,0 +1,62 @@
+"""The k-TSP score of switchBox, for two classes: how much a > b speaks for the second."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.lanes import convert, load, to_bits
+from polars_tsp._kernels.search.scores import LANES, Counts, Problem, rank_difference
+
+RANK_TERM_DIVISOR = 1e6
+
+
+@inlined
+def sift_votes(
+    at_least: Counts, above: Counts, weights: NDArray[np.float32], limits: NDArray[np.float32]
+) -> int:
+    """The lanes in which the class means of sign(a − b) differ by the limit or more."""
+    first = convert(load(at_least, 0, LANES) + load(above, 0, LANES), np.float32)
+    second = convert(load(at_least, LANES, LANES) + load(above, LANES, LANES), np.float32)
+    first, second = first * load(weights, 0, LANES), second * load(weights, LANES, LANES)
+    limit = load(limits, 0, LANES)
+    return int(to_bits((first - second >= limit) | (second - first >= limit)))
+
+
+@helper
+def vote_score(problem: Problem, a: int, b: int) -> tuple[float, bool]:
+    """The pair's score, and whether it is b > a that votes for the second class.
+
+    With missing values, the score over the complete rows is scaled by their share of all rows.
+    """
+    first_signs, first_ranks, first_rows = _class_sums(problem, np.int64(0), a, b)
+    second_signs, second_ranks, second_rows = _class_sums(problem, np.int64(1), a, b)
+    if not (first_rows and second_rows):
+        return 0.0, False
+    lead = (second_signs * first_rows - first_signs * second_rows) / (2 * first_rows * second_rows)
+    share = (first_rows + second_rows) / problem.labels.shape[1]
+    divisor = 2 * RANK_TERM_DIVISOR * problem.class_sizes[0] * problem.class_sizes[1]
+    score = lead * share + (second_ranks - first_ranks) / divisor
+    return abs(score), score < 0
+
+
+@borrowing_kernel
+def fill_vote_scores(problem: Problem, candidates: Candidates) -> None:
+    """Score and orient the listed pairs."""
+    for index in range(len(candidates)):
+        pair = candidates[index]
+        a, b = np.int64(pair["a"]), np.int64(pair["b"])
+        pair["score"], swap = vote_score(problem, a, b)  # type: ignore[arg-type]
+        if swap:
+            pair["a"], pair["b"] = b, a
+
+
+@helper
+def _class_sums(problem: Problem, group: np.int64, a: int, b: int) -> tuple[int, int, int]:
+    labels, first, second = problem.labels[0], problem.ranks[a], problem.ranks[b]
+    signs = 0
+    for row in range(len(labels)):
+        counted = (labels[row] == group) & (first[row] > 0) & (second[row] > 0)
+        signs += (np.int32(first[row] > second[row]) - np.int32(first[row] < second[row])) * counted
+    ranks, rows = rank_difference(problem, 0, int(group), a, b)
+    return signs, ranks, rows

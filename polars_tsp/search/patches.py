@@ -1,0 +1,68 @@
+"""The order in which the pairs are visited, and its division among threads and shards.
+
+Pairs (i, i + offset) are taken diagonal by diagonal. A diagonal touches every column, so the
+floors of a disjoint search rise after the first few pairs, which row by row they would not.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import Event
+from typing import TypeAlias
+
+import numpy as np
+
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._parallel import Runner, spans
+from polars_tsp.search.shortlist import CANDIDATE, Shortlist
+
+Patch: TypeAlias = tuple[int, int, int, int]
+"""Start and stop of i, then start and stop of the offset."""
+Scan: TypeAlias = Callable[[Patch, int, Candidates], tuple[int, int]]
+"""Given a patch, a cursor in it and room for candidates: the next cursor and the number found."""
+
+_FOUND_AT_ONCE = 2**15
+
+
+def cut_patches(size: int, offsets: range, *, widest: int, area: int) -> list[Patch]:
+    """Cover some diagonals of a square with patches of about `area`, in ever wider bands."""
+    patches: list[Patch] = []
+    first, width = offsets.start, 1
+    while first < offsets.stop:
+        last = min(first + width, offsets.stop)
+        patches += [(*span, first, last) for span in spans(size - first, area // width)]
+        first, width = last, min(2 * width, widest)
+    return patches
+
+
+def shard_offsets(n_columns: int, shard: int, n_shards: int) -> range:
+    """A shard's diagonals. Shards differ in their number of pairs by at most two diagonals."""
+    before = np.concatenate([[0], np.arange(n_columns - 1, 0, -1).cumsum()])
+    shares = [int(before[-1]) * end // n_shards for end in (shard, shard + 1)]
+    start, stop = 1 + np.searchsorted(before, shares)
+    return range(start, stop)
+
+
+def sweep(
+    patches: Sequence[Patch], start_scan: Callable[[], Scan], shortlist: Shortlist, runner: Runner
+) -> Iterator[None]:
+    """Scan all patches into the shortlist, yielding after each. A patch gets its own scan."""
+    with _until_done() as done:
+
+        def scan_patch(patch: Patch) -> None:
+            scan, found = start_scan(), np.empty(_FOUND_AT_ONCE, dtype=CANDIDATE)
+            cursor, area = 0, (patch[1] - patch[0]) * (patch[3] - patch[2])
+            while cursor < area and not done.is_set():
+                cursor, n_found = scan(patch, cursor, found)
+                shortlist.add(found[:n_found].copy())
+
+        yield from runner.stream(scan_patch, patches)
+
+
+@contextmanager
+def _until_done() -> Iterator[Event]:
+    """Tells threads in the middle of a patch that the caller has left, as after Ctrl-C."""
+    done = Event()
+    try:
+        yield done
+    finally:
+        done.set()

@@ -1,0 +1,74 @@
+"""Ranks within each sample: all that a comparison of two columns needs."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.search.labelings import ROW_WORD
+from polars_tsp._kernels.search.lanes import aligned_zeros
+from polars_tsp._kernels.search.ranks import fill_doubled_ranks
+from polars_tsp._limits import require_memory
+from polars_tsp._parallel import Runner, spans
+
+_ROWS_AT_ONCE = 16  # A cache line of ranks.
+
+
+@dataclass(frozen=True)
+class Ranks:
+    doubled: NDArray[np.int32]
+    """Columns × rows, padded with zeros: twice the average rank in the row, 0 if missing."""
+    n_rows: int
+    has_gaps: bool
+    has_ties: bool
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.doubled)
+
+    @classmethod
+    def of(cls, values: NDArray[np.float64], runner: Runner) -> Self:
+        """Rank a rows × columns matrix in which NaN is missing."""
+        n_rows, n_columns = values.shape
+        doubled = _blank(n_columns, n_rows)
+
+        def rank_rows(span: tuple[int, int]) -> tuple[bool, bool]:
+            block = np.array(values[slice(*span)], order="C")
+            gaps = np.isnan(block)
+            has_gaps = bool(gaps.any())
+            # numpy's fast sort gives way to a slow one at the first NaN.
+            orders = np.argsort(np.where(gaps, np.inf, block) if has_gaps else block, axis=1)
+            ranks = np.empty(block.shape, dtype=np.int32)
+            has_ties = fill_doubled_ranks(block, orders, ranks)
+            doubled[:, slice(*span)] = ranks.T
+            return has_gaps, has_ties
+
+        seen = runner.map(rank_rows, spans(n_rows, _ROWS_AT_ONCE), "Ranking samples")
+        has_gaps, has_ties = np.any(seen, axis=0).tolist()
+        return cls(doubled, n_rows, has_gaps, has_ties)
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """The ranks of some rows."""
+        doubled = _blank(self.n_columns, len(rows))
+        doubled[:, : len(rows)] = self.doubled[:, rows]
+        return type(self)(doubled, len(rows), self.has_gaps, self.has_ties)
+
+    def compare(self, a: NDArray[np.int32], b: NDArray[np.int32]) -> NDArray[np.int8]:
+        """Rows × pairs: 1 where column a ≥ column b, 0 where it is less, −1 if one is missing."""
+        first, second = self.doubled[a, : self.n_rows], self.doubled[b, : self.n_rows]
+        at_least = (first >= second).astype(np.int8)
+        if self.has_gaps:
+            at_least[(first == 0) | (second == 0)] = -1
+        return at_least.T
+
+
+def _blank(n_columns: int, n_rows: int) -> NDArray[np.int32]:
+    padded = -(-n_rows // ROW_WORD) * ROW_WORD
+    require_memory(
+        # The search takes up to as much again for its own arrangement of the ranks.
+        8 * n_columns * padded,
+        f"A search of {n_rows:,} rows × {n_columns:,} features",
+        "Use fewer rows or features, or a larger machine.",
+    )
+    return aligned_zeros((n_columns, padded), np.int32)

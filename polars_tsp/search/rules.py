@@ -1,0 +1,44 @@
+"""What a search looks for."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from polars_tsp._checks import flag, one_of, whole_number
+from polars_tsp._limits import MAX_K
+
+TieBreak: TypeAlias = Literal["margin", "order"]
+
+
+@dataclass(frozen=True)
+class Rules:
+    k: int
+    disjoint: bool
+    both_orders: bool
+    tie_break: TieBreak
+
+    def __post_init__(self) -> None:
+        checked = {
+            "k": whole_number("k", self.k, least=1, limit=MAX_K),
+            "disjoint": flag("disjoint", self.disjoint),
+            "both_orders": flag("both_orders", self.both_orders),
+            "tie_break": one_of("tie_break", self.tie_break, get_args(TieBreak)),
+        }
+        vars(self).update(checked)  # As plain Python values, whatever numpy types came in.
+
+    @property
+    def safe_length(self) -> int:
+        """How many (disjoint) pairs make everything after them hopeless, whatever is found later.
+
+        A better pair displaces at most two disjoint ones, so 2k − 1 of those always leave k.
+        """
+        return 2 * self.k - 1 if self.disjoint else self.k
+
+    def most_candidates(self, n_columns: int) -> int:
+        """The most pairs that one labeling's shortlist can hold."""
+        length = self.safe_length
+        most = length * min(2 * length, n_columns // 2 + 1) if self.disjoint else length
+        return min(most, count_pairs(n_columns))
+
+
+def count_pairs(n_columns: int) -> int:
+    return n_columns * (n_columns - 1) // 2

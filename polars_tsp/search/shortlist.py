@@ -1,0 +1,83 @@
+"""The pairs that can still be picked, for each labeling, in bounded memory."""
+
+from collections.abc import Sequence
+from threading import Lock
+
+import numpy as np
+
+from polars_tsp._kernels.search.candidates import Candidates, prune, scatter_by_labeling
+from polars_tsp._parallel import spans
+from polars_tsp.search.rules import Rules
+
+CANDIDATE = np.dtype(
+    [("score", "f8"), ("margin", "f8"), ("labeling", "i8"), ("a", "i4"), ("b", "i4")], align=True
+)
+# Pruning holds the kept and the waiting candidates, and two copies of them.
+BYTES_A_CANDIDATE = 5 * CANDIDATE.itemsize
+
+_PRUNED_AT_ONCE = 2**20
+
+
+class Shortlist:
+    """Takes candidates from any thread, and raises each labeling's floor as they come.
+
+    The order of arrival changes how soon the floors rise, never what is picked.
+    """
+
+    def __init__(self, rules: Rules, n_labelings: int, n_columns: int) -> None:
+        self.floors = np.zeros(n_labelings, dtype=CANDIDATE)
+        """For each labeling, what a pair has to beat. Replaced, never changed in place."""
+        self._rules, self._n_columns = rules, n_columns
+        self._kept = np.empty(0, dtype=CANDIDATE)
+        self._waiting: list[Candidates] = []
+        self._n_waiting = 0
+        self._queue_lock, self._prune_lock = Lock(), Lock()
+
+    def add(self, candidates: Candidates) -> None:
+        if len(candidates):
+            with self._queue_lock:
+                self._waiting.append(candidates)
+                self._n_waiting += len(candidates)
+        if self._is_due():
+            with self._prune_lock:
+                if self._is_due():
+                    self._prune(self._rules.safe_length, final=False)
+
+    def close(self, *, final: bool) -> Candidates:
+        """By labeling, best first: the picked pairs if `final`, else all that a merge may need."""
+        self._prune(self._rules.k if final else self._rules.safe_length, final=final)
+        return self._kept
+
+    def _is_due(self) -> bool:
+        return 2 * self._n_waiting > len(self._kept)
+
+    def _prune(self, wanted: int, *, final: bool) -> None:
+        with self._queue_lock:
+            parts, self._waiting, self._n_waiting = [self._kept, *self._waiting], [], 0
+        floors = self.floors.copy()
+        sizes = np.zeros(len(floors), dtype=np.int64)
+        for part in parts:
+            sizes += np.bincount(part["labeling"], minlength=len(floors))
+        bounds = np.concatenate([[0], sizes.cumsum()])
+        grouped, cursors = np.empty(bounds[-1], dtype=CANDIDATE), bounds.copy()
+        for part in parts:
+            for start, stop in spans(len(part), _PRUNED_AT_ONCE):
+                scatter_by_labeling(part[start:stop], cursors, grouped)
+        kept, n_kept = np.empty_like(grouped), 0
+        uses = np.zeros((2, self._n_columns), dtype=np.int32)
+        for start, stop in spans(len(floors), _PRUNED_AT_ONCE // max(1, sizes.max())):
+            n_kept += prune(
+                grouped, bounds[start : stop + 1], wanted, self._rules.disjoint, final,
+                floors, uses, kept[n_kept:],
+            )  # fmt: skip
+        self._kept, self.floors = kept[:n_kept], floors
+
+
+def pick(
+    shortlists: Sequence[Candidates], rules: Rules, n_labelings: int, n_columns: int
+) -> Candidates:
+    """Each labeling's picked pairs, from shortlists that together cover all pairs once."""
+    merged = Shortlist(rules, n_labelings, n_columns)
+    for shortlist in shortlists:
+        merged.add(shortlist)
+    return merged.close(final=True)
