@@ -1,0 +1,134 @@
+"""Which columns of a table are ids, annotations or nameless, and turning genes into columns."""
+
+import re
+from collections.abc import Collection, Iterable
+
+import polars as pl
+
+from polars_tsp._checks import listing
+from polars_tsp._frames import MISSING_WORDS, repeated
+from polars_tsp.errors import InputError
+from polars_tsp.io._layout import Notes, counted
+from polars_tsp.io._names import ID_NAMES, find_name, folded
+from polars_tsp.io._numbers import NUMBER_LIKE
+from polars_tsp.io._typed import Table
+
+ROW_NAMES = ""
+"""The name, while a table is being read, of a first column that has none."""
+
+_NO_NAME = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
+_OTHER_ID = re.compile(r"(?i)(patient|subject|donor|sample|case)[ _.-]?(id|no|number)?|.*[ _.]id")
+# What featureCounts, GCT, Salmon, RSEM, BioMart and others put beside the samples, folded.
+_ANNOTATION = re.compile(
+    r"chr|chrom|chromosome(name)?|seqnames?|strand|width|gc(content)?|description|name|id"
+    r"|(gene|tx|transcript|chrom)?(start|end|stop)(position)?|(gene|effective|transcript)?length"
+    r"|(ensembl|entrez|ncbi|hgnc)?(gene|transcript|probe)?(id|name|symbol|type|biotype)s?"
+    r"|entrez(gene)?|gene|gweight"
+)
+_HTSEQ_TOTALS = (
+    "__no_feature",
+    "__ambiguous",
+    "__too_low_aQual",
+    "__not_aligned",
+    "__alignment_not_unique",
+)
+
+
+def without(table: Table, names: Collection[str]) -> Table:
+    kept = [position for position, name in enumerate(table.names) if name not in names]
+    return table.select(kept, [table.names[position] for position in kept])
+
+
+def text_of(table: Table, name: str) -> pl.Series:
+    return table.text(table.names.index(name)).alias(name)
+
+
+def without_nameless(table: Table, notes: Notes) -> Table:
+    """The table with no nameless columns, but for row names at its start."""
+    names = {p: name for p, name in enumerate(table.names) if not _NO_NAME.fullmatch(name)}
+    nameless = [p for p in range(len(table.names)) if p not in names]
+    filled = [p for p in nameless if (table.text(p) != "").any()]
+    if filled and filled[0] < min(names, default=len(table.names)):
+        names = {filled.pop(0): ROW_NAMES} | names
+    if filled:
+        positions = listing(position + 1 for position in filled)
+        notes.warn(f"Left out the columns of {table.source} that have no name: {positions}.")
+    return table.select(list(names), list(names.values()))
+
+
+def refuse_repeats(names: Iterable[str], what: str, source: str, remedy: str = "") -> None:
+    if twice := repeated(filter(None, names)):
+        raise InputError(
+            f"{source} repeats {what}: {listing(twice, most=20)}. Make each one unique{remedy}."
+        )
+
+
+def is_row_numbers(text: pl.Series) -> bool:
+    return any(
+        text.to_list() == [str(first + row) for row in range(text.len())] for first in (0, 1)
+    )
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_OTHER_ID.fullmatch(name))
+
+
+def guess_id(table: Table, taken: Collection[str | None]) -> str | None:
+    """The column of sample ids: by its name, or the first column if it looks the part."""
+    free = [name for name in table.names if name not in taken]
+    by_name = {folded(name): name for name in reversed(free)}
+    if named := [by_name[name] for name in ID_NAMES if name in by_name]:
+        return named[0]
+    for name in free[: 1 + (ROW_NAMES in free)]:
+        if _looks_like_ids(text_of(table, name)):
+            return name
+    for name in filter(is_id_name, free):
+        if text_of(table, name).is_unique().all():
+            return name
+    if ROW_NAMES in free and not is_row_numbers(text_of(table, ROW_NAMES)):
+        return ROW_NAMES
+    return None
+
+
+def _looks_like_ids(text: pl.Series) -> bool:
+    """Mostly distinct words or zero-padded codes. A few repeats are a mistake to report."""
+    filled = text.filter(~text.str.to_lowercase().is_in([*MISSING_WORDS, "true", "false"]))
+    wordy = 2 * filled.str.contains(NUMBER_LIKE).sum() < filled.len()
+    padded = filled.str.contains(r"^0\d+$").any() and not filled.str.contains("[.,]").any()
+    return (wordy or padded) and 2 * filled.n_unique() > text.len()
+
+
+def turn(table: Table, id: str | None, notes: Notes) -> tuple[pl.Series, Table]:
+    """The sample ids and the table with samples in rows, from one with features in rows."""
+    wordy = dict(zip(table.names, table.wordy(), strict=True))
+    key = _feature_column(table, id, wordy)
+    names = table.text(key).to_list()
+    others = [name for name in table.names if name != table.names[key]]
+    annotations = [n for n in others if wordy[n] or not n or _ANNOTATION.fullmatch(folded(n))]
+    if named := list(filter(None, annotations)):
+        notes.append(f"Left out columns that describe features, not samples: {listing(named)}.")
+    samples = without(table, {table.names[key], *annotations})
+    if not samples.names:
+        raise InputError(f"{table.source} has no column of numbers. Check `features_in_rows`.")
+    refuse_repeats(samples.names, "sample names", table.source)
+    if nameless := names.count(""):
+        notes.warn(f"Left out {counted(nameless, 'row')} of {table.source} with no feature name.")
+    if totals := [name for name in _HTSEQ_TOTALS if name in names]:
+        notes.append(f"Left out HTSeq's totals: {listing(totals)}.")
+    notes.append(f"Features are in rows, named by {table.names[key] or 'the row names'!r}.")
+    return pl.Series(samples.names), without(samples.turned(names), {"", *totals})
+
+
+def _feature_column(table: Table, id: str | None, wordy: dict[str, bool]) -> int:
+    if (given := find_name(table.names, id)) is not None:
+        return given
+    if table.names[0] == ROW_NAMES and len(table.names) > 1:
+        second = table.names[1]
+        describes = wordy[second] or _ANNOTATION.fullmatch(folded(second))
+        return int(bool(describes) and is_row_numbers(table.text(0)))
+    if table.text(0).str.contains(r"^-?\d+[.,]\d+$").all() and not wordy[table.names[0]]:
+        raise InputError(
+            f"The first column of {table.source}, {table.names[0]!r}, holds fractions, not the "
+            "names of features. Give the column of names as `id`."
+        )
+    return 0

@@ -1,0 +1,100 @@
+"""From text cells to numbers, many cells at a time."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._frames import MISSING_WORDS
+from polars_tsp.errors import InputError
+
+# What a cell holds. These are bits, so that one OR tells what a whole column holds.
+MISSING, WHOLE, REAL, ZERO_PADDED, MALFORMED, BOOLEAN, WORD = 0, 1, 2, 4, 8, 16, 32
+NUMBER = WHOLE | REAL | ZERO_PADDED
+
+NUMBER_LIKE = r"^[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?$"
+
+_MISSING_NUMBERS = [*MISSING_WORDS, "none", "<na>"]
+# These patterns are for a decimal point. Text with a decimal comma has its marks swapped first.
+_GROUPED = r"^[-+]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d+)?$"
+_FRACTION = r"^[-+]?(\d*|[1-9]\d{0,2}(['’\s]\d{3})+)\.\d+([eE][-+]?\d+)?$"
+_FRACTION_OR_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
+_SURELY_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(,\d{3}|\.\d+)$"
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes its numbers."""
+
+    decimal: str = "."
+    thousands: bool = False
+    """Whether the other of point and comma is known to group thousands."""
+
+
+def find_notation(
+    blocks: Iterable[pl.Series], separator: str | None, place: Callable[[str], str]
+) -> Notation:
+    """The notation that the cells prove. `place` says where a cell's text is found."""
+    doubtful: dict[str, str] = {}
+    has_hundreds = False
+    for block in blocks:
+        marked = block.filter(block.str.contains("[.,]"))
+        proofs = {}
+        for mark in ".,":
+            text = _with_point(marked, mark)
+            if text.str.contains(_SURELY_THOUSANDS).any():
+                return Notation(mark, thousands=True)
+            either = text.str.contains(_FRACTION_OR_THOUSANDS)
+            proofs[mark] = (text.str.contains(_FRACTION) & ~either).sum()
+            if either.any():
+                doubtful.setdefault(mark, marked[either.arg_true()[0]])
+        if any(proofs.values()):
+            return Notation(max(proofs, key=proofs.__getitem__))
+        has_hundreds = has_hundreds or block.str.contains(r"^[1-9]\d\d$").any()
+    usual = "," if separator == ";" else "."
+    for mark, cell in doubtful.items():
+        # 523 beside 1.234 looks like counts, but a file of commas has no such convention.
+        if mark != usual or (has_hundreds and separator not in (",", None)):
+            raise InputError(
+                f"{place(cell)} holds {cell!r}, where {mark!r} could mark decimals or thousands. "
+                "Give the decimal mark, '.' or ',', as `decimal`."
+            )
+    return Notation(usual if doubtful else ".")
+
+
+def parse(cells: pl.Series, notation: Notation) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
+    """Each trimmed cell's value, NaN if it has none, and its kind."""
+    text = _with_point(cells, notation.decimal)
+    numbers = text.cast(pl.Float64, strict=False)
+    if (odd := numbers.is_null().arg_true()).len():
+        text = text.clone().scatter(odd, _plain_digits(text.gather(odd), notation))
+        numbers = text.cast(pl.Float64, strict=False)
+    values = numbers.to_numpy(writable=True)
+    kinds = np.where(np.isnan(values), np.uint8(MISSING), np.uint8(REAL))
+
+    whole = np.flatnonzero((values == np.floor(values)) & (np.abs(values) < 2.0**53))
+    digits = text.gather(whole)
+    kinds[whole[digits.cast(pl.Int64, strict=False).is_not_null().to_numpy()]] = WHOLE
+    kinds[whole[digits.str.contains(r"^0\d+$").to_numpy()]] = ZERO_PADDED
+
+    others = numbers.is_null().arg_true().to_numpy()
+    words = cells.gather(others).str.to_lowercase()
+    kinds[others[~words.is_in(_MISSING_NUMBERS).to_numpy()]] = WORD
+    kinds[others[words.str.contains(NUMBER_LIKE).to_numpy()]] = MALFORMED
+    for word, value in (("false", 0.0), ("true", 1.0)):
+        found = others[(words == word).to_numpy()]
+        kinds[found], values[found] = BOOLEAN, value
+    return values, kinds
+
+
+def _with_point(cells: pl.Series, decimal: str) -> pl.Series:
+    return cells if decimal == "." else cells.str.replace_many([",", "."], [".", ","])
+
+
+def _plain_digits(cells: pl.Series, notation: Notation) -> pl.Series:
+    """The cells with no typeset minus and no marks between thousands."""
+    text = cells.str.replace("−", "-", literal=True)
+    marks = r"[,'’\s]" if notation.thousands else r"['’\s]"
+    return text.str.replace_all(marks, "").zip_with(text.str.contains(_GROUPED), text)
