@@ -1,0 +1,96 @@
+"""ReliefF on complete Boolean features, packed 32 to a word: distances are XOR and popcount."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import inlined, kernel
+from polars_tsp._kernels.relief.heap import ROW_BITS, ROW_MASK, pop_nearest
+from polars_tsp._kernels.relief.vectors import TILE, count_bits, sum_bits
+
+_HEAPS = 8
+
+
+@kernel
+def add_boolean_scores(
+    words: NDArray[np.uint32],
+    class_sizes: NDArray[np.int64],
+    targets: NDArray[np.uint32],
+    factors: NDArray[np.float64],
+    by_rank: NDArray[np.float64],
+    floor: float,
+    scores: NDArray[np.float64],
+) -> None:
+    """Add `factors[t, c]` × the mean difference of each target t from its neighbours in class c.
+
+    `words` (words × rows) holds the rows class by class, and `targets` is laid out alike.
+    `by_rank` weighs each of the k places. A weighted sum up to `floor` counts as 0.
+    """
+    n_words, n_rows = words.shape
+    k = len(by_rank)
+    heaps, sizes = np.empty((_HEAPS, 2 * n_rows + 2), np.int64), np.empty(_HEAPS, np.int64)
+    nearest, distances = np.empty((_HEAPS, k), np.int64), np.empty(n_rows, np.uint32)
+    weights, differences, sums = np.empty(k), np.empty(k, np.uint32), np.empty(TILE)
+    for first in range(0, targets.shape[1], _HEAPS):
+        n_heaps, stop = min(_HEAPS, targets.shape[1] - first), 0
+        for c in range(len(class_sizes)):
+            start, stop = stop, stop + class_sizes[c]
+            for h in range(n_heaps):
+                _measure(words, start, stop, targets, first + h, distances)
+                sizes[h] = _list_distinct(distances, start, stop, heaps, h)
+            pop_nearest(heaps, sizes[:n_heaps], k, nearest)
+            for h in range(n_heaps):
+                count = min(k, sizes[h])
+                factor = factors[first + h, c] / _weigh(nearest, h, count, by_rank, weights)
+                for w in range(n_words):
+                    for i in range(count):
+                        differences[i] = words[w, nearest[h, i] & ROW_MASK] ^ targets[w, first + h]
+                    sum_bits(differences, weights, 0, count, sums)
+                    for f in range(TILE):
+                        scores[w, f] += factor * sums[f] if sums[f] > floor else 0.0
+
+
+@inlined
+def _measure(
+    words: NDArray[np.uint32],
+    start: int,
+    stop: int,
+    targets: NDArray[np.uint32],
+    target: int,
+    distances: NDArray[np.uint32],
+) -> None:
+    for i in range(stop - start):
+        distances[i] = 0
+    for w in range(len(words)):
+        word = targets[w, target]
+        for i in range(stop - start):
+            distances[i] += count_bits(words[w, np.uint64(start + i)] ^ word)
+
+
+@inlined
+def _list_distinct(
+    distances: NDArray[np.uint32], start: int, stop: int, heaps: NDArray[np.int64], h: int
+) -> int:
+    """Put the rows that differ from the target in heap `h`, and count them."""
+    size = 0
+    for i in range(stop - start):
+        heaps[h, np.uint64(size + 1)] = np.int64(distances[i]) << ROW_BITS | start + i
+        size += distances[i] > 0
+    return size
+
+
+@inlined
+def _weigh(
+    nearest: NDArray[np.int64],
+    h: int,
+    count: int,
+    by_rank: NDArray[np.float64],
+    weights: NDArray[np.float64],
+) -> float:
+    """Give equally near rows the weight of the first of them; return the total."""
+    total, rank, before = 0.0, 0, 0
+    for i in range(count):
+        distance = nearest[h, i] >> ROW_BITS
+        rank, before = max(rank, i * (distance != before)), distance
+        weights[i] = by_rank[np.uint64(rank)]
+        total += weights[i]
+    return total

@@ -1,0 +1,118 @@
+"""How much two rows differ, on one feature and on all."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import helper, inlined, kernel
+from polars_tsp._kernels.relief.vectors import TILE
+
+_TARGETS_IN_CACHE = 4
+
+
+class Ramps(NamedTuple):
+    """By feature: a gap up to `low` counts 0, one from `high` counts 1, and `slope` joins them."""
+
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+    slope: NDArray[np.float64]
+
+
+class Guesses(NamedTuple):
+    """The differences that stand in where a value is missing. All empty if none is."""
+
+    cells: NDArray[np.int32]
+    """Features × rows. Each feature has its own run of cells, the last for its missing values."""
+    unlike: NDArray[np.float64]
+    """Classes × cells: the chance that a missing value of that class lies outside the cell."""
+    classes: NDArray[np.int32]
+    missing_rows: NDArray[np.int64]
+    """Those of feature f run from `missing_starts[f]` to `missing_starts[f + 1]`."""
+    missing_starts: NDArray[np.int64]
+
+
+@inlined
+def _ramp(gap: float, low: float, high: float, slope: float) -> float:
+    """The difference for a gap between two values; 0 for NaN."""
+    partial = (gap - low) * slope if gap > low else 0.0
+    return 1.0 if gap >= high else partial
+
+
+@kernel
+def fill_unlike(
+    cells: NDArray[np.int32],
+    cell_starts: NDArray[np.int64],
+    classes: NDArray[np.int32],
+    unlike: NDArray[np.float64],
+) -> None:
+    """Fill `Guesses.unlike`, which comes as zeros."""
+    for f in range(len(cells)):
+        for row in range(len(classes)):
+            unlike[classes[row], cells[f, row]] += 1
+        first, missing = cell_starts[f], cell_starts[f + 1] - 1
+        for c in range(len(unlike)):
+            total, both_alike = 0.0, 0.0
+            for cell in range(first, missing):
+                total += unlike[c, cell] + 1
+            for cell in range(first, missing):
+                share = (unlike[c, cell] + 1) / total
+                unlike[c, cell] = 1 - share
+                both_alike += share * share
+            unlike[c, missing] = 1 - both_alike
+
+
+@kernel
+def add_distances(
+    values: NDArray[np.float64],
+    features: NDArray[np.int64],
+    ramps: Ramps,
+    guesses: Guesses,
+    targets: NDArray[np.int64],
+    distances: NDArray[np.float64],
+) -> None:
+    """Add to targets × rows the differences on `features`, in that order, which decides ties."""
+    cells, unlike, classes, missing_rows, missing_starts = guesses
+    n_rows = values.shape[1]
+    for first in range(0, len(targets), _TARGETS_IN_CACHE):
+        for f in features:
+            low, high, slope = ramps.low[f], ramps.high[f], ramps.slope[f]
+            for t in range(first, min(first + _TARGETS_IN_CACHE, len(targets))):
+                own = values[f, targets[t]]
+                if np.isnan(own):
+                    own_class = classes[targets[t]]
+                    for row in range(n_rows):
+                        distances[t, row] += unlike[own_class, np.uint32(cells[f, row])]
+                    continue
+                for row in range(n_rows):
+                    distances[t, row] += _ramp(abs(own - values[f, row]), low, high, slope)
+                if len(cells):
+                    own_cell = cells[f, targets[t]]
+                    for i in range(missing_starts[f], missing_starts[f + 1]):
+                        other = np.uint64(missing_rows[np.uint64(i)])
+                        distances[t, other] += unlike[np.uint32(classes[other]), own_cell]
+
+
+@helper
+def fill_differences(
+    tiles: NDArray[np.float64],
+    tile: int,
+    ramps: Ramps,
+    guesses: Guesses,
+    target: int,
+    rows: NDArray[np.int32],
+    differences: NDArray[np.float64],
+) -> None:
+    """Set `differences[row * TILE + f]` for `rows`; `tiles` is tiles × rows × TILE features."""
+    low, high, slope = ramps
+    cells, unlike, classes = guesses.cells, guesses.unlike, guesses.classes
+    for row in rows:
+        for f in range(TILE):
+            at = np.uint64(tile * TILE + f)
+            gap = abs(tiles[tile, target, f] - tiles[tile, row, f])
+            differences[np.uint64(row * TILE + f)] = _ramp(gap, low[at], high[at], slope[at])
+        for f in range(TILE if len(cells) else 0):
+            if np.isnan(tiles[tile, target, f]):
+                differences[row * TILE + f] = unlike[classes[target], cells[tile * TILE + f, row]]
+            elif np.isnan(tiles[tile, row, f]):
+                differences[row * TILE + f] = unlike[classes[row], cells[tile * TILE + f, target]]

@@ -1,0 +1,121 @@
+"""From lists of neighbours to sums of their differences from the target.
+
+Each kernel adds to `sums` (labelings × depth × features) for the tiles from `first_tile` on. List g
+of target t and labeling l counts `factors[t, l, g]` times.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import helper, kernel
+from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differences
+from polars_tsp._kernels.relief.neighbours import Neighbours
+from polars_tsp._kernels.relief.vectors import TILE, sum_rows
+
+_CACHE_LINE = 64
+
+
+@kernel
+def add_means(
+    tiles: NDArray[np.float64],
+    first_tile: int,
+    ramps: Ramps,
+    guesses: Guesses,
+    targets: NDArray[np.int64],
+    found: Neighbours,
+    factors: NDArray[np.float64],
+    floor: float,
+    sums: NDArray[np.float64],
+) -> None:
+    """Add each list's weighted mean difference, at depth 0, if its weighted sum is over `floor`."""
+    _, n_labelings, n_places = found.rows.shape
+    rows, weights, starts, counts, totals = found
+    differences, list_sums = _aligned(tiles.shape[1] * TILE), _aligned(TILE)
+    for t in range(len(targets)):
+        listed = _listed_rows(found, t, tiles.shape[1])
+        for tile in range(sums.shape[2] // TILE):
+            fill_differences(
+                tiles, first_tile + tile, ramps, guesses, targets[t], listed, differences
+            )
+            for labeling in range(n_labelings):
+                for g in range(counts.shape[2]):
+                    start = (t * n_labelings + labeling) * n_places + starts[g]
+                    stop = start + counts[t, labeling, g]
+                    sum_rows(differences, rows, weights, start, stop, list_sums)
+                    factor = factors[t, labeling, g] / totals[t, labeling, g]
+                    for f in range(TILE):
+                        mean = factor * list_sums[f] if list_sums[f] > floor else 0.0
+                        sums[labeling, 0, np.uint64(tile * TILE + f)] += mean
+
+
+@kernel
+def add_running_means(
+    tiles: NDArray[np.float64],
+    first_tile: int,
+    ramps: Ramps,
+    guesses: Guesses,
+    targets: NDArray[np.int64],
+    found: Neighbours,
+    factors: NDArray[np.float64],
+    tied: NDArray[np.bool_],
+    sums: NDArray[np.float64],
+) -> None:
+    """Add, at depth k − 1, the mean of weight × difference over each list's first k rows.
+
+    A place that is `tied` with the one before forms a run with it, and a k inside a run takes the
+    same share of each of its rows.
+    """
+    differences = _aligned(tiles.shape[1] * TILE)
+    before, run = _aligned(TILE), _aligned(TILE)
+    for t in range(len(targets)):
+        listed = _listed_rows(found, t, tiles.shape[1])
+        for tile in range(sums.shape[2] // TILE):
+            fill_differences(
+                tiles, first_tile + tile, ramps, guesses, targets[t], listed, differences
+            )
+            for labeling in range(len(sums)):
+                rows, weights = found.rows[t, labeling], found.weights[t, labeling]
+                for g in range(factors.shape[2]):
+                    start, count = found.starts[g], found.counts[t, labeling, g]
+                    factor, run_start, run_stop = factors[t, labeling, g], 0, 0
+                    for f in range(TILE):
+                        before[f] = run[f] = 0.0
+                    for depth in range(sums.shape[1] if count else 0):
+                        k = min(depth + 1, count)
+                        if k > run_stop:
+                            run_start, run_stop = run_stop, k
+                            while run_stop < count and tied[t, labeling, start + run_stop]:
+                                run_stop += 1
+                            for f in range(TILE):
+                                before[f] += run[f]
+                            sum_rows(
+                                differences, rows, weights, start + run_start, start + run_stop, run
+                            )
+                        share = (k - run_start) / (run_stop - run_start)
+                        for f in range(TILE):
+                            mean = (before[f] + share * run[f]) / k
+                            sums[labeling, depth, np.uint64(tile * TILE + f)] += factor * mean
+
+
+@helper
+def _listed_rows(found: Neighbours, t: int, n_rows: int) -> NDArray[np.int32]:
+    """The rows that are a neighbour of target `t` in any labeling."""
+    rows, starts, counts = found.rows, found.starts, found.counts
+    listed, size = np.zeros(n_rows, np.int32), 0
+    for labeling in range(counts.shape[1]):
+        for g in range(counts.shape[2]):
+            for place in range(starts[g], starts[g] + counts[t, labeling, g]):
+                listed[np.uint32(rows[t, labeling, np.uint64(place)])] = 1
+    for row in range(n_rows):
+        is_listed = listed[row]
+        listed[size] = row
+        size += is_listed
+    return listed[:size]
+
+
+@helper
+def _aligned(size: int) -> NDArray[np.float64]:
+    """An empty array whose vectors do not straddle cache lines."""
+    room = np.empty(size + _CACHE_LINE // 8)
+    skip = -np.int64(room.ctypes.data) % _CACHE_LINE // 8
+    return room[skip : skip + size]

@@ -1,0 +1,65 @@
+"""Relief for many labelings, each with its own table of Boolean features."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._parallel import Runner
+from polars_tsp._rng import RStream
+from polars_tsp.relief.boolean import boolean_scores, pack, takes_bits
+from polars_tsp.relief.draws import Draws, make_draws, may_draw
+from polars_tsp.relief.engine import Job, run_jobs, score_labelings
+from polars_tsp.relief.estimators import task_of
+from polars_tsp.relief.options import Settings, resolve_settings
+from polars_tsp.relief.sweep import scoring_work
+from polars_tsp.relief.table import Reals, Table, require_room
+
+__all__ = ["Settings", "resolve_settings", "score_tables", "task_of"]
+
+
+def score_tables(
+    table_of: Callable[[int], NDArray[np.int8]],
+    outcomes: NDArray[Any],
+    n_classes: int,
+    settings: Settings,
+    stream: RStream,
+    runner: Runner,
+) -> list[Reals]:
+    """The scores of `table_of(l)` against `outcomes[l]`, for each labeling l; NaN for no score.
+
+    A table is rows × features of 1, 0 and −1 for missing; `table_of` may be called from any thread,
+    and more than once. Outcomes are int32 class codes, or float64 with `n_classes` 0, and none is
+    missing. Random numbers come from `stream` in the order of the labelings.
+    """
+    n_labelings, n_rows = outcomes.shape
+    every_row, by_bits = np.arange(n_rows), takes_bits(settings)
+    # Booleans have one cut, so what is drawn does not depend on the features.
+    no_features = _as_table(np.empty((n_rows, 0), np.int8))
+
+    def score(labeling: int, draws: Draws, runner: Runner) -> Reals:
+        flags, outcome = table_of(labeling), np.array(outcomes[labeling])
+        if by_bits and draws is plain and flags.size and flags.min() >= 0:
+            scores = boolean_scores(pack(flags), outcome, n_classes, every_row, settings, runner)
+            return scores[: flags.shape[1]]
+        table = _as_table(flags)
+        return np.ravel(score_labelings(table, outcome[None], n_classes, draws, settings, runner))
+
+    def jobs() -> Iterator[Job]:
+        drawing = may_draw(n_rows, settings)
+        for labeling, outcome in enumerate(outcomes):
+            draws = (
+                make_draws(no_features, outcome, n_classes, settings, stream) if drawing else plain
+            )
+            yield partial(score, labeling, draws)
+
+    plain = Draws()
+    work = scoring_work(n_rows, table_of(0).shape[1] if n_labelings else 0, settings)
+    return list(run_jobs(jobs(), n_labelings, work, runner))
+
+
+def _as_table(flags: NDArray[np.int8]) -> Table:
+    require_room(*flags.shape, "Lower k.")
+    return Table.of(np.where(flags < 0, np.nan, flags).T, np.zeros(flags.shape[1], np.int64))

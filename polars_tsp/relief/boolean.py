@@ -1,0 +1,63 @@
+"""The short way for complete Boolean features, such as pairs, under the usual estimators."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._parallel import Runner, spans
+from polars_tsp.relief.costs import class_factors
+from polars_tsp.relief.options import Settings
+from polars_tsp.relief.sweep import PROGRESS_LABEL, rank_weights
+from polars_tsp.relief.table import EPSILON, TILE, Indices, Reals
+
+_WORDS_A_BLOCK = 2**25
+_HEAP_WORDS = 8
+
+_rank_weights = lru_cache(maxsize=4)(rank_weights)
+
+
+def takes_bits(settings: Settings) -> bool:
+    estimator = settings.estimator
+    return (
+        (estimator.task, estimator.search) == ("classification", "k_nearest")
+        and estimator.weights in ("equal", "rank")
+        and not (estimator.merit or settings.binary_evaluation)
+        and settings.ties == "corelearn"
+    )
+
+
+def pack(flags: NDArray[Any]) -> NDArray[np.uint32]:
+    """From rows × features to words × rows."""
+    packed = np.packbits(flags, axis=1, bitorder="little")
+    padded = np.zeros((len(flags), -(-flags.shape[1] // TILE) * 4), np.uint8)
+    padded[:, : packed.shape[1]] = packed
+    return np.ascontiguousarray(padded.view("<u4").T, dtype=np.uint32)
+
+
+def boolean_scores(
+    words: NDArray[np.uint32],
+    labels: NDArray[np.int32],
+    n_classes: int,
+    targets: Indices,
+    settings: Settings,
+    runner: Runner,
+) -> Reals:
+    """The score of each bit of `words`, padding included."""
+    from polars_tsp._kernels.relief.boolean import add_boolean_scores
+
+    sizes = np.bincount(labels, minlength=n_classes)
+    by_class = words.take(labels.argsort(kind="stable"), axis=1)
+    factors, by_rank = class_factors(sizes, settings), _rank_weights(len(labels), settings)
+
+    def sums_of(span: tuple[int, int]) -> Reals:
+        block, sums = targets[slice(*span)], np.zeros((len(words), TILE))
+        own, by_list = words.take(block, axis=1), factors.take(labels.take(block), axis=0)
+        add_boolean_scores(by_class, sizes, own, by_list, by_rank, EPSILON, sums)
+        return sums
+
+    listed = min(len(labels), n_classes * len(by_rank))
+    work = (len(labels) + _HEAP_WORDS * listed) * (len(words) + _HEAP_WORDS)
+    blocks = spans(len(targets), _WORDS_A_BLOCK // work)
+    return np.ravel(sum(runner.stream(sums_of, blocks, PROGRESS_LABEL))) / len(targets)

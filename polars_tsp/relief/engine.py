@@ -1,0 +1,139 @@
+"""From a table and its labelings to scores: picks the method, and spreads the work on threads."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._parallel import Runner, spans
+from polars_tsp.relief.binary import best_by_source, two_level_features
+from polars_tsp.relief.boolean import boolean_scores, pack, takes_bits
+from polars_tsp.relief.classification import class_scores
+from polars_tsp.relief.costs import class_factors, hit_and_miss_factors
+from polars_tsp.relief.draws import Draws
+from polars_tsp.relief.metric import Metric
+from polars_tsp.relief.options import Settings
+from polars_tsp.relief.regression import regression_scores
+from polars_tsp.relief.splits import myopic_scores
+from polars_tsp.relief.sweep import Sweep
+from polars_tsp.relief.table import Reals, Table
+
+Job: TypeAlias = Callable[[Runner], Reals]
+
+_SHORT_JOB_WORK = 10**9
+_BUNDLE_WORK = 10**8
+_MOST_IN_A_BUNDLE = 32
+_BUNDLES_A_THREAD = 16
+
+
+def run_jobs(jobs: Iterator[Job], count: int, work: int, runner: Runner) -> Iterator[Reals]:
+    """The results of `count` jobs of about `work` each, in order.
+
+    Jobs are taken from the iterator on the caller's thread, a round at a time, so making one may
+    draw random numbers. Many short jobs get a thread each; otherwise each job gets all threads.
+    """
+    short = work <= _SHORT_JOB_WORK and count >= 4 * runner.threads
+    bundle = max(1, min(_MOST_IN_A_BUNDLE, _BUNDLE_WORK // work, count // (4 * runner.threads)))
+
+    def run_round(span: tuple[int, int]) -> list[list[Reals]]:
+        taken = list(islice(jobs, span[1] - span[0]))
+        if not short:
+            return [[job(runner) for job in taken]]
+        bundles = [taken[a:b] for a, b in spans(len(taken), bundle)]
+        return runner.map(lambda some: [job(Runner()) for job in some], bundles)
+
+    rounds = spans(count, bundle * _BUNDLES_A_THREAD * runner.threads if short else 1)
+    in_turn = Runner(1, runner.progress and count > 1)
+    for bundles in in_turn.stream(run_round, rounds, "Relief permutations"):
+        for results in bundles:
+            yield from results
+
+
+def score_labelings(
+    table: Table,
+    outcomes: NDArray[Any],
+    n_classes: int,
+    draws: Draws,
+    settings: Settings,
+    runner: Runner,
+) -> Reals:
+    """Labelings × features, NaN for no score.
+
+    Several `outcomes` must be permutations of each other, and if they are classes, then the table
+    must be complete or the estimator myopic: they share one set of distances.
+    """
+    scores = np.full((len(outcomes), table.n_features), np.nan)
+    kept = table.has_values
+    if kept.any() and (draws.targets is None or len(draws.targets)):
+        positions = np.cumsum(kept) - 1
+        cuts = {int(positions[f]): drawn for f, drawn in draws.cuts.items()}
+        draws = Draws(draws.rows, cuts, draws.targets)
+        scores[:, kept] = _score(table.select(kept), outcomes, n_classes, draws, settings, runner)
+    scores[np.isinf(scores)] = np.nan
+    return scores
+
+
+def _score(
+    table: Table,
+    outcomes: NDArray[Any],
+    n_classes: int,
+    draws: Draws,
+    settings: Settings,
+    runner: Runner,
+) -> Reals:
+    whole_outcome, search = outcomes[0], settings.estimator.search
+    if draws.rows is not None:
+        table, outcomes = table.sample(draws.rows), outcomes.take(draws.rows, axis=1)
+    targets = np.arange(table.n_rows) if draws.targets is None else draws.targets
+
+    def by_neighbours(scored: Table) -> Reals:
+        classes = outcomes[0] if n_classes else np.zeros(table.n_rows, np.int32)
+        metric = Metric.of(table, classes, settings)
+        scored_metric = metric if scored is table else Metric.of(scored, classes, settings)
+        sweep = Sweep(metric, scored_metric, targets, settings, runner)
+        if not n_classes:
+            return regression_scores(sweep, outcomes, whole_outcome)
+        if search == "hit_and_miss":
+            factors = hit_and_miss_factors(
+                np.bincount(whole_outcome, minlength=n_classes), settings
+            )
+        else:
+            factors = class_factors(np.bincount(classes, minlength=n_classes), settings)
+        return class_scores(sweep, outcomes, factors)
+
+    if search == "none":
+        return _myopic(table, outcomes, draws, settings, runner)
+    if settings.binary_evaluation:
+        return _through_two_levels(table, len(outcomes), draws, settings, by_neighbours)
+    if takes_bits(settings) and table.boolean:
+        words = pack(table.values.T == 1)
+        scores = [boolean_scores(words, y, n_classes, targets, settings, runner) for y in outcomes]
+        return np.array(scores)[:, : table.n_features]
+    return by_neighbours(table)
+
+
+def _myopic(
+    table: Table, labelings: NDArray[np.int32], draws: Draws, settings: Settings, runner: Runner
+) -> Reals:
+    def score(features: Table) -> Reals:
+        return myopic_scores(features, labelings, draws.cuts, settings, runner)
+
+    scores = score(table)
+    if settings.binary_evaluation and (nominal := table.levels > 0).any():
+        part = table.select(nominal)
+        scores[:, nominal] = _through_two_levels(part, len(labelings), draws, settings, score)
+    return scores
+
+
+def _through_two_levels(
+    table: Table,
+    n_labelings: int,
+    draws: Draws,
+    settings: Settings,
+    score: Callable[[Table], Reals],
+) -> Reals:
+    derived, sources = two_level_features(table, draws.cuts, settings)
+    scores = score(derived) if len(sources) else np.empty((n_labelings, 0))
+    return best_by_source(scores, sources, table.n_features)

@@ -1,0 +1,91 @@
+"""The differences between rows of a table, in the form that the kernels take."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._limits import require_memory
+from polars_tsp.relief.options import Settings
+from polars_tsp.relief.table import EPSILON, TILE, Indices, Reals, Table
+
+if TYPE_CHECKING:
+    from polars_tsp._kernels.relief.differences import Guesses, Ramps
+
+_MOST_CELLS = 5
+_ROWS_A_CELL = 5
+
+
+@dataclass(frozen=True)
+class Metric:
+    table: Table
+    ramps: "Ramps"
+    guesses: "Guesses"
+    order: Indices
+    """Nominal features are added first. The order shows in the last bit, and so in ties."""
+
+    @classmethod
+    def of(cls, table: Table, classes: NDArray[np.int32], settings: Settings) -> Self:
+        """`classes` only serve to guess at missing values."""
+        order = np.argsort(table.levels == 0, kind="stable")
+        return cls(table, ramps_of(table, settings), _guesses(table, classes), order)
+
+    def distances(self, targets: Indices) -> Reals:
+        """Targets × rows."""
+        from polars_tsp._kernels.relief.differences import add_distances
+
+        distances = np.zeros((len(targets), self.table.n_rows))
+        add_distances(self.table.values, self.order, self.ramps, self.guesses, targets, distances)
+        return distances
+
+
+def ramps_of(table: Table, settings: Settings) -> "Ramps":
+    """Padded to whole tiles with features on which any two rows differ by 1."""
+    from polars_tsp._kernels.relief.differences import Ramps
+
+    numeric, extent = table.levels == 0, _extent(table)
+    low, high = np.zeros((2, -(-table.n_features // TILE) * TILE))
+    low[: len(extent)] = np.where(numeric, extent * settings.num_attr_proportion_equal, 0)
+    high[: len(extent)] = np.where(numeric, extent * settings.num_attr_proportion_different, 1)
+    with np.errstate(divide="ignore", over="ignore"):
+        return Ramps(low, high, 1 / (high - low))
+
+
+def _extent(table: Table) -> Reals:
+    return np.where(table.extent > 0, table.extent, EPSILON)
+
+
+def _guesses(table: Table, classes: NDArray[np.int32]) -> "Guesses":
+    from polars_tsp._kernels.relief.differences import Guesses, fill_unlike
+
+    if table.complete:
+        none = np.empty(0, np.int64)
+        return Guesses(np.empty((0, 0), np.int32), np.empty((0, 0)), classes, none, none)
+    cells, cell_starts, missing_rows = _cells(table)
+    shape = (int(classes.max()) + 1, int(cell_starts[-1]))
+    require_memory(
+        8 * shape[0] * shape[1],
+        f"Guessing missing values for {shape[0]:,} classes",
+        "Fill them in, or use fewer classes or features.",
+    )
+    unlike = np.zeros(shape)
+    fill_unlike(cells, cell_starts, classes, unlike)
+    starts = np.searchsorted(missing_rows, np.arange(table.n_features + 1) * table.n_rows)
+    return Guesses(cells, unlike, classes, missing_rows % table.n_rows, starts)
+
+
+def _cells(table: Table) -> tuple[NDArray[np.int32], Indices, Indices]:
+    """The cell of each value, where each feature's cells start, and where values are missing."""
+    numeric = table.levels == 0
+    bins = min(_MOST_CELLS, max(2, table.n_rows // _ROWS_A_CELL))
+    counts = np.where(numeric, bins, table.levels)
+    starts = np.concatenate([[0], np.cumsum(counts + 1)])
+    origin = np.where(numeric, table.minimum, 0)
+    width = np.where(numeric, _extent(table) / bins * 1.000001, 1)
+    cells, missing = np.empty(table.values.shape, np.int32), []
+    for a, b in table.spans():
+        position = (table.values[a:b] - origin[a:b, None]) / width[a:b, None]
+        cells[a:b] = np.fmin(position, counts[a:b, None]).astype(np.int32) + starts[a:b, None]
+        missing.append(np.flatnonzero(np.isnan(position)) + a * table.n_rows)
+    return cells, starts, np.concatenate(missing)

@@ -1,0 +1,96 @@
+"""A checked call: features, target and settings, ready to score under any labeling."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._frames import Features, require_features
+from polars_tsp._parallel import Runner, spans
+from polars_tsp._permutations import draw_permutations
+from polars_tsp._rng import RStream
+from polars_tsp._target import Target
+from polars_tsp.relief.boolean import takes_bits
+from polars_tsp.relief.draws import Draws, make_draws, may_draw
+from polars_tsp.relief.engine import Job, run_jobs, score_labelings
+from polars_tsp.relief.options import Settings
+from polars_tsp.relief.sweep import labelings_a_sweep, scoring_work
+from polars_tsp.relief.table import Reals, Table, read_table
+
+
+@dataclass(frozen=True)
+class Problem:
+    table: Table
+    """Every row of the frame, and every chosen feature."""
+    features: Features
+    """Those with a value in some row that has a target."""
+    reported: NDArray[np.bool_]
+    """Where they are in `table`."""
+    target: Target
+    settings: Settings
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, chosen: Features, target: Target, settings: Settings) -> Self:
+        require_features(chosen, 1, frame.height)
+        table = read_table(frame, chosen.names)
+        reported = table.subset(target.present).has_values
+        empty = dict.fromkeys(compress(chosen.names, ~reported), "all missing")
+        names = list(compress(chosen.names, reported))
+        features = Features(names, chosen.left_out | empty, chosen.named)
+        require_features(features, 1, frame.height)
+        if target.present.all():
+            table, reported = table.select(reported), reported[reported]
+        return cls(table, features, reported, target, settings)
+
+    def scores(
+        self, nperm: int, strata: NDArray[np.int32], stream: RStream, runner: Runner
+    ) -> Reals:
+        """Features × labelings: the real one, then `nperm` permutations within `strata`."""
+        batches = spans(1 + nperm, self._labelings_a_job())
+        work = batches[0][1] * scoring_work(self.table.n_rows, self.table.n_features, self.settings)
+        results = run_jobs(self._jobs(batches, strata, stream), len(batches), work, runner)
+        scores = np.empty((len(self.features.names), 1 + nperm))
+        for (start, stop), result in zip(batches, results, strict=True):
+            scores[:, start:stop] = result[:, self.reported].T
+        return scores
+
+    def _labelings_a_job(self) -> int:
+        """More than one where they can share their distances."""
+        table, settings, n_classes = self.table, self.settings, len(self.target.classes)
+        guesses_by_class = n_classes and settings.estimator.search != "none" and not table.complete
+        if (
+            guesses_by_class
+            or not self.target.present.all()
+            or may_draw(table.n_rows, settings)
+            or settings.binary_evaluation
+            or (takes_bits(settings) and table.boolean)
+        ):
+            return 1
+        return labelings_a_sweep(table.n_rows, table.n_features, n_classes, settings)
+
+    def _jobs(
+        self, batches: list[tuple[int, int]], strata: NDArray[np.int32], stream: RStream
+    ) -> Iterator[Job]:
+        """As in R, each labeling is drawn, targets that are missing included, then its draws."""
+        n_classes, n_rows = len(self.target.classes), int(self.target.present.sum())
+        for start, stop in batches:
+            orders = np.arange(len(strata))[None][: start == 0]
+            if count := stop - max(start, 1):
+                orders = np.vstack([orders, draw_permutations(stream, strata, count)])
+            rows = self.target.present[orders[0]]
+            outcomes, draws = self.target.values[orders.compress(rows, axis=1)], Draws()
+            if may_draw(n_rows, self.settings):
+                table = self.table.subset(rows)
+                draws = make_draws(table, outcomes[0], n_classes, self.settings, stream)
+            yield partial(self._score, rows, outcomes, draws)
+
+    def _score(
+        self, rows: NDArray[np.bool_], outcomes: NDArray[Any], draws: Draws, runner: Runner
+    ) -> Reals:
+        table, n_classes = self.table.subset(rows), len(self.target.classes)
+        return score_labelings(table, outcomes, n_classes, draws, self.settings, runner)

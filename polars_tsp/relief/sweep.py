@@ -1,0 +1,148 @@
+"""A pass over the targets, block by block, that sums their differences from their neighbours."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from polars_tsp._parallel import Runner, spans
+from polars_tsp.relief.metric import Metric
+from polars_tsp.relief.options import Settings
+from polars_tsp.relief.table import TILE, Indices, Reals
+
+if TYPE_CHECKING:
+    from polars_tsp._kernels.relief.neighbours import Neighbours, Weighting
+
+PROGRESS_LABEL = "Relief"
+
+# Work is counted in differences between two values, of which a core takes a few billion a second.
+_BLOCK_WORK = 10**8
+_SHARED_BLOCK_WORK = 10**9
+_SORT_WORK = 100
+_HEAP_WORK = 30
+_MOST_TARGETS = 32
+_MOST_LABELINGS = 256
+_MOST_ENTRIES = 2**22
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some targets, with their neighbours and what each list of those counts."""
+
+    targets: Indices
+    distances: Reals
+    found: "Neighbours"
+    factors: Reals
+
+
+@dataclass(frozen=True)
+class Sweep:
+    metric: Metric
+    """Decides who is a neighbour."""
+    scored: Metric
+    """The features to score: the same ones, but under `binary_evaluation`."""
+    targets: Indices
+    settings: Settings
+    runner: Runner
+
+    def totals(
+        self, sums_of: Callable[[Indices, range], Reals], depth: int
+    ) -> Iterator[tuple[Reals, int]]:
+        """The total of `sums_of(targets, tiles)` over all blocks, and its count of features.
+
+        There is one for each run of tiles, and just one run unless `depth` makes the sums huge.
+        """
+        table = self.scored.table
+        size = _targets_a_block(table.n_rows, max(table.n_features, self.metric.table.n_features))
+        blocks = [self.targets[a:b] for a, b in spans(len(self.targets), size)]
+        for first, stop in spans(len(table.tiles), _MOST_ENTRIES // (depth * TILE)):
+            work = partial(_on_tiles, sums_of, range(first, stop))
+            parts = self.runner.stream(work, blocks, PROGRESS_LABEL)
+            total = next(parts)
+            for part in parts:
+                total += part
+            yield total, min(stop * TILE, table.n_features) - first * TILE
+
+    def sums(self, scored: Metric, block: Block, tiles: range, depth: int, floor: float) -> Reals:
+        """Labelings × depth × features: the block's mean differences, each times its factor."""
+        from polars_tsp._kernels.relief.sums import add_means, add_running_means
+
+        found = block.found
+        sums = np.zeros((found.rows.shape[1], depth, len(tiles) * TILE))
+        shared = (scored.table.tiles, tiles.start, scored.ramps, scored.guesses, block.targets)
+        if self.settings.estimator.search != "best_k":
+            add_means(*shared, found, block.factors, floor, sums)
+            return sums
+        tied = np.zeros(found.rows.shape, np.bool_)
+        if self.settings.ties == "shared":
+            near = at_neighbours(block.distances, found)
+            tied[..., 1:] = near[..., 1:] == near[..., :-1]
+        add_running_means(*shared, found, block.factors, tied, sums)
+        return sums
+
+
+def no_neighbours(n_targets: int, n_labelings: int, room: Indices) -> "Neighbours":
+    """Empty lists, with `room` places for each group."""
+    from polars_tsp._kernels.relief.neighbours import Neighbours
+
+    starts = np.concatenate([[0], np.cumsum(room)])
+    places, lists = (n_targets, n_labelings, int(starts[-1])), (n_targets, n_labelings, len(room))
+    rows, counts = np.zeros(places, np.int32), np.zeros(lists, np.int64)
+    return Neighbours(rows, np.zeros(places), starts, counts, np.zeros(lists))
+
+
+def at_neighbours(by_row: Reals, found: "Neighbours") -> Reals:
+    """From targets × rows to targets × labelings × places."""
+    return np.take_along_axis(by_row[:, None], found.rows, axis=2)
+
+
+def weighting_of(n_rows: int, settings: Settings) -> "Weighting":
+    from polars_tsp._kernels.relief.neighbours import Weighting
+
+    power = {"distance": 1, "squared_distance": 2}.get(settings.estimator.weights, 0)
+    return Weighting(rank_weights(n_rows, settings), power, settings.ties == "shared")
+
+
+def rank_weights(n_rows: int, settings: Settings) -> Reals:
+    """The weight of each of the k places."""
+    k = count_neighbours(n_rows, settings)
+    if settings.estimator.weights != "rank":
+        return np.ones(k)
+    with np.errstate(over="ignore"):
+        return np.exp(-np.square(np.arange(k) / settings.quotient_exp_rank_distance))
+
+
+def count_neighbours(n_rows: int, settings: Settings) -> int:
+    estimator, most = settings.estimator, max(1, n_rows - 1)
+    if estimator.search != "k_nearest":
+        return most if estimator.search == "best_k" else 1
+    k = settings.k_nearest_equal if estimator.weights == "equal" else settings.k_nearest_exp_rank
+    return min(k or most, most)
+
+
+def scoring_work(n_rows: int, n_features: int, settings: Settings) -> int:
+    """Roughly, the work of scoring one labeling by itself."""
+    derived = (settings.discretization_sample or n_rows) if settings.binary_evaluation else 1
+    return n_rows * n_rows * (n_features * derived + _SORT_WORK)
+
+
+def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Settings) -> int:
+    """How many labelings can share distances while a block stays short and small."""
+    listed = min(n_rows, max(1, n_classes) * (count_neighbours(n_rows, settings) + 1))
+    places = n_rows if settings.ties == "shared" else listed
+    depth = n_rows if settings.estimator.search == "best_k" else 1
+    targets = _targets_a_block(n_rows, n_features)
+    work = targets * (places * (n_features + _SORT_WORK) + n_rows * _HEAP_WORK)
+    entries = max(targets * places, depth * (n_features + TILE))
+    return max(1, min(_MOST_LABELINGS, _SHARED_BLOCK_WORK // work, _MOST_ENTRIES // entries))
+
+
+def _targets_a_block(n_rows: int, n_features: int) -> int:
+    """Depends on the table alone, so a score has the same bits in any company of labelings."""
+    return max(1, min(_MOST_TARGETS, _BLOCK_WORK // (n_rows * (n_features + _SORT_WORK))))
+
+
+def _on_tiles(sums_of: Callable[[Indices, range], Reals], tiles: range, targets: Indices) -> Reals:
+    return sums_of(targets, tiles)

@@ -1,0 +1,130 @@
+"""Feature columns as Relief sees them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._frames import is_nominal, numeric_matrix
+from polars_tsp._limits import require_memory
+from polars_tsp._parallel import spans
+from polars_tsp.errors import InputError
+
+Reals: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+
+EPSILON = 1e-7
+TILE = 32
+"""Features that the kernels sum at once."""
+
+_VALUES_AT_ONCE = 2**22
+_BYTES_A_VALUE = 32
+
+
+@dataclass(frozen=True)
+class Table:
+    """Features × rows, NaN where missing. A nominal feature holds the numbers of its levels."""
+
+    values: Reals
+    levels: Indices
+    """How many levels each feature declares; 0 if it is numeric."""
+    minimum: Reals
+    extent: Reals
+    """Largest minus smallest value, NaN if there is none. A sample of rows keeps the table's."""
+
+    @classmethod
+    def of(cls, values: Reals, levels: Indices) -> Self:
+        # Writable and contiguous, as numba would compile again for any other kind of array.
+        values = np.require(values, np.float64, ["C", "W"])
+        minimum = np.fmin.reduce(values, axis=1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return cls(values, levels, minimum, np.fmax.reduce(values, axis=1) - minimum)
+
+    @property
+    def n_features(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[1])
+
+    def sample(self, rows: Indices) -> Self:
+        return replace(self, values=self.values.take(rows, axis=1))
+
+    def subset(self, rows: NDArray[np.bool_]) -> Self:
+        """The table as if it had only these rows."""
+        return self if rows.all() else self.of(self.values.compress(rows, axis=1), self.levels)
+
+    def select(self, features: NDArray[np.bool_]) -> Self:
+        if features.all():
+            return self
+        parts = (self.values, self.levels, self.minimum, self.extent)
+        return type(self)(*(part[features] for part in parts))  # type: ignore[arg-type]
+
+    def spans(self, cost: int = 1) -> list[tuple[int, int]]:
+        """Runs of features that numpy gets through quickly, at `cost` passes over each."""
+        return spans(self.n_features, _VALUES_AT_ONCE // (self.n_rows * cost))
+
+    @cached_property
+    def has_values(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.minimum)
+
+    @cached_property
+    def complete(self) -> bool:
+        return not any(np.isnan(self.values[a:b]).any() for a, b in self.spans())
+
+    @cached_property
+    def boolean(self) -> bool:
+        """Whether every value is 0 or 1."""
+        parts = (self.values[a:b] for a, b in self.spans())
+        return bool((self.extent <= 1).all()) and all(((p == 0) | (p == 1)).all() for p in parts)
+
+    @cached_property
+    def tiles(self) -> Reals:
+        """The values as tiles × rows × TILE features, padded with zeros."""
+        tiles = np.zeros((-(-self.n_features // TILE), self.n_rows, TILE))
+        for tile, (start, stop) in zip(tiles, spans(self.n_features, TILE), strict=True):
+            tile[:, : stop - start] = self.values[start:stop].T
+        return tiles
+
+
+def require_room(n_rows: int, n_features: int, remedy: str) -> None:
+    require_memory(
+        _BYTES_A_VALUE * n_rows * (n_features + TILE),
+        f"Relief on {n_rows:,} rows and {n_features:,} features",
+        remedy,
+    )
+
+
+def read_table(frame: pl.DataFrame, names: list[str]) -> Table:
+    """The columns `names`: text, Categorical and Enum ones as nominal, the others as numeric."""
+    require_room(frame.height, len(names), "Use fewer rows or features, or a larger machine.")
+    values, levels = np.empty((len(names), frame.height)), np.zeros(len(names), np.int64)
+    for start, stop in spans(len(names), _VALUES_AT_ONCE // frame.height):
+        part = frame[names[start:stop]]
+        if any(map(is_nominal, set(part.dtypes))):
+            columns, levels[start:stop] = zip(*map(_numbered, part), strict=True)
+            part = pl.DataFrame(list(columns))
+        values[start:stop] = numeric_matrix(part, part.columns).T
+    table = Table.of(values, levels)
+    for f in np.flatnonzero(table.has_values & ~np.isfinite(table.extent))[:1]:
+        row = np.nanargmax(np.abs(values[f]))
+        raise InputError(
+            f"Column {names[f]!r} holds {values[f, row]} in row {row + 1}, and Relief needs a "
+            "finite range. Replace infinite values with null, or leave it out with `exclude`."
+        )
+    return table
+
+
+def _numbered(column: pl.Series) -> tuple[pl.Series, int]:
+    """A nominal column as level numbers, and how many levels it has."""
+    dtype: Any = column.dtype
+    if not is_nominal(dtype):
+        return column, 0
+    if not isinstance(dtype, pl.Enum):
+        column = column.cast(pl.String)
+        dtype = pl.Enum(column.drop_nulls().unique().sort())
+    return column.cast(dtype).to_physical(), len(dtype.categories)
