@@ -1,6 +1,33 @@
-"""Find the pairs of measurements whose order tells classes apart."""
+"""Find the pairs of measurements whose order tells classes apart.
 
-from polars_tsp import datasets
+Importing this package adds `tsp`, `mi` and `relief` to polars' frames, and `tsp` and `mi` to its
+expressions. Each method is also a plain typed function, for `df.pipe(...)`.
+"""
+
+from polars_tsp import datasets, information, namespaces, relief
 from polars_tsp.errors import InputError, LimitError, OptionError, TspError, TspWarning
+from polars_tsp.io import read_table
+from polars_tsp.pairs import transform
+from polars_tsp.ranking import rank
+from polars_tsp.relief import PermuteResult
+from polars_tsp.screening import ScreenResult, screen
 
-__all__ = ["InputError", "LimitError", "OptionError", "TspError", "TspWarning", "datasets"]
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "LimitError",
+    "OptionError",
+    "PermuteResult",
+    "ScreenResult",
+    "TspError",
+    "TspWarning",
+    "datasets",
+    "information",
+    "rank",
+    "read_table",
+    "relief",
+    "screen",
+    "transform",
+]
+
+namespaces.register()

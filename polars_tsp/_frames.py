@@ -127,7 +127,7 @@ def choose_features(
             usable[kind] = _is_usable(dtype, categories)
         if kind is pl.String and isinstance(frame, pl.DataFrame):
             column = frame.get_column(name)
-            if not _is_identifier(column):
+            if not is_identifier(column):
                 refuse_spoilt_numbers(column, "Fix the cell, or leave it out with `exclude`.")
             elif not named:
                 left_out[name] = IDENTIFIER
@@ -199,7 +199,8 @@ def _is_usable(dtype: pl.DataType, categories: bool) -> bool:
     return categories and (dtype == pl.Boolean or is_nominal(dtype))
 
 
-def _is_identifier(column: pl.Series) -> bool:
+def is_identifier(column: pl.Series) -> bool:
+    """Whether a text column differs in each row, and holds no fractional number."""
     filled = column.drop_nulls()
     if filled.n_unique() < filled.len() or 2 * filled.len() <= column.len():
         return False

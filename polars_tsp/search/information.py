@@ -6,10 +6,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._kernels.search.scores import Problem
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.scores import Problem, fill_margins
+from polars_tsp._parallel import Runner, spans
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.rules import Rules
 
+_CELLS_AT_ONCE = 2**26
 _SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
 
 
@@ -24,6 +27,20 @@ def pose(ranks: Ranks, labels: NDArray[np.int16], rules: Rules) -> Problem:
         1 / (units_per_nat * ranks.n_rows),
         rules.tie_break == "margin",
     )
+
+
+def margins(
+    ranks: Ranks, labels: NDArray[np.int16], pairs: Candidates, rules: Rules, runner: Runner
+) -> NDArray[np.float64]:
+    """The margins of one labeling's picked pairs, which a search by pair order never needed."""
+    pairs = pairs.copy()
+    if rules.tie_break != "margin":
+        problem = pose(ranks, labels[None], rules)
+        runner.map(
+            lambda span: fill_margins(problem, pairs[slice(*span)]),
+            spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(problem.class_sizes))),
+        )
+    return np.array(pairs["margin"])
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,6 @@
 """The pairs that can still be picked, for each labeling, in bounded memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from threading import Lock
 
 import numpy as np
@@ -74,7 +74,7 @@ class Shortlist:
 
 
 def pick(
-    shortlists: Sequence[Candidates], rules: Rules, n_labelings: int, n_columns: int
+    shortlists: Iterable[Candidates], rules: Rules, n_labelings: int, n_columns: int
 ) -> Candidates:
     """Each labeling's picked pairs, from shortlists that together cover all pairs once."""
     merged = Shortlist(rules, n_labelings, n_columns)

@@ -1,0 +1,34 @@
+"""The groups that a screen tells apart: a target's classes, or quantile bins of its values."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._target import Target
+
+
+def group_target(target: Target, bins: int) -> tuple[NDArray[np.int16], list[str]]:
+    """Each row's group, with none empty, and the groups' names. No row may lack a target."""
+    values = target.values
+    codes = _quantile_bins(values, bins) if target.task == "regression" else values
+    used, labels = np.unique(codes, return_inverse=True)
+    if target.task == "regression":
+        return labels.astype(np.int16), _name_ranges([values[codes == code] for code in used])
+    return labels.astype(np.int16), [target.classes[code] for code in used]
+
+
+def _quantile_bins(values: NDArray[np.float64], bins: int) -> NDArray[np.intp]:
+    """A value on an edge joins the lower bin, unless that would leave a single one."""
+    edges = np.quantile(values, np.arange(1, bins) / bins)
+    return np.searchsorted(edges, values, side="right" if edges[0] == values.max() else "left")
+
+
+def _name_ranges(groups: list[NDArray[np.float64]]) -> list[str]:
+    """Such as '1.2 to 3.45', with the fewest digits that keep the ends apart."""
+    ends = [sorted({group.min(), group.max()}) for group in groups]
+    every_end = [end for pair in ends for end in pair]
+
+    def show(end: float, digits: int) -> str:
+        return f"{float(f'{end:.{digits}g}'):.{max(digits, 12)}g}"
+
+    digits = next(d for d in range(3, 18) if len({show(e, d) for e in every_end}) == len(every_end))
+    return [" to ".join(show(end, digits) for end in pair) for pair in ends]

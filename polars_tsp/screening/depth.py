@@ -1,0 +1,102 @@
+"""Keeps sequencing depth from passing for biology.
+
+Ranks within a sample ignore its depth until counts hit zero. Two genes that are both 0 tie, so
+in a shallower class a ≥ b holds more often with no change in either gene.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._parallel import spans
+from polars_tsp._permutations import draw_permutations, p_values
+from polars_tsp._rng import RStream
+from polars_tsp.errors import InputError
+
+Depth: TypeAlias = Literal["check", "thin", "keep"]
+
+WIDE = 50
+MANY_ZEROS = 0.05
+CLEAR_GAP = 0.02
+CLEAR_P_VALUE = 0.001
+
+_PERMUTATIONS = 1999
+_CELLS_AT_ONCE = 2**22
+_DEEPEST = 10**9  # numpy's sampler stops here.
+
+
+def refuse_unequal_depth(
+    values: NDArray[np.float64],
+    labels: NDArray[np.int16],
+    label_names: Sequence[str],
+    strata: NDArray[np.int32],
+) -> None:
+    """Refuse a wide table with many zeros whose share per sample clearly follows the labels."""
+    if values.shape[1] < WIDE:
+        return
+    measured = np.count_nonzero(values == values, axis=1)
+    shares = np.count_nonzero(values == 0, axis=1) / np.maximum(measured, 1)
+    means = np.bincount(labels, shares) / np.bincount(labels)
+    if means.max() < MANY_ZEROS or np.ptp(means) < CLEAR_GAP:
+        return
+    if _p_value(shares, labels, strata) <= CLEAR_P_VALUE:
+        most, least = int(means.argmax()), int(means.argmin())
+        raise InputError(
+            f"Sequencing depth seems to differ between classes: {means[most]:.1%} of the values "
+            f"are zero in {label_names[most]!r} and {means[least]:.1%} in {label_names[least]!r}. "
+            'That alone makes pairs significant. Pass depth="thin" to bring raw counts to equal '
+            'depth, or depth="keep" if the zeros are the biology.'
+        )
+
+
+def _p_value(
+    shares: NDArray[np.float64], labels: NDArray[np.int16], strata: NDArray[np.int32]
+) -> float:
+    """A permutation Kruskal–Wallis test. Its own seed keeps the verdict the same in every run."""
+    ordered = np.sort(shares)
+    ranks = np.searchsorted(ordered, shares) + np.searchsorted(ordered, shares, side="right")
+    centred, sizes = ranks / len(ranks) - 1, np.bincount(labels)
+
+    def between_classes(order: NDArray[np.int32]) -> float:
+        return float(np.sum(np.bincount(labels[order], centred) ** 2 / sizes))
+
+    stream = RStream(0)
+    null = [
+        between_classes(order)
+        for start, stop in spans(_PERMUTATIONS, _CELLS_AT_ONCE // len(labels))
+        for order in draw_permutations(stream, strata, stop - start)
+    ]
+    observed = between_classes(np.arange(len(labels), dtype=np.int32))
+    return float(p_values(np.array([observed]), np.array(null))[0])
+
+
+def thin(
+    values: NDArray[np.float64], names: Sequence[str], seed: int
+) -> tuple[NDArray[np.float64], str]:
+    """Each sample cut down at random to the smallest total count, and a sentence that says so."""
+    missing = np.isnan(values)
+    is_count = missing | (np.isfinite(values) & (values >= 0) & (values == np.floor(values)))
+    if not is_count.all():
+        row, column = np.unravel_index(is_count.argmin(), values.shape)
+        raise InputError(
+            f'depth="thin" needs raw counts, but {names[column]!r} holds {values[row, column]:g}. '
+            "Give the counts as they were before any normalisation, and `exclude` other columns."
+        )
+    totals = np.nansum(values, axis=1)
+    if totals.min() == 0 or totals.max() >= _DEEPEST:
+        odd = totals.argmin() if totals.min() == 0 else totals.argmax()
+        raise InputError(
+            f'depth="thin" needs totals from 1 to under {_DEEPEST:,}, but sample {odd + 1} has '
+            f"{totals[odd]:,.0f}. Drop that sample."
+        )
+    depth, random = int(totals.min()), np.random.default_rng(seed % 2**32)
+    thinned = np.empty_like(values)
+    for row, counts in enumerate(values):
+        thinned[row] = random.multivariate_hypergeometric(np.nan_to_num(counts).astype(int), depth)
+    thinned[missing] = np.nan
+    return thinned, (
+        f"Each sample was thinned at random to {depth:,} counts, the smallest total; "
+        f"the median total was {np.median(totals):,.0f}."
+    )

@@ -1,0 +1,42 @@
+"""What a screen returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from polars_tsp.search.rules import count_pairs
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ScreenResult:
+    """The chosen pairs, and what chance alone would have chosen."""
+
+    summary: pl.DataFrame
+    """One row a pair, best first. A pair holds up when `mi_p_adjusted` ≤ 0.05."""
+    permutations: pl.DataFrame
+    """`permutation, pair, a, b, mi, relief`: each permuted labeling's own pairs."""
+    options: dict[str, Any]
+    """The options in force, with the seed."""
+    features: pl.DataFrame
+    """Each sample's identifiers, target and strata, then one Boolean column a chosen pair."""
+    values: pl.DataFrame
+    """The features of the chosen pairs, as they were compared."""
+    groups: pl.Series
+    """Each sample's class, or its bin of a numeric target, as an Enum."""
+    n_features: int
+    left_out: dict[str, str]
+    """Column → why it was not searched."""
+    notes: list[str]
+
+    @property
+    def n_pairs(self) -> int:
+        """How many pairs were searched."""
+        return count_pairs(self.n_features)
+
+    @property
+    def significant(self) -> pl.DataFrame:
+        """The rows of `summary` that hold up."""
+        return self.summary.filter(pl.col("mi_p_adjusted") <= ALPHA)
