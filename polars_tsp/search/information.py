@@ -40,7 +40,7 @@ def margins(
             lambda span: fill_margins(problem, pairs[slice(*span)]),
             spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(problem.class_sizes))),
         )
-    return np.array(pairs["margin"])
+    return np.array(pairs["margin"], dtype=np.float64)
 
 
 @lru_cache(maxsize=4)

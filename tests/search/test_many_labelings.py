@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from polars_tsp._parallel import Runner
+from polars_tsp.search import many_labelings
+from polars_tsp.search.many_labelings import shortlist_pairs
+from polars_tsp.search.one_labeling import best_pairs
+from polars_tsp.search.ranks import Ranks
+from polars_tsp.search.rules import Rules
+from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, pick
+from tests.naive import search as naive
+from tests.tables import permuted, random_labels, random_values, search_options, search_problems
+
+
+def search(ranks, labelings, rules, threads=1, n_shards=1):
+    shortlists = [
+        shortlist_pairs(ranks, labelings, rules, Runner(threads), shard=shard, n_shards=n_shards)
+        for shard in range(n_shards)
+    ]
+    return pick(shortlists, rules, len(labelings), ranks.n_columns)
+
+
+def assert_as_one_by_one(values, labelings, rules, **how):
+    """The single search has its own naive twin, and shares no counting with this one."""
+    ranks = Ranks.of(values, Runner())
+    singles = [best_pairs(ranks, labels, rules, Runner()) for labels in labelings]
+    for labeling, pairs in enumerate(singles):
+        pairs["labeling"] = labeling
+    assert search(ranks, labelings, rules, **how).tolist() == np.concatenate(singles).tolist()
+
+
+@settings(max_examples=100)
+@given(search_problems(), search_options, st.integers(1, 3), st.sampled_from([1, 2, 7]))
+def test_search_equals_its_naive_twin(problem, options, threads, n_shards):
+    values, labels = problem
+    labelings = permuted(labels, 3)
+    found = search(Ranks.of(values, Runner()), labelings, Rules(**options), threads, n_shards)
+    assert found[["labeling", "a", "b", "score"]].tolist() == [
+        (labeling, a, b, pytest.approx(score, rel=0, abs=1e-11))
+        for labeling, labels in enumerate(labelings)
+        for a, b, score, _ in naive.best_pairs(values, labels.tolist(), **options)
+    ]
+
+
+@pytest.mark.parametrize("n_labelings", [63, 65, 512, 513, 1025])
+def test_labelings_across_word_chunk_and_pass_edges(n_labelings):
+    labelings = permuted(random_labels(3, 25, 2), n_labelings)
+    assert_as_one_by_one(random_values(3, 25, 40), labelings, Rules(2, True, True, "margin"))
+
+
+@pytest.mark.parametrize("n_rows", [6, 31, 32, 33, 64, 255, 513, 1100])
+@pytest.mark.parametrize(
+    ("n_classes", "levels", "missing"), [(2, None, 0), (2, 3, 0), (2, 9, 0.01), (4, 3, 0.5)]
+)
+def test_hurdles_lose_nothing(n_rows, n_classes, levels, missing):
+    values = random_values(n_rows, n_rows, 150, levels=levels, missing=missing)
+    values[:, ::3] += 2  # Nearly constant pairs, which need no count.
+    labels = random_labels(n_rows, n_rows, n_classes)
+    values[:, 7] += 3 * (labels == 0)
+    rules = Rules(3, n_rows % 2 == 1, True, "margin")
+    assert_as_one_by_one(values, permuted(labels, 20), rules, threads=2, n_shards=1 + n_rows % 3)
+
+
+def test_counts_past_16_bits():
+    labels = (np.arange(140_000) % 2).astype(np.int16)
+    values = random_values(1, len(labels), 3) + np.outer(labels, [9, 0, 0]) - [4, 0, 0]
+    assert_as_one_by_one(values, permuted(labels, 3), Rules(3, False, True, "margin"))
+
+
+def test_little_memory_means_more_passes_and_the_same_pairs(monkeypatch):
+    rules, labelings = Rules(3, True, True, "margin"), permuted(random_labels(1, 20, 2), 30)
+    room = 8 * BYTES_A_CANDIDATE * rules.most_candidates(40)
+    monkeypatch.setattr(many_labelings, "free_memory", lambda: room)
+    assert_as_one_by_one(random_values(1, 20, 40), labelings, rules)
+
+
+def test_a_flood_of_ties_does_not_swell_the_shortlist():
+    labels = (np.arange(12) % 2).astype(np.int16)
+    values = (np.arange(1500) + labels[:, None]) % 2 * 1.0
+    rules = Rules(5, True, True, "margin")
+    shortlist = shortlist_pairs(
+        Ranks.of(values, Runner()), labels[None], rules, Runner(), n_shards=2
+    )
+    assert 5 <= len(shortlist) <= rules.most_candidates(1500) == 162

@@ -1,0 +1,72 @@
+import datetime
+
+import polars as pl
+import polars.selectors as cs
+import pytest
+
+from polars_tsp import InputError, OptionError, rank
+from polars_tsp._frames import choose_features
+
+TABLE = pl.DataFrame(
+    {
+        "id": ["01005", "01010", "03002", "04006"],
+        "gene": [0.5, 1.5, None, 2.0],
+        "count": [1, 1, 2, 3],
+        "sex": ["f", "m", "f", "m"],
+        "smoker": [True, False, True, True],
+        "seen": [datetime.date(2020, 1, 1)] * 4,
+    }
+)
+
+
+def test_numbers_are_features_and_the_rest_is_accounted_for():
+    chosen = choose_features(TABLE, None, exclude="count")
+    assert chosen.names == ["gene"]
+    assert chosen.left_out == {
+        "id": "identifier",
+        "count": "excluded",
+        **dict.fromkeys(["sex", "smoker", "seen"], "not numeric"),
+    }
+
+
+def test_an_identifier_is_a_category_only_when_named():
+    everything = choose_features(TABLE, cs.all(), reserved=["sex"], categories=True)
+    assert everything.names == ["gene", "count", "smoker"]
+    assert choose_features(TABLE, ["id"], categories=True).names == ["id"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1.5", "2.5", "oops", "4"], "row 3 holds 'oops'"),
+        (["1,5", "2,5", "3", "4"], "row 1 holds '1,5'"),
+        (["NA", "NA", "NA", "4.5"], "row 1 holds 'NA'"),
+        (["1", "1", "2", "<LOD"], "row 4 holds '<LOD'"),
+        (["1.5", "2.5", "3", "4"], "numbers stored as text"),
+    ],
+)
+def test_a_spoilt_gene_is_an_error_unless_excluded(cells, message):
+    table = TABLE.with_columns(spoilt=pl.Series(cells))
+    with pytest.raises(InputError, match=f"'spoilt'.*{message}.*`exclude`"):
+        choose_features(table, None)
+    assert choose_features(table, None, exclude="spoilt").names == ["gene", "count"]
+
+
+@pytest.mark.parametrize(
+    ("features", "error", "message"),
+    [
+        (["gene", "gene"], OptionError, "repeats 'gene'"),
+        (["seen"], InputError, "'seen' has type Date"),
+        ([3], OptionError, "must be a column name"),
+        (pl.col("gene") + 1, OptionError, "column names or a selector"),
+        ("zzz", InputError, "The columns are 'id', 'gene'"),
+    ],
+)
+def test_bad_choices_are_named(features, error, message):
+    with pytest.raises(error, match=message):
+        choose_features(TABLE, features)
+
+
+def test_only_polars_frames_are_taken():
+    with pytest.raises(InputError, match="not dict"):
+        rank({"a": [1]}, "a")

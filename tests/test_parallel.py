@@ -1,0 +1,36 @@
+import threading
+
+import pytest
+
+from polars_tsp import _parallel
+from polars_tsp._parallel import Runner
+
+
+def test_results_keep_the_order_of_their_blocks():
+    assert Runner(3).map(lambda block: -block, range(50)) == [-block for block in range(50)]
+
+
+def test_an_interrupt_neither_waits_for_running_blocks_nor_starts_the_rest():
+    release, started, finished = threading.Event(), [], []
+
+    def work(block):
+        started.append(block)
+        if block == 0:
+            raise KeyboardInterrupt
+        release.wait(60)
+        finished.append(block)
+
+    with pytest.raises(KeyboardInterrupt):
+        Runner(2).map(work, range(1000))
+    assert finished == []
+    release.set()
+    assert len(started) <= 3
+
+
+def test_progress_shows_only_to_someone_watching(capsys, monkeypatch):
+    monkeypatch.setattr(_parallel, "_QUIET_SECONDS", 0)
+    Runner.of().map(abs, range(3), "Counting")
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    Runner.of().map(abs, range(3), "Counting")
+    assert "left" in capsys.readouterr().err
