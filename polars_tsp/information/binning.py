@@ -29,9 +29,8 @@ def praznik_bins(values: NDArray[np.float64]) -> NDArray[np.int32]:
         # Halving is exact, and keeps a range as wide as the doubles from overflowing.
         shrink = np.where(np.isinf(high - low), 0.5, 1.0)
         share = (values * shrink - low * shrink) / (high * shrink - low * shrink)
-    bins = np.fmin(np.fmax(share * n_bins, 0), n_bins - 1).astype(np.int32)
-    bins[missing] = -1
-    return bins
+    bins = np.fmin(np.fmax(share * n_bins, 0), n_bins - 1)
+    return np.where(missing, -1, bins).astype(np.int32)
 
 
 def _is_ordinary(end: NDArray[np.float64]) -> NDArray[np.bool_]:

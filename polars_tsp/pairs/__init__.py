@@ -1,1 +1,7 @@
 """One Boolean column for each pair of features: is the first at least the second?"""
+
+from polars_tsp.pairs.choice import Pairs
+from polars_tsp.pairs.expressions import at_least, transform_struct
+from polars_tsp.pairs.frames import transform
+
+__all__ = ["Pairs", "at_least", "transform", "transform_struct"]

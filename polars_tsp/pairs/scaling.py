@@ -37,7 +37,7 @@ def standardize_lazily(frame: pl.LazyFrame, columns: pl.Expr) -> pl.LazyFrame:
     # Given one divisor for a whole column, polars multiplies by its reciprocal, which rounds twice.
     spread_in_each_row = columns * 0 + spread
     centred = frame.with_columns(columns - _mean(columns, count, pl.Expr.sum))
-    return centred.with_columns(columns / spread_in_each_row)
+    return centred.with_columns(columns / spread_in_each_row).with_columns(columns.fill_nan(None))
 
 
 def _standardize_block(block: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,0 +1,59 @@
+"""Mutual information as an expression."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+from polars_tsp._checks import one_of
+from polars_tsp._frames import choose_features
+from polars_tsp._parallel import Runner
+from polars_tsp._target import Task, _infer_task, _with_nulls, refuse_lookalike_labels, target_of
+from polars_tsp.information.blocks import Codes
+from polars_tsp.information.measures import Measure, measure
+from polars_tsp.information.reading import FeatureColumns, read_categories, target_codes
+from polars_tsp.pairs.expressions import as_expression
+
+
+def score_expr(x: pl.Expr, y: str | pl.Expr, *, task: Task | None = None) -> pl.Expr:
+    """The information between `x` and the target `y`, as `scores` gives it, under `x`'s name.
+
+    In `group_by` each group is a table of its own, and one with a single class scores 0.
+
+    >>> table = pl.DataFrame({"p": [True, True, False, False], "y": list("aabb")})
+    >>> table.select(score_expr(pl.col("p"), "y")).item()
+    0.6931471805599453
+    """
+    if task is not None:
+        one_of("task", task, get_args(Task))
+
+    inputs = [x, as_expression(y, "The target")]
+    # A group's columns come without their names, which errors need.
+    names = [each.meta.output_name(raise_if_undetermined=False) for each in inputs]
+
+    def score(columns: Sequence[pl.Series]) -> float:
+        feature, target = (c.alias(name or c.name) for c, name in zip(columns, names, strict=True))
+        return _score(feature, target, task)
+
+    return pl.map_batches(inputs, score, return_dtype=pl.Float64, returns_scalar=True)
+
+
+def _score(feature: pl.Series, target: pl.Series, task: Task | None) -> float:
+    table = feature.to_frame()
+    choose_features(table, table.columns, categories=True)  # It refuses what can be no feature.
+    target = _with_nulls(target)
+    known = target.drop_nulls()
+    if known.n_unique() < 2:
+        return 0.0
+    categories = read_categories(FeatureColumns.of(table), target.is_not_null().to_numpy())
+    return float(measure(Measure.JOINT, categories, _labels(known, task), None, Runner())[0])
+
+
+def _labels(target: pl.Series, task: Task | None) -> Codes:
+    """As in `scores`, but small classes are usual in a group, and raise no warning."""
+    if (task or _infer_task(target)) == "regression":
+        return target_codes(target_of(target, "regression"))
+    if target.dtype == pl.String:
+        refuse_lookalike_labels(target.unique().sort(), target.name)
+    return target.rank("dense").to_numpy().astype(np.int32) - 1

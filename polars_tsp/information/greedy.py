@@ -1,0 +1,95 @@
+"""The greedy loop that all selectors share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._parallel import Runner
+from polars_tsp.information.blocks import Categories, Codes
+from polars_tsp.information.criteria import Criterion, no_contexts
+from polars_tsp.information.measures import measure
+
+TIE = 1e-12
+"""Values this close are equal, and a value this small is 0."""
+
+_SHORTLIST = 2_000
+_SHORTLIST_GROWTH = 8
+
+
+def choose(
+    criterion: Criterion, features: Categories, target: Codes, k: int, runner: Runner
+) -> dict[int, float]:
+    """Up to `k` features, in order of selection, with the value at which each was picked."""
+    relevance = measure(criterion.relevance, features, target, None, runner)
+    if criterion.contexts is no_contexts:
+        return _best_first(relevance, k)
+    search = _Search(criterion, features, target, relevance, runner)
+    size = max(_SHORTLIST, 2 * k)
+    while criterion.only_falls and 2 * size < len(features):
+        if (picks := _from_shortlist(search, size, k)) is not None:
+            return picks
+        size *= _SHORTLIST_GROWTH
+    return search.first(k)
+
+
+@dataclass(frozen=True)
+class _Search:
+    criterion: Criterion
+    features: Categories
+    target: Codes
+    relevance: NDArray[np.float64]
+    runner: Runner
+
+    def first(self, k: int) -> dict[int, float]:
+        picks = self._picks()
+        # A step depends on the one before, so this runner only shows progress.
+        in_turn = replace(self.runner, threads=1)
+        steps = in_turn.stream(lambda _: list(islice(picks, 1)), range(k), "Selecting features")
+        return {feature: value for step in steps for feature, value in step}
+
+    def _picks(self) -> Iterator[tuple[int, float]]:
+        criterion = self.criterion
+        selected: list[Codes] = []
+        free = np.ones(len(self.features), np.bool_)
+        values = combined = self.relevance
+        while free.any():
+            candidates = np.where(free, values, -np.inf)
+            best = candidates.max()
+            if best <= TIE and (criterion.stops or not selected):
+                return
+            pick = int(np.argmax(candidates >= best - TIE))
+            yield pick, float(values[pick]) if abs(values[pick]) > TIE else 0.0
+            free[pick] = False
+            selected.append(self.features.codes(pick))
+            restart = len(selected) <= criterion.restarts
+            for term in map(self._term, criterion.contexts(selected)):
+                combined = term if restart else criterion.combine(combined, term)
+            values = self.relevance - combined / len(selected) if criterion.redundancy else combined
+
+    def _term(self, context: Codes) -> NDArray[np.float64]:
+        kind, runner = self.criterion.term, self.runner.quiet()
+        if self.criterion.redundancy:
+            return measure(kind, self.features, context, None, runner)
+        return measure(kind, self.features, self.target, context, runner)
+
+
+def _best_first(values: NDArray[np.float64], k: int) -> dict[int, float]:
+    """Values that never change need one sort, rather than a pass over them for each pick."""
+    order = np.argsort(-values)[: np.count_nonzero(values > TIE)]
+    tier = np.cumsum(np.diff(values[order], prepend=np.inf) < -TIE)
+    picks = order[np.lexsort((order, tier))][:k]
+    return dict(zip(picks.tolist(), values[picks].tolist(), strict=True))
+
+
+def _from_shortlist(search: _Search, size: int, k: int) -> dict[int, float] | None:
+    """The picks among the `size` most relevant features, if no other could have beaten one."""
+    bar = np.partition(search.relevance, -size)[-size]
+    listed = np.flatnonzero(search.relevance > bar)
+    features, relevance = search.features.take(listed), search.relevance[listed]
+    picks = replace(search, features=features, relevance=relevance).first(k)
+    if len(picks) < k or min(picks.values()) <= bar + 2 * TIE:
+        return None
+    return {int(listed[feature]): value for feature, value in picks.items()}

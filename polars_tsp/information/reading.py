@@ -1,0 +1,159 @@
+"""From a frame to categories, as praznik reads each type of column."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import compress, islice
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._frames import Columns, choose_features, require_features
+from polars_tsp._limits import require_memory
+from polars_tsp._parallel import spans
+from polars_tsp._target import Target
+from polars_tsp.errors import InputError
+from polars_tsp.information.binning import MOST_BINS, praznik_bins
+from polars_tsp.information.blocks import BitBlock, Block, Categories, CodeBlock, Codes
+
+_BITS_A_BLOCK = 2**22
+_CODES_A_BLOCK = 2**18
+# Thousands of live Series set off Python's garbage collector, which then costs more than the rest.
+_SERIES_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class FeatureColumns:
+    """The features of a call, as flags on the columns of a table that has them in their order."""
+
+    table: pl.DataFrame
+    names: list[str]
+    boolean: NDArray[np.bool_]
+    other: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> Self:
+        """Every column of the table."""
+        boolean = _starts_boolean(table)
+        return cls(table, table.columns, boolean, ~boolean)
+
+
+def find_features(
+    table: pl.DataFrame, target: str, features: Columns, exclude: Columns
+) -> FeatureColumns:
+    if features is None and exclude is None:
+        return _all_features(table, target)
+    chosen = choose_features(table, features, exclude=exclude, reserved=[target], categories=True)
+    require_features(chosen, 1, table.height)
+    return FeatureColumns.of(table[chosen.names])
+
+
+def target_codes(target: Target) -> Codes:
+    """The categories of the rows that have a target."""
+    values = target.values[target.present]
+    if target.task == "regression":
+        return praznik_bins(values)
+    return np.unique(values, return_inverse=True)[1].astype(np.int32)  # An Enum's can have gaps.
+
+
+def read_categories(columns: FeatureColumns, rows: NDArray[np.bool_]) -> Categories:
+    """The features' categories in the chosen `rows`."""
+    table, boolean = columns.table, columns.boolean.copy()
+    others = {int(i): table.to_series(int(i)) for i in np.flatnonzero(columns.other)}
+    boolean[[i for i, column in others.items() if isinstance(column.dtype, pl.Boolean)]] = True
+    coded = columns.other & ~boolean
+    require_memory(
+        table.height * (8 * np.count_nonzero(coded) + np.count_nonzero(boolean) / 2),
+        f"Scoring a table of {table.height:,} × {len(columns.names):,}",
+        "Use fewer rows or features, or a larger machine.",
+    )
+    feature_at = np.cumsum(boolean | coded) - 1
+    blocks: list[Block] = []
+    positions = []
+    booleans = compress(table.iter_columns(), boolean.tobytes())
+    for held in _in_blocks(boolean, _BITS_A_BLOCK // table.height):
+        blocks.append(_read_bits(islice(booleans, len(held)), rows))
+        positions.append(feature_at[held])
+    for held in _in_blocks(coded, _CODES_A_BLOCK // table.height):
+        blocks.append(CodeBlock(_read_codes([others[i] for i in held.tolist()], rows)))
+        positions.append(feature_at[held])
+    return Categories(blocks, positions)
+
+
+def _read_codes(columns: list[pl.Series], rows: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Columns × chosen rows. Reals, and integers with many distinct values, are binned."""
+    kept = None if rows.all() else pl.Series(rows)
+    # polars reads some names as patterns, so the columns get names of our own.
+    renamed = [column.alias(str(i)) for i, column in enumerate(columns)]
+    if kept is not None:
+        renamed = [column.filter(kept) for column in renamed]
+    measured = np.array([_is_measurement(column) for column in renamed])
+    codes = np.empty((len(columns), np.count_nonzero(rows)), np.int32)
+    if measured.any():
+        reals = [column.cast(pl.Float64) for column in compress(renamed, measured)]
+        values = pl.DataFrame(reals).to_numpy()
+        _refuse_infinity(values, list(compress(columns, measured)), rows)
+        codes[measured] = praznik_bins(values).T
+    if not measured.all():
+        levels = pl.DataFrame(list(compress(renamed, ~measured))).select(pl.all().rank("dense"))
+        codes[~measured] = np.nan_to_num(levels.to_numpy()).T.astype(np.int32) - 1
+    return codes
+
+
+def _all_features(table: pl.DataFrame, target: str) -> FeatureColumns:
+    """Boolean columns always qualify, and asking 100,000 of them for their type would be slow."""
+    names, boolean = table.columns, _starts_boolean(table)
+    rest = {names[i]: i for i in np.flatnonzero(~boolean).tolist()}
+    judged = pl.DataFrame({name: table.to_series(i) for name, i in rest.items()})
+    chosen = choose_features(judged, None, reserved=[target], categories=True)
+    other = np.zeros_like(boolean)
+    other[[rest[name] for name in chosen.names]] = True
+    if target not in rest:
+        boolean[names.index(target)] = False
+    names = list(compress(names, (boolean | other).tobytes()))
+    require_features(replace(chosen, names=names), 1, table.height)
+    return FeatureColumns(table, names, boolean, other)
+
+
+def _starts_boolean(table: pl.DataFrame) -> NDArray[np.bool_]:
+    """The Boolean columns, but for those whose first value is missing."""
+    return np.frombuffer(bytearray([type(cell) is bool for cell in table.row(0)]), np.bool_)
+
+
+def _in_blocks(flags: NDArray[np.bool_], size: int) -> list[NDArray[np.int64]]:
+    flagged = np.flatnonzero(flags)
+    return [flagged[start:stop] for start, stop in spans(len(flagged), size)]
+
+
+def _read_bits(columns: Iterator[pl.Series], rows: NDArray[np.bool_]) -> BitBlock:
+    pieces = []
+    while batch := list(islice(columns, _SERIES_AT_ONCE)):
+        pieces.append(pl.concat(batch, rechunk=True))
+    cells = pl.concat(pieces, rechunk=True).alias("cells")
+
+    def by_column(flags: pl.Series) -> NDArray[np.bool_]:
+        matrix = flags.to_numpy().reshape(-1, len(rows))
+        return matrix if rows.all() else matrix.compress(rows, axis=1)
+
+    if cells.has_nulls():
+        return BitBlock.of(by_column(cells.fill_null(False)), by_column(cells.is_not_null()))
+    return BitBlock.of(by_column(cells))
+
+
+def _is_measurement(column: pl.Series) -> bool:
+    dtype = column.dtype
+    if dtype.is_integer():
+        return column.n_unique() - column.has_nulls() > MOST_BINS
+    return dtype.is_numeric() or dtype == pl.Null
+
+
+def _refuse_infinity(
+    values: NDArray[np.float64], columns: list[pl.Series], rows: NDArray[np.bool_]
+) -> None:
+    if (infinite := np.isinf(values)).any():
+        column, row = np.argwhere(infinite.T)[0]
+        raise InputError(
+            f"Column {columns[column].name!r} is infinite in row {np.flatnonzero(rows)[row] + 1}, "
+            "so it cannot be binned. Make the cell null, or leave the column out with `exclude`."
+        )
