@@ -5,9 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from polars_tsp.io import staged
+from polars_tsp.io._layout import FilePath
+from polars_tsp.report import render_report
+from polars_tsp.report.finding import ALPHA, finding
 from polars_tsp.search.rules import count_pairs
-
-ALPHA = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,3 +42,13 @@ class ScreenResult:
     def significant(self) -> pl.DataFrame:
         """The rows of `summary` that hold up."""
         return self.summary.filter(pl.col("mi_p_adjusted") <= ALPHA)
+
+    @property
+    def finding(self) -> str:
+        """The outcome in plain words."""
+        return finding(self)
+
+    def write_report(self, path: FilePath) -> None:
+        """Write the report, one HTML file that needs nothing else, whole or not at all."""
+        with staged(path) as draft:
+            draft.write_bytes(render_report(self).encode())

@@ -1,0 +1,53 @@
+"""Names and numbers as every part of the report writes them."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import takewhile
+
+_UNPRINTABLE = {"Cc", "Cs", "Cn", "Zl", "Zp"}
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def p_value(value: float) -> str:
+    """Two significant digits, or as many as keep a value on its side of 0.05."""
+    digits = next(d for d in range(2, 18) if (float(f"{value:.{d}g}") <= 0.05) == (value <= 0.05))
+    return f"{value:#.2f}" if value >= 0.1 else f"{value:.{digits}g}"
+
+
+def width(text: str) -> int:
+    """In the cells of a terminal."""
+    return sum(
+        0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
+        for char in text
+    )
+
+
+def printable(name: str) -> str:
+    """On one line, with control characters spelt out."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE else char for char in name
+    )
+
+
+def shorten(name: str, most: int, gap: str = "…") -> str:
+    """Cut from the middle, since names tend to differ at their ends."""
+    name = printable(name)
+    if width(name) <= most:
+        return name
+    start = head(name, (most - len(gap) + 1) // 2)
+    return start + gap + head(reversed(name), most - len(gap) - width(start))[::-1]
+
+
+def head(characters: Iterable[str], most: int) -> str:
+    """The first characters that fit in `most` cells."""
+    used = 0
+
+    def fits(char: str) -> bool:
+        nonlocal used
+        used += width(char)
+        return used <= most
+
+    return "".join(takewhile(fits, characters))
