@@ -1,0 +1,103 @@
+"""A signature's file: JSON with one line a rule."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from polars_tsp._limits import require_memory
+from polars_tsp.errors import InputError
+from polars_tsp.io import staged
+from polars_tsp.io._layout import FilePath, path_text
+from polars_tsp.signature.rule import Rule
+
+FORMAT = "polars_tsp signature"
+FORMAT_VERSION = 1
+
+_FIELDS = {"target": str, "classes": list, "ids": list, "training": dict, "rules": list}
+_BYTES_PARSED = 10  # For each byte of the file.
+
+
+def write(signature: Any, path: FilePath) -> None:
+    head = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    head |= {name: getattr(signature, name) for name in _FIELDS if name != "rules"}
+    lines = "".join(f'  "{name}": {_json(value)},\n' for name, value in head.items())
+    rules = ",\n".join(f"    {_json(rule._asdict())}" for rule in signature.rules)
+    with staged(path) as draft:
+        draft.write_bytes(f'{{\n{lines}  "rules": [\n{rules}\n  ]\n}}\n'.encode())
+
+
+def read(path: FilePath) -> dict[str, Any]:
+    """The checked fields of a `Signature`."""
+    file = Path(path_text(path, "The signature")).expanduser()
+    data = _parse(file)
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise InputError(f"{file} is not a signature. Give a file that `fit` or `save` wrote.")
+    version = data.get("format_version")
+    if type(version) is int and version > FORMAT_VERSION:
+        raise InputError(
+            f"{file} has format version {version}, and this polars_tsp reads up to "
+            f"{FORMAT_VERSION}. Upgrade polars_tsp."
+        )
+    if fault := _fault(data):
+        raise InputError(f"The signature {file} is damaged: {fault}. Restore it, or fit it again.")
+    return {
+        "target": data["target"],
+        "classes": tuple(data["classes"]),
+        "rules": tuple(Rule(**rule) for rule in data["rules"]),
+        "ids": tuple(data["ids"]),
+        "training": data["training"],
+    }
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _parse(file: Path) -> object:
+    try:
+        size = file.stat().st_size
+        require_memory(_BYTES_PARSED * size, f"Reading {file}", "Check that it is the signature.")
+        content = file.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the signature {file}: {error.strerror or error}. Check the path."
+        ) from None
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{file} is damaged or not a signature: it is not JSON ({error}). "
+            "Give a file that `fit` or `save` wrote."
+        ) from None
+
+
+def _fault(data: dict[str, Any]) -> str | None:
+    if type(data.get("format_version")) is not int or data["format_version"] < 1:
+        return "'format_version' is not a version number"
+    for name, kind in _FIELDS.items():
+        if not isinstance(data.get(name), kind):
+            return f"{name!r} is missing or of the wrong type"
+    classes = data["classes"]
+    if {type(label) for label in classes} not in ({str}, {int}, {float}, {bool}):
+        return "'classes' are not labels of one type"
+    if not 2 <= len(classes) == len(set(classes)):
+        return "'classes' are not two or more different labels"
+    if not all(isinstance(name, str) for name in data["ids"]):
+        return "'ids' are not column names"
+    for number, rule in enumerate(data["rules"], start=1):
+        if not _is_rule(rule, classes):
+            return f"rule {number} does not hold two genes, one of the classes and a score"
+    return None if data["rules"] else "it has no rules"
+
+
+def _is_rule(rule: object, classes: list[object]) -> bool:
+    return (
+        isinstance(rule, dict)
+        and rule.keys() == set(Rule._fields)
+        and isinstance(rule["a"], str)
+        and isinstance(rule["b"], str)
+        and rule["a"] != rule["b"]
+        and rule["favours"] in classes
+        and type(rule["score"]) in (int, float)
+        and 0 <= rule["score"] < 1e300
+    )
