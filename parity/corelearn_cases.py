@@ -8,13 +8,25 @@ from pathlib import Path
 
 import polars as pl
 
+from parity import r
+from parity.live import difference
 from polars_tsp import TspWarning, relief
 
 FOLDER = Path(__file__).parent / "recorded" / "corelearn"
 CASES = json.loads((FOLDER / "cases.json").read_text())
 
 _TYPES = {"numeric": pl.Float64, "integer": pl.Int64, "logical": pl.Boolean}
-_NO_SPLIT = 1e308
+
+_ATTR_EVAL = """function(x, y, seed, ...) {
+    set.seed(seed)
+    suppressWarnings(CORElearn::attrEval("y", cbind(x, y = y), ...))
+}"""
+_PERMUTE_RELIEF = """function(x, y, seed, nperm, ...) {
+    set.seed(seed)
+    result <- suppressWarnings(AppliedPredictiveModeling::permuteRelief(x, y, nperm, ...))
+    long <- result$permutations
+    list(result$observed, result$standardized, split(long$value, long$Predictor))
+}"""
 
 
 def read_frame(case):
@@ -51,6 +63,29 @@ def run(frame, target, estimator, options, seed=None, nperm=None):
     }
 
 
+def run_in_r(frame, target, estimator, options, seed, nperm=None):
+    """R's results for the same call as `run`."""
+    options = {**options, "estimator": estimator, "maxThreads": 1}
+    if costs := options.get("costMatrix"):
+        options["costMatrix"] = r.run("as.matrix", pl.DataFrame(costs, orient="row"))
+    # Plain names, which a formula can hold and permuteRelief's own `y` cannot overwrite.
+    names = {f"x{place}": name for place, name in enumerate(frame.drop(target).columns)}
+    x = pl.DataFrame({plain: frame[name] for plain, name in names.items()})
+
+    def by_feature(vector):
+        return {names[plain]: value for plain, value in r.named(vector).items()}
+
+    if nperm is None:
+        return {"observed": by_feature(r.run(_ATTR_EVAL, x, frame[target], seed, **options))}
+    result = r.run(_PERMUTE_RELIEF, x, frame[target], seed, nperm, **options)
+    observed, standardized, permuted = map(by_feature, result)
+    return {
+        "observed": observed,
+        "standardized": standardized,
+        "permutations": {name: list(values) for name, values in permuted.items()},
+    }
+
+
 def differences(case):
     """The absolute difference of each number; inf where the names or the nulls differ."""
     call = (case[key] for key in ("estimator", "options", "seed", "nperm"))
@@ -68,6 +103,4 @@ def compare(ours, theirs):
         if len(ours) != len(theirs):
             return [math.inf]
         return [gap for pair in zip(ours, theirs, strict=True) for gap in compare(*pair)]
-    if theirs is None or not abs(theirs) < _NO_SPLIT:
-        return [0.0 if ours is None else math.inf]
-    return [math.inf if ours is None or math.isnan(ours) else abs(ours - theirs)]
+    return [difference(ours, theirs)]

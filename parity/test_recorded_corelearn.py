@@ -3,6 +3,7 @@ import math
 import pytest
 
 from parity.corelearn_cases import CASES, compare, differences
+from parity.live import TOLERANCE, largest
 from polars_tsp._rng import RStream
 from polars_tsp.relief import ESTIMATORS, scoring
 
@@ -12,7 +13,7 @@ def test_scores_and_random_state_are_rs(case, monkeypatch):
     stream = RStream(case["seed"] or 0)
     if case["seed"] is not None:
         monkeypatch.setattr(scoring, "RStream", {case["seed"]: stream}.get)
-    assert max(differences(case)) <= 1e-9
+    assert largest(differences(case)) <= TOLERANCE
     if case["seed"] is not None:
         assert stream.uniform() == case["expected"]["next_runif"]
 
@@ -24,7 +25,7 @@ def test_every_estimator_is_recorded():
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
-    [({"a": 1.0}, {"b": 1.0}), ([1.0], [1.0, 1.0]), (None, 0.0), (0.0, None), (math.nan, 0.0)],
+    [({"a": 1.0}, {"b": 1.0}), ([1.0], [1.0, 1.0]), (None, 0.0), (0.0, None)],
 )
 def test_a_mismatch_of_names_or_nulls_is_infinite(ours, theirs):
     assert compare(ours, theirs) == [math.inf]

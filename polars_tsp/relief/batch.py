@@ -61,5 +61,5 @@ def score_tables(
 
 
 def _as_table(flags: NDArray[np.int8]) -> Table:
-    require_room(*flags.shape, "Lower k.")
+    require_room(len(flags), flags.shape[1], "Lower k.")
     return Table.of(np.where(flags < 0, np.nan, flags).T, np.zeros(flags.shape[1], np.int64))

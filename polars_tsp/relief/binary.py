@@ -41,5 +41,5 @@ def two_level_features(
 def best_by_source(scores: Reals, sources: Indices, n_features: int) -> Reals:
     """Labelings × features from labelings × derived features; NaN for a feature with none."""
     best = np.full((len(scores), n_features), np.nan)
-    np.fmax.at(best, (slice(None), sources), scores)
+    np.fmax.at(best.T, sources, scores.T)
     return best

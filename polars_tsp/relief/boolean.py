@@ -1,6 +1,6 @@
 """The short way for complete Boolean features, such as pairs, under the usual estimators."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.costs import class_factors
+from polars_tsp.relief.neighbours import rank_weights
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.sweep import PROGRESS_LABEL, rank_weights
+from polars_tsp.relief.sweep import PROGRESS_LABEL
 from polars_tsp.relief.table import EPSILON, TILE, Indices, Reals
 
 _WORDS_A_BLOCK = 2**25
@@ -60,4 +61,4 @@ def boolean_scores(
     listed = min(len(labels), n_classes * len(by_rank))
     work = (len(labels) + _HEAP_WORDS * listed) * (len(words) + _HEAP_WORDS)
     blocks = spans(len(targets), _WORDS_A_BLOCK // work)
-    return np.ravel(sum(runner.stream(sums_of, blocks, PROGRESS_LABEL))) / len(targets)
+    return np.ravel(reduce(np.add, runner.stream(sums_of, blocks, PROGRESS_LABEL)) / len(targets))

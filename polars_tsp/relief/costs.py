@@ -31,7 +31,7 @@ def _class_factors(class_sizes: tuple[int, ...], settings: Settings) -> Reals:
         case _:
             misses, hits = _among_others(shares)
     np.fill_diagonal(misses, -hits)
-    return misses
+    return np.asarray(misses)
 
 
 def hit_and_miss_factors(class_sizes: Indices, settings: Settings) -> Reals:

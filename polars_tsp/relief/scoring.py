@@ -53,9 +53,9 @@ def score(
         progress: Whether to show a bar. By default, on a terminal or in a notebook.
         **options: CORElearn's options in snake case; see `ReliefOptions`.
 
-    >>> frame = pl.DataFrame({"a": [1, 2, 3, 7, 8, 9], "b": [1, 5, 9] * 2, "y": list("nnnppp")})
+    >>> frame = pl.DataFrame({"a": range(40), "b": [1, 5, 9, 3] * 10, "y": ["n"] * 20 + ["p"] * 20})
     >>> [(name, round(value, 3)) for name, value in score(frame, "y").rows()]
-    [('a', 0.0), ('b', -0.334)]
+    [('a', 0.218), ('b', -0.024)]
     """
     runner, stream, table = (
         Runner.of(threads, progress),
@@ -98,7 +98,7 @@ def permute(
 
     >>> frame = pl.DataFrame({"a": range(40), "b": [1, 5, 9, 3] * 10, "y": ["n"] * 20 + ["p"] * 20})
     >>> permute(frame, "y", nperm=99, seed=1).summary.select("feature", "p_adjusted").rows()
-    [('a', 0.01), ('b', 1.0)]
+    [('a', 0.01), ('b', 0.94)]
     """
     nperm, seed = whole_number("nperm", nperm, least=2, limit=MAX_NPERM), resolve_seed(seed)
     runner, table = Runner.of(threads, progress), collect(frame)

@@ -14,7 +14,7 @@ from polars_tsp.relief.sweep import PROGRESS_LABEL
 from polars_tsp.relief.table import Indices, Reals, Table
 
 _NO_SPLIT = float(np.finfo(np.float64).max)
-_PASSES_IN_CACHE = 64
+_VALUES_IN_CACHE = 2**15
 
 
 def myopic_scores(
@@ -63,19 +63,18 @@ def _by_feature(
     """Score features one by one, on their complete rows, or many at once, each sorted by value."""
     scores = np.full((len(outcomes), table.n_features), np.nan)
 
-    def fill(span: tuple[int, int]) -> None:
-        features = np.arange(*span)
-        for f in features[alone[features]].tolist():
-            if (present := ~np.isnan(table.values[f])).any():
-                values = table.values[f, present]
-                scores[:, f] = [score_alone(f, values, outcome[present]) for outcome in outcomes]
-        if (together := features[~alone[features]]).size:
-            order = np.argsort(table.values[together], axis=1, kind="stable")
-            values = table.values[together[:, None], order]
-            scores[:, together] = [score_sorted(values, outcome[order]) for outcome in outcomes]
+    def fill(features: Indices) -> None:
+        if not alone[f := int(features[0])]:
+            order = np.argsort(table.values[features], axis=1, kind="stable")
+            values = table.values[features[:, None], order]
+            scores[:, features] = [score_sorted(values, outcome[order]) for outcome in outcomes]
+        elif (present := ~np.isnan(table.values[f])).any():
+            values = table.values[f, present]
+            scores[:, f] = [score_alone(f, values, outcome[present]) for outcome in outcomes]
 
-    blocks = table.spans(_PASSES_IN_CACHE) if not alone.any() else spans(table.n_features, 1)
-    runner.map(fill, blocks, PROGRESS_LABEL)
+    together = np.flatnonzero(~alone)
+    blocks = [together[a:b] for a, b in spans(len(together), _VALUES_IN_CACHE // table.n_rows)]
+    runner.map(fill, [*blocks, *np.flatnonzero(alone)[:, None]], PROGRESS_LABEL)
     return scores
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.metric import Metric
+from polars_tsp.relief.neighbours import at_neighbours, count_neighbours
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.table import TILE, Indices, Reals
 
 if TYPE_CHECKING:
-    from polars_tsp._kernels.relief.neighbours import Neighbours, Weighting
+    from polars_tsp._kernels.relief.neighbours import Neighbours
 
 PROGRESS_LABEL = "Relief"
 
@@ -22,6 +23,7 @@ _BLOCK_WORK = 10**8
 _SHARED_BLOCK_WORK = 10**9
 _SORT_WORK = 100
 _HEAP_WORK = 30
+_SPLIT_WORK = 10**6
 _MOST_TARGETS = 32
 _MOST_LABELINGS = 256
 _MOST_ENTRIES = 2**22
@@ -83,49 +85,11 @@ class Sweep:
         return sums
 
 
-def no_neighbours(n_targets: int, n_labelings: int, room: Indices) -> "Neighbours":
-    """Empty lists, with `room` places for each group."""
-    from polars_tsp._kernels.relief.neighbours import Neighbours
-
-    starts = np.concatenate([[0], np.cumsum(room)])
-    places, lists = (n_targets, n_labelings, int(starts[-1])), (n_targets, n_labelings, len(room))
-    rows, counts = np.zeros(places, np.int32), np.zeros(lists, np.int64)
-    return Neighbours(rows, np.zeros(places), starts, counts, np.zeros(lists))
-
-
-def at_neighbours(by_row: Reals, found: "Neighbours") -> Reals:
-    """From targets × rows to targets × labelings × places."""
-    return np.take_along_axis(by_row[:, None], found.rows, axis=2)
-
-
-def weighting_of(n_rows: int, settings: Settings) -> "Weighting":
-    from polars_tsp._kernels.relief.neighbours import Weighting
-
-    power = {"distance": 1, "squared_distance": 2}.get(settings.estimator.weights, 0)
-    return Weighting(rank_weights(n_rows, settings), power, settings.ties == "shared")
-
-
-def rank_weights(n_rows: int, settings: Settings) -> Reals:
-    """The weight of each of the k places."""
-    k = count_neighbours(n_rows, settings)
-    if settings.estimator.weights != "rank":
-        return np.ones(k)
-    with np.errstate(over="ignore"):
-        return np.exp(-np.square(np.arange(k) / settings.quotient_exp_rank_distance))
-
-
-def count_neighbours(n_rows: int, settings: Settings) -> int:
-    estimator, most = settings.estimator, max(1, n_rows - 1)
-    if estimator.search != "k_nearest":
-        return most if estimator.search == "best_k" else 1
-    k = settings.k_nearest_equal if estimator.weights == "equal" else settings.k_nearest_exp_rank
-    return min(k or most, most)
-
-
 def scoring_work(n_rows: int, n_features: int, settings: Settings) -> int:
     """Roughly, the work of scoring one labeling by itself."""
     derived = (settings.discretization_sample or n_rows) if settings.binary_evaluation else 1
-    return n_rows * n_rows * (n_features * derived + _SORT_WORK)
+    splits = settings.estimator.search == "none" or settings.estimator.with_mse
+    return n_rows**2 * (n_features * derived + _SORT_WORK) + splits * n_features * _SPLIT_WORK
 
 
 def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Settings) -> int:
@@ -135,7 +99,7 @@ def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Se
     depth = n_rows if settings.estimator.search == "best_k" else 1
     targets = _targets_a_block(n_rows, n_features)
     work = targets * (places * (n_features + _SORT_WORK) + n_rows * _HEAP_WORK)
-    entries = max(targets * places, depth * (n_features + TILE))
+    entries = max(targets * (places + n_classes), depth * (n_features + TILE))
     return max(1, min(_MOST_LABELINGS, _SHARED_BLOCK_WORK // work, _MOST_ENTRIES // entries))
 
 

@@ -1,6 +1,6 @@
 """Feature columns as Relief sees them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -61,12 +61,11 @@ class Table:
     def select(self, features: NDArray[np.bool_]) -> Self:
         if features.all():
             return self
-        parts = (self.values, self.levels, self.minimum, self.extent)
-        return type(self)(*(part[features] for part in parts))  # type: ignore[arg-type]
+        return type(self)(*(getattr(self, part.name)[features] for part in fields(self)))
 
-    def spans(self, cost: int = 1) -> list[tuple[int, int]]:
-        """Runs of features that numpy gets through quickly, at `cost` passes over each."""
-        return spans(self.n_features, _VALUES_AT_ONCE // (self.n_rows * cost))
+    def spans(self) -> list[tuple[int, int]]:
+        """Runs of features that numpy gets through quickly."""
+        return spans(self.n_features, _VALUES_AT_ONCE // self.n_rows)
 
     @cached_property
     def has_values(self) -> NDArray[np.bool_]:

@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import inlined, kernel
-from polars_tsp._kernels.relief.heap import ROW_BITS, ROW_MASK, pop_nearest
+from polars_tsp._kernels.relief.heap import HEAPS, ROW_BITS, ROW_MASK, pop_nearest
 from polars_tsp._kernels.relief.vectors import TILE, count_bits, sum_bits
-
-_HEAPS = 8
 
 
 @kernel
@@ -27,17 +25,17 @@ def add_boolean_scores(
     """
     n_words, n_rows = words.shape
     k = len(by_rank)
-    heaps, sizes = np.empty((_HEAPS, 2 * n_rows + 2), np.int64), np.empty(_HEAPS, np.int64)
-    nearest, distances = np.empty((_HEAPS, k), np.int64), np.empty(n_rows, np.uint32)
+    heaps, sizes = np.empty((HEAPS, 2 * n_rows + 2), np.int64), np.empty(HEAPS, np.int64)
+    nearest, distances = np.empty((HEAPS, k), np.int64), np.empty(n_rows, np.uint32)
     weights, differences, sums = np.empty(k), np.empty(k, np.uint32), np.empty(TILE)
-    for first in range(0, targets.shape[1], _HEAPS):
-        n_heaps, stop = min(_HEAPS, targets.shape[1] - first), 0
+    for first in range(0, targets.shape[1], HEAPS):
+        n_heaps, stop = min(HEAPS, targets.shape[1] - first), 0
         for c in range(len(class_sizes)):
             start, stop = stop, stop + class_sizes[c]
-            for h in range(n_heaps):
-                _measure(words, start, stop, targets, first + h, distances)
+            for h in range(HEAPS):
+                _measure(words, start, stop, targets, first + min(h, n_heaps - 1), distances)
                 sizes[h] = _list_distinct(distances, start, stop, heaps, h)
-            pop_nearest(heaps, sizes[:n_heaps], k, nearest)
+            pop_nearest(heaps, sizes, k, nearest)
             for h in range(n_heaps):
                 count = min(k, sizes[h])
                 factor = factors[first + h, c] / _weigh(nearest, h, count, by_rank, weights)

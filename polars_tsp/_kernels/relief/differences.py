@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, inlined, kernel
-from polars_tsp._kernels.relief.vectors import TILE
+from polars_tsp._kernels.relief.vectors import TILE, count_bits
 
 _TARGETS_IN_CACHE = 4
 
@@ -111,8 +111,11 @@ def fill_differences(
             at = np.uint64(tile * TILE + f)
             gap = abs(tiles[tile, target, f] - tiles[tile, row, f])
             differences[np.uint64(row * TILE + f)] = _ramp(gap, low[at], high[at], slope[at])
+        missing = 0
         for f in range(TILE if len(cells) else 0):
-            if np.isnan(tiles[tile, target, f]):
-                differences[row * TILE + f] = unlike[classes[target], cells[tile * TILE + f, row]]
-            elif np.isnan(tiles[tile, row, f]):
-                differences[row * TILE + f] = unlike[classes[row], cells[tile * TILE + f, target]]
+            missing |= np.isnan(tiles[tile, target, f] - tiles[tile, row, f]) << f
+        while missing:
+            f = count_bits((missing & -missing) - 1)
+            missing &= missing - 1
+            unknown, other = (target, row) if np.isnan(tiles[tile, target, f]) else (row, target)
+            differences[row * TILE + f] = unlike[classes[unknown], cells[tile * TILE + f, other]]
