@@ -1,0 +1,37 @@
+"""The most 16-bit comparisons that one core can make and count, with all values in registers."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from benchmarks.measure import timed
+from polars_tsp._kernels.search.lanes import count_where, load, splat, store
+from polars_tsp._kernels.search.tiles import PANEL
+
+_ROUNDS = 10**8
+_COUNTERS = 6
+
+
+def comparisons_a_second() -> float:
+    values = np.arange(_COUNTERS * PANEL, dtype=np.int16)
+    loop = njit(_compare_in_registers)
+    return (
+        _ROUNDS
+        * _COUNTERS
+        * PANEL
+        / timed(lambda: loop(values, np.ones_like(values), _ROUNDS)).seconds
+    )
+
+
+def _compare_in_registers(values: NDArray[np.int16], units: NDArray[np.int16], rounds: int) -> None:
+    a, b, c = load(values, 0, PANEL), load(values, PANEL, PANEL), load(values, 2 * PANEL, PANEL)
+    d, e = load(values, 3 * PANEL, PANEL), load(values, 4 * PANEL, PANEL)
+    f, moving = load(values, 5 * PANEL, PANEL), load(values, 1, PANEL)
+    ones = load(units, 0, PANEL)
+    c0 = c1 = c2 = c3 = c4 = c5 = splat(np.int16(0), PANEL)
+    for _ in range(rounds):
+        moving = moving + a  # Keeps the compiler from lifting the comparisons out of the loop.
+        c0, c1 = count_where(c0, a > moving, ones), count_where(c1, b > moving, ones)
+        c2, c3 = count_where(c2, c > moving, ones), count_where(c3, d > moving, ones)
+        c4, c5 = count_where(c4, e > moving, ones), count_where(c5, f > moving, ones)
+    store(values, 0, c0 + c1 + c2 + c3 + c4 + c5)

@@ -1,0 +1,75 @@
+"""Time, peak memory, and the rows of the printed table."""
+
+import multiprocessing
+import re
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+Answer = TypeVar("Answer")
+
+_LONG_SECONDS = 10.0
+_REPEATS = 5
+
+
+@dataclass(frozen=True)
+class Timed(Generic[Answer]):
+    seconds: float
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    measured: str
+    against: str
+    figure: str
+    target: str
+    verdict: str
+
+    def __str__(self) -> str:
+        return f"| {' | '.join(vars(self).values())} |"
+
+
+def timed(call: Callable[[], Answer]) -> Timed[Answer]:
+    """The median of five warm calls. A call that stays long after warming up is not repeated."""
+    call()
+    runs = [timed_once(call)]
+    while len(runs) < _REPEATS and runs[0].seconds < _LONG_SECONDS:
+        runs.append(timed_once(call))
+    return Timed(statistics.median(run.seconds for run in runs), runs[0].answer)
+
+
+def timed_once(call: Callable[[], Answer]) -> Timed[Answer]:
+    start = time.perf_counter()
+    answer = call()
+    return Timed(time.perf_counter() - start, answer)
+
+
+def peak_gigabytes(work: Callable[..., object], *arguments: Any) -> float:
+    """The peak resident memory of a new process that does `work`, its table included. Linux only."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_peak_after, work, *arguments).result()
+
+
+def _peak_after(work: Callable[..., object], *arguments: Any) -> float:
+    work(*arguments)
+    # Unlike getrusage, this does not start from the parent's peak.
+    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kibibytes) * 1024 / 1e9
+
+
+def show_time(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def show_ratio(ratio: float) -> str:
+    return f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.2f}×"
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
