@@ -85,6 +85,7 @@ def _tile(
         np.argsort(labels, kind="stable"),
         np.array(runs, dtype=np.int64),
         aligned_zeros((n_panels, ranks.n_rows, tiles.PANEL), lane.dtype),
+        np.ones(tiles.PANEL, dtype=lane.dtype),
         lane.min,
         lane.max,
         2 if both_orders and ranks.has_ties else 1,

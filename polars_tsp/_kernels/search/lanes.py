@@ -132,6 +132,21 @@ def add_where(_: Any, total: Any, chosen: Any, amount: Any) -> Any:
 
 
 @_operation
+def count_where(_: Any, total: Any, chosen: Any, ones: Any) -> Any:
+    """`total` plus 1 in the `chosen` lanes, in one instruction.
+
+    `ones` must come from memory: given a constant 1, LLVM splits AVX-512's masked add in two.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        if HAS_AVX512:
+            return builder.select(args[1], builder.add(args[0], args[2]), args[0])
+        return builder.sub(args[0], builder.sext(args[1], args[0].type))
+
+    return total(total, chosen, ones), generate
+
+
+@_operation
 def to_bits(_: Any, flags: Any) -> Any:
     """Up to 64 Boolean lanes as the low bits of an int64."""
 

@@ -15,8 +15,8 @@ from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.lanes import (
     HAS_AVX512,
     Lanes,
-    add_where,
     convert,
+    count_where,
     load,
     lowest_bit,
     spread,
@@ -46,6 +46,7 @@ class Tiling(NamedTuple):
     """Class, start and stop of runs of `rows`, each short enough for a 16-bit counter."""
     panels: NDArray[Any]
     """Panels × rows × PANEL right values: int16, or int32 above 65,535 columns."""
+    ones: NDArray[Any]
     smallest: int
     largest: int
     orders: int
@@ -153,7 +154,7 @@ def _fill_strips(
 
 @inlined
 def _count_tile(tiling: Tiling, scratch: TileScratch, strip: int, block: int) -> None:
-    n_classes = scratch.counts.shape[2]
+    n_classes, ones = scratch.counts.shape[2], load(tiling.ones, 0, PANEL)
     for kind in range(3):
         if (kind == ABOVE and tiling.orders == 1) or (kind == COMPLETE and not tiling.has_gaps):
             continue
@@ -162,7 +163,7 @@ def _count_tile(tiling: Tiling, scratch: TileScratch, strip: int, block: int) ->
             previous = -1
             for run in range(len(tiling.runs)):
                 group, start, stop = tiling.runs[run, 0], tiling.runs[run, 1], tiling.runs[run, 2]
-                counters = _count_run(scratch.strips[kind, strip], panel, start, stop)
+                counters = _count_run(scratch.strips[kind, strip], panel, ones, start, stop)
                 for member in range(STRIP):
                     at = ((member * 3 + kind) * n_classes + group) * LANES + part * PANEL
                     counts = convert(counters[member], np.int32)
@@ -174,17 +175,17 @@ def _count_tile(tiling: Tiling, scratch: TileScratch, strip: int, block: int) ->
 
 @inlined
 def _count_run(
-    strip: NDArray[np.int32], panel: NDArray[Any], start: int, stop: int
+    strip: NDArray[np.int32], panel: NDArray[Any], ones: Lanes, start: int, stop: int
 ) -> tuple[Lanes, ...]:
-    c0 = c1 = c2 = c3 = c4 = c5 = c6 = c7 = load(panel, 0, PANEL) ^ load(panel, 0, PANEL)
+    c0 = c1 = c2 = c3 = c4 = c5 = c6 = c7 = ones ^ ones
     for row in range(start, stop):
         right, at = load(panel, row * PANEL, PANEL), row * STRIP
-        c0 = add_where(c0, spread(strip, at, right) > right, 1)
-        c1 = add_where(c1, spread(strip, at + 1, right) > right, 1)
-        c2 = add_where(c2, spread(strip, at + 2, right) > right, 1)
-        c3 = add_where(c3, spread(strip, at + 3, right) > right, 1)
-        c4 = add_where(c4, spread(strip, at + 4, right) > right, 1)
-        c5 = add_where(c5, spread(strip, at + 5, right) > right, 1)
-        c6 = add_where(c6, spread(strip, at + 6, right) > right, 1)
-        c7 = add_where(c7, spread(strip, at + 7, right) > right, 1)
+        c0 = count_where(c0, spread(strip, at, right) > right, ones)
+        c1 = count_where(c1, spread(strip, at + 1, right) > right, ones)
+        c2 = count_where(c2, spread(strip, at + 2, right) > right, ones)
+        c3 = count_where(c3, spread(strip, at + 3, right) > right, ones)
+        c4 = count_where(c4, spread(strip, at + 4, right) > right, ones)
+        c5 = count_where(c5, spread(strip, at + 5, right) > right, ones)
+        c6 = count_where(c6, spread(strip, at + 6, right) > right, ones)
+        c7 = count_where(c7, spread(strip, at + 7, right) > right, ones)
     return c0, c1, c2, c3, c4, c5, c6, c7
