@@ -60,11 +60,11 @@ class CellTable:
         notation = (
             Notation(self.decimal, thousands=True)
             if self.decimal
-            else find_notation((text for _, text in self._blocks()), self.separator, self._place_of)
+            else find_notation(self._blocks, self.separator, self._place_of)
         )
         return [
             column
-            for start, text in self._blocks()
+            for start, text in zip(self._starts(), self._blocks(), strict=True)
             for column in self._typed_block(start, text, notation, labels)
         ]
 
@@ -79,8 +79,7 @@ class CellTable:
             if found == cell.BOOLEAN and name not in labels:
                 yield pl.Series(name, values[j], nan_to_null=True).cast(pl.Boolean)
             elif not found & ~cell.NUMBER and not _are_codes(found, text, j, height):
-                numbers = pl.Series(name, values[j], nan_to_null=True)
-                yield numbers.cast(pl.Int64) if found and not found & cell.REAL else numbers
+                yield _numbers(name, values[j], whole=bool(found) and not found & cell.REAL)
             else:
                 if name not in labels:
                     self._refuse_spoilt(start + j, kinds[j])
@@ -99,11 +98,13 @@ class CellTable:
                 f"{self.names[position]!r} out with `exclude`."
             )
 
-    def _blocks(self) -> Iterator[tuple[int, pl.Series]]:
-        """A few columns at a time, end to end, with the position of the first."""
-        step = max(1, BLOCK_CELLS // len(self.rows))
-        for start in range(0, len(self.columns), step):
-            yield start, self._gather(self.columns[start : start + step])
+    def _starts(self) -> range:
+        return range(0, len(self.columns), max(1, BLOCK_CELLS // len(self.rows)))
+
+    def _blocks(self) -> Iterator[pl.Series]:
+        """The cells of a few columns at a time, end to end."""
+        starts = self._starts()
+        return (self._gather(self.columns[start : start + starts.step]) for start in starts)
 
     def _gather(self, columns: NDArray[np.int64]) -> pl.Series:
         return self.cells.gather(np.add.outer(columns, self.rows).ravel()).str.strip_chars()
@@ -115,13 +116,22 @@ class CellTable:
         return f"In {self.source}, {where}, {self.names[position]!r}"
 
     def _place_of(self, content: str) -> str:
-        start, text = next(block for block in self._blocks() if content in block[1])
+        start, text = next(
+            pair for pair in zip(self._starts(), self._blocks(), strict=True) if content in pair[1]
+        )
         column, row = divmod((text == content).arg_true()[0], len(self.rows))
         return self._place(start + column, row)
 
 
 def without_missing(text: pl.Series) -> pl.Series:
     return text.set(text.is_in(MISSING_LABELS), None)
+
+
+def _numbers(name: str, values: NDArray[np.float64], *, whole: bool) -> pl.Series:
+    if whole and not np.isnan(values).any():
+        return pl.Series(name, values.astype(np.int64))  # Far quicker than a cast by polars.
+    numbers = pl.Series(name, values, nan_to_null=True)
+    return numbers.cast(pl.Int64) if whole else numbers
 
 
 def _are_codes(found: int, text: pl.Series, column: int, height: int) -> bool:

@@ -23,8 +23,9 @@ _ANNOTATION = re.compile(
     r"chr|chrom|chromosome(name)?|seqnames?|strand|width|gc(content)?|description|name|id"
     r"|(gene|tx|transcript|chrom)?(start|end|stop)(position)?|(gene|effective|transcript)?length"
     r"|(ensembl|entrez|ncbi|hgnc)?(gene|transcript|probe)?(id|name|symbol|type|biotype)s?"
-    r"|entrez(gene)?|gene|gweight"
+    r"|entrez(gene)?|gene|probe(set)?(id)?|idref|gweight"
 )
+_VALUE_WORDS = (*MISSING_WORDS, "true", "false", "inf", "-inf")
 _HTSEQ_TOTALS = (
     "__no_feature",
     "__ambiguous",
@@ -50,6 +51,8 @@ def without_nameless(table: Table, notes: Notes) -> Table:
     filled = [p for p in nameless if (table.text(p) != "").any()]
     if filled and filled[0] < min(names, default=len(table.names)):
         names = {filled.pop(0): ROW_NAMES} | names
+    if not names:
+        raise InputError(f"{table.source} has no named columns. Add a header.")
     if filled:
         positions = listing(position + 1 for position in filled)
         notes.warn(f"Left out the columns of {table.source} that have no name: {positions}.")
@@ -92,25 +95,29 @@ def guess_id(table: Table, taken: Collection[str | None]) -> str | None:
 
 def _looks_like_ids(text: pl.Series) -> bool:
     """Mostly distinct words or zero-padded codes. A few repeats are a mistake to report."""
-    filled = text.filter(~text.str.to_lowercase().is_in([*MISSING_WORDS, "true", "false"]))
+    filled = text.filter(~text.str.to_lowercase().is_in(_VALUE_WORDS))
     wordy = 2 * filled.str.contains(NUMBER_LIKE).sum() < filled.len()
     padded = filled.str.contains(r"^0\d+$").any() and not filled.str.contains("[.,]").any()
-    return (wordy or padded) and 2 * filled.n_unique() > text.len()
+    return (wordy or padded) and filled.n_unique() > 0.75 * text.len()
 
 
 def turn(table: Table, id: str | None, notes: Notes) -> tuple[pl.Series, Table]:
     """The sample ids and the table with samples in rows, from one with features in rows."""
-    wordy = dict(zip(table.names, table.wordy(), strict=True))
-    key = _feature_column(table, id, wordy)
+    annotations = [
+        name
+        for name, wordy in zip(table.names, table.wordy(), strict=True)
+        if name and (wordy or _ANNOTATION.fullmatch(folded(name)))
+    ]
+    key = _feature_column(table, id, annotations)
     names = table.text(key).to_list()
-    others = [name for name in table.names if name != table.names[key]]
-    annotations = [n for n in others if wordy[n] or not n or _ANNOTATION.fullmatch(folded(n))]
-    if named := list(filter(None, annotations)):
-        notes.append(f"Left out columns that describe features, not samples: {listing(named)}.")
-    samples = without(table, {table.names[key], *annotations})
+    if others := [name for name in annotations if name != table.names[key]]:
+        notes.append(f"Left out columns that describe features, not samples: {listing(others)}.")
+    samples = without(table, {ROW_NAMES, table.names[key], *annotations})
     if not samples.names:
         raise InputError(f"{table.source} has no column of numbers. Check `features_in_rows`.")
     refuse_repeats(samples.names, "sample names", table.source)
+    if not any(names):
+        raise InputError(f"{table.source} has no feature names in {table.names[key]!r}. Give `id`.")
     if nameless := names.count(""):
         notes.warn(f"Left out {counted(nameless, 'row')} of {table.source} with no feature name.")
     if totals := [name for name in _HTSEQ_TOTALS if name in names]:
@@ -119,16 +126,19 @@ def turn(table: Table, id: str | None, notes: Notes) -> tuple[pl.Series, Table]:
     return pl.Series(samples.names), without(samples.turned(names), {"", *totals})
 
 
-def _feature_column(table: Table, id: str | None, wordy: dict[str, bool]) -> int:
+def _feature_column(table: Table, id: str | None, annotations: list[str]) -> int:
+    """The position of the feature names: the first column, unless it holds other numbers."""
     if (given := find_name(table.names, id)) is not None:
         return given
-    if table.names[0] == ROW_NAMES and len(table.names) > 1:
-        second = table.names[1]
-        describes = wordy[second] or _ANNOTATION.fullmatch(folded(second))
-        return int(bool(describes) and is_row_numbers(table.text(0)))
-    if table.text(0).str.contains(r"^-?\d+[.,]\d+$").all() and not wordy[table.names[0]]:
+    first, text = table.names[0], table.text(0)
+    if first in annotations:
+        return 0
+    measured = text.str.contains(r"^-?\d+[.,]\d+$").any() and not _looks_like_ids(text)
+    if annotations and (measured or is_row_numbers(text)):
+        return table.names.index(annotations[0])
+    if measured or (annotations and first != ROW_NAMES):
         raise InputError(
-            f"The first column of {table.source}, {table.names[0]!r}, holds fractions, not the "
-            "names of features. Give the column of names as `id`."
+            f"The first column of {table.source}, {first!r}, holds numbers that may be a sample's. "
+            "Give the column of feature names as `id`."
         )
     return 0

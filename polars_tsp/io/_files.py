@@ -20,6 +20,8 @@ from polars_tsp.io._typed import Table, TypedTable
 MAX_CELLS = 4_000_000_000
 
 _SIGNATURES = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"PK\3\4": "Excel", b"\x1f\x8b": "gzip"}
+# The first rows, all zeros perhaps, say too little about the size of the rest.
+_CELLS_TO_JUDGE_BY = 4_000_000
 _SMALLER = "Use fewer rows or columns, or a larger machine."
 # polars keeps 16 bytes a cell, and text of over 12 bytes beside them. The number takes 8 more.
 _BYTES_A_CELL, _INLINE_TEXT, _BYTES_A_NUMBER = 16, 12, 8
@@ -128,7 +130,7 @@ def _blocks(rows: Iterator[Row], width: int) -> Iterator[list[Row]]:
 
 def _require_room(cells: int, held: int, share_read: float, source: str) -> None:
     """Judge the whole file by the share that is read, so that a refusal comes at once."""
-    whole = (held + _BYTES_A_NUMBER * cells) / share_read
+    whole = (held + _BYTES_A_NUMBER * cells) / (share_read if cells >= _CELLS_TO_JUDGE_BY else 1)
     require_memory(whole - held, f"Reading {source}", _SMALLER)
     if cells > MAX_CELLS:
         raise LimitError(f"{source} is past the limit of {MAX_CELLS:,} cells. Split it.")

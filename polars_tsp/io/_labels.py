@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from polars_tsp._checks import listing
-from polars_tsp._frames import is_nominal
 from polars_tsp._target import refuse_lookalike_labels
 from polars_tsp.errors import InputError, OptionError
 from polars_tsp.io._cells import MISSING_LABELS, without_missing
@@ -74,18 +73,19 @@ def target_column(
     table: Table, position: int, name: str, classes: Sequence[str], notes: Notes
 ) -> pl.Series:
     target = table.select([position], [name]).typed(labels=[name])[0]
-    if target.dtype != pl.String:
+    if target.count() and not isinstance(target.dtype, pl.String | pl.Categorical):
         return target
     text = table.text(position).alias(name)
     missing = [word for word in MISSING_LABELS if word not in classes]
     if words := sorted(set(missing).intersection(text) - {""}):
-        notes.append(f"Read {listing(words)} in {name!r} as no label, since `classes` lacks it.")
+        notes.append(f"Read {listing(words)} in {name!r} as a missing label.")
     return _checked(text.set(text.is_in(missing), None))
 
 
 def strata_column(table: Table, position: int, name: str) -> pl.Series:
     """Categorical, so that batches 1, 2, 3 are never compared with a gene."""
-    return _checked(without_missing(table.text(position)).alias(name)).cast(pl.Categorical)
+    text = table.text(position).alias(name).str.replace(r"^(\d+)[.,]0+$", "$1")
+    return _checked(without_missing(text)).cast(pl.Categorical)
 
 
 def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Series:
@@ -100,8 +100,6 @@ def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Se
         if (position := find_name(known, name)) is None:
             raise unknown_name(f"The target {target.name!r}", name, "classes", known)
         chosen.append(known[position])
-    if is_nominal(target.dtype) and not isinstance(target.dtype, pl.Enum):
-        refuse_lookalike_labels(known, target.name)
     kept = labels.is_in(chosen).fill_null(False)
     if dropped := int((~kept).sum()):
         others = [label for label in known if label not in chosen]

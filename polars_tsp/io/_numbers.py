@@ -14,7 +14,8 @@ from polars_tsp.errors import InputError
 MISSING, WHOLE, REAL, ZERO_PADDED, MALFORMED, BOOLEAN, WORD = 0, 1, 2, 4, 8, 16, 32
 NUMBER = WHOLE | REAL | ZERO_PADDED
 
-NUMBER_LIKE = r"^[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?$"
+NUMBER_LIKE = r"^[-+−]?(\d{1,3}([.,'’\s]\d{3})+|[.,]?\d+)([.,]\d*)?([eE][-+]?\d+)?$"
+"""A number in any notation."""
 
 _MISSING_NUMBERS = [*MISSING_WORDS, "none", "<na>"]
 # These patterns are for a decimal point. Text with a decimal comma has its marks swapped first.
@@ -34,12 +35,11 @@ class Notation:
 
 
 def find_notation(
-    blocks: Iterable[pl.Series], separator: str | None, place: Callable[[str], str]
+    blocks: Callable[[], Iterable[pl.Series]], separator: str | None, place: Callable[[str], str]
 ) -> Notation:
     """The notation that the cells prove. `place` says where a cell's text is found."""
     doubtful: dict[str, str] = {}
-    has_hundreds = False
-    for block in blocks:
+    for block in blocks():
         marked = block.filter(block.str.contains("[.,]"))
         proofs = {}
         for mark in ".,":
@@ -52,11 +52,11 @@ def find_notation(
                 doubtful.setdefault(mark, marked[either.arg_true()[0]])
         if any(proofs.values()):
             return Notation(max(proofs, key=proofs.__getitem__))
-        has_hundreds = has_hundreds or block.str.contains(r"^[1-9]\d\d$").any()
     usual = "," if separator == ";" else "."
+    hundreds = (block.str.contains(r"^[1-9]\d\d$").any() for block in blocks())
     for mark, cell in doubtful.items():
         # 523 beside 1.234 looks like counts, but a file of commas has no such convention.
-        if mark != usual or (has_hundreds and separator not in (",", None)):
+        if mark != usual or (separator not in (",", None) and any(hundreds)):
             raise InputError(
                 f"{place(cell)} holds {cell!r}, where {mark!r} could mark decimals or thousands. "
                 "Give the decimal mark, '.' or ',', as `decimal`."
@@ -74,10 +74,12 @@ def parse(cells: pl.Series, notation: Notation) -> tuple[NDArray[np.float64], ND
     values = numbers.to_numpy(writable=True)
     kinds = np.where(np.isnan(values), np.uint8(MISSING), np.uint8(REAL))
 
-    whole = np.flatnonzero((values == np.floor(values)) & (np.abs(values) < 2.0**53))
-    digits = text.gather(whole)
-    kinds[whole[digits.cast(pl.Int64, strict=False).is_not_null().to_numpy()]] = WHOLE
-    kinds[whole[digits.str.contains(r"^0\d+$").to_numpy()]] = ZERO_PADDED
+    exact = np.abs(values) < 2.0**53
+    if (exact & (values == np.floor(values))).any():
+        whole = exact & text.cast(pl.Int64, strict=False).is_not_null().to_numpy()
+        padded = text.str.starts_with("0") & (text.str.len_bytes() > 1)
+        kinds[whole] = WHOLE
+        kinds[whole & padded.to_numpy()] = ZERO_PADDED
 
     others = numbers.is_null().arg_true().to_numpy()
     words = cells.gather(others).str.to_lowercase()

@@ -13,6 +13,8 @@ from polars_tsp.io._numbers import NUMBER_LIKE
 HEAD_ROWS = 20
 COMMENT_MARKS = ("#", "!")
 
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+
 _is_number: Callable[[str], object] = re.compile(NUMBER_LIKE).match
 _is_fraction: Callable[[str], object] = re.compile(r"\s*-?\d+[.,]\d+\s*$").match
 
@@ -101,9 +103,12 @@ def _header_position(head: list[Row], expected: set[str]) -> int:
 def _is_marked_header(row: Row, below: Row, expected: set[str]) -> bool:
     if not row.cells[0].startswith("#") or len(row.cells) != len(below.cells):
         return False
-    if not expected.isdisjoint(map(folded, row.cells)):
+    if folded(row.cells[0]).endswith("id") or not expected.isdisjoint(map(folded, row.cells)):
         return True
-    return sum(map(bool, map(_is_number, below.cells))) > sum(map(bool, map(_is_number, row.cells)))
+    return any(
+        len(list(filter(test, below.cells))) > len(list(filter(test, row.cells)))
+        for test in (_is_number, _is_fraction)
+    )
 
 
 def _require_names(names: list[str], line: int, source: str, expected: Collection[str]) -> None:
@@ -131,7 +136,7 @@ def _data_rows(rows: Iterable[Row], names: list[str], source: str, notes: Notes)
     for row in rows:
         if row.is_marked and (len(row.cells) < named or row.filled == 1):
             comments += 1
-        elif _is_prose(row, named, spaces):
+        elif _is_prose(row, named, spaces) or row.cells[0].strip(": ").lower() in _SUMMARIES:
             held.append(row)
         else:
             for data in (*held, row):

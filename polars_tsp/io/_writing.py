@@ -110,7 +110,9 @@ def _as_path(path: FilePath) -> Path:
 
 
 def _refuse_overwriting(outputs: list[Path], inputs: list[Path]) -> None:
-    for output in filter(Path.exists, outputs):
+    # Resolved first, since 'new/../table.csv' leads to a file only once 'new' is made.
+    inputs = [Path(os.path.realpath(path)) for path in inputs]
+    for output in filter(Path.exists, (Path(os.path.realpath(path)) for path in outputs)):
         if any(source.exists() and output.samefile(source) for source in inputs):
             raise OptionError(f"Writing {output} would overwrite an input. Choose another place.")
         if not output.is_file():
