@@ -21,6 +21,7 @@ WIDE = 50
 MANY_ZEROS = 0.05
 CLEAR_GAP = 0.02
 CLEAR_P_VALUE = 0.001
+TRIMMED_SHARE = 0.1
 
 _PERMUTATIONS = 1999
 _CELLS_AT_ONCE = 2**22
@@ -36,19 +37,36 @@ def refuse_unequal_depth(
     """Refuse a wide table with many zeros whose share per sample clearly follows the labels."""
     if values.shape[1] < WIDE:
         return
-    measured = np.count_nonzero(values == values, axis=1)
-    shares = np.count_nonzero(values == 0, axis=1) / np.maximum(measured, 1)
-    means = np.bincount(labels, shares) / np.bincount(labels)
+    zeros, measured = values == 0, ~np.isnan(values)
+    means = np.bincount(labels, _shares(zeros, measured)) / np.bincount(labels)
     if means.max() < MANY_ZEROS or np.ptp(means) < CLEAR_GAP:
         return
-    if _p_value(shares, labels, strata) <= CLEAR_P_VALUE:
-        most, least = int(means.argmax()), int(means.argmin())
+    most, least = int(means.argmax()), int(means.argmin())
+    typical = _typical_columns(zeros[labels == most], zeros[labels == least])
+    if _p_value(_shares(zeros & typical, measured & typical), labels, strata) <= CLEAR_P_VALUE:
         raise InputError(
             f"Sequencing depth seems to differ between classes: {means[most]:.1%} of the values "
             f"are zero in {label_names[most]!r} and {means[least]:.1%} in {label_names[least]!r}. "
             'That alone makes pairs significant. Pass depth="thin" to bring raw counts to equal '
             'depth, or depth="keep" if the zeros are the biology.'
         )
+
+
+def _shares(zeros: NDArray[np.bool_], measured: NDArray[np.bool_]) -> NDArray[np.float64]:
+    return np.asarray(zeros.sum(axis=1) / np.maximum(measured.sum(axis=1), 1))
+
+
+def _typical_columns(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Columns with zeros, less those whose share of them differs most between two classes.
+
+    Depth moves the zeros of nearly all genes. A few genes that are switched off are biology.
+    """
+    typical = np.asarray(first.any(axis=0) | second.any(axis=0))
+    by_gap = np.argsort(first.mean(axis=0) - second.mean(axis=0), kind="stable")
+    by_gap = by_gap[typical[by_gap]]
+    trimmed = int(TRIMMED_SHARE * len(by_gap))
+    typical[by_gap[:trimmed]] = typical[by_gap[::-1][:trimmed]] = False
+    return typical
 
 
 def _p_value(

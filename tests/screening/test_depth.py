@@ -45,6 +45,14 @@ def test_equal_depth_is_left_alone():
         assert "g0" in table.tsp.screen("y", **QUICK).significant.row(0)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_genes_switched_on_in_one_class_are_not_taken_for_depth(seed):
+    random = np.random.default_rng(seed)
+    means = np.tile(random.lognormal(-0.5, 1, 200), (80, 1))
+    means[:, :10] = np.where(DEEP, 9, 0.05)[:, None]
+    assert as_frame(random.poisson(means), DEEP).tsp.screen("y", **QUICK).significant.height == 5
+
+
 def test_depth_that_follows_the_strata_is_left_alone():
     labels = np.where(np.arange(80) % 5 == 0, ~DEEP, DEEP)
     table = low_counts(1, deeper=3).with_columns(batch="y", y=labels)
