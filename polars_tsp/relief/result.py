@@ -1,12 +1,17 @@
 """What `permute` returns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from polars_tsp.report import printing
 
-@dataclass(frozen=True, eq=False)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class PermuteResult:
     """Relief scores beside those of permuted targets. None and null mean that there is no value."""
 
@@ -22,3 +27,15 @@ class PermuteResult:
     """`feature, observed, null_mean, null_sd, standardized, p_value, p_adjusted`."""
     left_out: dict[str, str]
     """Column → why it is no feature."""
+
+    def plot(self) -> "Figure":
+        """The 20 best features' scores against their permuted ones, as a matplotlib figure."""
+        from polars_tsp.report.figures import plot_permuted
+
+        return plot_permuted(self)
+
+    def __repr__(self) -> str:
+        return printing.permuted_text(self)
+
+    def _repr_html_(self) -> str:
+        return printing.permuted_html(self)

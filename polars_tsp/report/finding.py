@@ -3,13 +3,16 @@
 import math
 from typing import TYPE_CHECKING
 
-from polars_tsp.report.text import counted, p_value
+from polars_tsp.io._layout import counted
+from polars_tsp.report.text import p_value
 
 if TYPE_CHECKING:
+    from polars_tsp.relief import PermuteResult
     from polars_tsp.screening import ScreenResult
 
 ALPHA = 0.05
 FEWEST_PERMUTATIONS = math.ceil(1 / ALPHA) - 1
+FEWEST_PAIRS_FOR_RELIEF = 5
 
 
 def can_hold_up(nperm: int) -> bool:
@@ -35,11 +38,40 @@ def finding(result: "ScreenResult") -> str:
     if result.summary.is_empty():
         return f"{searched}, and none holds any information about the target."
     if not can_hold_up(nperm := result.options["nperm"]):
-        return f"{searched}. {too_few_permutations(nperm)}"
+        return f"{searched}. {_too_few_permutations(nperm)}"
     return f"{searched}. {_nothing(result) if result.significant.is_empty() else _found(result)}"
 
 
-def too_few_permutations(nperm: int) -> str:
+def caution(result: "ScreenResult") -> str:
+    """What to bear in mind at a picture of the chosen pairs, unless some hold up."""
+    if not can_hold_up(result.options["nperm"]):
+        return "These pairs were picked for looking good, and chance has not been ruled out."
+    if result.significant.is_empty():
+        return (
+            "Do not read a discovery into the pictures: the best pairs of a search look like this "
+            "by chance alone."
+        )
+    return ""
+
+
+def verdict(result: "ScreenResult", row: int) -> str:
+    """On one pair."""
+    if not can_hold_up(result.options["nperm"]):
+        return "not tested"
+    return "holds up" if result.summary["mi_p_adjusted"][row] <= ALPHA else "could be chance"
+
+
+def relief_finding(result: "PermuteResult") -> str:
+    if not can_hold_up(nperm := result.options["nperm"]):
+        return _too_few_permutations(nperm)
+    passed = int((result.summary["p_adjusted"] <= ALPHA).sum())
+    return (
+        f"{passed:,} of {counted(result.summary.height, 'feature')} "
+        f"{'has' if passed == 1 else 'have'} an adjusted p-value of at most {ALPHA}."
+    )
+
+
+def _too_few_permutations(nperm: int) -> str:
     return (
         f"With {nperm} permutations no adjusted p-value can reach {ALPHA}, so this run cannot tell "
         f"a finding from chance: raise nperm to {FEWEST_PERMUTATIONS} at least, or better 999."
@@ -49,7 +81,7 @@ def too_few_permutations(nperm: int) -> str:
 def _nothing(result: "ScreenResult") -> str:
     best = p_value(result.summary["mi_p_adjusted"][0])
     return (
-        "None holds up: the same search often finds as good a pair after the target is shuffled "
+        "None holds up: with the target shuffled, the same search too often finds a pair as good "
         f"(the best adjusted p-value is {best}, above {ALPHA})."
     )
 

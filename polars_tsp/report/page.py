@@ -1,12 +1,31 @@
 """The report: one HTML file that needs nothing else."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import TYPE_CHECKING
 
-from polars_tsp.report.finding import finding, headline
+from polars_tsp.io._layout import counted
+from polars_tsp.report.finding import (
+    ALPHA,
+    FEWEST_PAIRS_FOR_RELIEF,
+    can_hold_up,
+    caution,
+    finding,
+    headline,
+)
+from polars_tsp.report.methods import installed_versions, methods
+from polars_tsp.report.signature import other_rules, rule_rows
+from polars_tsp.report.tables import NAME_COLUMNS, pair_table
+from polars_tsp.report.text import printable
 
 if TYPE_CHECKING:
+    from jinja2 import Environment
+
     from polars_tsp.screening import ScreenResult
+    from polars_tsp.signature import Signature, Validation
+
+_MOST_TABLE_ROWS = 1_000
 
 
 def render_report(
@@ -15,20 +34,75 @@ def render_report(
     input_name: str | None = None,
     input_notes: Sequence[str] = (),
     versions: Mapping[str, str] | None = None,
-    signature: Any = None,
-    validation: Any = None,
+    signature: "Signature | None" = None,
+    validation: "Validation | None" = None,
     no_signature: str | None = None,
 ) -> str:
-    """The report of a screen, as HTML to be saved in UTF-8."""
-    import jinja2
+    """The report of a screen, as HTML to be saved in UTF-8. The same result gives the same page.
 
-    loader = jinja2.PackageLoader("polars_tsp.report")
-    pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    return pages.get_template("report.html").render(
+    Args:
+        input_name: The file that the table came from.
+        input_notes: Sentences on how it was read.
+        versions: Software → version, for the methods. By default, what is installed.
+        signature: A signature fitted to the same table.
+        validation: Its cross-validation.
+        no_signature: A sentence on why there is none.
+
+    >>> from polars_tsp import datasets, screen
+    >>> result = screen(datasets.golub()[:, :302], "class", k=5, nperm=99, seed=1)
+    >>> "<h1>All 5 listed pairs hold up</h1>" in render_report(result, input_name="golub.csv")
+    True
+    """
+    from polars_tsp.report.figures import report_pictures
+
+    return fill(
+        "report.html",
         result=result,
         headline=headline(result),
         finding=finding(result),
+        caution=caution(result),
+        tested=can_hold_up(result.options["nperm"]),
+        few_pairs=result.summary.height < FEWEST_PAIRS_FOR_RELIEF,
+        table=pair_table(result, _MOST_TABLE_ROWS),
+        pictures=None if result.summary.is_empty() else report_pictures(result),
+        signature=signature,
+        validation=validation,
+        no_signature=no_signature,
+        rules=rule_rows(signature, validation) if signature else [],
+        other_rules=other_rules(signature, validation),
         input_name=input_name,
-        notes=[*input_notes, *result.notes, *([no_signature] if no_signature else [])],
-        versions=versions or {},
+        input_notes=input_notes,
+        group_sizes=result.groups.alias("group").value_counts().sort("group").rows(),
+        left_out=_by_reason(result.left_out),
+        methods=methods(result, signature, validation, versions or installed_versions()),
     )
+
+
+def fill(template: str, **values: object) -> str:
+    """Every value is escaped, and none is read as a template."""
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> "Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("polars_tsp.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        # A file's name can hold bytes that UTF-8 cannot write.
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"alpha": ALPHA, "counted": counted, "name_columns": NAME_COLUMNS}
+    environment.filters["thousands"] = "{:,}".format
+    return environment
+
+
+def _by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
+    columns = defaultdict(list)
+    for name, reason in left_out.items():
+        columns[reason].append(name)
+    return columns

@@ -7,10 +7,6 @@ from itertools import takewhile
 _UNPRINTABLE = {"Cc", "Cs", "Cn", "Zl", "Zp"}
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def p_value(value: float) -> str:
     """Two significant digits, or as many as keep a value on its side of 0.05."""
     digits = next(d for d in range(2, 18) if (float(f"{value:.{d}g}") <= 0.05) == (value <= 0.05))
@@ -27,6 +23,8 @@ def width(text: str) -> int:
 
 def printable(name: str) -> str:
     """On one line, with control characters spelt out."""
+    if name.isprintable():
+        return name
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE else char for char in name
     )

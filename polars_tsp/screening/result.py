@@ -1,15 +1,18 @@
 """What a screen returns."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
 from polars_tsp.io import staged
 from polars_tsp.io._layout import FilePath
-from polars_tsp.report import render_report
+from polars_tsp.report import printing, render_report
 from polars_tsp.report.finding import ALPHA, finding
 from polars_tsp.search.rules import count_pairs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,7 +51,22 @@ class ScreenResult:
         """The outcome in plain words."""
         return finding(self)
 
+    def plot(self, panel: Literal["pairs", "map", "permutations"] | None = None) -> "Figure":
+        """The report's figures, or one `panel` of them, as a matplotlib figure.
+
+        It shows as the last line of a notebook cell, and `savefig` writes it to a file.
+        """
+        from polars_tsp.report.figures import plot_screen
+
+        return plot_screen(self, panel)
+
     def write_report(self, path: FilePath) -> None:
         """Write the report, one HTML file that needs nothing else, whole or not at all."""
         with staged(path) as draft:
             draft.write_bytes(render_report(self).encode())
+
+    def __repr__(self) -> str:
+        return printing.screen_text(self)
+
+    def _repr_html_(self) -> str:
+        return printing.screen_html(self)

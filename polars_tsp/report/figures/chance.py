@@ -1,0 +1,126 @@
+"""Observed scores against those of shuffled targets."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from polars_tsp.report.figures.canvas import ACCENT, FAINT, INK, MUTED
+from polars_tsp.report.figures.rows import ROW_INCHES, label_pairs, label_rows, numbered
+from polars_tsp.report.finding import ALPHA, FEWEST_PAIRS_FOR_RELIEF, can_hold_up
+from polars_tsp.report.tables import by_p_value
+from polars_tsp.report.text import p_value, shorten
+
+if TYPE_CHECKING:
+    from polars_tsp.relief import PermuteResult
+    from polars_tsp.screening import ScreenResult
+
+Score: TypeAlias = Literal["mi", "relief"]
+
+MOST_ROWS = 20
+
+_HISTOGRAM_INCHES = 0.8
+
+
+def chance_height(n_rows: int) -> float:
+    return 1.2 + _HISTOGRAM_INCHES + ROW_INCHES * min(n_rows, MOST_ROWS)
+
+
+def draw_screen_scores(figure: FigureBase, result: "ScreenResult", score: Score) -> None:
+    """The permuted scores as a histogram, and under it the observed ones, a row each."""
+    pairs = numbered(result)
+    pairs = (pairs if score == "mi" else by_p_value(pairs, "relief")).head(MOST_ROWS)
+    heights = [_HISTOGRAM_INCHES, ROW_INCHES * pairs.height]
+    above, below = figure.subplots(2, sharex=True, height_ratios=heights)
+    observed = pairs[score].to_numpy()
+    permuted = result.permutations.drop_nulls(score)
+    best = permuted.group_by("permutation").agg(pl.col(score).max())[score].sort().to_numpy()
+    _draw_histograms(above, permuted[score].to_numpy(), best, observed)
+    if (bar := score_to_beat(best, result.options["nperm"])) is not None:
+        line = {"color": INK, "linestyle": "--", "linewidth": 0.9}
+        above.axvline(bar, **line)
+        below.axvline(bar, label=f"adjusted p = {ALPHA}", **line)
+    tested = can_hold_up(result.options["nperm"])
+    kinds = ("holds up", "could be chance" if tested else "not tested")
+    _draw_observed(below, observed, pairs["holds"].to_numpy(), kinds)
+    label_pairs(below, pairs, letters=15)
+    below.set_xlabel("Mutual information (nats)" if score == "mi" else "Relief score")
+    figure.suptitle(_title(result, score), x=0.01, ha="left", size=9, weight="bold")
+    figure.legend(loc="outside lower center", ncols=3, fontsize=7.5, columnspacing=1.2)
+
+
+def score_to_beat(best: NDArray[np.float64], nperm: int) -> float | None:
+    """What a score must exceed for its adjusted p-value to reach ALPHA. `best` is sorted."""
+    allowed = math.floor(ALPHA * (nperm + 1))
+    return float(best[-allowed]) if 0 < allowed <= len(best) else None
+
+
+def _title(result: "ScreenResult", score: Score) -> str:
+    if score == "mi":
+        return "Information, which decides what holds up"
+    if result.summary.height < FEWEST_PAIRS_FOR_RELIEF:
+        return "Relief, which means little on so few pairs"
+    return "Relief: each pair's weight beside the others"
+
+
+def _draw_histograms(
+    axes: Axes,
+    pooled: NDArray[np.float64],
+    best: NDArray[np.float64],
+    observed: NDArray[np.float64],
+) -> None:
+    everything = np.concatenate([pooled, observed[~np.isnan(observed)]])
+    edges = np.histogram_bin_edges(everything.round(9), bins=36)
+    for scores, label, look in (
+        (best, "shuffles: best pair", {"fill": True, "color": "#9aa5b1"}),
+        (pooled, "shuffles: all listed", {"color": MUTED, "linewidth": 0.8}),
+    ):
+        counts = np.histogram(scores.round(9), edges)[0]
+        axes.stairs(counts / max(len(scores), 1), edges, label=label, **look)
+    axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(bottom=False)
+
+
+def _draw_observed(
+    axes: Axes, scores: NDArray[np.float64], strong: NDArray[np.bool_], kinds: Sequence[str]
+) -> None:
+    rows = np.arange(len(scores))
+    across = axes.get_yaxis_transform()
+    axes.hlines(rows, 0, 1, transform=across, color=FAINT, linewidth=0.4, zorder=0)
+    for chosen, label, fill in zip((strong, ~strong), kinds, (ACCENT, "white"), strict=True):
+        if chosen.any():
+            look = {"color": ACCENT, "markerfacecolor": fill, "markersize": 5, "zorder": 3}
+            axes.plot(scores[chosen], rows[chosen], "o", label=label, **look)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.spines["left"].set_visible(False)
+
+
+def draw_feature_scores(axes: Axes, result: "PermuteResult") -> None:
+    """Each of the best features' observed score, over the spread of its own permuted ones."""
+    features = by_p_value(result.summary, "observed").head(MOST_ROWS)
+    names, rows = features["feature"].to_list(), np.arange(features.height)
+    permuted = result.permutations.filter(pl.col("feature").is_in(names))
+    levels = (0, 0.25, 0.75, 1)
+    spreads = permuted.group_by("feature").agg(
+        pl.col("value").quantile(level, "linear").alias(str(level)) for level in levels
+    )
+    in_order = features.select("feature").join(spreads, "feature", "left", maintain_order="left")
+    least, lower, upper, most = in_order.drop("feature").to_numpy().T
+    axes.hlines(rows, least, most, color=MUTED, linewidth=1, label="shuffles: range")
+    axes.hlines(rows, lower, upper, color="#9aa5b1", linewidth=6, label="shuffles: middle half")
+    strong = (features["p_adjusted"] <= ALPHA).to_numpy()
+    kinds = (f"observed, adjusted p ≤ {ALPHA}", f"observed, adjusted p > {ALPHA}")
+    _draw_observed(axes, features["observed"].to_numpy(), strong, kinds)
+    labels = [
+        f"{shorten(name, 30)}  (p = {p_value(p)})"
+        for name, p in features.select("feature", "p_value").rows()
+    ]
+    label_rows(axes, labels, strong.tolist())
+    axes.set_xlabel(f"{result.options['estimator']} score")

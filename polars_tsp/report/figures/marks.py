@@ -1,0 +1,48 @@
+"""How each class is drawn: by shape and lightness first, so that hue is never needed."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from matplotlib.markers import MarkerStyle
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from polars_tsp.screening import ScreenResult
+
+_SHAPES = "o^sDvPX<>*pd"
+_DARK = ["#12467a", "#a33b12", "#14694e", "#6a2c8c", "#1c2430", "#6b5b1e"]
+_LIGHT = ["#f5b841", "#a5dcf5", "#ffffff", "#f6b3cd", "#b9e3a0", "#c9cfd6"]
+_FILLS = [fill for both in zip(_DARK, _LIGHT, strict=True) for fill in both]
+
+
+@dataclass(frozen=True)
+class Mark:
+    name: str
+    rows: NDArray[np.intp]
+    shape: str
+    fill: str
+
+    @property
+    def outline(self) -> str:
+        """The shape as the points of an SVG polygon about the origin, some 10 units across."""
+        marker = MarkerStyle(self.shape)
+        (corners,) = marker.get_path().to_polygons(marker.get_transform().scale(100, -100))
+        return " ".join(f"{x:.1f},{y:.1f}" for x, y in np.asarray(corners) / 10)
+
+
+def class_marks(result: "ScreenResult") -> list[Mark]:
+    """In class order. When shapes run out, the smallest classes share the last."""
+    names, codes = result.groups.unique().sort(), result.groups.to_physical().to_numpy()
+    own = np.arange(len(names))
+    if len(own) > len(_SHAPES):
+        own = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: len(_SHAPES) - 1])
+    members = [(names[int(code)], np.flatnonzero(codes == code)) for code in own]
+    if others := len(names) - len(own):
+        members.append((f"{others:,} others", np.flatnonzero(~np.isin(codes, own))))
+    fills = _FILLS
+    if result.options["task"] == "regression":
+        fills = [to_hex(shade) for shade in colormaps["viridis_r"](np.linspace(0, 1, len(members)))]
+    return [Mark(*member, _SHAPES[at], fills[at]) for at, member in enumerate(members)]

@@ -1,0 +1,42 @@
+"""What the figures with one row a pair or feature share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import polars as pl
+from matplotlib.axes import Axes
+
+from polars_tsp.report.figures.canvas import INK, MUTED
+from polars_tsp.report.finding import ALPHA
+from polars_tsp.report.text import shorten
+
+if TYPE_CHECKING:
+    from polars_tsp.screening import ScreenResult
+
+ROW_INCHES = 0.17
+
+
+def numbered(result: "ScreenResult") -> pl.DataFrame:
+    """The summary, with `rank` and `holds`."""
+    return result.summary.with_row_index("rank", 1).with_columns(
+        holds=pl.col("mi_p_adjusted") <= ALPHA
+    )
+
+
+def label_pairs(axes: Axes, pairs: pl.DataFrame, *, letters: int) -> None:
+    names = [
+        f"{shorten(a, letters)} ≥ {shorten(b, letters)}  ({rank})"
+        for rank, a, b in pairs.select("rank", "a", "b").rows()
+    ]
+    label_rows(axes, names, pairs["holds"].to_list())
+
+
+def label_rows(axes: Axes, names: Sequence[str], strong: Sequence[bool]) -> None:
+    """Row 0 at the top. Plain texts draw several times faster than ticks."""
+    axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
+    for row, (name, stands_out) in enumerate(zip(names, strong, strict=True)):
+        axes.annotate(
+            name, (0, row), (-4, 0), xycoords=("axes fraction", "data"), textcoords="offset points",
+            ha="right", va="center", size=7.5, color=INK if stands_out else MUTED,
+            style="normal" if stands_out else "italic",
+        )  # fmt: skip

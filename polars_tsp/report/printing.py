@@ -1,0 +1,87 @@
+"""Results as a terminal and a notebook show them. Only names can be other than ASCII."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from polars_tsp.report.finding import ALPHA, finding, relief_finding
+from polars_tsp.report.page import fill
+from polars_tsp.report.tables import NAME_COLUMNS, Table, feature_table, pair_table
+from polars_tsp.report.text import head, printable, shorten, width
+
+if TYPE_CHECKING:
+    from polars_tsp.relief import PermuteResult
+    from polars_tsp.screening import ScreenResult
+
+_LINE = 100
+_MOST_ROWS = 20
+_GAP = "  "
+_LESSER_COLUMNS = ("n_used", "margin", "standardized", "p_value")
+
+
+def screen_text(result: "ScreenResult") -> str:
+    table = pair_table(result, _MOST_ROWS, without=_LESSER_COLUMNS)
+    return _as_text(finding(result), table, [_footer(table, result), *result.notes])
+
+
+def screen_html(result: "ScreenResult") -> str:
+    table = pair_table(result, _MOST_ROWS)
+    return _as_html(finding(result), table, [_footer(table, result), *result.notes])
+
+
+def permuted_text(result: "PermuteResult") -> str:
+    table = feature_table(result, _MOST_ROWS)
+    return _as_text(relief_finding(result), table, [_footer(table, result)])
+
+
+def permuted_html(result: "PermuteResult") -> str:
+    table = feature_table(result, _MOST_ROWS)
+    return _as_html(relief_finding(result), table, [_footer(table, result)])
+
+
+def _footer(table: Table, result: "ScreenResult | PermuteResult") -> str:
+    key = f"* {table.decider} <= {ALPHA}. " if any(table.marked) else ""
+    more = f"{table.n_hidden:,} more in .summary. " if table.n_hidden else ""
+    run = "{estimator}, {nperm:,} permutations, seed {seed}.".format_map(result.options)
+    return key + more + run
+
+
+def _as_html(opening: str, table: Table, notes: list[str]) -> str:
+    return fill("notebook.html", opening=opening, table=table, notes=notes)
+
+
+def _as_text(opening: str, table: Table, notes: list[str]) -> str:
+    closing = "\n".join(textwrap.fill(printable(note), _LINE) for note in notes)
+    parts = [textwrap.fill(opening, _LINE), *([_grid(table)] if table.rows else []), closing]
+    return "\n\n".join(parts)
+
+
+def _grid(table: Table) -> str:
+    widths = _widths(table)
+    lines = []
+    for cells, marked in zip([table.columns, *table.rows], [False, *table.marked], strict=True):
+        for line, parts in enumerate(zip(*map(_fold, cells, widths), strict=True)):
+            padded = map(_pad, parts, widths, table.columns)
+            lines.append((("* " if marked and line == 0 else "  ") + _GAP.join(padded)).rstrip())
+    return "\n".join(filter(None, lines))
+
+
+def _widths(table: Table) -> list[int]:
+    """What each column needs, less what the widest names must give up to fit the line."""
+    columns = zip(table.columns, *table.rows, strict=True)
+    widths = [min(_LINE, max(width(printable(cell)) for cell in column)) for column in columns]
+    names = [at for at, column in enumerate(table.columns) if column in NAME_COLUMNS]
+    for _ in range(sum(widths) + len(_GAP) * len(widths) - _LINE):
+        widths[max(reversed(names), key=widths.__getitem__)] -= 1
+    return widths
+
+
+def _fold(cell: str, room: int) -> tuple[str, str]:
+    """On two lines if one is too short. Only what two cannot hold is cut."""
+    whole = shorten(cell, 2 * room - 1, "...") if width(printable(cell)) > room else printable(cell)
+    first = head(whole, room)
+    return first, whole[len(first) :]
+
+
+def _pad(text: str, room: int, column: str) -> str:
+    spaces = " " * (room - width(text))
+    return text + spaces if column in NAME_COLUMNS else spaces + text

@@ -1,0 +1,62 @@
+"""A result's main table as cells of text, for the page, a notebook and a terminal."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from polars_tsp.report.finding import ALPHA
+from polars_tsp.report.text import p_value
+
+if TYPE_CHECKING:
+    from polars_tsp.relief import PermuteResult
+    from polars_tsp.screening import ScreenResult
+
+NAME_COLUMNS = ("a", "b", "favours", "feature")
+
+_DECIMALS = {"margin": 1, "standardized": 1}
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: list[list[str]]
+    marked: list[bool]
+    """Whether each row's `decider` is at most ALPHA."""
+    decider: str
+    n_hidden: int
+    """Rows of the summary that are not here."""
+
+
+def by_p_value(summary: pl.DataFrame, score: str) -> pl.DataFrame:
+    return summary.sort(
+        "p_value", score, descending=[False, True], nulls_last=True, maintain_order=True
+    )
+
+
+def pair_table(result: "ScreenResult", most: int, *, without: tuple[str, ...] = ()) -> Table:
+    ranked = result.summary.drop("pair", *without).with_row_index("#", 1)
+    return _table(ranked, "mi_p_adjusted", most)
+
+
+def feature_table(result: "PermuteResult", most: int) -> Table:
+    return _table(by_p_value(result.summary, "observed"), "p_adjusted", most)
+
+
+def _table(frame: pl.DataFrame, decider: str, most: int) -> Table:
+    shown = frame.head(most)
+    rows = [[_cell(*item) for item in row.items()] for row in shown.iter_rows(named=True)]
+    marked = (shown[decider] <= ALPHA).to_list()
+    return Table(shown.columns, rows, marked, decider, frame.height - shown.height)
+
+
+def _cell(column: str, value: Any) -> str:
+    if value is None:
+        return "null"
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int):
+        return f"{value:,}"
+    if column.endswith(("p_value", "p_adjusted")):
+        return p_value(value)
+    return f"{value:z.{_DECIMALS.get(column, 3)}f}"
