@@ -1,0 +1,12 @@
+# Live parity against praznik. Install the project into it with pip.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - r-base=4.4
+  - r-praznik
+  - rpy2
+  - pip
+  - pytest
+  - hypothesis
