@@ -9,12 +9,18 @@ import polars as pl
 from polars_tsp import datasets, signature
 
 FOLDER = Path(__file__).parent / "recorded" / "switchbox"
+TRAIN, SCORE = "SWAP.Train.KTSP", "SWAP.CalculateSignedScore"
 _MODELS = json.loads((FOLDER / "models.json").read_text())["cases"]
 
 # switchBox chooses k by a ≥ b but predicts by a > b. We use a > b for both, which changes this k.
 OTHER_K = next(case for case in _MODELS if case["name"] == "counts_kauto")
-CASES = [case for case in _MODELS if case is not OTHER_K]
-SCORE_TABLES = ("continuous", "counts")
+CASES = [
+    *(case | {"function": TRAIN} for case in _MODELS if case is not OTHER_K),
+    *(
+        {"function": SCORE, "name": f"{name}_scores", "table": f"{name}.csv"}
+        for name in ("continuous", "counts")
+    ),
+]
 
 
 def read_tables(name):
@@ -42,6 +48,8 @@ def run(training, new, **options):
 
 def differences(case):
     """The absolute difference of each number; inf where a pair or a prediction differs."""
+    if case["function"] == SCORE:
+        return _score_differences(case)
     return compare(run(*read_tables(case["table"]), k=case["krange"]), case)
 
 
@@ -56,10 +64,10 @@ def compare(ours, theirs):
     return gaps
 
 
-def score_differences(name):
+def _score_differences(case):
     """The difference of every pair's signed score, which is positive if i < j speaks for B."""
-    training, _ = read_tables(f"{name}.csv")
-    recorded = pl.read_csv(FOLDER / f"{name}_scores.csv")
+    training, _ = read_tables(case["table"])
+    recorded = pl.read_csv(FOLDER / f"{case['name']}.csv")
     rules = signature.fit(training, "class", k=recorded.height, disjoint=False).rules
     ours = {(r.b, r.a): r.score for r in rules} | {(r.a, r.b): -r.score for r in rules}
     return [abs(ours.get((i, j), 0.0) - score) for i, j, score in recorded.rows()]

@@ -11,13 +11,6 @@ def test_pairs_scores_statistics_and_predictions_are_switchboxs(case):
     assert largest(recorded.differences(case)) <= TOLERANCE
 
 
-@pytest.mark.parametrize("name", recorded.SCORE_TABLES)
-def test_every_pairs_score_is_switchboxs(name):
-    gaps = recorded.score_differences(name)
-    assert len(gaps) == 276
-    assert largest(gaps) <= TOLERANCE
-
-
 def test_k_is_chosen_by_the_rule_that_predicts():
     case = recorded.OTHER_K
     pairs = recorded.run(*recorded.read_tables(case["table"]))["pairs"]
@@ -26,8 +19,10 @@ def test_k_is_chosen_by_the_rule_that_predicts():
     assert pairs["gene2"].to_list() == case["pairs"]["gene2"][:6]
 
 
-def test_the_other_nine_cases_are_compared():
-    assert len(recorded.CASES) == 9
+def test_nine_models_and_every_pair_of_two_tables_are_compared():
+    assert [case["function"] for case in recorded.CASES].count(recorded.TRAIN) == 9
+    scored = [case for case in recorded.CASES if case["function"] == recorded.SCORE]
+    assert [len(recorded.differences(case)) for case in scored] == [276, 276]
 
 
 @pytest.mark.parametrize("genes", [["g1"], ["g1", "g3"]])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._checks import listing
 from polars_tsp._frames import Columns, Frame, collect, column_names
+from polars_tsp.errors import InputError
 from polars_tsp.io._layout import FilePath, counted
 from polars_tsp.signature import storage
 from polars_tsp.signature.rule import Label, Rule
@@ -41,7 +42,8 @@ class Signature:
     @property
     def pairs(self) -> pl.DataFrame:
         """`a, b, favours, score`: one row a rule."""
-        return pl.DataFrame(dict(zip(Rule._fields, zip(*self.rules, strict=True), strict=True)))
+        types = pl.String(), pl.String(), pl.Series(self.classes).dtype, pl.Float64()
+        return pl.DataFrame(self.rules, dict(zip(Rule._fields, types, strict=True)), orient="row")
 
     @property
     def genes(self) -> list[str]:
@@ -96,7 +98,7 @@ class Signature:
             "prediction": name_classes(self.classes, tally.winners),
             "n_voted": tally.n_voted,
         }
-        return beside(table[kept], pl.DataFrame(results | shares))
+        return beside([table.get_column(name) for name in kept], pl.DataFrame(results | shares))
 
     def tally(self, frame: Frame) -> Tally:
         """The vote counts behind `predict`, as arrays."""
@@ -108,7 +110,9 @@ class Signature:
 
     def save(self, path: FilePath) -> None:
         """Write the signature as JSON, whole or not at all."""
-        storage.write(self, path)
+        if not self.rules:
+            raise InputError("This signature has no rules to save. Fit it on more features.")
+        storage.write(vars(self), path)
 
     @classmethod
     def load(cls, path: FilePath) -> Self:

@@ -34,9 +34,9 @@ def id_columns(table: pl.DataFrame, known: Sequence[str], others: Sequence[str])
     ]
 
 
-def beside(ids: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
-    """Both frames' columns. An id column that is named like a result gains a trailing `_`."""
-    taken, columns = {*ids.columns, *results.columns}, []
+def beside(ids: list[pl.Series], results: pl.DataFrame) -> pl.DataFrame:
+    """The ids, then the results. An id column that is named like a result gains a trailing `_`."""
+    taken, columns = {*(column.name for column in ids), *results.columns}, []
     for column in ids:
         name = column.name
         if name in results.columns:
@@ -54,10 +54,10 @@ def _has_numbers(column: pl.Series) -> bool:
     if column.dtype.is_numeric():
         return True
     if column.dtype == pl.String:
-        refuse_spoilt_numbers(column, "Fix the cell, or empty it so that its rule abstains.")
+        refuse_spoilt_numbers(column, "Fix the cell, or empty it if the value is missing.")
     raise InputError(
-        f"Column {column.name!r} is a gene of the signature, but has type {column.dtype} and "
-        f"holds {column.drop_nulls()[0]!r}. Give it numbers, or drop it so that its rule abstains."
+        f"Column {column.name!r} is in a pair, but has type {column.dtype} and holds "
+        f"{column.drop_nulls()[0]!r}. Give it numbers, and leave missing ones empty."
     )
 
 

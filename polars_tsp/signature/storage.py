@@ -17,11 +17,12 @@ _FIELDS = {"target": str, "classes": list, "ids": list, "training": dict, "rules
 _BYTES_PARSED = 10  # For each byte of the file.
 
 
-def write(signature: Any, path: FilePath) -> None:
+def write(fields: dict[str, Any], path: FilePath) -> None:
+    """Save the fields of a `Signature`."""
     head = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    head |= {name: getattr(signature, name) for name in _FIELDS if name != "rules"}
+    head |= {name: fields[name] for name in _FIELDS if name != "rules"}
     lines = "".join(f'  "{name}": {_json(value)},\n' for name, value in head.items())
-    rules = ",\n".join(f"    {_json(rule._asdict())}" for rule in signature.rules)
+    rules = ",\n".join(f"    {_json(rule._asdict())}" for rule in fields["rules"])
     with staged(path) as draft:
         draft.write_bytes(f'{{\n{lines}  "rules": [\n{rules}\n  ]\n}}\n'.encode())
 

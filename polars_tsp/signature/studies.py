@@ -26,6 +26,10 @@ FOLDS = 5
 MAX_REPEATS = 1_000
 
 
+class NoRulesError(InputError):
+    """The table is sound, but every pair scores 0."""
+
+
 def why_no_signature(study: Study) -> str | None:
     """One sentence on why the study gets no signature by default, or None if it gets one."""
     if study.target.task == "regression":
@@ -52,8 +56,8 @@ def fit_study(
     recipe = Recipe.of(k, pairs, disjoint, measurements)
     voters = train(measurements.values, _ranks(study, runner), study.labels, recipe, runner)
     if not len(voters):
-        raise InputError(
-            f"No pair changes its order between the classes of {study.target.name!r}, so there is "
+        raise NoRulesError(
+            f"No pair's order differs between the classes of {study.target.name!r}, so there is "
             "no rule to learn. Give more features, on one scale."
         )
     roles = (study.target.name, study.options["strata"])

@@ -66,13 +66,13 @@ class Validation:
             "fold": np.ravel(self.held_out_in) + 1,
             "prediction": name_classes(tuple(self.classes), np.ravel(self.predicted)),
         }
-        samples = pl.DataFrame({name: cells * n_repeats for name, cells in self.samples.items()})
+        samples = [pl.Series(name, cells * n_repeats) for name, cells in self.samples.items()]
         return beside(samples, pl.DataFrame(results))
 
     @property
     def recurrence(self) -> pl.DataFrame:
         """`a, b, favours, n_folds, share`: how many folds chose each rule, most frequent first."""
-        schema = {"a": pl.String, "b": pl.String, "favours": pl.Series(self.classes).dtype}
+        schema = {"a": pl.String(), "b": pl.String(), "favours": pl.Series(self.classes).dtype}
         rules = pl.DataFrame([r for fold in self.chosen for r in fold], schema, orient="row")
         return (
             rules.group_by(*schema, maintain_order=True)
@@ -88,7 +88,8 @@ class Validation:
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         chosen = [[tuple(rule) for rule in fold] for fold in data["chosen"]]
-        return cls(**data | {"chosen": chosen})
+        fields: dict[str, Any] = {**data, "chosen": chosen}
+        return cls(**fields)
 
     def __repr__(self) -> str:
         title = (

@@ -33,10 +33,11 @@ def vote_score(problem: Problem, a: int, b: int) -> tuple[float, bool]:
     second_signs, second_ranks, second_rows = _class_sums(problem, np.int64(1), a, b)
     if not (first_rows and second_rows):
         return 0.0, False
-    lead = (second_signs * first_rows - first_signs * second_rows) / (2 * first_rows * second_rows)
-    share = (first_rows + second_rows) / problem.labels.shape[1]
+    # One division of whole numbers: leads that are equal on paper are equal here.
+    gap = (second_signs * first_rows - first_signs * second_rows) * (first_rows + second_rows)
+    lead = gap / (2 * first_rows * second_rows * problem.labels.shape[1])
     divisor = 2 * RANK_TERM_DIVISOR * problem.class_sizes[0] * problem.class_sizes[1]
-    score = lead * share + (second_ranks - first_ranks) / divisor
+    score = lead + (second_ranks - first_ranks) / divisor
     return abs(score), score < 0
 
 

@@ -1,0 +1,120 @@
+import json
+from collections import Counter
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from polars_tsp import OptionError, signature
+from polars_tsp.signature import Validation, cross_validate
+from tests.signature.tables import planted
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_noise_is_at_chance_though_its_training_rows_fit(n_classes):
+    tables = [planted(n_classes, n_genes=300, shift=0, seed=seed) for seed in range(20)]
+    results = [cross_validate(table, "class", seed=1) for table in tables]
+    fitted = signature.fit(tables[0], "class").predict(tables[0])["prediction"]
+    assert (fitted == tables[0]["class"]).mean() > 0.9
+    assert results[0].chance == 1 / n_classes
+    assert np.mean([r.balanced_accuracy for r in results]) == pytest.approx(1 / n_classes, abs=0.05)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_each_fold_is_a_fit_on_the_other_rows(n_classes):
+    table = planted(n_classes, shift=0.6, missing=0.1)
+    result = cross_validate(table, "class", folds=3, repeats=2, seed=1)
+    chosen = Counter()
+    for _, fold in result.predictions.group_by("repeat", "fold"):
+        held_out = pl.col("sample").is_in(fold["sample"].to_list())
+        fitted = signature.fit(table.filter(~held_out), "class")
+        assert fitted.predict(table.filter(held_out))["prediction"].equals(fold["prediction"])
+        chosen.update(rule[:3] for rule in fitted.rules)
+    assert {row[:3]: row[3:] for row in result.recurrence.rows()} == {
+        rule: (count, pytest.approx(count / 6)) for rule, count in chosen.items()
+    }
+    assert result.recurrence["n_folds"].is_sorted(descending=True)
+
+
+def test_figures_count_no_prediction_as_an_error():
+    result = Validation(["A", "B"], {}, [0, 0, 0, 1], [[0, 0, 1, 1], [0, -1, 0, 0]], [], [], {}, [])
+    assert result.confusion.rows() == [("A", 4, 1, 1), ("B", 1, 1, 0)]
+    assert result.accuracy == 5 / 8
+    assert result.balanced_accuracy == (4 / 6 + 1 / 2) / 2
+
+
+def test_folds_are_stratified_and_differ_between_repeats(golub):
+    result = cross_validate(golub[:, :20], "class", repeats=3, seed=1)
+    sizes = result.predictions.group_by("repeat", "fold", "class").len()
+    assert sizes.height == 30
+    assert set(sizes["class", "len"].rows()) == {("ALL", 5), ("ALL", 6), ("AML", 2), ("AML", 3)}
+    assert len(set(map(tuple, result.held_out_in))) == 3
+
+
+def test_the_kept_seed_repeats_the_result_on_any_threads():
+    first = cross_validate(planted(shift=0.3), "class", threads=1)
+    assert (
+        cross_validate(planted(shift=0.3), "class", seed=first.options["seed"], threads=3) == first
+    )
+
+
+@pytest.mark.parametrize(("n_batches", "run"), [(2, (2, 1)), (5, (5, 1)), (15, (5, 3))])
+def test_batches_are_held_out_whole(n_batches, run):
+    table = planted().with_columns(batch=pl.int_range(60) // 2 % n_batches)
+    result = cross_validate(table, "class", strata="batch", repeats=3, seed=1)
+    assert (result.options["folds"], result.options["repeats"]) == run
+    assert result.predictions["repeat", "batch", "fold"].n_unique() == n_batches * run[1]
+    assert result.predictions["repeat", "fold"].n_unique() == run[0] * run[1]
+    assert result.balanced_accuracy > 0.9
+
+
+def test_one_batch_gives_way_to_samples():
+    result = cross_validate(planted().with_columns(batch=1), "class", strata="batch", seed=1)
+    assert result.predicted == cross_validate(planted(), "class", seed=1).predicted
+    assert "only one batch" in repr(result)
+
+
+def test_a_class_that_a_fold_never_saw_counts_as_errors():
+    batch = pl.when(pl.col("class") == "c0").then(0).otherwise(pl.int_range(60) // 3 % 2)
+    table = planted(3, shift=9).with_columns(batch=batch)
+    result = cross_validate(table, "class", k=1, strata="batch")
+    assert result.confusion["predicted_c0"].sum() == 0
+    assert result.balanced_accuracy == pytest.approx(2 / 3)
+    assert "every sample of 'c0'" in repr(result)
+
+
+def test_a_fold_with_one_class_to_learn_from_predicts_nothing():
+    batch = (pl.col("class") == "c0") & (pl.int_range(60) < 20)
+    result = cross_validate(planted().with_columns(batch=batch), "class", strata="batch")
+    assert result.predictions["prediction"].null_count() == 50
+    assert "No rule voted in 50 of 60" in repr(result)
+
+
+def test_more_folds_than_rows_leave_one_out():
+    result = cross_validate(planted()[:8], "class", folds=10**9, repeats=2)
+    assert sorted(result.predictions["fold"]) == list(range(1, 9))
+
+
+def test_json_carries_the_result():
+    days = [date(2020, 1, 1 + row // 20) for row in range(60)]
+    table = planted().with_columns(pl.col("class") == "c1", fold=pl.Series(days))
+    result = cross_validate(table, "class", strata="fold", k=np.arange(1, 4), folds=np.int64(3))
+    carried = Validation.from_data(json.loads(json.dumps(result.to_data())))
+    assert carried == result
+    assert_frame_equal(carried.recurrence, result.recurrence)
+    assert carried.predictions.columns == [
+        "sample",
+        "class",
+        "fold_",
+        "repeat",
+        "fold",
+        "prediction",
+    ]
+
+
+@pytest.mark.parametrize("options", [{"folds": 1}, {"repeats": 0}, {"seed": 0.5}])
+def test_bad_options(options):
+    with pytest.raises(OptionError, match=next(iter(options))):
+        cross_validate(planted(), "class", **options)
