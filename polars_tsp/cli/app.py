@@ -1,0 +1,89 @@
+"""The list of commands, and how any of them starts and ends."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, NoReturn
+
+import typer
+
+from polars_tsp import __version__
+from polars_tsp.cli import screening, signatures, tables, workflow
+from polars_tsp.cli.groups import with_groups
+from polars_tsp.cli.wording import with_flags
+from polars_tsp.errors import TspError
+from polars_tsp.pipeline.messages import ERROR, OUT_OF_MEMORY, say, warnings_as_lines
+
+# Without markup, so that brackets in a user's names stay text.
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    *(screening.screen, screening.demo, tables.transform, tables.rank, tables.relief),
+    *(signatures.fit, signatures.predict),
+):
+    app.command()(with_groups(command))
+app.command(context_settings=workflow.PASS_ON)(workflow.workflow)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """Find the pairs of measurements whose order tells classes apart."""
+    if version:
+        print(f"polars-tsp {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main() -> NoReturn:
+    # Ctrl-C and a closed pipe end the process there and then, even inside the compiler.
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status.
+
+    >>> run(["--version"])
+    polars-tsp 0.1.0
+    0
+    """
+    group = typer.main.get_command(app)
+    reword = partial(with_flags, flags=_flags(group, arguments))
+    try:
+        with warnings_as_lines(reword):
+            status = group.main(list(arguments), "polars-tsp", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        return _fail(" ".join(error.format_message().split()), error.exit_code)
+    except TspError as error:
+        return _fail(reword(str(error)))
+    except MemoryError:
+        return _fail(OUT_OF_MEMORY)
+    except OSError as error:
+        return _fail(str(error))
+    return int(status or 0)
+
+
+def _flags(group: object, arguments: Sequence[str]) -> dict[str, str]:
+    """Python keyword → flag, for the command that is called."""
+    called = getattr(group, "commands", {}).get(arguments[0]) if arguments else None
+    options = [] if called is None else called.params
+    return {option.name: option.opts[0] for option in options if option.opts[0].startswith("--")}
+
+
+def _fail(message: str, status: int = 1) -> int:
+    say(ERROR + message)
+    return status

@@ -1,0 +1,2 @@
+# A job that was cut short is simply run again.
+rerun-incomplete: true
