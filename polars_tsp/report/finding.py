@@ -54,11 +54,9 @@ def caution(result: "ScreenResult") -> str:
     return ""
 
 
-def verdict(result: "ScreenResult", row: int) -> str:
+def verdict(holds: bool, nperm: int) -> str:
     """On one pair."""
-    if not can_hold_up(result.options["nperm"]):
-        return "not tested"
-    return "holds up" if result.summary["mi_p_adjusted"][row] <= ALPHA else "could be chance"
+    return "holds up" if holds else "could be chance" if can_hold_up(nperm) else "undecided"
 
 
 def relief_finding(result: "PermuteResult") -> str:
@@ -80,10 +78,16 @@ def _too_few_permutations(nperm: int) -> str:
 
 def _nothing(result: "ScreenResult") -> str:
     best = p_value(result.summary["mi_p_adjusted"][0])
+    perfect = " Even a perfect split is no rarity with so few samples."
     return (
         "None holds up: with the target shuffled, the same search too often finds a pair as good "
-        f"(the best adjusted p-value is {best}, above {ALPHA})."
+        f"(the best adjusted p-value is {best}, above {ALPHA}).{perfect * _splits_all(result)}"
     )
+
+
+def _splits_all(result: "ScreenResult") -> bool:
+    """Whether the best pair holds all the information that there is about the target."""
+    return math.isclose(result.summary["mi"][0], result.groups.unique_counts().entropy() or 0)
 
 
 def _found(result: "ScreenResult") -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+import polars_tsp
 from polars_tsp.io._layout import counted
 from polars_tsp.report.finding import ALPHA
 
@@ -12,10 +13,15 @@ if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
     from polars_tsp.signature import Signature, Validation
 
+_TIE_BREAKS = {
+    "margin": "how far the mean of rank(a) − rank(b) differs between the groups",
+    "order": "column order",
+}
+
 
 def installed_versions() -> dict[str, str]:
-    packages = ("polars-tsp", "polars", "numpy", "numba")
-    return {name: version(name) for name in packages} | {"Python": platform.python_version()}
+    libraries = {name: version(name) for name in ("polars", "numpy", "numba")}
+    return {"polars-tsp": polars_tsp.__version__, **libraries, "Python": platform.python_version()}
 
 
 def methods(
@@ -60,16 +66,16 @@ def _search(result: "ScreenResult") -> Iterator[str]:
         f"Every pair of features ({result.n_pairs:,} in all) was scored by the mutual information "
         f"between the within-sample comparison a ≥ b and “{options['target']}”{orders}."
     )
-    yield (
-        "Where values were missing, the information over the complete samples was multiplied by "
-        "their share of all samples."
-    )
-    ties = {"margin": "the class difference in mean rank difference", "order": "column order"}
+    if (result.summary["n_used"] < len(result.groups)).any():
+        yield (
+            "Where values were missing, the information over the complete samples was multiplied "
+            "by their share of all samples."
+        )
     disjoint = ", each feature in one pair at most" if options["disjoint"] else ""
-    limit = f" (of at most {options['k']:,})" if result.summary.height < options["k"] else ""
+    fewer = f" ({result.summary.height:,} qualified)" * (result.summary.height < options["k"])
     yield (
-        f"We kept the best {counted(result.summary.height, 'pair')}{limit}{disjoint}, "
-        f"breaking ties by {ties[options['tie_break']]}."
+        f"We kept the best pairs, up to k = {options['k']:,}{fewer}{disjoint}, and broke ties by "
+        f"{_TIE_BREAKS[options['tie_break']]}."
     )
 
 
@@ -86,15 +92,8 @@ def _test(result: "ScreenResult") -> Iterator[str]:
 
 
 def _relief(result: "ScreenResult") -> str:
-    # Imported here, since the Relief package prints its results through this one.
-    from polars_tsp.relief.options import ReliefOptions, Settings
-
     options = result.options
-    changed = [
-        f"{name} = {options[name]}"
-        for name in ("ties", *ReliefOptions.__annotations__)
-        if name in options and options[name] != getattr(Settings, name)
-    ]
+    changed = [f"{name} = {value}" for name, value in result.changed_relief_options.items()]
     settings = f"{', '.join(changed)}, otherwise " if changed else ""
     uncut = ", against the uncut target" if options["task"] == "regression" else ""
     return (

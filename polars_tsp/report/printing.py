@@ -1,6 +1,8 @@
 """Results as a terminal and a notebook show them. Only names can be other than ASCII."""
 
 import textwrap
+from collections.abc import Iterator
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from polars_tsp.report.finding import ALPHA, finding, relief_finding
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 _LINE = 100
 _MOST_ROWS = 20
+_MOST_FOLDS = 3
 _GAP = "  "
 _LESSER_COLUMNS = ("n_used", "margin", "standardized", "p_value")
 
@@ -59,10 +62,10 @@ def _grid(table: Table) -> str:
     widths = _widths(table)
     lines = []
     for cells, marked in zip([table.columns, *table.rows], [False, *table.marked], strict=True):
-        for line, parts in enumerate(zip(*map(_fold, cells, widths), strict=True)):
+        for line, parts in enumerate(zip_longest(*map(_fold, cells, widths), fillvalue="")):
             padded = map(_pad, parts, widths, table.columns)
             lines.append((("* " if marked and line == 0 else "  ") + _GAP.join(padded)).rstrip())
-    return "\n".join(filter(None, lines))
+    return "\n".join(lines)
 
 
 def _widths(table: Table) -> list[int]:
@@ -75,11 +78,12 @@ def _widths(table: Table) -> list[int]:
     return widths
 
 
-def _fold(cell: str, room: int) -> tuple[str, str]:
-    """On two lines if one is too short. Only what two cannot hold is cut."""
-    whole = shorten(cell, 2 * room - 1, "...") if width(printable(cell)) > room else printable(cell)
-    first = head(whole, room)
-    return first, whole[len(first) :]
+def _fold(cell: str, room: int) -> Iterator[str]:
+    """A long name goes on over the next lines. Only what those cannot hold is cut."""
+    rest = shorten(cell, _MOST_FOLDS * room, "...")
+    while rest:
+        yield (line := head(rest, room))
+        rest = rest[len(line) :]
 
 
 def _pad(text: str, room: int, column: str) -> str:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 NAME_COLUMNS = ("a", "b", "favours", "feature")
 
-_DECIMALS = {"margin": 1, "standardized": 1}
+_DECIMALS = {"margin": 1, "standardized": 1, "observed": 4, "null_mean": 4, "null_sd": 4}
 
 
 @dataclass(frozen=True)
@@ -59,4 +59,4 @@ def _cell(column: str, value: Any) -> str:
         return f"{value:,}"
     if column.endswith(("p_value", "p_adjusted")):
         return p_value(value)
-    return f"{value:z.{_DECIMALS.get(column, 3)}f}"
+    return f"{value:z.{_DECIMALS.get(column, 3)}f}" if abs(value) < 1e6 else f"{value:.2e}"

@@ -7,6 +7,7 @@ import polars as pl
 
 from polars_tsp.io import staged
 from polars_tsp.io._layout import FilePath
+from polars_tsp.relief.options import ReliefOptions, Settings
 from polars_tsp.report import printing, render_report
 from polars_tsp.report.finding import ALPHA, finding
 from polars_tsp.search.rules import count_pairs
@@ -45,6 +46,15 @@ class ScreenResult:
     def significant(self) -> pl.DataFrame:
         """The rows of `summary` that hold up."""
         return self.summary.filter(pl.col("mi_p_adjusted") <= ALPHA)
+
+    @property
+    def changed_relief_options(self) -> dict[str, Any]:
+        """Those of Relief's `options` that differ from their defaults."""
+        return {
+            name: self.options[name]
+            for name in ("ties", *ReliefOptions.__annotations__)
+            if name in self.options and self.options[name] != getattr(Settings, name)
+        }
 
     @property
     def finding(self) -> str:

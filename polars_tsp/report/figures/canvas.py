@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 from polars_tsp.report.text import shorten, width
 
-INK, MUTED, FAINT, ACCENT = "#1c2430", "#5b6572", "#c9cfd6", "#12467a"
+INK, MUTED, SHUFFLED, FAINT, ACCENT = "#1c2430", "#5b6572", "#9aa5b1", "#c9cfd6", "#12467a"
 
 _FONT = "DejaVu Sans"  # matplotlib ships it, so the layout is the same everywhere.
 _STYLE = {
@@ -73,8 +73,12 @@ def fit_fonts(figure: Figure) -> None:
         fonts = {char: _font_with(char) for char in words}
         text.set_fontfamily(list(dict.fromkeys([_FONT, *filter(None, fonts.values())])))
         if None in fonts.values():
-            escaped = "".join(char if fonts[char] else ascii(char)[1:-1] for char in words)
-            text.set_text(shorten(escaped, max(width(words), 32)))
+            text.set_text("\n".join(map(_escaped, words.split("\n"))))
+
+
+def _escaped(line: str) -> str:
+    escaped = "".join(char if _font_with(char) else ascii(char)[1:-1] for char in line)
+    return shorten(escaped, max(width(line), 36))
 
 
 @cache

@@ -11,9 +11,9 @@ from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from polars_tsp.report.figures.canvas import ACCENT, FAINT, INK, MUTED
+from polars_tsp.report.figures.canvas import ACCENT, FAINT, INK, MUTED, SHUFFLED
 from polars_tsp.report.figures.rows import ROW_INCHES, label_pairs, label_rows, numbered
-from polars_tsp.report.finding import ALPHA, FEWEST_PAIRS_FOR_RELIEF, can_hold_up
+from polars_tsp.report.finding import ALPHA, FEWEST_PAIRS_FOR_RELIEF, verdict
 from polars_tsp.report.tables import by_p_value
 from polars_tsp.report.text import p_value, shorten
 
@@ -26,6 +26,7 @@ Score: TypeAlias = Literal["mi", "relief"]
 MOST_ROWS = 20
 
 _HISTOGRAM_INCHES = 0.8
+_DIGITS = 9  # Scores that differ only by rounding leave no range to cut into bins.
 
 
 def chance_height(n_rows: int) -> float:
@@ -46,13 +47,12 @@ def draw_screen_scores(figure: FigureBase, result: "ScreenResult", score: Score)
         line = {"color": INK, "linestyle": "--", "linewidth": 0.9}
         above.axvline(bar, **line)
         below.axvline(bar, label=f"adjusted p = {ALPHA}", **line)
-    tested = can_hold_up(result.options["nperm"])
-    kinds = ("holds up", "could be chance" if tested else "not tested")
+    kinds = [verdict(holds, result.options["nperm"]) for holds in (True, False)]
     _draw_observed(below, observed, pairs["holds"].to_numpy(), kinds)
     label_pairs(below, pairs, letters=15)
     below.set_xlabel("Mutual information (nats)" if score == "mi" else "Relief score")
     figure.suptitle(_title(result, score), x=0.01, ha="left", size=9, weight="bold")
-    figure.legend(loc="outside lower center", ncols=3, fontsize=7.5, columnspacing=1.2)
+    figure.legend(loc="outside lower right", ncols=3, fontsize=7.5, columnspacing=1.2)
 
 
 def score_to_beat(best: NDArray[np.float64], nperm: int) -> float | None:
@@ -76,13 +76,13 @@ def _draw_histograms(
     observed: NDArray[np.float64],
 ) -> None:
     everything = np.concatenate([pooled, observed[~np.isnan(observed)]])
-    edges = np.histogram_bin_edges(everything.round(9), bins=36)
-    for scores, label, look in (
-        (best, "shuffles: best pair", {"fill": True, "color": "#9aa5b1"}),
-        (pooled, "shuffles: all listed", {"color": MUTED, "linewidth": 0.8}),
-    ):
-        counts = np.histogram(scores.round(9), edges)[0]
-        axes.stairs(counts / max(len(scores), 1), edges, label=label, **look)
+    edges = np.histogram_bin_edges(everything.round(_DIGITS), bins=36)
+
+    def shares(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(np.histogram(scores.round(_DIGITS), edges)[0] / max(len(scores), 1))
+
+    axes.stairs(shares(best), edges, label="shuffles: best pair", color=SHUFFLED, fill=True)
+    axes.stairs(shares(pooled), edges, label="shuffles: all listed", color=MUTED, linewidth=0.8)
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.tick_params(bottom=False)
@@ -96,8 +96,7 @@ def _draw_observed(
     axes.hlines(rows, 0, 1, transform=across, color=FAINT, linewidth=0.4, zorder=0)
     for chosen, label, fill in zip((strong, ~strong), kinds, (ACCENT, "white"), strict=True):
         if chosen.any():
-            look = {"color": ACCENT, "markerfacecolor": fill, "markersize": 5, "zorder": 3}
-            axes.plot(scores[chosen], rows[chosen], "o", label=label, **look)
+            axes.plot(scores[chosen], rows[chosen], "o", label=label, c=ACCENT, mfc=fill, ms=5)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.spines["left"].set_visible(False)
 
@@ -114,7 +113,7 @@ def draw_feature_scores(axes: Axes, result: "PermuteResult") -> None:
     in_order = features.select("feature").join(spreads, "feature", "left", maintain_order="left")
     least, lower, upper, most = in_order.drop("feature").to_numpy().T
     axes.hlines(rows, least, most, color=MUTED, linewidth=1, label="shuffles: range")
-    axes.hlines(rows, lower, upper, color="#9aa5b1", linewidth=6, label="shuffles: middle half")
+    axes.hlines(rows, lower, upper, color=SHUFFLED, linewidth=6, label="shuffles: middle half")
     strong = (features["p_adjusted"] <= ALPHA).to_numpy()
     kinds = (f"observed, adjusted p ≤ {ALPHA}", f"observed, adjusted p > {ALPHA}")
     _draw_observed(axes, features["observed"].to_numpy(), strong, kinds)

@@ -20,7 +20,7 @@ from polars_tsp.report.figures.chance import (
 )
 from polars_tsp.report.figures.marks import Mark, class_marks
 from polars_tsp.report.figures.rows import ROW_INCHES
-from polars_tsp.report.figures.samples_map import MOST_MAPPED, draw_map, map_height
+from polars_tsp.report.figures.samples_map import MOST_COLUMNS, MOST_MAPPED, draw_map, map_height
 from polars_tsp.report.figures.scatter import draw_pair
 from polars_tsp.report.finding import caution, finding, headline, relief_finding
 from polars_tsp.report.text import shorten
@@ -46,6 +46,7 @@ class Pictures:
     scores: list[str]
     n_mapped: int
     n_scored: int
+    blended: bool
 
 
 def report_pictures(result: "ScreenResult") -> Pictures:
@@ -66,6 +67,7 @@ def report_pictures(result: "ScreenResult") -> Pictures:
             [as_data_url(figure) for figure in scores.values()],
             min(listed, MOST_MAPPED),
             min(listed, MOST_ROWS),
+            len(result.groups) > MOST_COLUMNS,
         )
 
 
@@ -103,8 +105,8 @@ def plot_permuted(result: "PermuteResult") -> Figure:
 
 def _titled(wide: float, high: float, title: str) -> Figure:
     lines = textwrap.wrap(title, int(12 * wide))
-    figure = blank(wide, high + _LINE_HIGH * len(lines))
-    figure.suptitle("\n".join(lines), x=0.01, ha="left", size=10)
+    figure = blank(wide, high + _LINE_HIGH * (len(lines) + 1))
+    figure.suptitle("\n".join(lines) + "\n", x=0.01, ha="left", size=10)
     return figure
 
 
@@ -126,7 +128,7 @@ def _draw_pairs(figure: FigureBase, result: "ScreenResult", marks: list[Mark]) -
             Line2D([], [], ls="", marker=mark.shape, mfc=mark.fill, mec=INK, mew=0.5)
             for mark in marks
         ],
-        [f"{shorten(mark.name, 24)} ({len(mark.rows):,})" for mark in marks],
+        [mark.caption for mark in marks],
         title=shorten(result.groups.name, 60),
         loc="outside lower center",
         ncols=_LEGEND_ACROSS,

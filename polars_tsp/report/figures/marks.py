@@ -7,11 +7,15 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from matplotlib.markers import MarkerStyle
+from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
+
+from polars_tsp.report.text import shorten
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
 
+_LETTERS = 20
 _SHAPES = "o^sDvPX<>*pd"
 _DARK = ["#12467a", "#a33b12", "#14694e", "#6a2c8c", "#1c2430", "#6b5b1e"]
 _LIGHT = ["#f5b841", "#a5dcf5", "#ffffff", "#f6b3cd", "#b9e3a0", "#c9cfd6"]
@@ -24,12 +28,20 @@ class Mark:
     rows: NDArray[np.intp]
     shape: str
     fill: str
+    tag: str
+    """A number before the name, where shortened names would be alike. Otherwise empty."""
+
+    @property
+    def caption(self) -> str:
+        return f"{class_label(self.name, [self])} ({len(self.rows):,})"
 
     @property
     def outline(self) -> str:
         """The shape as the points of an SVG polygon about the origin, some 10 units across."""
         marker = MarkerStyle(self.shape)
-        (corners,) = marker.get_path().to_polygons(marker.get_transform().scale(100, -100))
+        (corners,) = marker.get_path().to_polygons(
+            marker.get_transform() + Affine2D().scale(100, -100)
+        )
         return " ".join(f"{x:.1f},{y:.1f}" for x, y in np.asarray(corners) / 10)
 
 
@@ -45,4 +57,13 @@ def class_marks(result: "ScreenResult") -> list[Mark]:
     fills = _FILLS
     if result.options["task"] == "regression":
         fills = [to_hex(shade) for shade in colormaps["viridis_r"](np.linspace(0, 1, len(members)))]
-    return [Mark(*member, _SHAPES[at], fills[at]) for at, member in enumerate(members)]
+    alike = len({shorten(name, _LETTERS) for name, _ in members}) < len(members)
+    return [
+        Mark(*member, _SHAPES[at], fills[at], f"[{at + 1}] " if alike else "")
+        for at, member in enumerate(members)
+    ]
+
+
+def class_label(name: str, marks: list[Mark]) -> str:
+    tag = next((mark.tag for mark in marks if mark.name == name), "")
+    return tag + shorten(name, _LETTERS - len(tag))

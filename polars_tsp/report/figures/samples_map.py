@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 from polars_tsp.report.figures.canvas import ACCENT, MUTED
 from polars_tsp.report.figures.marks import Mark
 from polars_tsp.report.figures.rows import ROW_INCHES, label_pairs, numbered
-from polars_tsp.report.text import shorten, width
+from polars_tsp.report.text import width
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
 
 MOST_MAPPED = 30
+MOST_COLUMNS = 600
 
 _CELLS = {"a < b": "#e9eef4", "a ≥ b": ACCENT, "missing": "#d9893b"}
-_MOST_COLUMNS = 600
 _GAP, _NARROWEST = 0.012, 0.035
-_LETTERS_ACROSS = 75
+_LETTERS_ACROSS = 90
 
 
 def map_height(result: "ScreenResult", marks: list[Mark]) -> float:
@@ -32,13 +32,15 @@ def map_height(result: "ScreenResult", marks: list[Mark]) -> float:
 
 def draw_map(axes: Axes, result: "ScreenResult", marks: list[Mark]) -> None:
     favoured = pl.col("favours").cast(result.groups.dtype)
-    pairs = numbered(result).head(MOST_MAPPED).sort(favoured, "rank")
+    pairs = numbered(result).head(MOST_MAPPED).sort(~pl.col("holds"), favoured, "rank")
     flags = np.array([result.features[label].cast(pl.Int8).fill_null(2) for label in pairs["pair"]])
     colours = np.array([to_rgb(colour) for colour in _CELLS.values()])[flags]
     widths = _widths(marks)
     starts = np.cumsum(widths + _GAP) - widths - _GAP
     for mark, start, across in zip(marks, starts, widths, strict=True):
-        block = _averaged(colours[:, _in_order(result, mark.rows)], int(across * _MOST_COLUMNS))
+        block = colours[:, _in_order(result, mark.rows)]
+        if len(result.groups) > MOST_COLUMNS:
+            block = _averaged(block, int(across * MOST_COLUMNS))
         extent = (start, start + across, pairs.height - 0.5, -0.5)
         axes.imshow(block, extent=extent, aspect="auto", interpolation="none")
         _name_block(axes, mark, start + across / 2, level=_names_fit(marks))
@@ -73,19 +75,15 @@ def _averaged(colours: NDArray[np.float64], most: int) -> NDArray[np.float64]:
     return np.stack([part.mean(axis=1) for part in parts], axis=1)
 
 
-def _caption(mark: Mark) -> str:
-    return f"{shorten(mark.name, 20)} ({len(mark.rows):,})"
-
-
 def _names_fit(marks: list[Mark]) -> bool:
     """Whether level names would stay clear of each other, and of the right edge."""
-    spare = _widths(marks) + _GAP - [width(_caption(mark)) / _LETTERS_ACROSS for mark in marks]
+    spare = _widths(marks) + _GAP - [width(mark.caption) / _LETTERS_ACROSS for mark in marks]
     return bool(np.all(spare + np.append(spare[1:], 0.1) > 0))
 
 
 def _name_block(axes: Axes, mark: Mark, centre: float, *, level: bool) -> None:
     axes.annotate(
-        _caption(mark), (centre, 1), (0, 3), xycoords="axes fraction", textcoords="offset points",
+        mark.caption, (centre, 1), (0, 3), xycoords="axes fraction", textcoords="offset points",
         ha="center" if level else "left", va="bottom", rotation=0 if level else 45,
         rotation_mode="anchor",
     )  # fmt: skip

@@ -1,6 +1,7 @@
 """One pair: a against b, by class."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,8 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 from numpy.typing import NDArray
 
 from polars_tsp.report.figures.canvas import INK, MUTED
-from polars_tsp.report.figures.marks import Mark
+from polars_tsp.report.figures.marks import Mark, class_label
+from polars_tsp.report.figures.rows import numbered
 from polars_tsp.report.finding import verdict
 from polars_tsp.report.text import shorten
 
@@ -23,29 +25,21 @@ _HEAVY_TAIL = 20
 
 
 def draw_pair(axes: Axes, result: "ScreenResult", row: int, marks: list[Mark]) -> None:
-    pair = result.summary.row(row, named=True)
+    pair = numbered(result).row(row, named=True)
     values = np.array([result.values[pair[end]].cast(pl.Float64).to_numpy() for end in "ba"])
     complete = ~np.isnan(values).any(axis=0)
     on_scale = np.abs(values) < _OFF_SCALE
     limits = _scale_alike(axes, values[on_scale & complete])
     _draw_samples(axes, np.clip(values, *limits), marks)
     _draw_diagonal(axes)
-    remarks = {
-        "with a missing value": np.sum(~complete),
-        "off scale, at the edge": np.sum(complete & ~on_scale.all(axis=0)),
-    }
-    axes.annotate(
-        "\n".join(f"{count:,} {remark}" for remark, count in remarks.items() if count),
-        (0.98, 0.02), xycoords="axes fraction", ha="right", va="bottom", size=6.5, color=MUTED,
-    )  # fmt: skip
     axes.set_xlabel(f"b: {shorten(pair['b'], 28)}")
     axes.set_ylabel(f"a: {shorten(pair['a'], 28)}")
-    axes.set_title(f"Pair {row + 1}: {verdict(result, row)}", pad=26)
-    axes.annotate(
-        _shares(result, pair["pair"], pair["favours"]),
-        (0, 1), (0, 4), xycoords="axes fraction", textcoords="offset points", va="bottom",
-        size=7.5, color=MUTED,
-    )  # fmt: skip
+    axes.set_title(f"Pair {row + 1}: {verdict(pair['holds'], result.options['nperm'])}", pad=26)
+    remark = partial(axes.annotate, textcoords="offset points", size=7.5, color=MUTED)
+    remark(_shares(result, row, marks), (0, 1), (0, 4), xycoords="axes fraction", va="bottom")
+    odd = {"missing": ~complete, "off scale, at the edge": complete & ~on_scale.all(axis=0)}
+    if counts := "; ".join(f"{rows.sum():,} {kind}" for kind, rows in odd.items() if rows.any()):
+        remark(counts, (0.5, 0), (0, -3), xycoords=axes.xaxis.label, ha="center", va="top")
 
 
 def _draw_samples(axes: Axes, points: NDArray[np.float64], marks: list[Mark]) -> None:
@@ -103,12 +97,18 @@ def _tick_label(value: float, _position: int) -> str:
     return (f"{value:,.7g}" if abs(value) < 1e5 else f"{value:.4g}").replace("-", "−")
 
 
-def _shares(result: "ScreenResult", label: str, favoured: str) -> str:
+def _shares(result: "ScreenResult", row: int, marks: list[Mark]) -> str:
     """How often the rule holds, in the class where it most does and where it least does."""
+    label, most = result.summary.select("pair", "favours").row(row)
     flags = pl.DataFrame({"group": result.groups, "flag": result.features[label]}).drop_nulls()
     shares = dict(flags.group_by("group").mean().sort("group").rows())
-    least = min(shares, key=lambda name: (shares[name], name == favoured))
+    least = min(shares, key=shares.__getitem__)
     return (
-        f"a ≥ b in {shares[favoured]:.0%} of {shorten(favoured, 22)}\n"
-        f"and in {shares[least]:.0%} of {shorten(least, 22)}"
+        f"a ≥ b in {_percent(shares[most])} of “{class_label(most, marks)}”\n"
+        f"and in {_percent(shares[least])} of “{class_label(least, marks)}”"
     )
+
+
+def _percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{share if share in (0, 1) else np.clip(share, 0.01, 0.99):.0%}"
