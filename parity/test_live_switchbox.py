@@ -1,3 +1,7 @@
+"""Disjoint pairs only: with overlap allowed, switchBox still skips a pair of two used genes."""
+
+import math
+
 import numpy as np
 import polars as pl
 import pytest
@@ -9,10 +13,10 @@ from parity.live import check
 from parity.switchbox_cases import TRAIN, compare, run
 from polars_tsp import signature
 
-_FIT_AND_PREDICT = """function(x, y, new, k, disjoint, a, b) {
+_FIT_AND_PREDICT = """function(x, y, new, k, a, b) {
     allowed <- if (length(a)) list(RestrictedPairs = cbind(as.character(a), as.character(b)))
     model <- do.call(switchBox::SWAP.Train.KTSP, c(
-        list(t(as.matrix(x)), y, krange = k, FilterFunc = NULL, disjoint = disjoint), allowed
+        list(t(as.matrix(x)), y, krange = k, FilterFunc = NULL), allowed
     ))
     new <- t(as.matrix(new))
     colnames(new) <- seq_len(ncol(new))
@@ -43,22 +47,22 @@ def draw_tables(seed, *, counts):
     return training.with_columns(pl.Series("class", np.array(["A", "B"])[labels])), new
 
 
-def differences(training, new, k, *, disjoint=True, pairs=None):
+def differences(training, new, k, *, pairs=None):
     # Equal scores may come in either order, so only tables without them can be compared.
-    best = signature.fit(training, "class", k=3000, disjoint=False, pairs=pairs).pairs
-    ours = run(training, new, k=k, disjoint=disjoint, pairs=pairs)
+    best = signature.fit(training, "class", k=math.comb(new.width, 2), disjoint=False, pairs=pairs).pairs
+    ours = run(training, new, k=k, pairs=pairs)
     picked = best.filter(pl.col("score").is_in(ours["pairs"]["score"].to_list()))
     assume(picked.height == len(ours["pairs"]["score"]))
     a, b = (None, None) if pairs is None else pairs
     x, y = training.drop("class"), training["class"]
-    found = r.run(_FIT_AND_PREDICT, x, y, new, pl.Series(k), disjoint, a, b)
+    found = r.run(_FIT_AND_PREDICT, x, y, new, pl.Series(k), a, b)
     theirs = {part: {name: list(found.rx2(name)) for name in ours[part]} for part in ours}
     return compare(ours, theirs)
 
 
-@given(seeds, st.booleans(), st.integers(1, 10), st.booleans())
-def test_given_k(seed, counts, k, disjoint):
-    gaps = differences(*draw_tables(seed, counts=counts), [k], disjoint=disjoint)
+@given(seeds, st.booleans(), st.integers(1, 10))
+def test_given_k(seed, counts, k):
+    gaps = differences(*draw_tables(seed, counts=counts), [k])
     check(TRAIN, "switchBox", gaps)
 
 

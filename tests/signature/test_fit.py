@@ -103,7 +103,7 @@ def test_features_and_classes_follow_screens_rules():
 
 
 def test_rows_without_a_class_are_left_out():
-    table = planted()
+    table = planted().drop("sample")
     with pytest.warns(TspWarning, match="Left out 1 of 61"):
         fitted = signature.fit(pl.concat([table[:1].drop("class"), table], how="diagonal"), "class")
     assert fitted == signature.fit(table, "class")
