@@ -79,11 +79,14 @@ def run_in_r(frame, target, estimator, options, seed, nperm=None):
         return {"observed": by_feature(r.run(_ATTR_EVAL, x, frame[target], seed, **options))}
     result = r.run(_PERMUTE_RELIEF, x, frame[target], seed, nperm, **options)
     observed, standardized, permuted = map(by_feature, result)
-    return {
-        "observed": observed,
-        "standardized": standardized,
-        "permutations": {name: list(values) for name, values in permuted.items()},
-    }
+    permuted = {name: list(values) for name, values in permuted.items()}
+    standardized |= {name: None for name, values in permuted.items() if _has_no_spread(values)}
+    return {"observed": observed, "standardized": standardized, "permutations": permuted}
+
+
+def _has_no_spread(permuted):
+    """R divides by a spread that is mere rounding, or that takes "no split" for a score."""
+    return max(permuted) - min(permuted) <= 1e-12 or min(permuted) < -1e308
 
 
 def differences(case):

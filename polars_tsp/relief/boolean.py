@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.relief import TILE
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.costs import class_factors
 from polars_tsp.relief.neighbours import rank_weights
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import PROGRESS_LABEL
-from polars_tsp.relief.table import EPSILON, TILE, Indices, Reals
+from polars_tsp.relief.table import EPSILON, Indices, Reals
 
-_WORDS_A_BLOCK = 2**25
+_WORDS_A_BLOCK = 2**23
 _HEAP_WORDS = 8
 
 _rank_weights = lru_cache(maxsize=4)(rank_weights)
@@ -47,6 +48,7 @@ def boolean_scores(
 ) -> Reals:
     """The score of each bit of `words`, padding included."""
     from polars_tsp._kernels.relief.boolean import add_boolean_scores
+    from polars_tsp._kernels.relief.heap import HEAPS
 
     sizes = np.bincount(labels, minlength=n_classes)
     by_class = words.take(labels.argsort(kind="stable"), axis=1)
@@ -60,5 +62,5 @@ def boolean_scores(
 
     listed = min(len(labels), n_classes * len(by_rank))
     work = (len(labels) + _HEAP_WORDS * listed) * (len(words) + _HEAP_WORDS)
-    blocks = spans(len(targets), _WORDS_A_BLOCK // work)
+    blocks = spans(len(targets), max(HEAPS, _WORDS_A_BLOCK // work))
     return np.ravel(reduce(np.add, runner.stream(sums_of, blocks, PROGRESS_LABEL)) / len(targets))

@@ -22,7 +22,7 @@ from polars_tsp.relief.table import Reals, Table
 
 Job: TypeAlias = Callable[[Runner], Reals]
 
-_SHORT_JOB_WORK = 10**9
+_SHORT_JOB_WORK = 4 * 10**8
 _BUNDLE_WORK = 10**8
 _MOST_IN_A_BUNDLE = 32
 _BUNDLES_A_THREAD = 16

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.relief import TILE
 from polars_tsp._limits import require_memory
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import EPSILON, TILE, Indices, Reals, Table
+from polars_tsp.relief.table import EPSILON, Indices, Reals, Table
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Guesses, Ramps

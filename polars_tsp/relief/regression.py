@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.metric import Metric, ramps_of
 from polars_tsp.relief.neighbours import nearest_rows
 from polars_tsp.relief.splits import least_squared_errors
 from polars_tsp.relief.sweep import Block, Sweep
-from polars_tsp.relief.table import EPSILON, TILE, Indices, Reals, Table
+from polars_tsp.relief.table import EPSILON, Indices, Reals, Table
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours

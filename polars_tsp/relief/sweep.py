@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from polars_tsp._kernels.relief import TILE
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.neighbours import at_neighbours, count_neighbours
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import TILE, Indices, Reals
+from polars_tsp.relief.table import Indices, Reals
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours
@@ -24,6 +25,8 @@ _SHARED_BLOCK_WORK = 10**9
 _SORT_WORK = 100
 _HEAP_WORK = 30
 _SPLIT_WORK = 10**6
+_BEST_K_PASSES = 5
+_MOST_SPLIT_PASSES = 64
 _MOST_TARGETS = 32
 _MOST_LABELINGS = 256
 _MOST_ENTRIES = 2**22
@@ -57,7 +60,8 @@ class Sweep:
         There is one for each run of tiles, and just one run unless `depth` makes the sums huge.
         """
         table = self.scored.table
-        size = _targets_a_block(table.n_rows, max(table.n_features, self.metric.table.n_features))
+        widest = max(table.n_features, self.metric.table.n_features)
+        size = _targets_a_block(table.n_rows, widest, self.settings)
         blocks = [self.targets[a:b] for a, b in spans(len(self.targets), size)]
         for first, stop in spans(len(table.tiles), _MOST_ENTRIES // (depth * TILE)):
             work = partial(_on_tiles, sums_of, range(first, stop))
@@ -87,25 +91,30 @@ class Sweep:
 
 def scoring_work(n_rows: int, n_features: int, settings: Settings) -> int:
     """Roughly, the work of scoring one labeling by itself."""
-    derived = (settings.discretization_sample or n_rows) if settings.binary_evaluation else 1
+    if settings.binary_evaluation:
+        n_features *= settings.discretization_sample or n_rows
+    passes = _BEST_K_PASSES if settings.estimator.search == "best_k" else 1
     splits = settings.estimator.search == "none" or settings.estimator.with_mse
-    return n_rows**2 * (n_features * derived + _SORT_WORK) + splits * n_features * _SPLIT_WORK
+    return passes * n_rows**2 * (n_features + _SORT_WORK) + splits * n_features * _SPLIT_WORK
 
 
 def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Settings) -> int:
     """How many labelings can share distances while a block stays short and small."""
+    if settings.estimator.search == "none":
+        return max(1, _MOST_SPLIT_PASSES // n_classes)
     listed = min(n_rows, max(1, n_classes) * (count_neighbours(n_rows, settings) + 1))
     places = n_rows if settings.ties == "shared" else listed
     depth = n_rows if settings.estimator.search == "best_k" else 1
-    targets = _targets_a_block(n_rows, n_features)
+    targets = _targets_a_block(n_rows, n_features, settings)
     work = targets * (places * (n_features + _SORT_WORK) + n_rows * _HEAP_WORK)
     entries = max(targets * (places + n_classes), depth * (n_features + TILE))
     return max(1, min(_MOST_LABELINGS, _SHARED_BLOCK_WORK // work, _MOST_ENTRIES // entries))
 
 
-def _targets_a_block(n_rows: int, n_features: int) -> int:
-    """Depends on the table alone, so a score has the same bits in any company of labelings."""
-    return max(1, min(_MOST_TARGETS, _BLOCK_WORK // (n_rows * (n_features + _SORT_WORK))))
+def _targets_a_block(n_rows: int, n_features: int, settings: Settings) -> int:
+    """The labelings have no say, so that a score has the same bits in any company."""
+    most = _MOST_TARGETS // (_BEST_K_PASSES if settings.estimator.search == "best_k" else 1)
+    return max(1, min(most, _BLOCK_WORK // (n_rows * (n_features + _SORT_WORK))))
 
 
 def _on_tiles(sums_of: Callable[[Indices, range], Reals], tiles: range, targets: Indices) -> Reals:

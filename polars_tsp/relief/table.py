@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._frames import is_nominal, numeric_matrix
+from polars_tsp._kernels.relief import TILE
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import spans
 from polars_tsp.errors import InputError
@@ -17,8 +18,6 @@ Reals: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
 
 EPSILON = 1e-7
-TILE = 32
-"""Features that the kernels sum at once."""
 
 _VALUES_AT_ONCE = 2**22
 _BYTES_A_VALUE = 32

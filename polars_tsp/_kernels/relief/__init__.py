@@ -1,1 +1,4 @@
 """The loops of the Relief estimators."""
+
+TILE = 32
+"""Features that are summed at once: the bits of a word."""

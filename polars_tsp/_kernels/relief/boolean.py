@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import inlined, kernel
+from polars_tsp._kernels.relief import TILE
 from polars_tsp._kernels.relief.heap import HEAPS, ROW_BITS, ROW_MASK, pop_nearest
-from polars_tsp._kernels.relief.vectors import TILE, count_bits, sum_bits
+from polars_tsp._kernels.relief.vectors import count_bits, sum_bits
 
 
 @kernel

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, inlined, kernel
-from polars_tsp._kernels.relief.vectors import TILE, count_bits
+from polars_tsp._kernels.relief import TILE
+from polars_tsp._kernels.relief.vectors import count_bits
 
 _TARGETS_IN_CACHE = 4
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, kernel
+from polars_tsp._kernels.relief import TILE
 from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differences
 from polars_tsp._kernels.relief.neighbours import Neighbours
-from polars_tsp._kernels.relief.vectors import TILE, sum_rows
+from polars_tsp._kernels.relief.vectors import sum_rows
 
 _CACHE_LINE = 64
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-TILE = 32
+from polars_tsp._kernels.relief import TILE
 
 _WORD = ir.IntType(32)
 _REALS = ir.VectorType(ir.DoubleType(), TILE)
