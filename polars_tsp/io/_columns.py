@@ -41,7 +41,7 @@ def without(table: Table, names: Collection[str]) -> Table:
 
 
 def text_of(table: Table, name: str) -> pl.Series:
-    return table.text(table.names.index(name)).alias(name)
+    return table.text(table.names.index(name))
 
 
 def without_nameless(table: Table, notes: Notes) -> Table:

@@ -73,24 +73,24 @@ def target_column(
     table: Table, position: int, name: str, classes: Sequence[str], notes: Notes
 ) -> pl.Series:
     target = table.select([position], [name]).typed(labels=[name])[0]
-    if target.count() and not isinstance(target.dtype, pl.String | pl.Categorical):
+    if target.count() and (target.dtype.is_numeric() or target.dtype in (pl.Boolean, pl.Enum)):
         return target
-    text = table.text(position).alias(name)
+    text = table.text(position)
     missing = [word for word in MISSING_LABELS if word not in classes]
     if words := sorted(set(missing).intersection(text) - {""}):
         notes.append(f"Read {listing(words)} in {name!r} as a missing label.")
-    return _checked(text.set(text.is_in(missing), None))
+    return _checked(text.set(text.is_in(missing), None), name)
 
 
 def strata_column(table: Table, position: int, name: str) -> pl.Series:
     """Categorical, so that batches 1, 2, 3 are never compared with a gene."""
-    text = table.text(position).alias(name).str.replace(r"^(\d+)[.,]0+$", "$1")
-    return _checked(without_missing(text)).cast(pl.Categorical)
+    text = table.text(position).str.replace(r"^(\d+)[.,]0+$", "$1")
+    return _checked(without_missing(text), name).cast(pl.Categorical)
 
 
 def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Series:
     """Which rows belong to one of `classes`."""
-    labels = target.cast(pl.String)
+    labels = target.alias("").cast(pl.String)
     if target.dtype.is_float():
         labels = labels.str.strip_suffix(".0")
         classes = [name.removesuffix(".0") for name in classes]
@@ -110,6 +110,6 @@ def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Se
     return kept
 
 
-def _checked(labels: pl.Series) -> pl.Series:
-    refuse_lookalike_labels(labels.drop_nulls().unique(maintain_order=True), labels.name)
-    return labels
+def _checked(labels: pl.Series, name: str) -> pl.Series:
+    refuse_lookalike_labels(labels.drop_nulls().unique(maintain_order=True), name)
+    return labels.alias(name)

@@ -91,7 +91,9 @@ def load(path: FilePath, layout: Layout) -> Loaded:
             layout = replace(layout, target=only_label(sheet, key))
         ids, table, sheet = _matched(ids, table, sheet, key, notes)
     roles, table = _roles(table, sheet, layout, notes)
-    first = roles if ids is None else [ids.set(ids == "", None), *roles]
+    first = (
+        roles if ids is None else [pl.Series(ids.name, [i or None for i in ids], pl.String), *roles]
+    )
     refuse_repeats([*(column.name for column in first), *table.names], "names", table.source)
     frame = pl.DataFrame([*first, *map(_id_as_text, table.typed())])
     if layout.classes:
@@ -120,7 +122,7 @@ def _matched(
     """The samples that both the table and the sheet have, in the table's order."""
     rows, sheet_rows = match_rows(ids, sheet, key, table.source, notes)
     if len(rows) < ids.len():
-        ids, table = ids.gather(rows), table.take(rows)
+        ids, table = ids[rows], table.take(rows)
     return ids, table, sheet.take(sheet_rows)
 
 
@@ -158,4 +160,4 @@ def _id_as_text(column: pl.Series) -> pl.Series:
     if not is_id_name(column.name) or not column.dtype.is_integer():
         return column
     text = column.cast(pl.String)
-    return text if text.is_unique().all() else text.cast(pl.Categorical)
+    return text if text.n_unique() == text.len() else text.cast(pl.Categorical)

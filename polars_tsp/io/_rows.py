@@ -97,7 +97,17 @@ def _header_position(head: list[Row], expected: set[str]) -> int:
     for position in full[full.index(first) : full.index(first) + 3] if expected else ():
         if not expected.isdisjoint(map(folded, head[position].cells)):
             return position
-    return first - 1 if marked else first
+    # Above one sample's values, the header has one name, and so looks like a title.
+    lone = first > 0 and not head[first - 1].is_marked and _is_name_and_value(head[first].cells)
+    return first - 1 if marked or lone else first
+
+
+def _is_name_and_value(cells: list[str]) -> bool:
+    return (
+        len(cells) == 2
+        and bool(_is_number(cells[1].strip()))
+        and not folded(cells[0]).endswith(("id", "gene", *ID_NAMES))
+    )
 
 
 def _is_marked_header(row: Row, below: Row, expected: set[str]) -> bool:
@@ -113,12 +123,13 @@ def _is_marked_header(row: Row, below: Row, expected: set[str]) -> bool:
 
 def _require_names(names: list[str], line: int, source: str, expected: Collection[str]) -> None:
     """Refuse a row of measurements as the header. Masses such as 101.07 can be names, though."""
-    fractions = list(filter(_is_fraction, names))
+    measured = 2 * len(list(filter(_is_fraction, names))) >= len(names) or _is_name_and_value(names)
     known = {*ID_NAMES, *map(folded, expected), ""}
-    if 2 * len(fractions) >= len(names) and known.isdisjoint(map(folded, names)):
+    if measured and known.isdisjoint(map(folded, names)):
         raise InputError(
             f"{source} seems to have no header: line {line} holds numbers such as "
-            f"{fractions[0]!r}. Add a row of names or, if these are the names, give `id`."
+            f"{next(filter(_is_number, names))!r}. Add a row of names or, if these are the names, "
+            "give `id`."
         )
 
 

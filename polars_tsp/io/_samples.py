@@ -35,6 +35,8 @@ def find_samples(
     """
     exclude = list(layout.exclude or ())
     table, exclude = _excluding(table, exclude, notes)
+    if not table.names:
+        raise OptionError(f"`exclude` leaves no column of {table.source}. Exclude fewer.")
     ids: pl.Series | None
     if layout.features_in_rows:
         renames = find_name(table.names, layout.id) is None

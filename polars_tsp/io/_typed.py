@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError
 from polars_tsp.io._cells import CellTable
 
 
@@ -21,8 +20,8 @@ class TypedTable:
     columns: list[pl.Series]
 
     def text(self, position: int) -> pl.Series:
-        column = self.columns[position]
-        if column.dtype.is_nested() or column.dtype == pl.Binary:
+        column = self.columns[position].alias("")  # polars would take a name like ^a$ as a pattern.
+        if column.dtype.is_nested() or isinstance(column.dtype, pl.Binary | pl.Duration):
             return pl.Series([""] * column.len())
         if column.dtype.is_float() and (column == column.floor()).all():
             column = column.cast(pl.Int64, strict=False)
@@ -32,7 +31,8 @@ class TypedTable:
         return replace(self, names=names, columns=[self.columns[p] for p in positions])
 
     def take(self, rows: Sequence[int]) -> "TypedTable":
-        return replace(self, columns=pl.DataFrame(self.columns)[list(rows)].get_columns())
+        index = pl.Series(rows, dtype=pl.UInt32)
+        return replace(self, columns=[column[index] for column in self.columns])
 
     def turned(self, names: list[str]) -> "Table":
         if not all(column.dtype.is_numeric() for column in self.columns):
@@ -60,10 +60,6 @@ class TypedTable:
 
     def _as_cells(self, bytes_a_cell: int) -> CellTable:
         self._require_memory(bytes_a_cell)
-        if nested := [column.name for column in self.columns if column.dtype.is_nested()]:
-            raise InputError(
-                f"In {self.source}, {nested[0]!r} holds lists. Leave it out with `exclude`."
-            )
         height, width = self.columns[0].len(), len(self.columns)
         by_column = pl.concat([self.text(position) for position in range(width)], rechunk=True)
         cells = by_column.gather(np.arange(height * width).reshape(width, height).T.ravel())

@@ -159,4 +159,5 @@ def _harmless(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _as_text(cells: pl.Series) -> pl.Series:
     """The cells with an apostrophe before anything that a spreadsheet would run."""
-    return cells.cast(pl.String).str.replace(_FORMULA_START, "'$1")
+    text = cells.alias("").cast(pl.String)  # polars would take a name like ^a$ as a pattern.
+    return text.str.replace(_FORMULA_START, "'$1").alias(cells.name)

@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 
 from polars_tsp import InputError, TspWarning, datasets
 from polars_tsp._frames import choose_features
-from polars_tsp.io import Layout, load, read_table
+from polars_tsp.io import Layout, load, read_table, write_table
 
 CSV = """\
 sample,class,TP53,MYC,EGFR
@@ -244,3 +244,17 @@ def test_notes_tell_what_was_read(save):
         "Kept the classes 'AML', and left out 2 samples of 'ALL'.",
         "The table has 2 samples and 2 columns of data.",
     ]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("name", ["^a$", "*"])
+@pytest.mark.parametrize("column", ["sample", "class", "batch", "site", "MYC", "EGFR"])
+def test_a_name_like_a_pattern_in_any_role(tmp_path, clean, column, name, suffix):
+    table = clean.with_columns(batch=pl.lit("b"), site=pl.lit("x"), MYC=pl.Series([1, None, 2, 3]))
+    roles = {"id": "sample", "target": "class", "strata": "batch"}
+    write_table(table, plain := tmp_path / f"plain.{suffix}")
+    write_table(table.rename({column: name}), odd := tmp_path / f"odd.{suffix}")
+    expected = read_table(plain, classes=["AML"], **roles).rename({column: name})
+    roles = {role: name if given == column else given for role, given in roles.items()}
+    frame = read_table(odd, labels=odd, classes=["AML"], **roles)
+    assert (frame.schema, frame.rows()) == (expected.schema, expected.rows())

@@ -71,11 +71,18 @@ def test_features_in_rows_in_each_format(writer, class_row, tmp_path, clean):
     assert_frame_equal(frame, clean, check_dtypes=False)
 
 
-def test_one_sample_in_a_gct_file(save):
-    path = save("#1.2\n2\t1\nName\tDescription\tnew\nTP53\tp53\t1.5\nMYC\tmyc\t2.5\n")
-    assert read_table(path, features_in_rows=True).to_dicts() == [
-        {"sample": "new", "TP53": 1.5, "MYC": 2.5}
-    ]
+@pytest.mark.parametrize(
+    "content",
+    [
+        "#1.2\n2\t1\nName\tDescription\tnew\nTP53\tp53\t15\nMYC\tmyc\t25\n",
+        "Title\ngene,new\nTP53,15\nMYC,25\n",
+        ",new\nTP53,15\nMYC,25\n",
+        '"new"\n"TP53" 15\n"MYC" 25\n',
+    ],
+)
+def test_one_sample_with_features_in_rows(save, content):
+    frame = read_table(save(content), features_in_rows=True)
+    assert frame.to_dicts() == [{"sample": "new", "TP53": 15, "MYC": 25}]
 
 
 def test_id_chooses_the_feature_names_or_the_sheets_ids(save, sheet, clean):
@@ -110,6 +117,7 @@ def test_features_with_no_name_are_reported(save, clean):
         (matrix().replace("01010", "01005"), {}, "repeats sample names: '01005'"),
         (matrix().replace("523", "lost"), {}, "line 3, 'MYC' holds 'lost'"),
         (matrix(), {"id": "gen"}, "no 'gen' .*`id`.* Did you mean 'gene'"),
+        ("TP53\t15\nMYC\t25\n", {}, "no header: line 1"),
         (matrix("", ""), {}, "'01005', holds numbers.*`id`"),
         ("sample,class,a\ns1,ALL,1\n", {"target": "class"}, "Drop `features_in_rows`"),
     ],

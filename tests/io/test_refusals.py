@@ -91,6 +91,7 @@ def test_paths_that_are_no_local_file(tmp_path):
         ({"id": "tube"}, "no 'tube'.*`id`"),
         ({"exclude": ["age"]}, "no 'age'.*`exclude`"),
         ({"target": "class", "classes": ["C"]}, "no 'C'.*It has 'A', 'B'"),
+        ({"exclude": ["sample", "class", "a", "b"]}, "leaves no column"),
         ({"classes": ["A"]}, "`classes` needs `target`"),
         ({"target": "a", "exclude": "a"}, "both `target` and `exclude`"),
         ({"target": 1}, "`target` must be a name"),

@@ -22,15 +22,15 @@ def contents(folder):
     [(write_tsv, "out.txt", "\t"), (write_table, "out.tsv", "\t"), (write_table, "out.CSV", ",")],
 )
 def test_text_cannot_act_as_a_formula(tmp_path, write, name, separator, dtype):
-    frame = pl.DataFrame({"=name": pl.Series([*RISKY, "a-b"], dtype=dtype), "^a$": -1.5})
+    frame = pl.DataFrame({"^a$": pl.Series([*RISKY, "a-b"], dtype=dtype), "=name": [-1.5] * 7})
     write(frame, tmp_path / name)
     with (tmp_path / name).open(newline="") as file:
         assert list(csv.reader(file, delimiter=separator)) == [
-            ["'=name", "^a$"],
+            ["^a$", "'=name"],
             *([f"'{cell}", "-1.5"] for cell in RISKY),
             ["a-b", "-1.5"],
         ]
-    assert frame.columns == ["=name", "^a$"]
+    assert frame.columns == ["^a$", "=name"]
 
 
 @pytest.mark.parametrize(
