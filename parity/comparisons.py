@@ -4,6 +4,8 @@ The tables hold features and the column `TARGET`, which is an Enum or text for c
 for regression.
 """
 
+# mypy: allow-untyped-calls
+
 import math
 import warnings
 from collections.abc import Iterator
@@ -88,8 +90,10 @@ def relief_scores(
     table: pl.DataFrame, estimator: str, seed: int, nperm: int | None = None
 ) -> list[float]:
     """`attrEval`, or, with `nperm`, `permuteRelief`."""
-    ours = corelearn_cases.run(table, TARGET, estimator, {}, seed, nperm)
-    return list(corelearn_cases.compare(ours, _relief_in_r(table, estimator, seed, nperm)))
+    call: tuple[Any, ...] = (table, TARGET, estimator, {}, seed, nperm)
+    return list(
+        corelearn_cases.compare(corelearn_cases.run(*call), corelearn_cases.run_in_r(*call))
+    )
 
 
 def chain(table: pl.DataFrame, k: int, estimator: str, seed: int, nperm: int) -> list[float]:
@@ -103,7 +107,7 @@ def chain(table: pl.DataFrame, k: int, estimator: str, seed: int, nperm: int) ->
     if not picks:
         return gaps
     chosen = pl.DataFrame({pair: list(pairs.rx2(pair)) for pair in picks}).with_columns(y)
-    theirs = _relief_in_r(chosen, estimator, seed, nperm)
+    theirs = corelearn_cases.run_in_r(chosen, TARGET, estimator, {}, seed, nperm)
     ours = corelearn_cases.run(built[[*picks, TARGET]], TARGET, estimator, {}, seed, nperm)
     gaps += corelearn_cases.compare(ours, theirs)
     if task == "regression":  # `screen` bins the target in its own way.
@@ -134,15 +138,6 @@ def _best_pairs(ours: dict[str, float], pairs: Any, y: pl.Series, k: int) -> lis
         *map(live.difference, ours.values(), best),
         *(live.difference(score, every[pair]) for pair, score in ours.items()),
     ]
-
-
-def _relief_in_r(table: pl.DataFrame, estimator: str, seed: int, nperm: int | None) -> Any:
-    """Where the permuted scores differ only by rounding, R standardizes that noise; we do not."""
-    theirs = corelearn_cases.run_in_r(table, TARGET, estimator, {}, seed, nperm)
-    for feature, permuted in theirs.get("permutations", {}).items():
-        if max(permuted) - min(permuted) <= _ROUNDING:
-            theirs["standardized"][feature] = None
-    return theirs
 
 
 def _for_praznik(table: pl.DataFrame) -> pl.DataFrame:

@@ -28,7 +28,12 @@ _RECORDED_WITH = {
 _LAST_STEP_RECORDED_WITH = dict.fromkeys(
     ("permuteRelief", "chain"), "AppliedPredictiveModeling 1.1-7"
 )
-_LIVE = (("praznik", "tspTransform"), ("CORElearn", None), ("AppliedPredictiveModeling", None))
+_LIVE = (
+    ("praznik", "tspTransform"),
+    ("CORElearn", None),
+    ("AppliedPredictiveModeling", None),
+    ("switchBox", None),
+)
 
 
 @dataclass(frozen=True)

@@ -29,14 +29,18 @@ def score_expr(x: pl.Expr, y: str | pl.Expr, *, task: Task | None = None) -> pl.
         one_of("task", task, get_args(Task))
 
     inputs = [x, as_expression(y, "The target")]
-    # A group's columns come without their names, which errors need.
-    names = [each.meta.output_name(raise_if_undetermined=False) for each in inputs]
+    x_name, y_name = _name_for_errors(inputs[0], "feature"), _name_for_errors(inputs[1], "target")
 
     def score(columns: Sequence[pl.Series]) -> float:
-        feature, target = (c.alias(name or c.name) for c, name in zip(columns, names, strict=True))
-        return _score(feature, target, task)
+        return _score(columns[0].alias(x_name), columns[1].alias(y_name), task)
 
     return pl.map_batches(inputs, score, return_dtype=pl.Float64, returns_scalar=True)
+
+
+def _name_for_errors(column: pl.Expr, otherwise: str) -> str:
+    """A group's columns come unnamed, and Series methods fail on a name that is like a pattern."""
+    name = column.meta.output_name(raise_if_undetermined=False)
+    return name if name and not name.startswith("^") else otherwise
 
 
 def _score(feature: pl.Series, target: pl.Series, task: Task | None) -> float:
@@ -46,7 +50,8 @@ def _score(feature: pl.Series, target: pl.Series, task: Task | None) -> float:
     known = target.drop_nulls()
     if known.n_unique() < 2:
         return 0.0
-    categories = read_categories(FeatureColumns.of(table), target.is_not_null().to_numpy())
+    rows = target.is_not_null().to_numpy()
+    categories = read_categories(FeatureColumns.of(table), rows, Runner())
     return float(measure(Measure.JOINT, categories, _labels(known, task), None, Runner())[0])
 
 

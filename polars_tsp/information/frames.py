@@ -48,7 +48,7 @@ def scores(
     [('p', 0.6931471805599453), ('q', 0.0)]
     """
     runner = Runner.of(threads, progress)
-    names, categories, labels = _read(frame, target, features, exclude, task)
+    names, categories, labels = _read(frame, target, features, exclude, task, runner)
     information = measure(Measure.JOINT, categories, labels, None, runner)
     return pl.DataFrame({"feature": names, "score": information}, _RESULT)
 
@@ -83,7 +83,7 @@ def select(
             raise OptionError(f"positive is an option of MRMR, not of {method}. Leave it out.")
         criterion = replace(criterion, stops=True)
     runner = Runner.of(threads, progress)
-    names, categories, labels = _read(frame, target, features, exclude, task)
+    names, categories, labels = _read(frame, target, features, exclude, task, runner)
     picks = choose(criterion, categories, labels, min(k, len(names)), runner)
     return pl.DataFrame(
         {"feature": [names[pick] for pick in picks], "score": list(picks.values())}, _RESULT
@@ -91,9 +91,14 @@ def select(
 
 
 def _read(
-    frame: Frame, target: str, features: Columns, exclude: Columns, task: Task | None
+    frame: Frame,
+    target: str,
+    features: Columns,
+    exclude: Columns,
+    task: Task | None,
+    runner: Runner,
 ) -> tuple[list[str], Categories, Codes]:
     table = collect(frame)
     outcome = read_target(table, target, task)
     columns = find_features(table, target, features, exclude)
-    return columns.names, read_categories(columns, outcome.present), target_codes(outcome)
+    return columns.names, read_categories(columns, outcome.present, runner), target_codes(outcome)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._frames import Columns, choose_features, require_features
 from polars_tsp._limits import require_memory
-from polars_tsp._parallel import spans
+from polars_tsp._parallel import Runner, spans
 from polars_tsp._target import Target
 from polars_tsp.errors import InputError
 from polars_tsp.information.binning import MOST_BINS, praznik_bins
@@ -57,36 +57,38 @@ def target_codes(target: Target) -> Codes:
     return np.unique(values, return_inverse=True)[1].astype(np.int32)  # An Enum's can have gaps.
 
 
-def read_categories(columns: FeatureColumns, rows: NDArray[np.bool_]) -> Categories:
+def read_categories(columns: FeatureColumns, rows: NDArray[np.bool_], runner: Runner) -> Categories:
     """The features' categories in the chosen `rows`."""
     table, boolean = columns.table, columns.boolean.copy()
-    others = {int(i): table.to_series(int(i)) for i in np.flatnonzero(columns.other)}
-    boolean[[i for i, column in others.items() if isinstance(column.dtype, pl.Boolean)]] = True
+    for position in np.flatnonzero(columns.other).tolist():
+        boolean[position] = isinstance(table.to_series(position).dtype, pl.Boolean)
     coded = columns.other & ~boolean
     require_memory(
         table.height * (8 * np.count_nonzero(coded) + np.count_nonzero(boolean) / 2),
         f"Scoring a table of {table.height:,} × {len(columns.names):,}",
         "Use fewer rows or features, or a larger machine.",
     )
+
+    def read_block(positions: NDArray[np.int64]) -> Block:
+        series = map(table.to_series, positions.tolist())
+        return _read_bits(series, rows) if boolean[positions[0]] else _read_codes([*series], rows)
+
+    blocks = [
+        *_in_blocks(boolean, _BITS_A_BLOCK // table.height),
+        *_in_blocks(coded, _CODES_A_BLOCK // table.height),
+    ]
     feature_at = np.cumsum(boolean | coded) - 1
-    blocks: list[Block] = []
-    positions = []
-    booleans = compress(table.iter_columns(), boolean.tobytes())
-    for held in _in_blocks(boolean, _BITS_A_BLOCK // table.height):
-        blocks.append(_read_bits(islice(booleans, len(held)), rows))
-        positions.append(feature_at[held])
-    for held in _in_blocks(coded, _CODES_A_BLOCK // table.height):
-        blocks.append(CodeBlock(_read_codes([others[i] for i in held.tolist()], rows)))
-        positions.append(feature_at[held])
-    return Categories(blocks, positions)
+    return Categories(
+        runner.map(read_block, blocks, "Reading features"), [feature_at[held] for held in blocks]
+    )
 
 
-def _read_codes(columns: list[pl.Series], rows: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """Columns × chosen rows. Reals, and integers with many distinct values, are binned."""
-    kept = None if rows.all() else pl.Series(rows)
+def _read_codes(columns: list[pl.Series], rows: NDArray[np.bool_]) -> CodeBlock:
+    """Reals, and integers with many distinct values, are binned."""
     # polars reads some names as patterns, so the columns get names of our own.
     renamed = [column.alias(str(i)) for i, column in enumerate(columns)]
-    if kept is not None:
+    if not rows.all():
+        kept = pl.Series(rows)
         renamed = [column.filter(kept) for column in renamed]
     measured = np.array([_is_measurement(column) for column in renamed])
     codes = np.empty((len(columns), np.count_nonzero(rows)), np.int32)
@@ -98,7 +100,7 @@ def _read_codes(columns: list[pl.Series], rows: NDArray[np.bool_]) -> NDArray[np
     if not measured.all():
         levels = pl.DataFrame(list(compress(renamed, ~measured))).select(pl.all().rank("dense"))
         codes[~measured] = np.nan_to_num(levels.to_numpy()).T.astype(np.int32) - 1
-    return codes
+    return CodeBlock(codes)
 
 
 def _all_features(table: pl.DataFrame, target: str) -> FeatureColumns:
@@ -133,7 +135,8 @@ def _read_bits(columns: Iterator[pl.Series], rows: NDArray[np.bool_]) -> BitBloc
     cells = pl.concat(pieces, rechunk=True).alias("cells")
 
     def by_column(flags: pl.Series) -> NDArray[np.bool_]:
-        matrix = flags.to_numpy().reshape(-1, len(rows))
+        # The cast releases the GIL, and leaves `to_numpy` nothing to copy.
+        matrix = flags.cast(pl.UInt8).to_numpy().view(np.bool_).reshape(-1, len(rows))
         return matrix if rows.all() else matrix.compress(rows, axis=1)
 
     if cells.has_nulls():

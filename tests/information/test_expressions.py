@@ -55,3 +55,8 @@ def test_an_ambiguous_target_needs_a_task(table):
 def test_text_cannot_be_a_regression_target(table):
     with pytest.raises(InputError, match="numeric target"):
         table.select(score_expr(pl.col("flag"), "word", task="regression"))
+
+
+def test_any_column_name_works():
+    table = pl.DataFrame({"^x.*$": list("uvuv"), "^y.*$": list("abab")})
+    assert table.select(score_expr(pl.first(), "^y.*$")).item() == math.log(2)
