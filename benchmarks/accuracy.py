@@ -38,7 +38,7 @@ def switchbox(table: pl.DataFrame, ours: Validation) -> Validation | None:
 
 def figures(result: Validation | None) -> str:
     if result is None:
-        return "absent | | "
+        return "absent | |"
     each = [replace(result, predicted=[predicted]).accuracy for predicted in result.predicted]
     return (
         f"{result.accuracy:.3f} | {min(each):.3f} to {max(each):.3f} | "

@@ -49,7 +49,9 @@ def draw_tables(seed, *, counts):
 
 def differences(training, new, k, *, pairs=None):
     # Equal scores may come in either order, so only tables without them can be compared.
-    best = signature.fit(training, "class", k=math.comb(new.width, 2), disjoint=False, pairs=pairs).pairs
+    best = signature.fit(
+        training, "class", k=math.comb(new.width, 2), disjoint=False, pairs=pairs
+    ).pairs
     ours = run(training, new, k=k, pairs=pairs)
     picked = best.filter(pl.col("score").is_in(ours["pairs"]["score"].to_list()))
     assume(picked.height == len(ours["pairs"]["score"]))

@@ -258,7 +258,8 @@ class KTSPClassifier(ClassifierMixin, _PairEstimator):  # type: ignore[misc]
 
 
 def _frame(values: NDArray[np.float64], names: list[str]) -> pl.DataFrame:
-    return pl.DataFrame(values, names, orient="row")
+    """For thousands of columns, this is several times faster than `pl.DataFrame(values)`."""
+    return pl.Series(np.ascontiguousarray(values)).arr.to_struct(names).struct.unnest()
 
 
 def _centre_and_spread(column: pl.Series) -> tuple[float, float]:

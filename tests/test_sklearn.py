@@ -146,7 +146,7 @@ def test_a_fit_without_rules_predicts_nothing(tmp_path):
 
 def test_any_column_name_works():
     X, y = split(planted())
-    names = {"g0": "y", "g1": "^g.$", "g2": "*"}
+    names = {"g0": "y", "g1": "^g.$", "g2": "*", "g3": ""}
     model = KTSPClassifier(1, pairs=[("y", "^g.$")]).fit(X.rename(names), y.to_numpy())
     assert set(model.signature_.genes) == {"y", "^g.$"}
     assert model.score(X.rename(names), y) > 0.9

@@ -36,15 +36,15 @@ def id_columns(table: pl.DataFrame, known: Sequence[str], others: Sequence[str])
 
 def beside(ids: list[pl.Series], results: pl.DataFrame) -> pl.DataFrame:
     """The ids, then the results. An id column that is named like a result gains a trailing `_`."""
-    taken, columns = {*(column.name for column in ids), *results.columns}, []
+    taken, columns = {*(column.name for column in ids), *results.columns}, {}
     for column in ids:
         name = column.name
         if name in results.columns:
             while name in taken:
                 name += "_"
             taken.add(name)
-        columns.append(column.alias(name))
-    return pl.DataFrame([*columns, *results])
+        columns[name] = column
+    return pl.DataFrame(columns | results.to_dict())
 
 
 def _has_numbers(column: pl.Series) -> bool:
@@ -55,9 +55,10 @@ def _has_numbers(column: pl.Series) -> bool:
         return True
     if column.dtype == pl.String:
         refuse_spoilt_numbers(column, "Fix the cell, or empty it if the value is missing.")
+    example = next(cell for cell in column if cell is not None)
     raise InputError(
         f"Column {column.name!r} is in a pair, but has type {column.dtype} and holds "
-        f"{column.drop_nulls()[0]!r}. Give it numbers, and leave missing ones empty."
+        f"{example!r}. Give it numbers, and leave missing ones empty."
     )
 
 

@@ -89,7 +89,8 @@ def test_labels_come_back_as_given(labels, tmp_path):
 def test_ids_are_kept_and_other_columns_ignored():
     fitted, row = signature.fit(planted(), "class"), planted()[:1]
     assert fitted.predict(row.with_columns(sample=7, note=pl.lit("x")))[:, :2].rows() == [(7, "c0")]
-    assert fitted.predict(row.rename({"sample": "*"})).columns[:2] == ["*", "prediction"]
+    for name in ("*", "", "^s.*$"):
+        assert fitted.predict(row.rename({"sample": name})).columns[:2] == [name, "prediction"]
     assert fitted.predict(row, ids=["class", "g9"]).columns[:3] == ["class", "g9", "prediction"]
     clashing = fitted.predict(row.rename({"sample": "prediction"}))
     assert clashing["prediction_", "prediction"].rows() == [("s0", "c0")]
