@@ -52,7 +52,7 @@ def test_is_one_offline_file_that_opens_with_the_finding(found):
 
 def test_the_table_is_in_rank_order_and_marks_what_holds_up(found):
     page = Page(found)
-    rows = re.findall(r'<tr( class="holds")?><td>\d</td><td class="name">(\w+)<', page.html)
+    rows = re.findall(r'<td>(\*?)</td><td>\d</td><td class="name">(\w+)<', page.html)
     assert [a for _, a in rows] == found.summary["a"].to_list()
     assert [bool(marked) for marked, _ in rows] == [True, True, False, False, False, False]
     assert "discovery" not in page.text

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _WIDE = 9.3
 _ACROSS, _MOST_SCATTERED = 3, 6
-_SCATTER_HIGH = 3.35
+_SCATTER_HIGH = 3.55
 _LINE_HIGH = 0.2
 _LEGEND_ACROSS = 4
 
@@ -128,7 +128,8 @@ def _draw_pairs(figure: FigureBase, result: "ScreenResult", marks: list[Mark]) -
             Line2D([], [], ls="", marker=mark.shape, mfc=mark.fill, mec=INK, mew=0.5)
             for mark in marks
         ],
-        [mark.caption for mark in marks],
+        # Before 3.10, matplotlib drops a label that starts with an underscore.
+        [f" {mark.caption}" for mark in marks],
         title=shorten(result.groups.name, 60),
         loc="outside lower center",
         ncols=_LEGEND_ACROSS,

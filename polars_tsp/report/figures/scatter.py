@@ -84,7 +84,7 @@ def _scale_alike(axes: Axes, values: NDArray[np.float64]) -> tuple[float, float]
         axis.set_major_locator(FixedLocator(ticks))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(FuncFormatter(_tick_label))
-    axes.set(xlim=(low, high), ylim=(low, high), box_aspect=1)
+    axes.set(xlim=(low, high), ylim=(low, high))
     return low, high
 
 
