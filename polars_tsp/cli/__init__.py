@@ -1,5 +1,18 @@
 """The `polars-tsp` command."""
 
-from polars_tsp.cli.app import main, run
+import signal
+import sys
+from typing import NoReturn
 
-__all__ = ["main", "run"]
+
+def main() -> NoReturn:
+    # Ctrl-C and a closed pipe end the process there and then, even in an import or the compiler.
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+
+    from polars_tsp.cli.app import run
+
+    sys.exit(run(sys.argv[1:]))

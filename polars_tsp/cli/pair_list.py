@@ -16,7 +16,7 @@ PairsFile: TypeAlias = Annotated[
 
 
 def read_pairs(path: str | None, columns: Iterable[str]) -> list[tuple[str, str]] | None:
-    """The file's `a` and `b`, less the apostrophe that kept a column's name from being a formula."""
+    """The file's `a` and `b`, less any apostrophe that keeps a name from being a formula."""
     if path is None:
         return None
     table, known = open_table(path, Layout(id="a", target="b"), Notes()), set(columns)

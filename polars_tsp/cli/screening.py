@@ -9,7 +9,6 @@ from polars_tsp.cli.flags import Reading, Relief, Running, flag, names_of
 from polars_tsp.cli.output import writing
 from polars_tsp.datasets import GOLUB_PATH
 from polars_tsp.pipeline.request import DEFAULTS
-from polars_tsp.report.text import printable
 
 Permutations = Annotated[int, flag("How many permutations repeat the search.", "N")]
 
@@ -64,8 +63,4 @@ def _screen(request: pipeline.Request, out: str, running: Running) -> None:
     results = pipeline.run(request, runner)
     with writing():
         results.write(out)
-    print(results.screen, end="\n\n")
-    learnt = results.learnt
-    for line in (learnt.no_signature or f"Signature: {learnt.validation}").splitlines():
-        print(printable(line))
-    print(f"The results are in {printable(out)}. Start with report.html.")
+    print(results.summary(out))

@@ -12,7 +12,7 @@ _KEYWORD = re.compile(
     | (?<![\w/.-]) (?P<assigned>\w+) = (?: "(?P<text>\w+)" | (?=\d) )
     | ^ (?P<leading>\w+) (?=\ must\ )
     | (?<=given\ as\ ) (?P<role>\w+)
-    | (?<![\w/.-]) (?P<bare>nperm | (?<=Lower\ )k | (?<=aise\ )k) \b (?![=/-])
+    | (?<![\w/.-]) (?P<bare>nperm | (?<=Lower\ )k | (?<=aise\ )k) \b (?! [=/-] | \.\w )
     """,
     re.VERBOSE,
 )

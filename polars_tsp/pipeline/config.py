@@ -67,6 +67,8 @@ def _restore(value: Any, schema: Mapping[str, Any], typed: str | None = None) ->
     if kind == "array":
         items = value if isinstance(value, list) else split_names(str(value))
         return [_restore(item, schema["items"]) for item in items] or None
+    if kind == "boolean":
+        return {"true": True, "false": False}.get(str(value).lower(), value)
     if isinstance(value, str):
         with suppress(ValueError):
             value = float(value)

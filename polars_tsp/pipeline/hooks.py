@@ -35,14 +35,21 @@ def open_plan(config: Mapping[str, Any], workflow: Any) -> tuple[Plan, Path]:
 
 def repeat_messages(plan: Plan) -> None:
     """Show the warnings and errors that this run's jobs logged, wherever they ran."""
-    logs = [log for log in (plan.outdir / LOGS).glob("*.log") if log.stat().st_mtime >= _STARTED]
-    lines = [line for log in logs for line in log.read_text("utf-8", "replace").splitlines()]
+    lines = _logged(plan, "*")
     for kind in (WARNING, ERROR):
         for line in dict.fromkeys(line for line in lines if line.startswith(kind)):
             say(line)
 
 
 def announce(plan: Plan) -> None:
+    """Show the finding and the top pairs, if this run got that far."""
     repeat_messages(plan)
-    if Path(plan.receipt).exists():
-        say(f"The results are in {plan.outdir}. Start with report.html.")
+    for line in _logged(plan, "report"):
+        if not line.startswith(WARNING):
+            say(line)
+
+
+def _logged(plan: Plan, job: str) -> list[str]:
+    logs = (plan.outdir / LOGS).glob(f"{job}.log")
+    fresh = [log for log in logs if log.stat().st_mtime >= _STARTED]
+    return [line for log in fresh for line in log.read_text("utf-8", "replace").splitlines()]

@@ -67,10 +67,11 @@ def signature(plan: Plan, runner: Runner) -> None:
 
 def report(plan: Plan, _: Runner) -> None:
     source, result = _load(plan, "transform").source, _load(plan, "relief")
-    Results.of(plan.request, source, result, _load(plan, "signature")).write(plan.outdir)
+    results = Results.of(plan.request, source, result, _load(plan, "signature"))
+    results.write(plan.outdir)
     _write_json(plan.published(), plan.receipt)
     plan.tidy()
-    print(result)
+    print(results.summary(plan.outdir))
 
 
 _JOBS: dict[str, Any] = {

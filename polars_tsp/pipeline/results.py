@@ -13,6 +13,7 @@ from polars_tsp.io import staged_folder, write_table
 from polars_tsp.io._layout import FilePath
 from polars_tsp.pipeline.request import Request
 from polars_tsp.report import render_report
+from polars_tsp.report.text import printable
 from polars_tsp.screening import ScreenResult
 from polars_tsp.signature import Signature, Validation
 
@@ -78,6 +79,12 @@ class Results:
                 self.learnt.signature.save(drafts / "signature.json")
             (drafts / "report.html").write_text(self.report, "utf-8", errors="replace")
             (drafts / "run.json").write_text(json.dumps(self.record, indent=2) + "\n")
+
+    def summary(self, folder: FilePath) -> str:
+        """For a terminal: the finding, the top pairs and the signature's accuracy."""
+        signature = self.learnt.no_signature or f"Signature: {self.learnt.validation}"
+        lines = [*signature.split("\n"), f"The results are in {folder}. Start with report.html."]
+        return "\n".join([str(self.screen), "", *map(printable, lines)])
 
 
 def check_destination(

@@ -18,7 +18,9 @@ def need(rule, resource):
     """A job's threads, mem_mb or runtime. Each retry gets more memory and time."""
 
     def amount(wildcards, input, attempt):
-        first = getattr(needs(PLAN, rule, len(gather.shards("{scatteritem}"))), resource)
+        first = getattr(
+            needs(PLAN, rule, len(gather.shards("{scatteritem}"))), resource
+        )
         return first if resource == "threads" else first * attempt
 
     return amount

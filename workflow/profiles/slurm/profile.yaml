@@ -6,5 +6,6 @@ max-threads: 16
 latency-wait: 60
 # A retry asks for twice the memory and time.
 retries: 1
-# squeue also answers on clusters that keep no accounting database.
+# These two also suit a cluster that keeps no accounting database.
 slurm-status-command: squeue
+slurm-no-account: true

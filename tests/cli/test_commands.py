@@ -1,0 +1,178 @@
+import inspect
+import io
+import shlex
+from dataclasses import fields
+from pathlib import Path
+
+import polars as pl
+import pytest
+import typer
+from polars.testing import assert_frame_equal
+
+import polars_tsp
+from polars_tsp import relief, signature
+from polars_tsp.cli import workflow
+from polars_tsp.cli.app import app, run
+from polars_tsp.cli.flags import Reading, Relief
+from polars_tsp.cli.wording import with_flags
+from polars_tsp.pipeline.request import DEFAULTS, LAYOUT_KEYS, RELIEF_KEYS
+from polars_tsp.pipeline.results import FILES
+from tests.pipeline.tables import results_in
+
+SCREEN = "screen table.csv --target class --nperm 19 --seed 1"
+
+
+@pytest.fixture
+def output(capsys):
+    """Runs a command line that must succeed in silence, and gives what it printed."""
+
+    def call(line):
+        status, printed = run(shlex.split(line)), capsys.readouterr()
+        assert (status, printed.err) == (0, "")
+        return printed.out
+
+    return call
+
+
+def as_table(text):
+    return pl.read_csv(io.StringIO(text), separator="\t")
+
+
+def flags_of(command):
+    return {
+        flag.name: flag.default for flag in typer.main.get_command(app).commands[command].params
+    }
+
+
+def test_every_option_of_the_library_has_its_flag():
+    assert [field.name for field in fields(Reading)] == ["table", *LAYOUT_KEYS]
+    assert [field.name for field in fields(Relief)] == ["estimator", "ties", *RELIEF_KEYS]
+    assert flags_of("screen").items() >= DEFAULTS.items()
+
+
+@pytest.mark.parametrize("function", [polars_tsp.rank, polars_tsp.transform, signature.fit])
+def test_flags_have_the_defaults_of_the_library(function):
+    parameters = inspect.signature(function).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    assert flags_of(function.__name__).items() >= defaults.items()
+
+
+def test_screen_writes_the_files_and_prints_the_finding(table, output):
+    printed = output(f"{SCREEN} --out out --estimator ReliefFexpC --cost-matrix [[0,1],[5,0]]")
+    options = {"estimator": "ReliefFexpC", "cost_matrix": [[0, 1], [5, 0]]}
+    expected = polars_tsp.screen(table, "class", nperm=19, seed=1, **options)
+    assert printed.startswith(str(expected))
+    assert_frame_equal(pl.read_parquet("out/pairs.parquet"), expected.summary, check_exact=True)
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(FILES)
+
+
+def test_demo(output):
+    assert "J04615_at" in output("demo --nperm 19 --k 5 --out out")
+    assert pl.read_parquet("out/pairs.parquet")["pair"][0] == "J04615_at__M27891_at"
+
+
+def test_rank_reads_genes_in_rows_with_a_sample_sheet(table, output):
+    genes = table.drop("class").transpose(include_header=True, column_names="sample")
+    genes.rename({"column": "gene"}).write_csv("genes.csv")
+    table.select("sample", "class").reverse().write_csv("sheet.csv")
+    printed = output(
+        "rank genes.csv --features-in-rows --labels sheet.csv --target class -k 4 "
+        "--exclude g2,g3 --exclude g4"
+    )
+    expected = polars_tsp.rank(table, "class", k=4, exclude=["g2", "g3", "g4"])
+    assert_frame_equal(as_table(printed), expected)
+
+
+def test_transform_takes_the_pairs_that_rank_wrote(table, output):
+    odd = table.rename({"g0": "=[b]0", "g1": "007"})
+    odd.write_csv("table.csv")
+    output("rank table.csv --target class -k 1 --out best.tsv")
+    output("transform table.csv --pairs best.tsv --out pairs.parquet")
+    expected = polars_tsp.transform(odd, pairs=[("=[b]0", "007")])
+    assert_frame_equal(pl.read_parquet("pairs.parquet"), expected)
+
+
+def test_transform_keeps_a_numeric_target(output):
+    printed = output("transform table.csv --target g5 --features g0,g1")
+    assert {"g5", "g0__g1"} <= set(as_table(printed).columns)
+
+
+def test_relief_scores_and_tests(table, output):
+    line = "relief table.csv --target class --estimator ReliefFequalK --k-nearest-equal 3"
+    options = {"estimator": "ReliefFequalK", "k_nearest_equal": 3}
+    assert_frame_equal(as_table(output(line)), relief.score(table, "class", **options))
+    expected = relief.permute(table, "class", nperm=9, seed=2, **options).summary
+    assert_frame_equal(as_table(output(f"{line} --nperm 9 --seed 2")), expected)
+
+
+def test_fit_then_predict_one_new_sample(output):
+    printed = output("fit table.csv --target class -k 1 --out rules.json")
+    assert "Balanced accuracy 1.00" in printed
+    Path("new.csv").write_text("sample,g1,g0\n007,1.5,2.5\n")
+    assert output("predict rules.json new.csv").splitlines()[1].startswith("007\till\t1\t")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("scren", "Did you mean 'screen'"),
+        ("screen", "Missing argument"),
+        ("screen table.csv", "Give --target"),
+        ("screen absent.csv --target class", "does not exist"),
+        ("screen table.csv --target [red]clas", "'[red]clas' (given as --target)"),
+        (f"{SCREEN} --sed 1", "No such option"),
+        (f"{SCREEN} --k 0", "--k must be"),
+        (f"{SCREEN} --k many", "'--k'"),
+        (f"{SCREEN} --depth thin", "--depth thin needs raw counts"),
+        (f"{SCREEN} --features-in-rows", "Drop --features-in-rows."),
+        (f"{SCREEN} --cost-matrix 0,1", "--cost-matrix must look like"),
+        (f"{SCREEN} --out table.csv/out", "Cannot write"),
+        ("screen results/features.parquet --target class", "would overwrite an input"),
+        ("rank table.csv --target class --out table.csv", "would overwrite an input"),
+        ("rank table.csv --target class --out best.txt", "tells no format"),
+        ("fit table.csv --target class --out table.csv", "would overwrite an input"),
+        ("transform table.csv --pairs table.csv", "--pairs needs the columns"),
+        ("predict table.csv table.csv", "not a signature"),
+    ],
+)
+def test_a_mistake_is_one_line_and_changes_no_file(table, capsys, line, message):
+    Path("results").mkdir()
+    table.write_parquet("results/features.parquet")
+    before = results_in(Path("results")), Path("table.csv").read_bytes()
+    assert run(shlex.split(line)) != 0
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert message in printed.err
+    assert (results_in(Path("results")), Path("table.csv").read_bytes()) == before
+
+
+def test_a_warning_is_one_line_and_given_once(capsys):
+    assert run(shlex.split(f"{SCREEN} --k-nearest-equal 3")) == 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Warning: ReliefFexpRank ignores --k-nearest-equal here.")
+
+
+def test_names_are_not_taken_for_keywords():
+    message = """No '`id`', "it's k=3" or nperm.csv here. Relief's `id` and `rank`."""
+    reworded = with_flags(message, {"id": "--id", "k": "--k", "nperm": "--nperm"})
+    assert reworded == message.replace("Relief's `id`", "Relief's --id")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "slurm", "all_cores"),
+    [
+        (["-n"], False, True),
+        (["-c2"], False, False),
+        (["--jobs=3"], False, False),
+        ([], True, False),
+    ],
+)
+def test_workflow_uses_all_cores_unless_told_otherwise(arguments, slurm, all_cores):
+    command = workflow.snakemake_command(arguments, slurm=slurm)
+    assert ("--cores" in command, "--profile" in command) == (all_cores, slurm)
+
+
+def test_workflow_names_the_missing_extra(monkeypatch, capsys):
+    monkeypatch.setattr(workflow, "find_spec", lambda name: None)
+    assert run(["workflow"]) == 1
+    assert "pip install 'polars-tsp[workflow]'" in capsys.readouterr().err

@@ -1,0 +1,45 @@
+"""What only a real process shows: imports, signals and pipes."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from polars_tsp.datasets import GOLUB_PATH
+from tests.pipeline.tables import planted
+
+
+def start(*arguments, python=()):
+    command = [sys.executable, *python, "-m", "polars_tsp", *arguments]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_help_loads_nothing_heavy():
+    printed, imports = start("screen", "--help", python=["-X", "importtime"]).communicate()
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "--features-in-rows" in printed
+    assert "polars" in loaded
+    assert not loaded & {"numba", "matplotlib", "snakemake", "sklearn", "yaml", "jsonschema"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_screen_is_quiet_and_leaves_earlier_results(number):
+    Path("results").mkdir()
+    Path("results/pairs.tsv").write_text("earlier")
+    # The ignored option draws a warning just before the search.
+    long_run = ["--target", "class", "--nperm", "20000", "--k-nearest-equal", "3"]
+    with start("screen", str(GOLUB_PATH), *long_run) as process:
+        assert process.stderr.readline().startswith("Warning")
+        process.send_signal(number)
+        assert (process.stderr.read(), process.wait()) == ("", -number)
+    assert [path.read_text() for path in Path("results").iterdir()] == ["earlier"]
+
+
+def test_a_closed_pipe_is_quiet():
+    planted(n_genes=100).write_csv("wide.csv")
+    with start("transform", "wide.csv") as process:
+        assert process.stdout.read(6) == "sample"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", -signal.SIGPIPE)
