@@ -4,7 +4,7 @@ Importing this package adds `tsp`, `mi` and `relief` to polars' frames, and `tsp
 expressions. Each method is also a plain typed function, for `df.pipe(...)`.
 """
 
-from polars_tsp import datasets, information, namespaces, relief
+from polars_tsp import datasets, information, namespaces, relief, signature
 from polars_tsp.errors import InputError, LimitError, OptionError, TspError, TspWarning
 from polars_tsp.io import read_table
 from polars_tsp.pairs import transform
@@ -27,6 +27,7 @@ __all__ = [
     "read_table",
     "relief",
     "screen",
+    "signature",
     "transform",
 ]
 

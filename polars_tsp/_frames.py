@@ -126,9 +126,9 @@ def choose_features(
         if kind not in usable:
             usable[kind] = _is_usable(dtype, categories)
         if kind is pl.String and isinstance(frame, pl.DataFrame):
-            column = frame.get_column(name)
+            column = cells_of(frame, name)
             if not is_identifier(column):
-                refuse_spoilt_numbers(column, "Fix the cell, or leave it out with `exclude`.")
+                refuse_spoilt_numbers(column, name, "Fix the cell, or leave it out with `exclude`.")
             elif not named:
                 left_out[name] = IDENTIFIER
                 continue
@@ -166,8 +166,13 @@ def numeric_matrix(table: pl.DataFrame, names: list[str]) -> NDArray[np.float64]
     )
     columns = table[names]
     if not {type(dtype) for dtype in columns.dtypes} <= {pl.Float64, pl.Int64}:
-        columns = pl.DataFrame([column.cast(pl.Float64) for column in columns])
+        columns = pl.DataFrame({column.name: column.cast(pl.Float64) for column in columns})
     return np.asarray(columns.to_numpy(), dtype=np.float64)
+
+
+def cells_of(table: pl.DataFrame, name: str) -> pl.Series:
+    """A column under a plain name: Series methods read a name such as `^a$` as a pattern."""
+    return table.get_column(name).alias("cells")
 
 
 def text_as_numbers(column: pl.Series) -> pl.Series:
@@ -175,7 +180,7 @@ def text_as_numbers(column: pl.Series) -> pl.Series:
     return column.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
-def refuse_spoilt_numbers(column: pl.Series, remedy: str) -> None:
+def refuse_spoilt_numbers(column: pl.Series, name: str, remedy: str) -> None:
     """Refuse text that is mostly numbers: treating it as labels would hide a typing error."""
     blank = column.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS)
     filled = column.filter(~blank)
@@ -184,11 +189,11 @@ def refuse_spoilt_numbers(column: pl.Series, remedy: str) -> None:
     spoilt = (column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()).arg_true()
     if spoilt.is_empty():
         raise InputError(
-            f"Column {column.name!r} holds numbers stored as text, such as {filled[0]!r}. Cast it "
+            f"Column {name!r} holds numbers stored as text, such as {filled[0]!r}. Cast it "
             "to Float64 (or to Categorical, for labels), or leave it out with `exclude`."
         )
     raise InputError(
-        f"Column {column.name!r} is mostly numbers, but row {spoilt[0] + 1} holds "
+        f"Column {name!r} is mostly numbers, but row {spoilt[0] + 1} holds "
         f"{column[spoilt[0]]!r}. {remedy}"
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._frames import require_column
+from polars_tsp._frames import cells_of, require_column
 from polars_tsp._rng import RStream
 from polars_tsp._target import Target, refuse_lookalike_labels
 from polars_tsp.errors import InputError, OptionError
@@ -16,12 +16,20 @@ _ROUNDING = 1e-12
 
 
 def read_strata(
-    table: pl.DataFrame, strata: str | None, target: Target, rows: NDArray[np.bool_]
+    table: pl.DataFrame,
+    strata: str | None,
+    target: Target,
+    rows: NDArray[np.bool_],
+    *,
+    permuted: bool = True,
 ) -> NDArray[np.int32]:
-    """The stratum of each of the chosen `rows`, numbered in order of first appearance."""
+    """The stratum of each of the chosen `rows`, numbered in order of first appearance.
+
+    Strata within which the target is to be `permuted` must let it change.
+    """
     if strata is None:
         return np.zeros(np.count_nonzero(rows), dtype=np.int32)
-    column = table.get_column(require_column(table.columns, strata, "strata"))
+    column = cells_of(table, require_column(table.columns, strata, "strata"))
     if strata == target.name:
         raise OptionError(f"strata and target are both {strata!r}. strata names the batches.")
     if column.dtype.is_float():
@@ -38,7 +46,7 @@ def read_strata(
         refuse_lookalike_labels(distinct, strata)
     groups = labels.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
     labelled = target.present[rows]
-    if not can_change(target.values[rows][labelled], groups[labelled]):
+    if permuted and not _can_change(target.values[rows][labelled], groups[labelled]):
         raise InputError(
             f"Each stratum of {strata!r} has only one value of {target.name!r}, so no permutation "
             "within strata changes the labels: batch and target cannot be told apart. Use strata "
@@ -47,7 +55,7 @@ def read_strata(
     return groups
 
 
-def can_change(labels: NDArray[Any], groups: NDArray[np.int32]) -> bool:
+def _can_change(labels: NDArray[Any], groups: NDArray[np.int32]) -> bool:
     """Whether any permutation within groups changes the labels."""
     some_label = np.zeros(groups.max() + 1, dtype=labels.dtype)
     some_label[groups] = labels

@@ -42,13 +42,14 @@ def read_target(table: pl.DataFrame, target: str, task: Task | None = None) -> T
 def target_of(column: pl.Series, task: Task | None = None) -> Target:
     if task is not None:
         one_of("task", task, get_args(Task))
-    column = _with_nulls(column)
+    name, column = column.name, column.alias("cells")  # See `cells_of`.
+    column = with_nulls(column, name)
     if column.count() == 0:
-        raise InputError(f"The target {column.name!r} is empty in every row. Choose another.")
-    task = task or _infer_task(column)
-    target = _as_classes(column) if task == "classification" else _as_numbers(column)
+        raise InputError(f"The target {name!r} is empty in every row. Choose another.")
+    task = task or infer_task(column, name)
+    target = _as_classes(column, name) if task == "classification" else _as_numbers(column, name)
     if dropped := column.null_count():
-        warn(f"Left out {dropped:,} of {column.len():,} rows that have no {column.name!r}.")
+        warn(f"Left out {dropped:,} of {column.len():,} rows that have no {name!r}.")
     return target
 
 
@@ -64,7 +65,7 @@ def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
         )
 
 
-def _with_nulls(column: pl.Series) -> pl.Series:
+def with_nulls(column: pl.Series, name: str) -> pl.Series:
     """The column with NaN and blank text as null."""
     if column.dtype.is_float() or column.dtype.is_decimal():
         return column.cast(pl.Float64).fill_nan(None)
@@ -74,15 +75,14 @@ def _with_nulls(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Enum | pl.Null):
         return column
     raise InputError(
-        f"The target {column.name!r} has type {column.dtype}. Cast it to text for classes, "
-        "or to a number."
+        f"The target {name!r} has type {column.dtype}. Cast it to text for classes, or to a number."
     )
 
 
-def _infer_task(column: pl.Series) -> Task:
+def infer_task(column: pl.Series, name: str) -> Task:
     if column.dtype == pl.String and column.n_unique() > _MOST_WHOLE_NUMBER_CLASSES:
         try:
-            refuse_spoilt_numbers(column, "Fix the cell.")
+            refuse_spoilt_numbers(column, name, "Fix the cell.")
         except InputError as error:
             raise InputError(f'{error} If these are classes, pass task="classification".') from None
     if not column.dtype.is_numeric():
@@ -93,7 +93,7 @@ def _infer_task(column: pl.Series) -> Task:
     if distinct <= _MOST_WHOLE_NUMBER_CLASSES:
         return "classification"
     raise InputError(
-        f"The target {column.name!r} has {distinct:,} distinct whole numbers, which could be "
+        f"The target {name!r} has {distinct:,} distinct whole numbers, which could be "
         'classes or amounts. Pass task="classification" or task="regression".'
     )
 
@@ -102,8 +102,7 @@ def _has_fractions(column: pl.Series) -> bool:
     return column.dtype.is_float() and bool((column != column.floor()).any())
 
 
-def _as_classes(column: pl.Series) -> Target:
-    name = column.name
+def _as_classes(column: pl.Series, name: str) -> Target:
     if isinstance(column.dtype, pl.Enum):
         classes = column.dtype.categories.to_list()
         codes = column.to_physical().cast(pl.Int32)
@@ -138,8 +137,7 @@ def _as_classes(column: pl.Series) -> Target:
     return Target(name, "classification", values, values >= 0, tuple(classes))
 
 
-def _as_numbers(column: pl.Series) -> Target:
-    name = column.name
+def _as_numbers(column: pl.Series, name: str) -> Target:
     if is_nominal(column.dtype):
         raise InputError(
             f"Regression needs a numeric target, and {name!r} has type {column.dtype}. "

@@ -10,7 +10,7 @@ from polars_tsp import information, ranking, relief, screening
 from polars_tsp._frames import Columns, Frame
 from polars_tsp._target import Task
 from polars_tsp.pairs import Pairs, at_least, transform, transform_struct
-from polars_tsp.pairs.frames import MAX_PAIRS
+from polars_tsp.pairs.choice import MAX_PAIRS
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -9,7 +9,7 @@ import polars as pl
 from polars_tsp._checks import one_of
 from polars_tsp._frames import choose_features
 from polars_tsp._parallel import Runner
-from polars_tsp._target import Task, _infer_task, _with_nulls, refuse_lookalike_labels, target_of
+from polars_tsp._target import Task, infer_task, refuse_lookalike_labels, target_of, with_nulls
 from polars_tsp.information.blocks import Codes
 from polars_tsp.information.measures import Measure, measure
 from polars_tsp.information.reading import FeatureColumns, read_categories, target_codes
@@ -46,7 +46,7 @@ def _name_for_errors(column: pl.Expr, otherwise: str) -> str:
 def _score(feature: pl.Series, target: pl.Series, task: Task | None) -> float:
     table = feature.to_frame()
     choose_features(table, table.columns, categories=True)  # It refuses what can be no feature.
-    target = _with_nulls(target)
+    target = with_nulls(target, target.name)
     known = target.drop_nulls()
     if known.n_unique() < 2:
         return 0.0
@@ -57,7 +57,7 @@ def _score(feature: pl.Series, target: pl.Series, task: Task | None) -> float:
 
 def _labels(target: pl.Series, task: Task | None) -> Codes:
     """As in `scores`, but small classes are usual in a group, and raise no warning."""
-    if (task or _infer_task(target)) == "regression":
+    if (task or infer_task(target, target.name)) == "regression":
         return target_codes(target_of(target, "regression"))
     if target.dtype == pl.String:
         refuse_lookalike_labels(target.unique().sort(), target.name)

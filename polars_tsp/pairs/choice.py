@@ -120,7 +120,7 @@ def all_or_sampled(request: Request, sample: int | None = None, seed: int | None
 
 def listed(request: Request, pairs: Pairs) -> Choice:
     """The caller's own pairs. No other column's values are looked at."""
-    named = _read_pairs(pairs)
+    named = read_pairs(pairs)
     _require_room(request, len(named))
     used = dict.fromkeys(name for pair in named for name in pair)
     for name in used:
@@ -145,7 +145,7 @@ def _is_number(dtype: pl.DataType) -> bool:
     return dtype.is_numeric() or isinstance(dtype, pl.Null)
 
 
-def _read_pairs(pairs: Pairs) -> list[tuple[str, ...]]:
+def read_pairs(pairs: Pairs) -> list[tuple[str, ...]]:
     if isinstance(pairs, pl.DataFrame | pl.LazyFrame):
         if not {"a", "b"} <= set(columns := pairs.collect_schema().names()):
             raise OptionError(

@@ -72,7 +72,7 @@ def render_report(
         other_rules=other_rules(signature, validation),
         input_name=input_name,
         input_notes=input_notes,
-        group_sizes=result.groups.alias("group").value_counts().sort("group").rows(),
+        group_sizes=result.groups.value_counts().sort("group").rows(),
         left_out=_by_reason(result.left_out),
         methods=methods(result, signature, validation, versions or installed_versions()),
     )

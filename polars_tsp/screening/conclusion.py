@@ -12,12 +12,11 @@ from polars_tsp.errors import warn
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.ranking.pair_names import name_pairs, refuse_shared_labels
 from polars_tsp.relief.batch import Settings, score_tables
+from polars_tsp.report.finding import FEWEST_PAIRS_FOR_RELIEF
 from polars_tsp.screening.labelings import Labelings
 from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.study import Study
 from polars_tsp.search.rules import Rules
-
-FEWEST_PAIRS_FOR_RELIEF = 5
 
 
 def conclude(
@@ -63,9 +62,7 @@ def conclude(
         options=options | settings.as_options(),
         features=study.samples.hstack(_as_columns(flags, named["pair"])),
         values=_values(study, real),
-        groups=pl.Series(study.target.name, study.label_names, pl.Enum(study.label_names)).gather(
-            study.labels
-        ),
+        groups=pl.Series("group", study.label_names, pl.Enum(study.label_names))[study.labels],
         n_features=len(names),
         left_out=study.measurements.left_out,
         notes=notes,
@@ -106,7 +103,7 @@ def _few_pairs(count: int) -> str:
         return "No pair holds any information about the target, so Relief has no pairs to score."
     return (
         f"Relief means little on fewer than {FEWEST_PAIRS_FOR_RELIEF} pairs, and has only {count} "
-        "here, as it skips rows that look alike. Judge by `mi_p_adjusted`."
+        "here, as it skips rows that look alike. Judge by mi_p_adjusted."
     )
 
 

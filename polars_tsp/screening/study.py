@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import flag, one_of, whole_number
-from polars_tsp._frames import Columns, is_identifier
+from polars_tsp._frames import Columns, cells_of, is_identifier
 from polars_tsp._limits import MAX_CLASSES
 from polars_tsp._parallel import Runner
 from polars_tsp._permutations import read_strata
@@ -55,13 +55,18 @@ def prepare(
     seed: int,
     runner: Runner,
     ids: Sequence[str] = (),
+    permuted: bool = True,
 ) -> Study:
-    """`seed` matters only to `depth="thin"`. `ids` are identifiers, whatever they look like."""
+    """Check the table and rank it.
+
+    `seed` matters only to `depth="thin"`. `ids` are identifiers, whatever they look like. A study
+    that is not to be `permuted` may have strata of one class each.
+    """
     bins = whole_number("bins", bins, least=2, limit=MAX_CLASSES)
     scale, depth = flag("scale", scale), one_of("depth", depth, get_args(Depth))
     outcome = read_target(table, target, task)
     rows = outcome.present
-    groups = read_strata(table, strata, outcome, rows)
+    groups = read_strata(table, strata, outcome, rows, permuted=permuted)
     outcome = replace(outcome, values=outcome.values[rows], present=rows[rows])
     labels, label_names = group_target(outcome, bins)
     roles = [*ids, target] if strata is None else [*ids, target, strata]
@@ -85,9 +90,13 @@ def prepare(
 
 
 def _identifiers(table: pl.DataFrame, measurements: Measurements, roles: list[str]) -> list[str]:
+    others = set(table.columns).difference(measurements.names, roles)
     return [
         name
-        for name, dtype in zip(table.columns, table.dtypes, strict=True)
-        if measurements.left_out.get(name) == ROW_NUMBER
-        or (isinstance(dtype, pl.String) and name not in roles and is_identifier(table[name]))
+        for name in table.columns
+        if name in others
+        and (
+            measurements.left_out.get(name) == ROW_NUMBER
+            or (table[name].dtype == pl.String and is_identifier(cells_of(table, name)))
+        )
     ]

@@ -63,7 +63,7 @@ def _x_log_x(n_rows: int) -> tuple[NDArray[np.int64], float]:
 
 def least_chi_square(scores: NDArray[np.float64], n_rows: int) -> NDArray[np.float64]:
     """The χ² under which a table cannot reach each score."""
-    return n_rows * np.expm1(scores) * _SAFELY_LESS
+    return np.asarray(n_rows * np.expm1(scores) * _SAFELY_LESS)
 
 
 def fewest_rows(problem: Problem, score: float) -> int:

@@ -16,7 +16,7 @@ from polars_tsp.signature.training import Sizes
 from polars_tsp.signature.validation import Validation
 
 # Bins only serve a regression target, which gets no signature.
-_prepare = partial(prepare, bins=2, scale=False)
+_prepare = partial(prepare, bins=2, scale=False, permuted=False)
 
 
 def fit(

@@ -54,7 +54,8 @@ def _has_numbers(column: pl.Series) -> bool:
     if column.dtype.is_numeric():
         return True
     if column.dtype == pl.String:
-        refuse_spoilt_numbers(column, "Fix the cell, or empty it if the value is missing.")
+        remedy = "Fix the cell, or empty it if the value is missing."
+        refuse_spoilt_numbers(column.alias("cells"), column.name, remedy)
     example = next(cell for cell in column if cell is not None)
     raise InputError(
         f"Column {column.name!r} is in a pair, but has type {column.dtype} and holds "

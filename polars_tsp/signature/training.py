@@ -12,7 +12,7 @@ from polars_tsp._frames import require_column
 from polars_tsp._limits import MAX_K
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.errors import OptionError, warn
-from polars_tsp.pairs.choice import Pairs, _read_pairs
+from polars_tsp.pairs.choice import Pairs, read_pairs
 from polars_tsp.ranking.measurements import Measurements
 from polars_tsp.search.rules import Rules
 from polars_tsp.signature.voting import VOTER, ballots
@@ -128,7 +128,7 @@ def _sizes(k: Sizes) -> list[int]:
 
 def _positions(pairs: Pairs, measurements: Measurements) -> NDArray[np.int64]:
     """Each listed pair once, whichever way round it was given."""
-    named, left_out = _read_pairs(pairs), measurements.left_out
+    named, left_out = read_pairs(pairs), measurements.left_out
     position = {name: index for index, name in enumerate(measurements.names)}
     used = dict.fromkeys(name for pair in named for name in pair)
     for name in used:

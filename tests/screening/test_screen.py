@@ -109,7 +109,7 @@ def test_a_numeric_target_is_cut_into_quantile_bins():
     values, amounts = random_values(2, 60, 12), np.arange(60) ** 3 / 8
     values[:, 1] = values[:, 0] + np.where(np.arange(60) < 40, 1, -1) / 100
     result = as_frame(values, amounts).tsp.screen("y", **QUICK)
-    assert result.groups.value_counts().sort("y")["count"].to_list() == [20, 20, 20]
+    assert result.groups.value_counts()["count"].to_list() == [20, 20, 20]
     assert result.summary.select("pair", "favours").row(0) == ("g0__g1", "8000 to 25700")
     assert result.options["estimator"] == "RReliefFexpRank"
 

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 from polars_tsp import OptionError, signature
 from polars_tsp.signature import Validation, cross_validate
 from tests.signature.tables import planted
+from tests.tables import as_frame, random_values
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -118,3 +119,10 @@ def test_json_carries_the_result():
 def test_bad_options(options):
     with pytest.raises(OptionError, match=next(iter(options))):
         cross_validate(planted(), "class", **options)
+
+
+def test_batches_of_one_class_each_are_held_out_whole():
+    patients = np.arange(40) // 2
+    table = as_frame(random_values(1, 40, 12), patients % 2, patient=patients)
+    predictions = cross_validate(table, "y", strata="patient", seed=1).predictions
+    assert predictions.select("patient", "fold").n_unique() == 20

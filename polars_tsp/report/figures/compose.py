@@ -130,7 +130,7 @@ def _draw_pairs(figure: FigureBase, result: "ScreenResult", marks: list[Mark]) -
         ],
         # Before 3.10, matplotlib drops a label that starts with an underscore.
         [f" {mark.caption}" for mark in marks],
-        title=shorten(result.groups.name, 60),
+        title=shorten(result.options["target"], 60),
         loc="outside lower center",
         ncols=_LEGEND_ACROSS,
     )
