@@ -1,4 +1,8 @@
-"""`relief.score` and `relief.permute` beside CORElearn and AppliedPredictiveModeling."""
+"""`relief.score` and `relief.permute` beside CORElearn and AppliedPredictiveModeling.
+
+A long run meets a few small regression tables on which R's own rounding decides a result, and
+reports them: standardized scores in the thousands, and RReliefFwithMSE where all features tie.
+"""
 
 import polars as pl
 import pytest
@@ -22,7 +26,8 @@ COST_ESTIMATORS = (
 @st.composite
 def calls(draw, estimator):
     """A table, and options under R's names."""
-    frame = draw(tables(estimator, most_rows=120)).rename({"y": "outcome"})
+    # On fewer rows permuted scores can all but coincide, and standardizing magnifies the last bit.
+    frame = draw(tables(estimator, least_rows=20, most_rows=120)).rename({"y": "outcome"})
     n_classes = frame["outcome"].n_unique()
     choices = {
         "ReliefIterations": st.sampled_from([-2, -1, 1, 7, 1000]),

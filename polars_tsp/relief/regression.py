@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours
 
 _ROWS_TO_TRUST_RELIEF = 50
+_ROUNDING = 1e-12
 
 
 def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Reals:
@@ -45,7 +46,8 @@ def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Re
         return scores
     errors = least_squared_errors(sweep.scored.table, outcomes, sweep.runner)
     trust = np.exp(-((_ROWS_TO_TRUST_RELIEF / n_rows) ** 2))
-    return np.asarray(trust * _from_0_to_1(scores) + (1 - trust) * _from_0_to_1(-errors))
+    by_split = _from_0_to_1(-errors, float(whole_outcome.var()))
+    return np.asarray(trust * _from_0_to_1(scores, 1) + (1 - trust) * by_split)
 
 
 def _weighted(found: "Neighbours", multipliers: Reals) -> "Neighbours":
@@ -71,7 +73,8 @@ def _from_totals(sweep: Sweep, totals: Reals) -> Reals:
     return np.asarray(np.fmax.reduce(scores, axis=1, initial=-1) if best_k else scores[:, 0])
 
 
-@np.errstate(invalid="ignore")
-def _from_0_to_1(scores: Reals) -> Reals:
+def _from_0_to_1(scores: Reals, unit: float) -> Reals:
+    """Each labeling's scores stretched; NaN if they differ only by rounding, at this `unit`."""
     above_least = scores - scores.min(axis=1, keepdims=True)
-    return np.asarray(above_least / above_least.max(axis=1, keepdims=True))
+    spread = above_least.max(axis=1, keepdims=True)
+    return np.asarray(above_least / np.where(spread > _ROUNDING * unit, spread, np.nan))

@@ -31,11 +31,11 @@ def make_table(seed, n_rows, kinds=KINDS, *, missing=0.0, classes=2):
 
 
 @st.composite
-def tables(draw, estimator, most_rows=40):
+def tables(draw, estimator, least_rows=9, most_rows=40):
     kinds = st.lists(st.sampled_from(KINDS), min_size=2, max_size=5)
     return make_table(
         draw(SEEDS),
-        draw(st.integers(9, most_rows)),
+        draw(st.integers(least_rows, most_rows)),
         draw(kinds | st.sampled_from([["boolean"] * 4, ["boolean"] * 33, KINDS * 9])),
         missing=draw(st.sampled_from([0, 0, 0.2])),
         classes=0 if estimator.startswith("RRelief") else draw(st.integers(2, 3)),

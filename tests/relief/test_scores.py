@@ -129,6 +129,12 @@ def test_a_score_that_r_gives_as_nan_or_no_split_is_null():
     assert [name for name, value in myopic.items() if value is None] == ["x3", "constant"]
 
 
+def test_rounding_is_not_stretched_into_a_ranking():
+    for seed in range(10):
+        table = make_table(seed, 30, ["real"], classes=0).with_columns(mirrored=-pl.col("x0"))
+        assert score(table, "y", estimator="RReliefFwithMSE")["score"].to_list() == [None, None]
+
+
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_samples_of_one_or_two_rows_give_a_number_or_null(estimator):
     table = make_table(1, 20, missing=0.4, classes=0 if "RR" in estimator else 2)
