@@ -7,7 +7,7 @@ a second caller's threads are safe, which numba's own thread pools do not promis
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
@@ -85,12 +85,19 @@ class Runner:
             for block in blocks:
                 queued.append(pool.submit(work, block))
                 if len(queued) >= _QUEUED_PER_THREAD * self.threads:
-                    yield queued.popleft().result()
+                    yield _wait_for(queued.popleft())
             while queued:
-                yield queued.popleft().result()
+                yield _wait_for(queued.popleft())
         finally:
             # After Ctrl-C, do not wait for a block that is still compiling its kernel.
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _wait_for(future: Future[Result]) -> Result:
+    # polars' own signal handler keeps Ctrl-C from ending a wait that has no timeout.
+    while not future.done():
+        wait([future], timeout=0.05)
+    return future.result()
 
 
 def spans(total: int, size: int) -> list[tuple[int, int]]:

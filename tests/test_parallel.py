@@ -1,3 +1,5 @@
+import os
+import signal
 import threading
 
 import pytest
@@ -34,3 +36,18 @@ def test_progress_shows_only_to_someone_watching(capsys, monkeypatch):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     Runner.of().map(abs, range(3), "Counting")
     assert "left" in capsys.readouterr().err
+
+
+def test_ctrl_c_ends_a_wait_for_threads():
+    release, finished = threading.Event(), []
+
+    def work(block):
+        if block == 1:
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        release.wait(60)
+        finished.append(block)
+
+    with pytest.raises(KeyboardInterrupt):
+        Runner(2).map(work, range(2))
+    assert finished == []
+    release.set()

@@ -124,5 +124,5 @@ def _numbered(column: pl.Series) -> tuple[pl.Series, int]:
         return column, 0
     if not isinstance(dtype, pl.Enum):
         column = column.cast(pl.String)
-        dtype = pl.Enum(column.alias("levels").drop_nulls().unique().sort())
-    return column.cast(dtype).to_physical(), len(dtype.categories)
+        dtype = pl.Enum(column.alias("cells").drop_nulls().unique().sort())
+    return column.alias("cells").cast(dtype).to_physical().alias(column.name), len(dtype.categories)
