@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._kernels.search.bitplanes import CHUNK, PLANES_IN_REGISTERS, ROWS_AT_ONCE, WORDS
+from polars_tsp._kernels.search.bitplanes import CHUNK, ROWS_AT_ONCE, WORDS
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.labelings import (
     ROW_WORD,
@@ -111,7 +111,7 @@ def _memberships(problem: Problem, has_gaps: bool, both_orders: bool) -> Members
     totals = aligned_zeros((n_classes, LANES), np.int32)
     weights = aligned_zeros((n_classes, LANES), np.float32)
     totals[:], weights[:] = problem.class_sizes[:, None], 1 / problem.class_sizes[:, None]
-    depth = max(PLANES_IN_REGISTERS, (n_rows if has_gaps else n_rows // 2 + 1).bit_length())
+    depth = (n_rows if has_gaps else n_rows // 2 + 1).bit_length()
     return Memberships(members, real_rows.view(np.uint32), totals, weights, depth, both_orders)
 
 

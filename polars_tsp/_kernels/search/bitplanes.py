@@ -30,7 +30,7 @@ Words: TypeAlias = NDArray[np.int64]
 WORDS = 8
 CHUNK = WORDS * LANES
 ROWS_AT_ONCE = 16
-PLANES_IN_REGISTERS = 4
+_PLANES_IN_REGISTERS = 8
 
 # For each byte, where its set bits' rows start in an array of rows × WORDS.
 _SET_BITS = np.array(
@@ -53,39 +53,49 @@ def list_rows(bits: NDArray[np.uint8], rows: NDArray[np.int32], blank_row: int) 
 def add_rows(
     members: Words, rows: NDArray[np.int32], count: int, planes: Words, depth: int
 ) -> None:
-    """Sum `count` listed rows of `members` into the first `depth` planes."""
-    ones = twos = fours = eights = splat(0, WORDS)
-    for plane in range(PLANES_IN_REGISTERS, depth):
-        store(planes, plane * WORDS, ones)
-    for start in range(0, count, ROWS_AT_ONCE):
-        batch = rows[start:]
-        ones, twos, first = _add_four(members, batch[0], batch[1], batch[2], batch[3], ones, twos)
-        ones, twos, second = _add_four(members, batch[4], batch[5], batch[6], batch[7], ones, twos)
-        fours, low = full_add(fours, first, second)
-        ones, twos, first = _add_four(members, batch[8], batch[9], batch[10], batch[11], ones, twos)
-        ones, twos, second = _add_four(
-            members, batch[12], batch[13], batch[14], batch[15], ones, twos
-        )
-        fours, high = full_add(fours, first, second)
-        eights, carry = full_add(eights, low, high)
-        for plane in range(PLANES_IN_REGISTERS, depth):
-            bits = load(planes, plane * WORDS, WORDS)
-            store(planes, plane * WORDS, bits ^ carry)
-            carry = bits & carry
-    store(planes, 0, ones)
-    store(planes, WORDS, twos)
-    store(planes, 2 * WORDS, fours)
-    store(planes, 3 * WORDS, eights)
+    """Sum `count` listed rows of `members` into the first `depth` planes, and at least eight."""
+    p0 = p1 = p2 = p3 = p4 = p5 = p6 = p7 = overflow = zero = splat(0, WORDS)
+    for plane in range(_PLANES_IN_REGISTERS, depth):
+        store(planes, plane * WORDS, zero)
+    at = 0
+    while at < count:
+        p0, p1, p2, low = _add_eight(members, rows, at, p0, p1, p2)
+        p0, p1, p2, high = _add_eight(members, rows, at + 8, p0, p1, p2)
+        p3, carry = full_add(p3, low, high)
+        p4, carry = p4 ^ carry, p4 & carry
+        p5, carry = p5 ^ carry, p5 & carry
+        p6, carry = p6 ^ carry, p6 & carry
+        p7, overflow = p7 ^ carry, overflow | p7 & carry
+        at += ROWS_AT_ONCE
+        # A lane overflows the registers at most once in 256 rows.
+        if depth > _PLANES_IN_REGISTERS and (at & 255 == 0 or at >= count):
+            for plane in range(_PLANES_IN_REGISTERS, depth):
+                bits = load(planes, plane * WORDS, WORDS)
+                store(planes, plane * WORDS, bits ^ overflow)
+                overflow = bits & overflow
+    for plane, bits in enumerate((p0, p1, p2, p3, p4, p5, p6, p7)):
+        store(planes, plane * WORDS, bits)
 
 
 @inlined
-def _add_four(
-    members: Words, w: int, x: int, y: int, z: int, ones: Lanes, twos: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
-    ones, first = full_add(ones, load(members, w, WORDS), load(members, x, WORDS))
-    ones, second = full_add(ones, load(members, y, WORDS), load(members, z, WORDS))
-    twos, carry = full_add(twos, first, second)
-    return ones, twos, carry
+def _add_eight(
+    members: Words, rows: NDArray[np.int32], at: int, p0: Lanes, p1: Lanes, p2: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    p0, first = _add_two(members, rows, at, p0)
+    p0, second = _add_two(members, rows, at + 2, p0)
+    p1, low = full_add(p1, first, second)
+    p0, first = _add_two(members, rows, at + 4, p0)
+    p0, second = _add_two(members, rows, at + 6, p0)
+    p1, high = full_add(p1, first, second)
+    p2, carry = full_add(p2, low, high)
+    return p0, p1, p2, carry
+
+
+@inlined
+def _add_two(members: Words, rows: NDArray[np.int32], at: int, p0: Lanes) -> Lanes:
+    # An unsigned index spares the test for a negative one.
+    first, second = rows[np.uint64(at)], rows[np.uint64(at + 1)]
+    return full_add(p0, load(members, first, WORDS), load(members, second, WORDS))
 
 
 @inlined
