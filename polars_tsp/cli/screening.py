@@ -33,7 +33,7 @@ def screen(
     running: Running,
     relief: Relief,
 ) -> None:
-    """Find the best pairs, tell which beat chance, and write a report."""
+    """Find the best pairs, test them, and write a report."""
     options = {
         "features": names_of(features), "k": k, "nperm": nperm, "seed": seed,
         "disjoint": disjoint, "both_orders": both_orders, "tie_break": tie_break, "task": task,
@@ -51,7 +51,7 @@ def demo(
     seed: Annotated[int, flag("As for R's set.seed.", "N")] = 1,
     running: Running,
 ) -> None:
-    """Screen the 4.65 million gene pairs of the Golub leukaemia table."""
+    """Screen all gene pairs of the Golub leukaemia table."""
     options = {"target": "class", "k": k, "nperm": nperm, "seed": seed}
     _screen(pipeline.Request.of(str(GOLUB_PATH), options), out, running)
 

@@ -30,7 +30,7 @@ def transform(
     ] = False,
     max_pairs: Annotated[int, flag("Refuse to build more pairs than this.", "N")] = MAX_PAIRS,
 ) -> None:
-    """Replace the features with one true or false column a pair, a >= b."""
+    """Turn features into pairs: is a >= b, true or false?"""
     check_table(out, [*reading.inputs, pairs])
     kept = [*([] if reading.target is None else [reading.target]), *(names_of(keep) or ())]
     frame = reading.load().frame
@@ -56,7 +56,7 @@ def rank(
     sep: flags.Sep = "__",
     running: Running,
 ) -> None:
-    """List the pairs that say most about the target, without p-values."""
+    """List the most informative pairs, without p-values."""
     check_table(out, reading.inputs)
     target = require_target(reading.layout)
     best = polars_tsp.rank(

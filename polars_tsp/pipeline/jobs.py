@@ -81,6 +81,8 @@ _JOBS: dict[str, Any] = {
 
 def main(plan: str, rule: str, threads: str, *shards: str) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled job cleans up too.
+    for stream in (sys.stdout, sys.stderr):  # The log is UTF-8, whatever the node's locale.
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         with warnings_as_lines():
             _JOBS[rule](Plan.load(plan), Runner.of(int(threads), progress=False), *shards)

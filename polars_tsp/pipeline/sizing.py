@@ -11,9 +11,9 @@ from polars_tsp.search.rules import count_pairs
 
 _BASE_BYTES, _BASE_MINUTES = 1e9, 10  # Enough to start Python and compile the kernels.
 _MOST_THREADS = 16
-_MINUTES_A_THREAD = 0.05  # Less work than this gains nothing from another thread.
+_MINUTES_A_THREAD = 0.25  # Less work than this gains nothing from another thread.
 _COMPARISONS_A_MINUTE = 60 * 2e9
-_LABELINGS_AT_ONCE = 32  # As many as cost one comparison.
+_LABELINGS_AT_ONCE = 128  # As many as cost one comparison.
 _BYTES_A_CANDIDATE = 32
 _FITS_A_SIGNATURE = 6
 
