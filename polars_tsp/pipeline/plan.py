@@ -3,8 +3,9 @@
 Each intermediate is named after a digest of all that decides its content. So a change reruns
 exactly the steps that it touches, whatever the clocks and Snakemake's own records say.
 
-The results in `outdir` are no rule's declared outputs, since Snakemake deletes those before a job
-starts. The last job replaces them in one go, and its output is a receipt with their checksums.
+The results in `outdir` are not declared by the job that writes them, since Snakemake deletes the
+outputs of a job that fails. It replaces them in one go, and its output is a receipt with their
+checksums.
 """
 
 import hashlib
@@ -23,8 +24,9 @@ from polars_tsp._target import Target
 from polars_tsp.errors import OptionError, TspWarning
 from polars_tsp.io import staged
 from polars_tsp.pipeline.request import Request
-from polars_tsp.pipeline.results import FILES, check_destination, versions
+from polars_tsp.pipeline.results import FILES, check_destination
 from polars_tsp.pipeline.steps import identify
+from polars_tsp.report.methods import installed_versions
 
 INTERMEDIATES, LOGS = "intermediates", "logs"
 
@@ -95,6 +97,11 @@ class Plan:
     def receipt(self) -> str:
         return self.output("report", "receipt.json")
 
+    @property
+    def results(self) -> list[str]:
+        """The results that every run has."""
+        return [str(Path(self.root, name)) for name in FILES if name != "signature.json"]
+
     def published(self) -> list[dict[str, Any]]:
         """The names and checksums of the results that are in `outdir` now."""
         return [identify(path) for name in FILES if (path := self.outdir / name).is_file()]
@@ -124,7 +131,7 @@ class Plan:
 def _study_digest(request: Request, files: list[dict[str, Any]], outdir: Path) -> str:
     options = request.options
     decisive = [
-        versions(),
+        installed_versions(),
         files,
         asdict(request.layout) | {"labels": None},
         [options[name] for name in ("features", "bins", "scale", "depth")],

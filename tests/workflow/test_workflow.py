@@ -25,7 +25,7 @@ def snakemake(*config, flags=(), status=0):
 
 
 def rules_in(printed):
-    return set(re.findall(r"^(?:local)?rule (\w+):", printed, re.MULTILINE)) - {"all"}
+    return set(re.findall(r"^(?:local)?rule (\w+):", printed, re.MULTILINE)) - {"all", "results"}
 
 
 def seed_of(folder):
@@ -42,7 +42,7 @@ def test_one_shard_seven_shards_the_command_and_the_library_agree(table):
     assert_frame_equal(
         pl.read_parquet(results_in(out)["pairs.parquet"]), expected, check_exact=True
     )
-    assert len(list((out / "logs").iterdir())) == 5 + 7
+    assert len(list((out / "logs").iterdir())) == 6 + 7
     assert "Nothing to be done" in snakemake(*config, f"outdir={out}", "shards=7")
 
     snakemake(*config, "shards=1", f"seed={seed}")
@@ -81,6 +81,12 @@ def test_earlier_results_outlast_failed_and_killed_runs(table):
 
     (out / "pairs.tsv").unlink()
     assert rules_in(snakemake(*changed, flags=["--dry-run"])) == {"report"}
+
+
+def test_a_result_can_be_the_target_and_follows_the_config(table):
+    for k in (6, 5):
+        snakemake(*PLAIN, f"k={k}", "signature=false", flags=["results/pairs.parquet"])
+        assert pl.read_parquet("results/pairs.parquet").height == k
 
 
 def test_a_mistake_in_the_config_is_one_line():

@@ -38,3 +38,19 @@ rule report:
         **JOB,
     shell:
         "{params.python:q} -Pm polars_tsp.pipeline.jobs {params.plan:q} report {threads} > {log:q} 2>&1"
+
+
+rule results:
+    """Declare the files that `report` wrote, so that a target or another rule can name them."""
+    input:
+        rules.report.output,
+    output:
+        [update(path) for path in PLAN.results],
+    log:
+        PLAN.log("results"),
+    localrule: True
+    conda:
+        "../envs/polars-tsp.yaml"
+    shell:
+        # Only for a job with a command does Snakemake notice that its input is another now.
+        "ls -l {output:q} > {log:q}"
