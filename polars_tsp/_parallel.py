@@ -4,12 +4,15 @@ Kernels release the GIL and each block is short, so Ctrl-C is felt at once and a
 a second caller's threads are safe, which numba's own thread pools do not promise.
 """
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from threading import current_thread
 from typing import Self, TypeVar
 
 import polars as pl
@@ -20,6 +23,7 @@ from polars_tsp._limits import MAX_THREADS
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 
+_WORKER = "polars_tsp"
 _QUEUED_PER_THREAD = 4
 _QUIET_SECONDS = 1.0
 _BAR = "{desc} {percentage:3.0f}% |{bar:24}| {remaining} left"
@@ -76,10 +80,11 @@ class Runner:
     def _results(
         self, work: Callable[[Block], Result], blocks: Sequence[Block]
     ) -> Iterator[Result]:
-        if self.threads == 1 or len(blocks) < 2:
+        # A pool's thread that waited for its own pool could wait for ever.
+        if self.threads == 1 or len(blocks) < 2 or current_thread().name.startswith(_WORKER):
             yield from map(work, blocks)
             return
-        pool = ThreadPoolExecutor(self.threads)
+        pool = _pool(self.threads)
         queued: deque[Future[Result]] = deque()
         try:
             for block in blocks:
@@ -90,7 +95,18 @@ class Runner:
                 yield _wait_for(queued.popleft())
         finally:
             # After Ctrl-C, do not wait for a block that is still compiling its kernel.
-            pool.shutdown(wait=False, cancel_futures=True)
+            for future in queued:
+                future.cancel()
+
+
+@lru_cache(maxsize=2)
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Kept between calls, as starting threads costs a small call a third of its time."""
+    return ThreadPoolExecutor(threads, thread_name_prefix=_WORKER)
+
+
+if hasattr(os, "register_at_fork"):  # A forked child has the pools but not their threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def _wait_for(future: Future[Result]) -> Result:

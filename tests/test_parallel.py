@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -51,3 +53,20 @@ def test_ctrl_c_ends_a_wait_for_threads():
         Runner(2).map(work, range(2))
     assert finished == []
     release.set()
+
+
+def test_a_block_may_run_blocks_of_its_own():
+    runner = Runner(2)
+    assert runner.map(lambda n: sum(runner.map(abs, range(n))), [3, 4, 5]) == [3, 6, 10]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_child_gets_threads_of_its_own():
+    program = (
+        "import os, signal; from polars_tsp._parallel import Runner\n"
+        "Runner(2).map(abs, range(99))\n"
+        "if os.fork() == 0:\n"
+        "    signal.alarm(60); print(sum(Runner(2).map(abs, range(5))), flush=True); os._exit(0)\n"
+        "os.wait()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "10\n"
