@@ -4,23 +4,22 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from benchmarks.measure import timed
-from polars_tsp._kernels.search.lanes import count_where, load, splat, store
+from benchmarks.measure import timed_once
+from polars_tsp._kernels.lanes import count_where, load, splat, store
 from polars_tsp._kernels.search.tiles import PANEL
 
-_ROUNDS = 10**8
+_TRIES = 30
+_ROUNDS = 2 * 10**7
 _COUNTERS = 6
 
 
 def comparisons_a_second() -> float:
     values = np.arange(_COUNTERS * PANEL, dtype=np.int16)
     loop = njit(_compare_in_registers)
-    return (
-        _ROUNDS
-        * _COUNTERS
-        * PANEL
-        / timed(lambda: loop(values, np.ones_like(values), _ROUNDS)).seconds
-    )
+    ones = np.ones_like(values)
+    # A limit is the best that the core does, not the usual.
+    best = min(timed_once(lambda: loop(values, ones, _ROUNDS)).seconds for _ in range(_TRIES))
+    return _ROUNDS * _COUNTERS * PANEL / best
 
 
 def _compare_in_registers(values: NDArray[np.int16], units: NDArray[np.int16], rounds: int) -> None:

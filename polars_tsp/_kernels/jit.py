@@ -43,7 +43,7 @@ def inlined(function: Function) -> Function:
 
 def _cached(function: Function, options: dict[str, object]) -> Function:
     # numba notices a change to the kernel's own file only. The name keys the cache, so a
-    # checksum in it also retires kernels whose helpers, elsewhere in the folder, have changed.
+    # checksum in it also retires kernels whose helpers, in its folder or this, have changed.
     function.__qualname__ += f"_{_checksum(Path(inspect.getfile(function)).parent):08x}"
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
@@ -53,7 +53,8 @@ def _cached(function: Function, options: dict[str, object]) -> Function:
 
 @cache
 def _checksum(folder: Path) -> int:
-    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+    sources = {*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")}
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(sources)))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

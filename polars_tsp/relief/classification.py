@@ -3,7 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.relief.neighbours import at_neighbours, hit_and_miss, nearest_by_class
+from polars_tsp.relief.nearby import grid_of, nearby_distances
+from polars_tsp.relief.neighbours import (
+    at_neighbours,
+    count_neighbours,
+    hit_and_miss,
+    nearest_by_class,
+)
 from polars_tsp.relief.sweep import Block, Sweep
 from polars_tsp.relief.table import EPSILON, Indices, Reals
 
@@ -13,13 +19,18 @@ def class_scores(sweep: Sweep, labelings: NDArray[np.int32], factors: Reals) -> 
     settings, estimator = sweep.settings, sweep.settings.estimator
     sizes = np.bincount(labelings[0], minlength=len(factors))
     depth = int(sizes.max()) if estimator.search == "best_k" else 1
+    k = count_neighbours(labelings.shape[1], settings)
+    alone = len(labelings) == 1 and estimator.search == "k_nearest"
+    grid = grid_of(sweep.metric, labelings[0], len(sizes), k) if alone else None
 
     def sums_of(targets: Indices, tiles: range) -> Reals:
-        distances = sweep.metric.distances(targets)
+        near = grid and nearby_distances(sweep.metric, grid, targets, k)
+        distances, orders = near or (sweep.metric.distances(targets), None)
         if estimator.search == "hit_and_miss":
             found, floor = hit_and_miss(distances, targets, labelings, settings), 0.0
         else:
-            found, floor = nearest_by_class(distances, targets, labelings, sizes, settings), EPSILON
+            found = nearest_by_class(distances, targets, labelings, sizes, settings, orders)
+            floor = EPSILON
         if estimator.merit:
             whole = distances if sweep.scored is sweep.metric else sweep.scored.distances(targets)
             # A neighbour that differs in nothing makes its list's sums NaN, which count as 0.

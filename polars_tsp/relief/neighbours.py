@@ -20,14 +20,18 @@ def nearest_by_class(
     labelings: NDArray[np.int32],
     sizes: Indices,
     settings: Settings,
+    orders: Indices | None = None,
 ) -> "Neighbours":
-    """The k nearest rows of each class, but for the target and its duplicates."""
+    """The k nearest rows of each class, but for the target and its duplicates.
+
+    `orders` may list just the rows that could be neighbours, nearest first, if none of them tie.
+    """
     from polars_tsp._kernels.relief.neighbours import deal_to_classes, refill_by_heap
 
     k, shared = count_neighbours(distances.shape[1], settings), settings.ties == "shared"
     # One place beyond k shows whether a tie crosses the k-th. Only then does the heap matter.
     found = _empty(len(targets), len(labelings), sizes if shared else np.minimum(sizes, k + 1))
-    orders = np.argsort(distances, axis=1)
+    orders = np.argsort(distances, axis=1) if orders is None else orders
     deal_to_classes(distances, orders, targets, labelings, k, 0.0, found)
     every_place_counts = settings.estimator.search == "best_k"
     if not shared and (tied := found.counts > (0 if every_place_counts else k)).any():

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.bitplanes import CHUNK, ROWS_AT_ONCE, WORDS
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.labelings import (
@@ -12,7 +13,6 @@ from polars_tsp._kernels.search.labelings import (
     Memberships,
     scan_labelings,
 )
-from polars_tsp._kernels.search.lanes import aligned_zeros
 from polars_tsp._kernels.search.scores import LANES, Problem
 from polars_tsp._limits import free_memory, require_memory
 from polars_tsp._parallel import Runner, spans

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import tiles
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.lanes import aligned_zeros
 from polars_tsp._kernels.search.scores import LANES, Problem
 from polars_tsp._kernels.search.votes import RANK_TERM_DIVISOR
 from polars_tsp._limits import require_memory

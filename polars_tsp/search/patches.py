@@ -20,6 +20,7 @@ Patch: TypeAlias = tuple[int, int, int, int]
 Scan: TypeAlias = Callable[[Patch, int, Candidates], tuple[int, int]]
 """Given a patch, a cursor in it and room for candidates: the next cursor and the number found."""
 
+_FOUND_AT_FIRST = 2**12  # One block of pairs.
 _FOUND_AT_ONCE = 2**15
 
 
@@ -52,7 +53,9 @@ def sweep(
             scan, found = start_scan(), np.empty(_FOUND_AT_ONCE, dtype=CANDIDATE)
             cursor, area = 0, (patch[1] - patch[0]) * (patch[3] - patch[2])
             while cursor < area and not done.is_set():
-                cursor, n_found = scan(patch, cursor, found)
+                # Until there is a floor, every pair is found. A few are enough to set one.
+                room = _FOUND_AT_ONCE if shortlist.floors["score"].any() else _FOUND_AT_FIRST
+                cursor, n_found = scan(patch, cursor, found[:room])
                 shortlist.add(found[:n_found].copy())
 
         yield from runner.stream(scan_patch, patches)

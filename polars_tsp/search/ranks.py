@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.labelings import ROW_WORD
-from polars_tsp._kernels.search.lanes import aligned_zeros
 from polars_tsp._kernels.search.ranks import fill_doubled_ranks
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner, spans

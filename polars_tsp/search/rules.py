@@ -1,6 +1,7 @@
 """What a search looks for."""
 
 from dataclasses import dataclass
+from math import comb
 from typing import Literal, TypeAlias, get_args
 
 from polars_tsp._checks import flag, one_of, whole_number
@@ -37,8 +38,4 @@ class Rules:
         """The most pairs that one labeling's shortlist can hold."""
         length = self.safe_length
         most = length * min(2 * length, n_columns // 2 + 1) if self.disjoint else length
-        return min(most, count_pairs(n_columns))
-
-
-def count_pairs(n_columns: int) -> int:
-    return n_columns * (n_columns - 1) // 2
+        return min(most, comb(n_columns, 2))

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import inlined, kernel
+from polars_tsp._kernels.lanes import count_bits
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._kernels.relief.heap import HEAPS, ROW_BITS, ROW_MASK, pop_nearest
-from polars_tsp._kernels.relief.vectors import count_bits, sum_bits
+from polars_tsp._kernels.relief.vectors import sum_bits
 
 
 @kernel
@@ -43,7 +44,7 @@ def add_boolean_scores(
                 for w in range(n_words):
                     for i in range(count):
                         differences[i] = words[w, nearest[h, i] & ROW_MASK] ^ targets[w, first + h]
-                    sum_bits(differences, weights, 0, count, sums)
+                    sum_bits(differences, weights, count, sums)
                     for f in range(TILE):
                         scores[w, f] += factor * sums[f] if sums[f] > floor else 0.0
 
@@ -62,7 +63,7 @@ def _measure(
     for w in range(len(words)):
         word = targets[w, target]
         for i in range(stop - start):
-            distances[i] += count_bits(words[w, np.uint64(start + i)] ^ word)
+            distances[i] += count_bits(np.uint32(words[w, np.uint64(start + i)] ^ word))
 
 
 @inlined

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, inlined, kernel
+from polars_tsp._kernels.lanes import load, lowest_bit, magnitude, splat, store, to_bits, where
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._kernels.relief.vectors import count_bits
 
 _TARGETS_IN_CACHE = 4
 
@@ -105,18 +105,18 @@ def fill_differences(
     differences: NDArray[np.float64],
 ) -> None:
     """Set `differences[row * TILE + f]` for `rows`; `tiles` is tiles × rows × TILE features."""
-    low, high, slope = ramps
+    low, high = load(ramps.low, tile * TILE, TILE), load(ramps.high, tile * TILE, TILE)
+    slope, zero, one = load(ramps.slope, tile * TILE, TILE), splat(0.0, TILE), splat(1.0, TILE)
     cells, unlike, classes = guesses.cells, guesses.unlike, guesses.classes
+    first_row = tile * tiles.shape[1]
+    own = load(tiles, (first_row + target) * TILE, TILE)
     for row in rows:
-        for f in range(TILE):
-            at = np.uint64(tile * TILE + f)
-            gap = abs(tiles[tile, target, f] - tiles[tile, row, f])
-            differences[np.uint64(row * TILE + f)] = _ramp(gap, low[at], high[at], slope[at])
-        missing = 0
-        for f in range(TILE if len(cells) else 0):
-            missing |= np.isnan(tiles[tile, target, f] - tiles[tile, row, f]) << f
+        gap = magnitude(own - load(tiles, (first_row + row) * TILE, TILE))
+        partial = where(gap > low, (gap - low) * slope, zero)
+        store(differences, row * TILE, where(gap >= high, one, partial))
+        missing = to_bits(gap >= zero) ^ (2**TILE - 1) if len(cells) else 0
         while missing:
-            f = count_bits((missing & -missing) - 1)
+            f = lowest_bit(missing)
             missing &= missing - 1
             unknown, other = (target, row) if np.isnan(tiles[tile, target, f]) else (row, target)
             differences[row * TILE + f] = unlike[classes[unknown], cells[tile * TILE + f, other]]

@@ -32,8 +32,9 @@ def add_means(
     _, n_labelings, n_places = found.rows.shape
     rows, weights, starts, counts, totals = found
     differences, list_sums = _aligned(tiles.shape[1] * TILE), _aligned(TILE)
+    seen_by, room = np.zeros(tiles.shape[1], np.int32), np.empty(tiles.shape[1] + 1, np.int32)
     for t in range(len(targets)):
-        listed = _listed_rows(found, t, tiles.shape[1])
+        listed = _listed_rows(found, t, seen_by, room)
         for tile in range(sums.shape[2] // TILE):
             fill_differences(
                 tiles, first_tile + tile, ramps, guesses, targets[t], listed, differences
@@ -68,8 +69,9 @@ def add_running_means(
     """
     differences = _aligned(tiles.shape[1] * TILE)
     before, run = _aligned(TILE), _aligned(TILE)
+    seen_by, room = np.zeros(tiles.shape[1], np.int32), np.empty(tiles.shape[1] + 1, np.int32)
     for t in range(len(targets)):
-        listed = _listed_rows(found, t, tiles.shape[1])
+        listed = _listed_rows(found, t, seen_by, room)
         for tile in range(sums.shape[2] // TILE):
             fill_differences(
                 tiles, first_tile + tile, ramps, guesses, targets[t], listed, differences
@@ -99,18 +101,18 @@ def add_running_means(
 
 
 @helper
-def _listed_rows(found: Neighbours, t: int, n_rows: int) -> NDArray[np.int32]:
-    """The rows that are a neighbour of target `t` in any labeling."""
+def _listed_rows(
+    found: Neighbours, t: int, seen_by: NDArray[np.int32], listed: NDArray[np.int32]
+) -> NDArray[np.int32]:
+    """The rows that are a neighbour of target `t` in any labeling. `seen_by` starts as zeros."""
     rows, starts, counts = found.rows, found.starts, found.counts
-    listed, size = np.zeros(n_rows, np.int32), 0
+    size = 0
     for labeling in range(counts.shape[1]):
         for g in range(counts.shape[2]):
             for place in range(starts[g], starts[g] + counts[t, labeling, g]):
-                listed[np.uint32(rows[t, labeling, np.uint64(place)])] = 1
-    for row in range(n_rows):
-        is_listed = listed[row]
-        listed[size] = row
-        size += is_listed
+                listed[np.uint64(size)] = row = rows[t, labeling, np.uint64(place)]
+                size += seen_by[np.uint32(row)] <= t
+                seen_by[np.uint32(row)] = t + 1
     return listed[:size]
 
 

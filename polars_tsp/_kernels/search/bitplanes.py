@@ -11,17 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, inlined
-from polars_tsp._kernels.search.lanes import (
+from polars_tsp._kernels.lanes import (
     Lanes,
-    add_where,
     convert,
     count_bits,
     from_bits,
     full_add,
+    item,
     load,
     splat,
     store,
     to_bits,
+    where,
 )
 from polars_tsp._kernels.search.scores import LANES, Counts
 
@@ -93,8 +94,7 @@ def _add_eight(
 
 @inlined
 def _add_two(members: Words, rows: NDArray[np.int32], at: int, p0: Lanes) -> Lanes:
-    # An unsigned index spares the test for a negative one.
-    first, second = rows[np.uint64(at)], rows[np.uint64(at + 1)]
+    first, second = item(rows, at), item(rows, at + 1)
     return full_add(p0, load(members, first, WORDS), load(members, second, WORDS))
 
 
@@ -120,14 +120,9 @@ def read_counts(planes: Words, word: int, size: int, counts: Counts) -> None:
         total = splat(np.int32(0), LANES)
         for low in range(planes.shape[1] - 8, -1, -8):
             byte = splat(np.int8(0), LANES)
-            byte = add_where(byte, from_bits(planes[group, low, word]), 1)
-            byte = add_where(byte, from_bits(planes[group, low + 1, word]), 2)
-            byte = add_where(byte, from_bits(planes[group, low + 2, word]), 4)
-            byte = add_where(byte, from_bits(planes[group, low + 3, word]), 8)
-            byte = add_where(byte, from_bits(planes[group, low + 4, word]), 16)
-            byte = add_where(byte, from_bits(planes[group, low + 5, word]), 32)
-            byte = add_where(byte, from_bits(planes[group, low + 6, word]), 64)
-            byte = add_where(byte, from_bits(planes[group, low + 7, word]), 128)
+            for bit in range(8):
+                is_set = from_bits(planes[group, low + bit, word], LANES)
+                byte = where(is_set, byte + splat(np.int8(1 << bit), LANES), byte)
             total = total * splat(np.int32(256), LANES) + convert(byte, np.int32)
         store(counts, group * LANES, total)
         rest = rest - total

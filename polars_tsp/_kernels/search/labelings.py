@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
+from polars_tsp._kernels.lanes import count_bits, load, lowest_bit, splat, store, to_bits
 from polars_tsp._kernels.search.bitplanes import (
     CHUNK,
     WORDS,
@@ -16,7 +17,6 @@ from polars_tsp._kernels.search.bitplanes import (
     words_outside,
 )
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.lanes import count_bits, load, lowest_bit, splat, store, to_bits
 from polars_tsp._kernels.search.scores import (
     LANES,
     Counts,

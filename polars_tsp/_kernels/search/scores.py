@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
+from polars_tsp._kernels.lanes import convert, load, splat, store, to_bits
 from polars_tsp._kernels.search.candidates import Candidates, beats
-from polars_tsp._kernels.search.lanes import convert, load, splat, store, to_bits
 
 Counts = NDArray[np.int32]
 

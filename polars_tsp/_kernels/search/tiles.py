@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
-from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.lanes import (
+from polars_tsp._kernels.lanes import (
     HAS_AVX512,
     Lanes,
     convert,
@@ -22,6 +21,7 @@ from polars_tsp._kernels.search.lanes import (
     spread,
     store,
 )
+from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import (
     LANES,
     Counts,

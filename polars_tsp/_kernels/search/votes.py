@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
+from polars_tsp._kernels.lanes import convert, load, to_bits
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.lanes import convert, load, to_bits
 from polars_tsp._kernels.search.scores import LANES, Counts, Problem, rank_difference
 
 RANK_TERM_DIVISOR = 1e6

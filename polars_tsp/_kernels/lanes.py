@@ -75,6 +75,14 @@ def load(_: Any, array: Any, position: Any, count: Any) -> Any:
 
 
 @_operation
+def item(_: Any, array: Any, position: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, args, array.dtype))
+
+    return array.dtype(array, types.intp), generate
+
+
+@_operation
 def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, args, vector), align=1)
@@ -121,14 +129,26 @@ def spread(_: Any, array: Any, position: Any, like: Any) -> Any:
 
 
 @_operation
-def add_where(_: Any, total: Any, chosen: Any, amount: Any) -> Any:
-    """`total` plus the scalar `amount`, in the `chosen` lanes."""
+def where(_: Any, chosen: Any, then: Any, otherwise: Any) -> Any:
+    return then(chosen, then, then), lambda context, builder, _, args: builder.select(*args)
+
+
+@_operation
+def magnitude(_: Any, vector: Any) -> Any:
+    """The absolute values."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        amounts = args[0].type([int(amount.literal_value)] * total.count)
-        return builder.select(args[1], builder.add(args[0], amounts), args[0])
+        kind = args[0].type
+        if isinstance(vector.dtype, types.Float):
+            name = f"llvm.fabs.v{vector.count}f{vector.dtype.bitwidth}"
+            absolute = cgutils.get_or_insert_function(
+                builder.module, ir.FunctionType(kind, [kind]), name
+            )
+            return builder.call(absolute, args)
+        negative = builder.icmp_signed("<", args[0], kind(None))
+        return builder.select(negative, builder.sub(kind(None), args[0]), args[0])
 
-    return total(total, chosen, amount), generate
+    return vector(vector), generate
 
 
 @_operation
@@ -157,13 +177,15 @@ def to_bits(_: Any, flags: Any) -> Any:
 
 
 @_operation
-def from_bits(_: Any, bits: Any) -> Any:
-    """The bits of an int64 as 64 Boolean lanes."""
+def from_bits(_: Any, bits: Any, count: Any) -> Any:
+    """The low `count` bits of an integer as Boolean lanes."""
+    flags = _Vector(types.boolean, count.literal_value)
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], ir.VectorType(ir.IntType(1), 64))
+        low = builder.trunc(args[0], ir.IntType(flags.count))
+        return builder.bitcast(low, context.get_value_type(flags))
 
-    return _Vector(types.boolean, 64)(types.int64), generate
+    return flags(types.int64, count), generate
 
 
 @_operation
@@ -188,7 +210,8 @@ def full_add(_: Any, x: Any, y: Any, z: Any) -> Any:
 
 @_operation
 def count_bits(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
+    """The bits that are set in an integer, as one of its type."""
+    return bits(bits), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
 @_operation

@@ -1,0 +1,146 @@
+"""Exact distances to only the rows that could be neighbours, found with 16-bit rough distances.
+
+Rounding moves a rough difference by at most 1.5 steps. So a row whose rough distance lies more than
+twice the sum of those beyond the k + 1 nearest is surely farther than all of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import inlined, kernel
+from polars_tsp._kernels.lanes import (
+    convert,
+    count_bits,
+    item,
+    load,
+    lowest_bit,
+    magnitude,
+    splat,
+    store,
+    to_bits,
+    where,
+)
+from polars_tsp._kernels.relief import TILE
+from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differences
+
+ROWS_AT_ONCE = 128
+_LANES = 32
+
+
+class Grid(NamedTuple):
+    """The table in whole steps, `full` of which make a difference of 1."""
+
+    steps: NDArray[np.int16]
+    """Features × rows in class order, padded to a multiple of ROWS_AT_ONCE."""
+    free: NDArray[np.int16]
+    """By feature, the steps that count as no difference."""
+    full: int
+    rows: NDArray[np.int32]
+    """The row at each place of `steps`."""
+    places: NDArray[np.int64]
+    """The place of each row."""
+    class_starts: NDArray[np.int64]
+
+
+@kernel
+def list_nearby(grid: Grid, targets: NDArray[np.int64], k: int, nearby: NDArray[np.int32]) -> int:
+    """List for each target the rows that could be among a class's k + 1 nearest, or equal to it.
+
+    Returns the longest list's length, or 0 if one does not fit. Lists are padded with the target.
+    """
+    n_features, width = grid.steps.shape
+    error = 3 * n_features // 2 + 2
+    rough = np.zeros(width + _LANES, np.int32)
+    longest = 0
+    for t in range(len(targets)):
+        _measure(grid, grid.places[targets[t]], rough)
+        size = 0
+        for c in range(len(grid.class_starts) - 1):
+            start, stop = grid.class_starts[c], grid.class_starts[c + 1]
+            reach = _reach(rough, start, stop, k + 1, error, n_features * grid.full) + 2 * error
+            for first in range(start, stop, _LANES):
+                within = _within(rough, first, stop, reach)
+                if size + count_bits(within) > nearby.shape[1]:
+                    return 0
+                while within:
+                    nearby[t, size] = grid.rows[first + lowest_bit(within)]
+                    within &= within - 1
+                    size += 1
+        for i in range(size, nearby.shape[1]):
+            nearby[t, i] = targets[t]
+        longest = max(longest, size)
+    return longest
+
+
+@inlined
+def _measure(grid: Grid, target: int, rough: NDArray[np.int32]) -> None:
+    steps, width, run = grid.steps, grid.steps.shape[1], 0xFFFF // grid.full
+    zero, full = splat(np.int16(0), ROWS_AT_ONCE), splat(np.int16(grid.full), ROWS_AT_ONCE)
+    for start in range(0, width, ROWS_AT_ONCE):
+        total = splat(np.int32(0), ROWS_AT_ONCE)
+        for first in range(0, len(steps), run):
+            part = zero
+            for f in range(first, min(first + run, len(steps))):
+                own = splat(item(steps, f * width + target), ROWS_AT_ONCE)
+                gap = magnitude(load(steps, f * width + start, ROWS_AT_ONCE) - own)
+                gap = gap - splat(item(grid.free, f), ROWS_AT_ONCE)
+                gap = where(gap > zero, gap, zero)
+                part = part + where(gap > full, full, gap)
+            total = total + convert(part, np.int32)
+        store(rough, start, total)
+
+
+@inlined
+def _reach(
+    rough: NDArray[np.int32], start: int, stop: int, wanted: int, error: int, most: int
+) -> int:
+    """A distance within which `wanted` rows lie that are surely no duplicates, else `most`."""
+    needed, low, high = wanted + _count_within(rough, start, stop, error), 0, most
+    while high - low > error // 2:
+        middle = (low + high) // 2
+        enough = _count_within(rough, start, stop, middle) >= needed
+        low, high = (low, middle) if enough else (middle, high)
+    return high
+
+
+@inlined
+def _count_within(rough: NDArray[np.int32], start: int, stop: int, bound: int) -> int:
+    count = 0
+    for first in range(start, stop, _LANES):
+        count += count_bits(_within(rough, first, stop, bound))
+    return count
+
+
+@inlined
+def _within(rough: NDArray[np.int32], first: int, stop: int, bound: int) -> int:
+    """A bit for each place from `first` on, and before `stop`, that is no farther than `bound`."""
+    near = to_bits(splat(np.int32(bound), _LANES) >= load(rough, first, _LANES))
+    return int(near & (1 << min(stop - first, _LANES)) - 1)
+
+
+@kernel
+def fill_nearby_distances(
+    tiles: NDArray[np.float64],
+    n_features: int,
+    ramps: Ramps,
+    guesses: Guesses,
+    targets: NDArray[np.int64],
+    nearby: NDArray[np.int32],
+    distances: NDArray[np.float64],
+) -> None:
+    """Add to `distances`, shaped like `nearby`, each feature's difference in turn."""
+    differences = np.empty(tiles.shape[1] * TILE)
+    for t in range(len(targets)):
+        size = nearby.shape[1]
+        while size and nearby[t, size - 1] == targets[t]:
+            size -= 1
+        rows = nearby[t, :size]
+        for tile in range(len(tiles)):
+            fill_differences(tiles, tile, ramps, guesses, targets[t], rows, differences)
+            for i in range(size):
+                total = distances[t, i]
+                for f in range(min(TILE, n_features - tile * TILE)):
+                    total += differences[np.uint64(rows[i] * TILE + f)]
+                distances[t, i] = total
