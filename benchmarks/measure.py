@@ -51,7 +51,7 @@ def timed_once(call: Callable[[], Answer]) -> Timed[Answer]:
 
 
 def peak_gigabytes(work: Callable[..., object], *arguments: Any) -> float:
-    """The peak resident memory of a new process that does `work`, its table included. Linux only."""
+    """The peak resident memory of a new process that does `work`, on Linux."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_peak_after, work, *arguments).result()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import comb
 from typing import Any
 
 import polars as pl
@@ -10,7 +11,6 @@ from benchmarks import tables
 from benchmarks.core_limit import comparisons_a_second
 from benchmarks.measure import Row, peak_gigabytes, show_ratio, show_time, timed, verdict
 from polars_tsp import rank, relief, screen
-from polars_tsp.search.rules import count_pairs
 
 Call = Callable[..., Any]
 
@@ -32,9 +32,10 @@ def growth() -> Iterator[Row]:
         ("relief.permute", (500, 100), (500, 1_000), 10),
     ):
         before, after = (_seconds(name, tables.noise(*shape)) for shape in (small, large))
+        grown = after / before
         yield Row(
             f"`{name}`, {_shape(large)}", show_time(after), f"{_shape(small)}, {show_time(before)}",
-            show_ratio(after / before), f"the work: {work}×", verdict(after / before <= 1.25 * work),
+            show_ratio(grown), f"the work: {work}×", verdict(grown <= 1.25 * work),
         )  # fmt: skip
 
 
@@ -53,7 +54,7 @@ def threads() -> Iterator[Row]:
 
 def core() -> Iterator[Row]:
     seconds = _seconds("rank", tables.noise(500, 20_000), threads=1)
-    rate, limit = 500 * count_pairs(20_000) / seconds, comparisons_a_second()
+    rate, limit = 500 * comb(20_000, 2) / seconds, comparisons_a_second()
     yield Row(
         "`rank`, 500 × 20,000, one thread", f"{rate / 1e9:.0f} billion/s",
         f"the core's limit, {limit / 1e9:.0f} billion/s", f"{rate / limit:.0%}", "–", "–",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,11 @@ import polars as pl
 from benchmarks import peers, tables
 from benchmarks.measure import Row, Timed, show_ratio, show_time, timed, verdict
 from polars_tsp import datasets, information, rank, relief, screen, signature, transform
-from polars_tsp.search.rules import count_pairs
 
 
 def ranking() -> Iterator[Row]:
     plain = timed(partial(rank, tables.noise(500, 20_000), "class")).seconds
-    yield _by_rate("`rank`, 500 × 20,000", plain, 500 * count_pairs(20_000), 300)
+    yield _by_rate("`rank`, 500 × 20,000", plain, 500 * comb(20_000, 2), 300)
     harder = {
         "5 classes": (partial(tables.noise, classes=5), False),
         "5% missing": (partial(tables.noise, missing=0.05), False),

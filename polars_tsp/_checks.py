@@ -1,14 +1,16 @@
 """Checks on option values, and the wording that error messages share."""
 
 import difflib
+import os
 from collections.abc import Collection, Iterable
 from numbers import Integral
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from polars_tsp.errors import LimitError, OptionError
 
+FilePath: TypeAlias = str | os.PathLike[str]
 Choice = TypeVar("Choice", bound=str)
 
 
@@ -37,6 +39,12 @@ def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
     )
 
 
+def path_text(path: object, what: str) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"{what} must be the path of a file, not {type(path).__name__}.")
+    return os.fsdecode(path)
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest known names; else nothing."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
@@ -50,3 +58,7 @@ def listing(items: Iterable[object], *, most: int = 8) -> str:
     items = list(items)
     shown = ", ".join(repr(item) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._checks import did_you_mean, listing
 from polars_tsp._limits import require_memory, require_shape
-from polars_tsp.errors import InputError, OptionError
+from polars_tsp.errors import InputError, OptionError, warn
 
 Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
 Columns: TypeAlias = str | Iterable[str] | pl.Expr | None
@@ -131,6 +131,8 @@ def choose_features(
                 refuse_spoilt_numbers(column, name, "Fix the cell, or leave it out with `exclude`.")
             elif not named:
                 left_out[name] = IDENTIFIER
+                if name != next(iter(schema)):
+                    _warn_if_spoilt_counts(column, name)
                 continue
         if usable[kind]:
             names.append(name)
@@ -196,6 +198,16 @@ def refuse_spoilt_numbers(column: pl.Series, name: str, remedy: str) -> None:
         f"Column {name!r} is mostly numbers, but row {spoilt[0] + 1} holds "
         f"{column[spoilt[0]]!r}. {remedy}"
     )
+
+
+def _warn_if_spoilt_counts(column: pl.Series, name: str) -> None:
+    """Counts that all differ, but for a stray word, cannot be told from ids such as 1005 and L4."""
+    words = column.filter(text_as_numbers(column).is_null()).drop_nulls()
+    if 0 < 10 * words.len() <= column.len() and not column.str.contains(r"^0\d").any():
+        warn(
+            f"Left out {name!r} as an identifier, though it is whole numbers but for {words[0]!r}. "
+            "If it is a feature, fix that cell; if not, name it in `exclude`."
+        )
 
 
 def _is_usable(dtype: pl.DataType, categories: bool) -> bool:

@@ -71,7 +71,8 @@ def with_nulls(column: pl.Series, name: str) -> pl.Series:
         return column.cast(pl.Float64).fill_nan(None)
     if isinstance(column.dtype, pl.String | pl.Categorical):
         text = column.cast(pl.String)
-        return text.set((text.str.strip_chars() == "").fill_null(False), None)
+        blanks = [label for label in set(text.to_list()) if label is not None and not label.strip()]
+        return text.replace(blanks, None) if blanks else text
     if column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Enum | pl.Null):
         return column
     raise InputError(
@@ -103,24 +104,22 @@ def _has_fractions(column: pl.Series) -> bool:
 
 
 def _as_classes(column: pl.Series, name: str) -> Target:
-    if isinstance(column.dtype, pl.Enum):
-        classes = column.dtype.categories.to_list()
-        codes = column.to_physical().cast(pl.Int32)
+    cells = column.to_list()
+    declared = column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else None
+    levels = declared or sorted(set(cells) - {None})
+    if column.dtype.is_float() and not _has_fractions(column):
+        classes = [f"{level + 0.0:.0f}" for level in levels]
     else:
-        distinct = column.drop_nulls().unique().sort()
-        if distinct.dtype.is_float() and not _has_fractions(distinct):
-            classes = [f"{value + 0.0:.0f}" for value in distinct]
-        else:
-            classes = distinct.cast(pl.String).to_list()
-        if column.dtype == pl.String:
-            refuse_lookalike_labels(classes, name)
-        codes = column.rank("dense").cast(pl.Int32) - 1
+        classes = pl.Series(levels, dtype=column.dtype).cast(pl.String).to_list()
+    if column.dtype == pl.String:
+        refuse_lookalike_labels(classes, name)
     if len(classes) > MAX_CLASSES:
         raise LimitError(
             f"The target {name!r} has {len(classes):,} classes, past the limit of "
             f"{MAX_CLASSES:,}. Check that it is the right column, or group its values."
         )
-    values = codes.fill_null(-1).to_numpy().astype(np.int32)
+    codes = {None: -1} | {level: code for code, level in enumerate(levels)}
+    values = np.array([codes[cell] for cell in cells], dtype=np.int32)
     sizes = np.bincount(values[values >= 0], minlength=len(classes))
     if np.count_nonzero(sizes) < 2:
         raise InputError(

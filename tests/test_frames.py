@@ -4,7 +4,7 @@ import polars as pl
 import polars.selectors as cs
 import pytest
 
-from polars_tsp import InputError, OptionError, rank
+from polars_tsp import InputError, OptionError, TspWarning, rank
 from polars_tsp._frames import choose_features
 
 TABLE = pl.DataFrame(
@@ -65,6 +65,14 @@ def test_a_spoilt_gene_is_an_error_unless_excluded(cells, message):
 def test_bad_choices_are_named(features, error, message):
     with pytest.raises(error, match=message):
         choose_features(TABLE, features)
+
+
+def test_spoilt_counts_that_pass_for_an_identifier_get_a_warning():
+    counts = pl.Series([str(7 * row + 100) for row in range(19)] + ["n.d."])
+    table = pl.DataFrame({"first": counts, "padded": "0" + counts, "gene": counts, "g": 1.5})
+    with pytest.warns(TspWarning, match=r"'gene' as an identifier.*'n\.d\.'") as caught:
+        assert choose_features(table, None).names == ["g"]
+    assert len(caught) == 1
 
 
 def test_only_polars_frames_are_taken():

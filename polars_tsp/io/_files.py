@@ -8,11 +8,12 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from polars_tsp._checks import FilePath, path_text
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, LimitError, OptionError
 from polars_tsp.io._cells import BLOCK_CELLS, CellTable
 from polars_tsp.io._excel import excel_rows
-from polars_tsp.io._layout import SEPARATORS, FilePath, Layout, Notes, path_text
+from polars_tsp.io._layout import SEPARATORS, Layout, Notes
 from polars_tsp.io._rows import Row, split_header
 from polars_tsp.io._text import text_rows
 from polars_tsp.io._typed import Table, TypedTable

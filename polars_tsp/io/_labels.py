@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from polars_tsp._checks import listing
+from polars_tsp._checks import counted, listing
 from polars_tsp._target import refuse_lookalike_labels
 from polars_tsp.errors import InputError, OptionError
 from polars_tsp.io._cells import MISSING_LABELS, without_missing
 from polars_tsp.io._columns import ROW_NAMES, is_row_numbers, refuse_repeats, text_of, without
-from polars_tsp.io._layout import Notes, counted
+from polars_tsp.io._layout import Notes
 from polars_tsp.io._names import find_name, unknown_name
 from polars_tsp.io._typed import Table
 

@@ -1,16 +1,12 @@
 """What the reader is asked for, and what it answers."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import polars as pl
 
-from polars_tsp._checks import flag, one_of
+from polars_tsp._checks import FilePath, flag, one_of, path_text
 from polars_tsp.errors import OptionError, warn
-
-FilePath: TypeAlias = str | os.PathLike[str]
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 _SEPARATOR_WORDS = {word: mark for mark, word in SEPARATORS.items()} | {"\\t": "\t"}
@@ -78,16 +74,6 @@ class Notes(list[str]):
         """Note the loss of data that the user did not ask to drop."""
         self.append(sentence)
         warn(sentence)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def path_text(path: object, what: str) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise OptionError(f"{what} must be the path of a file, not {type(path).__name__}.")
-    return os.fsdecode(path)
 
 
 def _names(given: object, option: str) -> tuple[str, ...] | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from polars_tsp._checks import FilePath, counted
 from polars_tsp.errors import InputError, OptionError
 from polars_tsp.io._columns import (
     is_id_name,
@@ -21,7 +22,7 @@ from polars_tsp.io._labels import (
     strata_column,
     target_column,
 )
-from polars_tsp.io._layout import FilePath, Layout, Loaded, Notes, counted
+from polars_tsp.io._layout import Layout, Loaded, Notes
 from polars_tsp.io._names import find_name, unknown_name
 from polars_tsp.io._samples import find_samples, refuse_other_orientation
 from polars_tsp.io._typed import Table

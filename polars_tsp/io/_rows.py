@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from polars_tsp._checks import counted
 from polars_tsp.errors import InputError
-from polars_tsp.io._layout import Notes, counted
+from polars_tsp.io._layout import Notes
 from polars_tsp.io._names import ID_NAMES, folded
 from polars_tsp.io._numbers import NUMBER_LIKE
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -26,7 +27,7 @@ from polars_tsp._frames import (
 from polars_tsp._limits import require_memory
 from polars_tsp._rng import RStream, resolve_seed
 from polars_tsp.errors import InputError, LimitError, OptionError
-from polars_tsp.pairs.numbering import count_pairs, members, sample_numbers
+from polars_tsp.pairs.numbering import members, sample_numbers
 
 Pairs: TypeAlias = Iterable[Sequence[str]] | Frame
 
@@ -95,7 +96,7 @@ def all_or_sampled(request: Request, sample: int | None = None, seed: int | None
     if isinstance(frame, pl.LazyFrame):
         _refuse_spoilt_text(frame, request, chosen)
     require_features(chosen, 2, n_rows=0)
-    n_pairs = count_pairs(len(chosen.names))
+    n_pairs = comb(len(chosen.names), 2)
     count = n_pairs if sample is None else whole_number("sample", sample, least=1)
     if count > n_pairs:
         raise OptionError(

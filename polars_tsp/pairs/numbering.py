@@ -8,10 +8,6 @@ from numpy.typing import NDArray
 from polars_tsp._rng import RStream
 
 
-def count_pairs(n_features: int) -> int:
-    return n_features * (n_features - 1) // 2
-
-
 def members(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The positions, from 0, of each numbered pair's first and second feature."""
     second = ((1 + np.sqrt(8 * numbers - 7)) // 2).astype(np.int64)

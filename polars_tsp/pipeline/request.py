@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from polars_tsp._checks import FilePath
 from polars_tsp._rng import resolve_seed
 from polars_tsp._target import Target, Task
 from polars_tsp.errors import OptionError
 from polars_tsp.io import Layout
-from polars_tsp.io._layout import FilePath
 from polars_tsp.ranking.pair_names import check_sep
 from polars_tsp.relief import ReliefOptions
 from polars_tsp.relief.batch import Settings, resolve_settings, task_of

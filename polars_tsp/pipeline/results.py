@@ -1,18 +1,16 @@
 """The files of a finished run."""
 
 import json
-import platform
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from typing import Any, Self
 
-import polars_tsp
+from polars_tsp._checks import FilePath
 from polars_tsp.io import staged_folder, write_table
-from polars_tsp.io._layout import FilePath
 from polars_tsp.pipeline.request import Request
 from polars_tsp.report import render_report
+from polars_tsp.report.methods import installed_versions
 from polars_tsp.report.text import printable
 from polars_tsp.screening import ScreenResult
 from polars_tsp.signature import Signature, Validation
@@ -62,7 +60,6 @@ class Results:
             screen,
             input_name=source.input["name"],
             input_notes=source.notes,
-            versions=versions(),
             signature=learnt.signature,
             validation=learnt.validation,
             no_signature=learnt.no_signature,
@@ -99,11 +96,6 @@ class _Rehearsal(Exception):
     """Leaves a staged folder as it was."""
 
 
-def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("polars", "numpy", "numba")}
-    return {"polars_tsp": polars_tsp.__version__, "python": platform.python_version(), **libraries}
-
-
 def _record(
     request: Request, source: Source, screen: ScreenResult, learnt: Learnt
 ) -> dict[str, Any]:
@@ -111,7 +103,7 @@ def _record(
     validation = learnt.validation
     return {
         "format_version": FORMAT_VERSION,
-        "versions": versions(),
+        "versions": installed_versions(),
         "input": source.input,
         "labels": source.labels,
         "seed": screen.options["seed"],

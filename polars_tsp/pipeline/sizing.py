@@ -3,11 +3,11 @@
 import json
 import math
 from dataclasses import dataclass
+from math import comb
 from pathlib import Path
 from typing import Self
 
 from polars_tsp.pipeline.plan import Plan
-from polars_tsp.search.rules import count_pairs
 
 _BASE_BYTES, _BASE_MINUTES = 1e9, 10  # Enough to start Python and compile the kernels.
 _MOST_THREADS = 16
@@ -40,8 +40,8 @@ def needs(plan: Plan, rule: str, n_shards: int) -> Needs:
     facts = json.loads(Path(plan.facts).read_text())
     n_rows, n_features, n_groups = facts["n_rows"], facts["n_features"], facts["n_groups"]
     rules, n_labelings = plan.request.rules, plan.request.options["nperm"] + 1
-    cells, n_picked = n_rows * n_features, min(rules.k, count_pairs(n_features))
-    one_search = (n_rows + 100) * count_pairs(n_features) * (n_groups - 1) / _COMPARISONS_A_MINUTE
+    cells, n_picked = n_rows * n_features, min(rules.k, comb(n_features, 2))
+    one_search = (n_rows + 100) * comb(n_features, 2) * (n_groups - 1) / _COMPARISONS_A_MINUTE
     labelings = 24 * n_labelings * n_rows
     candidates = 7 * _BYTES_A_CANDIDATE * n_labelings * rules.most_candidates(n_features)
     searching = one_search * (1 + n_labelings / _LABELINGS_AT_ONCE) / n_shards

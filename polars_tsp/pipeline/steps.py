@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._checks import FilePath
 from polars_tsp._parallel import Runner
 from polars_tsp._rng import resolve_seed
 from polars_tsp.errors import InputError
 from polars_tsp.io import load
-from polars_tsp.io._layout import FilePath
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.results import Learnt, Results, Source
 from polars_tsp.screening import ScreenResult

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from polars_tsp.io._layout import counted
+from polars_tsp._checks import counted
 from polars_tsp.report.text import p_value
 
 if TYPE_CHECKING:

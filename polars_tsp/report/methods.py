@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import polars_tsp
-from polars_tsp.io._layout import counted
+from polars_tsp._checks import counted
 from polars_tsp.report.finding import ALPHA
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _TIE_BREAKS = {
 
 def installed_versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("polars", "numpy", "numba")}
-    return {"polars-tsp": polars_tsp.__version__, **libraries, "Python": platform.python_version()}
+    return {"polars_tsp": polars_tsp.__version__, "python": platform.python_version(), **libraries}
 
 
 def methods(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from polars_tsp.io._layout import counted
+from polars_tsp._checks import counted
 from polars_tsp.report.finding import (
     ALPHA,
     FEWEST_PAIRS_FOR_RELIEF,

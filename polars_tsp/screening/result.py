@@ -1,16 +1,16 @@
 """What a screen returns."""
 
 from dataclasses import dataclass
+from math import comb
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
+from polars_tsp._checks import FilePath
 from polars_tsp.io import staged
-from polars_tsp.io._layout import FilePath
 from polars_tsp.relief.options import ReliefOptions, Settings
 from polars_tsp.report import printing, render_report
 from polars_tsp.report.finding import ALPHA, finding
-from polars_tsp.search.rules import count_pairs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +40,7 @@ class ScreenResult:
     @property
     def n_pairs(self) -> int:
         """How many pairs were searched."""
-        return count_pairs(self.n_features)
+        return comb(self.n_features, 2)
 
     @property
     def significant(self) -> pl.DataFrame:

@@ -7,10 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing
+from polars_tsp._checks import FilePath, counted, listing
 from polars_tsp._frames import Columns, Frame, collect, column_names
 from polars_tsp.errors import InputError
-from polars_tsp.io._layout import FilePath, counted
 from polars_tsp.signature import storage
 from polars_tsp.signature.rule import Label, Rule
 from polars_tsp.signature.samples import beside, id_columns, read_genes

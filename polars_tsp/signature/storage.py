@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from polars_tsp._checks import FilePath, path_text
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError
 from polars_tsp.io import staged
-from polars_tsp.io._layout import FilePath, path_text
 from polars_tsp.signature.rule import Rule
 
 FORMAT = "polars_tsp signature"
