@@ -21,6 +21,7 @@ SECTIONS = {
     "growth": scaling.growth,
     "threads": scaling.threads,
     "core": scaling.core,
+    "sizing": scaling.sizing,
     "memory": scaling.memory,
 }
 

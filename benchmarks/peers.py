@@ -106,7 +106,7 @@ def _in_r(table: pl.DataFrame) -> tuple[Any, Any]:
     """Features and target. The features travel as one block, as there can be 100,000 columns."""
     features = table.drop("class").select(pl.exclude(pl.String))
     cells = np.ascontiguousarray(features.to_numpy().T, dtype=np.float64).ravel()
-    block = import_module("rpy2.rinterface").FloatSexpVector.from_memoryview(memoryview(cells))
+    block = import_module("rpy2.rinterface").FloatSexpVector.from_memoryview(cells.data)
     build = """function(cells, names, logical) {
         cells[is.nan(cells)] <- NA
         setNames(as.data.frame(matrix(if (logical) cells > 0 else cells, ncol = length(names))),

@@ -9,7 +9,15 @@ import polars as pl
 
 from benchmarks import tables
 from benchmarks.core_limit import comparisons_a_second
-from benchmarks.measure import Row, peak_gigabytes, show_ratio, show_time, timed, verdict
+from benchmarks.measure import (
+    Row,
+    peak_gigabytes,
+    show_ratio,
+    show_time,
+    timed,
+    timed_once,
+    verdict,
+)
 from polars_tsp import rank, relief, screen
 
 Call = Callable[..., Any]
@@ -59,6 +67,19 @@ def core() -> Iterator[Row]:
         "`rank`, 500 × 20,000, one thread", f"{rate / 1e9:.0f} billion/s",
         f"the core's limit, {limit / 1e9:.0f} billion/s", f"{rate / limit:.0%}", "–", "–",
     )  # fmt: skip
+
+
+def sizing() -> Iterator[Row]:
+    """The two costs of a screen of 10,000 rows, each with the other made negligible."""
+    searching = partial(screen, tables.noise(10_000, 2_000), "class", relief_iterations=1)
+    a_pair = timed_once(partial(searching, seed=1, threads=1)).seconds / comb(2_000, 2)
+    a_labeling = _seconds("screen", tables.noise(10_000, 100), nperm=9, threads=1) / 10
+    for work, seconds, whole in (
+        ("search, a pair under 1,000 labelings", a_pair, a_pair * comb(60_000, 2)),
+        ("Relief, one labeling", a_labeling, a_labeling * 1_000),
+    ):
+        estimate = f"estimate for 10,000 × 60,000: {whole / 3600:.2f} core hours"
+        yield Row(f"10,000 rows, one thread: {work}", f"{seconds * 1e6:,.1f} µs", estimate, *"–––")
 
 
 def memory() -> Iterator[Row]:

@@ -16,7 +16,7 @@ from polars_tsp import datasets, information, rank, relief, screen, signature, t
 def ranking() -> Iterator[Row]:
     plain = timed(partial(rank, tables.noise(500, 20_000), "class")).seconds
     yield _by_rate("`rank`, 500 × 20,000", plain, 500 * comb(20_000, 2), 300)
-    harder = {
+    harder: dict[str, tuple[Callable[[int, int], pl.DataFrame], bool]] = {
         "5 classes": (partial(tables.noise, classes=5), False),
         "5% missing": (partial(tables.noise, missing=0.05), False),
         "zero-inflated counts, `both_orders`": (tables.sparse_counts, True),

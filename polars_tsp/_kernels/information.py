@@ -13,22 +13,15 @@ With w(c) = c ln c, LEFT is USED times the entropy of Y given X and Z. With w(c)
 Integer sums do not depend on their order, so equal tables give equal tallies.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import inlined, kernel
+from polars_tsp._kernels.lanes import count_bits
 
 USED, FINE, LEFT = range(3)
 
 _TILE = 256
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _popcount(_typing: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
 @inlined
@@ -53,7 +46,7 @@ def _count_bits(
     for entry in range(len(words)):
         tile, mask = bits[words[entry], first : first + len(counts)], masks[entry]
         for column in range(len(counts)):
-            counts[column] += _popcount(tile[column] & mask)
+            counts[column] += count_bits(tile[column] & mask)
 
 
 @kernel

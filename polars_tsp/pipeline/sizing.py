@@ -43,7 +43,7 @@ def needs(plan: Plan, rule: str, n_shards: int) -> Needs:
     cells, n_picked = n_rows * n_features, min(rules.k, comb(n_features, 2))
     one_search = (n_rows + 100) * comb(n_features, 2) * (n_groups - 1) / _COMPARISONS_A_MINUTE
     labelings = 24 * n_labelings * n_rows
-    candidates = 7 * _BYTES_A_CANDIDATE * n_labelings * rules.most_candidates(n_features)
+    candidates = 7 * _BYTES_A_CANDIDATE * n_labelings * rules.likely_candidates(n_features)
     searching = one_search * (1 + n_labelings / _LABELINGS_AT_ONCE) / n_shards
     scoring = n_labelings * n_rows * (n_rows + 1000) * (n_picked + 20) / _COMPARISONS_A_MINUTE
     results = 16 * n_rows * n_picked + 400 * n_labelings * n_picked

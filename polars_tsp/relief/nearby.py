@@ -69,9 +69,9 @@ def nearby_distances(
         table.tiles, table.n_features, metric.ramps, metric.guesses, targets, nearby, listed
     )
     each, order = np.arange(len(targets))[:, None], np.argsort(listed, axis=1)
-    nearby, listed = nearby[each, order].astype(np.int64), listed[each, order]
+    nearby, listed = nearby[each, order], listed[each, order]
     if ((listed[:, 1:] == listed[:, :-1]) & (listed[:, 1:] > 0)).any():
         return None
     distances = np.zeros((len(targets), table.n_rows))
     distances[each, nearby] = listed
-    return distances, nearby
+    return distances, nearby.astype(np.int64)

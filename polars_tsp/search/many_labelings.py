@@ -59,15 +59,15 @@ def shortlist_pairs(
 
 def _labelings_a_pass(ranks: Ranks, n_labelings: int, rules: Rules, alone: bool) -> int:
     """As many as the kernel likes, or as surely fit in memory."""
-    most = rules.most_candidates(ranks.n_columns)
-    kept = 2 * CANDIDATE.itemsize * n_labelings * (min(rules.k, most) if alone else most)
-    working = BYTES_A_CANDIDATE * most
+    likely = rules.likely_candidates(ranks.n_columns)
+    kept = 2 * CANDIDATE.itemsize * n_labelings * (min(rules.k, likely) if alone else likely)
     require_memory(
-        kept + working,
+        kept + BYTES_A_CANDIDATE * likely,
         f"A search for k={rules.k:,} pairs under {n_labelings:,} labelings",
         "Lower `k` or `nperm`." if alone else "Lower `k` or `nperm`, or use one shard.",
     )
-    return int(np.clip((free_memory() - kept) // working, 1, _LABELINGS_A_PASS))
+    at_worst = BYTES_A_CANDIDATE * rules.most_candidates(ranks.n_columns)
+    return int(np.clip((free_memory() - kept) // at_worst, 1, _LABELINGS_A_PASS))
 
 
 class _Pass:

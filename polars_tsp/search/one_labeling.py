@@ -28,7 +28,7 @@ def best_pairs(
 ) -> Candidates:
     """The picked pairs, best first, by information or, with `votes`, by switchBox's score."""
     require_memory(
-        BYTES_A_CANDIDATE * rules.most_candidates(ranks.n_columns),
+        BYTES_A_CANDIDATE * rules.likely_candidates(ranks.n_columns),
         f"A search for k={rules.k:,} pairs",
         "Lower `k`.",
     )

@@ -9,6 +9,9 @@ from polars_tsp._limits import MAX_K
 
 TieBreak: TypeAlias = Literal["margin", "order"]
 
+_CROWDED = 0.4
+_CANDIDATES_A_PICK = 40
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -39,3 +42,9 @@ class Rules:
         length = self.safe_length
         most = length * min(2 * length, n_columns // 2 + 1) if self.disjoint else length
         return min(most, comb(n_columns, 2))
+
+    def likely_candidates(self, n_columns: int) -> int:
+        """On real tables far fewer, unless the disjoint pairs need nearly all the columns."""
+        most = self.most_candidates(n_columns)
+        crowded = self.safe_length > _CROWDED * n_columns
+        return most if crowded else min(most, _CANDIDATES_A_PICK * self.safe_length)

@@ -6,6 +6,7 @@ from threading import Lock
 import numpy as np
 
 from polars_tsp._kernels.search.candidates import Candidates, prune, scatter_by_labeling
+from polars_tsp._limits import require_memory
 from polars_tsp._parallel import spans
 from polars_tsp.search.rules import Rules
 
@@ -59,6 +60,11 @@ class Shortlist:
         for part in parts:
             sizes += np.bincount(part["labeling"], minlength=len(floors))
         bounds = np.concatenate([[0], sizes.cumsum()])
+        require_memory(
+            2 * CANDIDATE.itemsize * bounds[-1],
+            f"Sorting {bounds[-1]:,} candidates for k={self._rules.k:,}",
+            "Lower `k`.",
+        )
         grouped, cursors = np.empty(bounds[-1], dtype=CANDIDATE), bounds.copy()
         for part in parts:
             for start, stop in spans(len(part), _PRUNED_AT_ONCE):

@@ -76,6 +76,13 @@ def test_little_memory_means_more_passes_and_the_same_pairs(monkeypatch):
     assert_as_one_by_one(random_values(1, 20, 40), labelings, rules)
 
 
+def test_a_large_k_is_not_refused_for_a_worst_case_that_never_comes(monkeypatch):
+    monkeypatch.setattr("polars_tsp._limits.free_memory", lambda: 10**8)
+    rules, labelings = Rules(100, True, True, "margin"), permuted(random_labels(1, 30, 2), 100)
+    assert len(labelings) * rules.most_candidates(1000) * 32 > 10**8
+    assert_as_one_by_one(random_values(1, 30, 1000), labelings, rules, n_shards=2)
+
+
 def test_a_flood_of_ties_does_not_swell_the_shortlist():
     labels = (np.arange(12) % 2).astype(np.int16)
     values = (np.arange(1500) + labels[:, None]) % 2 * 1.0
