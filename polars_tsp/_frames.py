@@ -35,8 +35,9 @@ class Features:
 def collect(frame: Frame) -> pl.DataFrame:
     """The frame in memory, with at least one row."""
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        kind = f"{type(frame).__module__.split('.')[0]}.{type(frame).__name__}"
         raise InputError(
-            f"Expected a polars DataFrame or LazyFrame, not {type(frame).__name__}. "
+            f"Expected a polars DataFrame or LazyFrame, not {kind.removeprefix('builtins.')}. "
             "Convert it with polars.DataFrame(...)."
         )
     table = frame.collect() if isinstance(frame, pl.LazyFrame) else frame

@@ -5,20 +5,25 @@ were fitted on named columns, they find them by name.
 """
 
 import statistics
+import warnings
 from collections.abc import Collection
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp import signature
+from polars_tsp._checks import one_of
 from polars_tsp._frames import require_column
-from polars_tsp._target import Task
-from polars_tsp.errors import OptionError, warn
+from polars_tsp._target import Task, target_of
+from polars_tsp.errors import OptionError, TspWarning, warn
 from polars_tsp.pairs.choice import Pairs
 from polars_tsp.ranking import TieBreak, rank
 from polars_tsp.screening import Depth
+from polars_tsp.screening.bins import group_target
+from polars_tsp.screening.depth import refuse_unequal_depth
 from polars_tsp.signature.samples import read_genes
 from polars_tsp.signature.studies import NoRulesError
 from polars_tsp.signature.training import Sizes
@@ -55,7 +60,7 @@ class _PairEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _read_training(self, X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[Any]]:
         values, labels = validate_data(
-            self, X, y, ensure_min_samples=2, ensure_min_features=2, **_NUMBERS
+            self, _with_text_names(X), y, ensure_min_samples=2, ensure_min_features=2, **_NUMBERS
         )
         return values, labels
 
@@ -76,6 +81,7 @@ class _PairEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _read_new(self, X: Any, wanted: Collection[str]) -> pl.DataFrame:
         """A frame that holds those of the `wanted` columns that `X` has."""
+        X = _with_text_names(X)
         names = list(getattr(X, "columns", [None]))
         if not (hasattr(self, "feature_names_in_") and all(isinstance(n, str) for n in names)):
             return _frame(validate_data(self, X, reset=False, **_NUMBERS), self._names())
@@ -90,6 +96,7 @@ class TopScoringPairs(TransformerMixin, _PairEstimator):  # type: ignore[misc]
     """One column for each pair that `rank` picks: 1 where a ≥ b, else 0, and NaN if missing.
 
     The options are those of `rank`. `scale` applies the training rows' means and spreads.
+    `depth` is as in `screen`, without thinning.
 
     Attributes:
         pairs_: `rank`'s table of the chosen pairs.
@@ -110,6 +117,7 @@ class TopScoringPairs(TransformerMixin, _PairEstimator):  # type: ignore[misc]
         scale: bool = False,
         sep: str = "__",
         task: Task | None = None,
+        depth: Literal["check", "keep"] = "check",
         threads: int | None = None,
     ) -> None:
         self.k = k
@@ -119,12 +127,17 @@ class TopScoringPairs(TransformerMixin, _PairEstimator):  # type: ignore[misc]
         self.scale = scale
         self.sep = sep
         self.task = task
+        self.depth = depth
         self.threads = threads
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search all pairs of columns."""
-        table, target = self._labelled(*self._read_training(X, y), y)
-        self.pairs_ = rank(table, target, progress=False, **self.get_params())
+        values, labels = self._read_training(X, y)
+        table, target = self._labelled(values, labels, y)
+        options = self.get_params()
+        if one_of("depth", options.pop("depth"), ("check", "keep")) == "check":
+            _refuse_unequal_depth(values, table[target], self.task)
+        self.pairs_ = rank(table, target, progress=False, **options)
         self._scales = {
             name: _centre_and_spread(table[name]) if self.scale else (0.0, 1.0)
             for name in [*self.pairs_["a"], *self.pairs_["b"]]
@@ -223,12 +236,15 @@ class KTSPClassifier(ClassifierMixin, _PairEstimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The votes for the second class less half of those cast: votes − k/2 if none abstain.
 
-        For more classes, rows × classes: the share of votes in favour, less 1/2. NaN for no votes.
+        For more classes, rows × classes: the share of votes in favour, less 1/2. A class
+        whose rules all abstain gets −1, or 0 in a row that has no prediction.
         """
         tally = self._tally(X)
         if len(self.classes_) > 2:
-            return tally.shares - 0.5
-        return np.where(tally.n_voted > 0, tally.votes[:, 1] - tally.n_voted / 2, np.nan)
+            # A class without a voting rule must not outrank one that has the vote.
+            unheard = np.where(tally.winners == UNDECIDED, 0.0, -1.0)[:, None]
+            return np.where(tally.voted > 0, tally.shares - 0.5, unheard)
+        return tally.votes[:, 1] - tally.n_voted / 2
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class. A tie goes to the earlier of `classes_`."""
@@ -240,7 +256,7 @@ class KTSPClassifier(ClassifierMixin, _PairEstimator):  # type: ignore[misc]
         if fallback is None:
             fallback = np.nan if labels.dtype.kind in "iuf" else None
             warn(
-                f"No rule can vote in {undecided.sum():,} of {len(labels):,} rows, so their "
+                f"Too few rules can vote in {undecided.sum():,} of {len(labels):,} rows, so their "
                 f"prediction is {fallback}. Set `fallback` to give them a label."
             )
         mixed = isinstance(fallback, str) != (labels.dtype.kind == "U")
@@ -255,6 +271,25 @@ class KTSPClassifier(ClassifierMixin, _PairEstimator):  # type: ignore[misc]
     def _tally(self, X: Any) -> Tally:
         check_is_fitted(self)
         return self.signature_.tally(self._read_new(X, self.signature_.genes))
+
+
+def _refuse_unequal_depth(values: NDArray[np.float64], y: pl.Series, task: Task | None) -> None:
+    with warnings.catch_warnings(action="ignore", category=TspWarning):  # `rank` gives them.
+        target = target_of(y, task)
+    rows = target.present
+    labels, names = group_target(replace(target, values=target.values[rows]), bins=3)
+    remedy = 'Thin the counts to equal depth first, or pass depth="keep"'
+    refuse_unequal_depth(values[rows], labels, names, np.zeros(len(labels), np.int32), remedy)
+
+
+def _with_text_names(X: Any) -> Any:
+    """scikit-learn ignores names that are numbers, such as Entrez ids, and goes by position."""
+    if isinstance(X, pl.LazyFrame):
+        return X.collect()
+    names = list(getattr(X, "columns", ()))
+    if all(isinstance(name, str) for name in names) or names == list(range(len(names))):
+        return X
+    return X.rename(columns=str)
 
 
 def _frame(values: NDArray[np.float64], names: list[str]) -> pl.DataFrame:

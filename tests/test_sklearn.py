@@ -15,6 +15,7 @@ import polars_tsp
 from polars_tsp import InputError, TspWarning, signature
 from polars_tsp.sklearn import KTSPClassifier, TopScoringPairs
 from tests.signature.tables import planted, unequal_depth
+from tests.tables import random_values
 
 CONTAINERS = {
     "polars": lambda frame: frame,
@@ -124,7 +125,7 @@ def test_classifier_finds_columns_by_name(convert):
 def test_a_row_without_votes_gets_no_class(labels, nothing):
     X, y = np.array([[1, 2], [2, 1], [3, 4], [4, 3], [5, 6], [6, 5]]), labels * 3
     model, new = KTSPClassifier().fit(X, y), [[9, 0], [np.nan, 0]]
-    assert np.isnan(model.decision_function(new)).tolist() == [False, True]
+    assert model.decision_function(new).tolist() == [0.5, 0]
     with pytest.warns(TspWarning, match="1 of 2 rows"):
         first, second = model.predict(new)
     assert (first, str(second)) == (labels[1], nothing)
@@ -174,3 +175,21 @@ def test_import_without_the_extra_names_it(monkeypatch):
     monkeypatch.delitem(sys.modules, "polars_tsp.sklearn")
     with pytest.raises(ImportError, match=r"polars-tsp\[sklearn\]"):
         importlib.import_module("polars_tsp.sklearn")
+
+
+def test_column_names_that_are_numbers_still_match_by_name():
+    values, y = random_values(1, 30, 8), np.arange(30) % 2
+    X = pd.DataFrame(values, columns=range(1000, 1008))
+    model = KTSPClassifier(k=3).fit(X, y)
+    assert set(model.signature_.genes) < set(map(str, X.columns))
+    assert model.decision_function(X.iloc[:, ::-1]).tolist() == model.decision_function(X).tolist()
+    lazy = pl.from_numpy(values, list(map(str, X.columns))).lazy()
+    assert model.predict(lazy).tolist() == model.predict(X).tolist()
+
+
+def test_the_transformer_does_not_learn_sequencing_depth():
+    random, y = np.random.default_rng(0), np.arange(60) % 2
+    counts = random.poisson(np.outer(1 + 2 * y, random.lognormal(-1, 1, 200)))
+    with pytest.raises(InputError, match=r'Sequencing depth.*depth="keep"'):
+        TopScoringPairs().fit(counts, y)
+    assert TopScoringPairs(depth="keep").fit(counts, y).pairs_.height == 20

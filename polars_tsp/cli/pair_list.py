@@ -11,7 +11,7 @@ from polars_tsp.io._files import open_table
 from polars_tsp.io._layout import Layout, Notes
 
 PairsFile: TypeAlias = Annotated[
-    str | None, flag("Only these pairs: a table with columns a and b, as rank writes.", "FILE")
+    str | None, flag("Only these pairs: a table with columns a and b.", "FILE")
 ]
 
 

@@ -46,7 +46,7 @@ def fit(
         validation = polars_tsp.signature.cross_validate(
             frame, target, folds=folds, repeats=repeats, strata=reading.strata, **options
         )
-        summary += f"\n{validation}"
+        summary += f"\n{validation}\nThe folds were drawn with seed {options['seed']}."
     with writing():
         signature.save(out)
     print(*map(printable, [*summary.split("\n"), f"The signature is in {out}."]), sep="\n")

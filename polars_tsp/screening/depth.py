@@ -23,6 +23,7 @@ CLEAR_GAP = 0.02
 CLEAR_P_VALUE = 0.001
 TRIMMED_SHARE = 0.1
 
+_THIN_OR_KEEP = 'Pass depth="thin" to bring raw counts to equal depth, or depth="keep"'
 _PERMUTATIONS = 1999
 _CELLS_AT_ONCE = 2**22
 _DEEPEST = 10**9  # numpy's sampler stops here.
@@ -33,6 +34,7 @@ def refuse_unequal_depth(
     labels: NDArray[np.int16],
     label_names: Sequence[str],
     strata: NDArray[np.int32],
+    remedy: str = _THIN_OR_KEEP,
 ) -> None:
     """Refuse a wide table with many zeros whose share per sample clearly follows the labels."""
     if values.shape[1] < WIDE:
@@ -47,8 +49,7 @@ def refuse_unequal_depth(
         raise InputError(
             f"Sequencing depth seems to differ between classes: {means[most]:.1%} of the values "
             f"are zero in {label_names[most]!r} and {means[least]:.1%} in {label_names[least]!r}. "
-            'That alone makes pairs significant. Pass depth="thin" to bring raw counts to equal '
-            'depth, or depth="keep" if the zeros are the biology.'
+            f"That alone makes pairs significant. {remedy} if the zeros are the biology."
         )
 
 

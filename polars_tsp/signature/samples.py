@@ -72,5 +72,6 @@ def _explain_absence(absent: list[str], n_genes: int, columns: list[str]) -> str
     return (
         f"No sample is classified: the table has none of the signature's genes, such as "
         f"{listing(absent[:2])}. Its columns are {listing(columns, most=4)}. Give one column a "
-        f"gene, named as in training.{did_you_mean(absent[0], columns)}"
+        "gene, named as in training, or read genes in rows with `features_in_rows`."
+        f"{did_you_mean(absent[0], columns)}"
     )

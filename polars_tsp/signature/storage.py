@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from polars_tsp._checks import FilePath, path_text
+from polars_tsp._checks import FilePath, listing, path_text
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError
 from polars_tsp.io import staged
@@ -86,19 +86,18 @@ def _fault(data: dict[str, Any]) -> str | None:
     if not all(isinstance(name, str) for name in data["ids"]):
         return "'ids' are not column names"
     for number, rule in enumerate(data["rules"], start=1):
-        if not _is_rule(rule, classes):
-            return f"rule {number} does not hold two genes, one of the classes and a score"
+        if fault := _rule_fault(rule, classes):
+            return f"rule {number} {fault}"
     return None if data["rules"] else "it has no rules"
 
 
-def _is_rule(rule: object, classes: list[object]) -> bool:
-    return (
-        isinstance(rule, dict)
-        and rule.keys() == set(Rule._fields)
-        and isinstance(rule["a"], str)
-        and isinstance(rule["b"], str)
-        and rule["a"] != rule["b"]
-        and rule["favours"] in classes
-        and type(rule["score"]) in (int, float)
-        and 0 <= rule["score"] < 1e300
-    )
+def _rule_fault(rule: object, classes: list[object]) -> str | None:
+    if not isinstance(rule, dict) or rule.keys() != set(Rule._fields):
+        return f"needs exactly the keys {listing(Rule._fields)}"
+    if not (isinstance(rule["a"], str) and isinstance(rule["b"], str) and rule["a"] != rule["b"]):
+        return "needs two different genes, each in quotes"
+    if rule["favours"] not in classes:
+        return f"favours {rule['favours']!r}, which is none of {listing(classes)}"
+    if type(rule["score"]) not in (int, float) or not 0 <= rule["score"] < 1e300:
+        return "needs a score of at least 0"
+    return None

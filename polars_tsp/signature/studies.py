@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 FOLDS = 5
 MAX_REPEATS = 1_000
 
+_LISTED_PAIRS = (
+    "This holds only if the allowed pairs were chosen on other samples. Pairs that were ranked on "
+    "these samples score well even in noise."
+)
+
 
 class NoRulesError(InputError):
     """The table is sound, but every pair scores 0."""
@@ -112,7 +117,7 @@ def validate_study(
         held_out_in.tolist(),
         chosen,
         options | recipe.options | {"folds": folds, "repeats": repeats, "seed": seed},
-        _notes(study, held_out_in, predicted),
+        _notes(study, held_out_in, predicted) + ([] if pairs is None else [_LISTED_PAIRS]),
     )
 
 
@@ -151,8 +156,8 @@ def _notes(study: Study, held_out_in: NDArray[np.int64], predicted: NDArray[np.i
         )
     if undecided := np.count_nonzero(predicted == UNDECIDED):
         notes.append(
-            f"No rule voted in {undecided:,} of {predicted.size:,} predictions, which count as "
-            "errors."
+            f"Too few rules voted in {undecided:,} of {predicted.size:,} predictions, which count "
+            "as errors."
         )
     return notes
 

@@ -48,4 +48,6 @@ class Tally:
     def winners(self) -> NDArray[np.int64]:
         """Each row's class with the highest share, the earlier of equals, or `UNDECIDED`."""
         best = np.nan_to_num(self.shares, nan=-1).argmax(axis=1)
-        return np.where(self.n_voted > 0, best, UNDECIDED)
+        # Votes against all the classes that could vote point to one that could not.
+        heard = self.votes.any(axis=1) | self.voted.all(axis=1)
+        return np.where(heard, best, UNDECIDED)

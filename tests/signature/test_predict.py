@@ -42,7 +42,7 @@ def test_two_classes(row, expected):
         ((2, 1, 1, 3), ("C", 4, 0.0, 0.5, 1.0)),
         ((1, 3, 2, 4), ("A", 4, 1.0, 0.0, 1.0)),
         ((1, None, 2, 4), ("C", 2, None, 0.0, 1.0)),
-        ((None, None, 2, 4), ("B", 1, None, 0.0, None)),
+        ((None, None, 2, 4), (None, 1, None, 0.0, None)),
     ],
 )
 def test_the_highest_share_wins_and_then_the_earlier_class(row, expected):
@@ -136,3 +136,10 @@ def test_a_gene_that_is_not_numbers_is_an_error(cells, message):
 def test_three_classes_in_words():
     assert THREE.in_words()[2] == "If q > r, vote for A; otherwise against it."
     assert repr(THREE).endswith("A tie goes to the earliest of A, B, C.")
+
+
+def test_a_class_that_was_voted_against_does_not_win_for_want_of_a_rival():
+    rules = tuple(Rule(gene, "base", gene.upper(), 1.0) for gene in "abc")
+    new = pl.DataFrame({"base": 5, "a": [1, 1, 1], "b": [1, 9, 1], "c": [None, None, 1]})
+    predicted = Signature("y", ("A", "B", "C"), rules).predict(new)
+    assert predicted["prediction"].to_list() == [None, "B", "A"]

@@ -90,7 +90,7 @@ def test_a_fold_with_one_class_to_learn_from_predicts_nothing():
     batch = (pl.col("class") == "c0") & (pl.int_range(60) < 20)
     result = cross_validate(planted().with_columns(batch=batch), "class", strata="batch")
     assert result.predictions["prediction"].null_count() == 50
-    assert "No rule voted in 50 of 60" in repr(result)
+    assert "Too few rules voted in 50 of 60" in repr(result)
 
 
 def test_more_folds_than_rows_leave_one_out():
@@ -126,3 +126,9 @@ def test_batches_of_one_class_each_are_held_out_whole():
     table = as_frame(random_values(1, 40, 12), patients % 2, patient=patients)
     predictions = cross_validate(table, "y", strata="patient", seed=1).predictions
     assert predictions.select("patient", "fold").n_unique() == 20
+
+
+def test_allowed_pairs_come_with_a_caution():
+    table = as_frame(random_values(1, 20, 6), np.arange(20) % 2)
+    assert "chosen on other samples" in str(cross_validate(table, "y", pairs=table.tsp.rank("y")))
+    assert "chosen on other samples" not in str(cross_validate(table, "y"))
