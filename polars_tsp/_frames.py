@@ -187,7 +187,10 @@ def refuse_spoilt_numbers(column: pl.Series, name: str, remedy: str) -> None:
     """Refuse text that is mostly numbers: treating it as labels would hide a typing error."""
     blank = column.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS)
     filled = column.filter(~blank)
-    if 2 * text_as_numbers(filled).count() <= filled.len():
+    numbers = text_as_numbers(filled).drop_nulls()
+    # A gene that is 'Undetermined' in most samples is still a gene.
+    measured = (numbers != numbers.floor()).any() and 3 * numbers.n_unique() > 2 * filled.n_unique()
+    if 2 * numbers.len() <= filled.len() and not measured:
         return
     spoilt = (column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()).arg_true()
     if spoilt.is_empty():

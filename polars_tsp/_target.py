@@ -61,7 +61,7 @@ def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
     if clashes := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
         raise InputError(
             f"Labels in {column!r} differ only in case or spaces: {'; '.join(clashes[:5])}. "
-            "Spell each one way, or, if they do differ, rename one or cast the column to an Enum."
+            "Spell each one way or, if they do differ, rename one."
         )
 
 

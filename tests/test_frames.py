@@ -78,3 +78,9 @@ def test_spoilt_counts_that_pass_for_an_identifier_get_a_warning():
 def test_only_polars_frames_are_taken():
     with pytest.raises(InputError, match="not dict"):
         rank({"a": [1]}, "a")
+
+
+def test_a_gene_that_is_mostly_undetermined_is_an_error_too():
+    table = pl.DataFrame({"gene": ["24.1", "25.7", "31.2"] + ["Undetermined"] * 7, "g": 1.5})
+    with pytest.raises(InputError, match="row 4 holds 'Undetermined'"):
+        choose_features(table, None)

@@ -1,6 +1,5 @@
 """The file that `--pairs` names."""
 
-from collections.abc import Iterable
 from typing import Annotated, TypeAlias
 
 from polars_tsp._checks import listing
@@ -15,17 +14,13 @@ PairsFile: TypeAlias = Annotated[
 ]
 
 
-def read_pairs(path: str | None, columns: Iterable[str]) -> list[tuple[str, str]] | None:
-    """The file's `a` and `b`, less any apostrophe that keeps a name from being a formula."""
+def read_pairs(path: str | None) -> list[tuple[str, str]] | None:
+    """The file's `a` and `b`."""
     if path is None:
         return None
-    table, known = open_table(path, Layout(id="a", target="b"), Notes()), set(columns)
+    table = open_table(path, Layout(id="a", target="b"), Notes())
     if not {"a", "b"} <= set(table.names):
         raise InputError(
             f"`pairs` needs the columns 'a' and 'b', and {table.source} has {listing(table.names)}."
         )
-    first, second = (
-        [name if name in known else name.removeprefix("'") for name in text_of(table, end)]
-        for end in "ab"
-    )
-    return list(zip(first, second, strict=True))
+    return list(zip(text_of(table, "a"), text_of(table, "b"), strict=True))

@@ -36,7 +36,7 @@ def fit(
     check_file(out, [*reading.inputs, pairs])
     target, frame = require_target(reading.layout), reading.load().frame
     options: dict[str, Any] = {
-        "features": names_of(features), "k": k, "pairs": read_pairs(pairs, frame.columns),
+        "features": names_of(features), "k": k, "pairs": read_pairs(pairs),
         "disjoint": disjoint, "seed": resolve_seed(seed), "task": task, "depth": depth,
         **asdict(running),
     }  # fmt: skip

@@ -36,7 +36,7 @@ def transform(
     frame = reading.load().frame
     table = polars_tsp.transform(
         frame, names_of(features),
-        keep=list(dict.fromkeys(kept)), pairs=read_pairs(pairs, frame.columns), sample=sample,
+        keep=list(dict.fromkeys(kept)), pairs=read_pairs(pairs), sample=sample,
         seed=seed, scale=scale, sep=sep, check_names=check_names, max_pairs=max_pairs,
     )  # fmt: skip
     emit(table, out)

@@ -16,6 +16,9 @@ BLOCK_CELLS = 250_000
 # Fewer than for numbers: 'None', 'null' and 'Na' are labels in real studies.
 MISSING_LABELS = ["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "<NA>"]
 
+ESCAPED = r"^'([-=+@])"
+"""The apostrophe with which a writer kept a name from being a formula."""
+
 _PROBED_ROWS = 50
 
 
@@ -37,7 +40,7 @@ class CellTable:
     decimal: str | None = None
 
     def text(self, position: int) -> pl.Series:
-        return self._gather(self.columns[[position]])
+        return self._gather(self.columns[[position]]).str.replace(ESCAPED, "$1")
 
     def select(self, positions: Sequence[int], names: list[str]) -> "CellTable":
         return replace(self, names=names, columns=self.columns[list(positions)])
@@ -88,12 +91,17 @@ class CellTable:
 
     def _refuse_spoilt(self, position: int, kinds: NDArray[np.uint8]) -> None:
         spoilt = np.flatnonzero(kinds & ~np.uint8(cell.NUMBER))
-        numeric = np.count_nonzero(kinds & (cell.NUMBER | cell.MALFORMED))
-        if spoilt.size and 2 * numeric >= np.count_nonzero(kinds):
+        numeric = kinds & (cell.NUMBER | cell.MALFORMED) > 0
+        if not (spoilt.size and numeric.any()):
+            return
+        # A gene that is 'Undetermined' in most samples is still a gene.
+        text = self.text(position)
+        n_numbers, n_words = text.filter(numeric).n_unique(), text[spoilt].n_unique()
+        if 2 * numeric.sum() >= np.count_nonzero(kinds) or n_numbers > 2 * n_words:
             row = int(spoilt[0])
             remedy = "give `decimal`, " if kinds[row] == cell.MALFORMED else ""
             raise InputError(
-                f"{self._place(position, row)} holds {self.text(position)[row]!r} among numbers. "
+                f"{self._place(position, row)} holds {text[row]!r} among numbers. "
                 f"Fix the cell (empty or NA if it is missing), {remedy}or leave "
                 f"{self.names[position]!r} out with `exclude`."
             )

@@ -17,7 +17,11 @@ ROW_NAMES = ""
 """The name, while a table is being read, of a first column that has none."""
 
 _NO_NAME = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")
-_OTHER_ID = re.compile(r"(?i)(patient|subject|donor|sample|case)[ _.-]?(id|no|number)?|.*[ _.]id")
+_OTHER_ID = re.compile(
+    r"(?i:(patient|subject|participant|individual|donor|sample|specimen|case|mouse|rat|animal)"
+    r"[ _.-]?(id|no|nr|num|number|#)?\.?|.*[ _.](id|no\.))|No\.?|Nr\.?|#"
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d 00:00:00|\d\d?-(Mar|Sep|Oct|Dec)")
 # What featureCounts, GCT, Salmon, RSEM, BioMart and others put beside the samples, folded.
 _ANNOTATION = re.compile(
     r"chr|chrom|chromosome(name)?|seqnames?|strand|width|gc(content)?|description|name|id"
@@ -26,7 +30,12 @@ _ANNOTATION = re.compile(
     r"|entrez(gene)?|gene|probe(set)?(id)?|idref|gweight"
 )
 _VALUE_WORDS = (*MISSING_WORDS, "true", "false", "inf", "-inf")
-_HTSEQ_TOTALS = (
+# What HTSeq and STAR put among the genes.
+_TOTALS = (
+    "N_unmapped",
+    "N_multimapping",
+    "N_noFeature",
+    "N_ambiguous",
     "__no_feature",
     "__ambiguous",
     "__too_low_aQual",
@@ -63,6 +72,14 @@ def refuse_repeats(names: Iterable[str], what: str, source: str, remedy: str = "
     if twice := repeated(filter(None, names)):
         raise InputError(
             f"{source} repeats {what}: {listing(twice, most=20)}. Make each one unique{remedy}."
+        )
+
+
+def warn_of_dates(table: Table, notes: Notes) -> None:
+    if dates := list(filter(_DATE.fullmatch, table.names)):
+        notes.warn(
+            f"Some features of {table.source} are named like dates: {listing(dates)}. "
+            "A spreadsheet does that to genes such as SEPT2; restore their names."
         )
 
 
@@ -112,16 +129,24 @@ def turn(table: Table, id: str | None, notes: Notes) -> tuple[pl.Series, Table]:
     names = table.text(key).to_list()
     if others := [name for name in annotations if name != table.names[key]]:
         notes.append(f"Left out columns that describe features, not samples: {listing(others)}.")
+    if table.names[key] == ROW_NAMES and others and all(map(str.isdigit, names)):
+        notes.warn(
+            f"The features of {table.source} are named by its row names, {listing(names, most=3)}. "
+            f"If those are only row numbers, give a column such as {others[0]!r} as `id`."
+        )
     samples = without(table, {ROW_NAMES, table.names[key], *annotations})
     if not samples.names:
         raise InputError(f"{table.source} has no column of numbers. Check `features_in_rows`.")
     refuse_repeats(samples.names, "sample names", table.source)
+    among = table.names[table.names.index(samples.names[0]) : table.names.index(samples.names[-1])]
+    if failed := [n for n in others if n in among and not _ANNOTATION.fullmatch(folded(n))]:
+        notes.warn(f"Left out samples of {table.source} that hold no numbers: {listing(failed)}.")
     if not any(names):
         raise InputError(f"{table.source} has no feature names in {table.names[key]!r}. Give `id`.")
     if nameless := names.count(""):
         notes.warn(f"Left out {counted(nameless, 'row')} of {table.source} with no feature name.")
-    if totals := [name for name in _HTSEQ_TOTALS if name in names]:
-        notes.append(f"Left out HTSeq's totals: {listing(totals)}.")
+    if totals := [name for name in _TOTALS if name in names]:
+        notes.append(f"Left out the counts of unassigned reads: {listing(totals)}.")
     notes.append(f"Features are in rows, named by {table.names[key] or 'the row names'!r}.")
     return pl.Series(samples.names), without(samples.turned(names), {"", *totals})
 

@@ -11,7 +11,7 @@ from polars_tsp._checks import listing
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError
 from polars_tsp.io._names import find_name
-from polars_tsp.io._rows import Row
+from polars_tsp.io._rows import HEAD_ROWS, Row
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _BYTES_PER_XML_BYTE = 5
 
 
-def excel_rows(path: Path, sheet: str | None) -> tuple[str, Iterator[Row]]:
+def excel_rows(path: Path, sheet: str | None, holding: str | None) -> tuple[str, Iterator[Row]]:
     """The name and the rows of `sheet`, or of the workbook's only table."""
     try:
         import fastexcel
@@ -33,7 +33,7 @@ def excel_rows(path: Path, sheet: str | None) -> tuple[str, Iterator[Row]]:
             size = sum(part.file_size for part in archive.infolist())
         require_memory(_BYTES_PER_XML_BYTE * size, f"Reading {path.name}", "Save it as CSV.")
         book = fastexcel.read_excel(path.read_bytes())
-        name = _choose_sheet(book, sheet, path.name)
+        name = _choose_sheet(book, sheet, holding, path.name)
         text, numbers = (
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
             for dtype in ("string", "float")
@@ -46,7 +46,7 @@ def excel_rows(path: Path, sheet: str | None) -> tuple[str, Iterator[Row]]:
     return name, _rows(text, numbers)
 
 
-def _choose_sheet(book: "ExcelReader", sheet: str | None, source: str) -> str:
+def _choose_sheet(book: "ExcelReader", sheet: str | None, holding: str | None, source: str) -> str:
     names = book.sheet_names
     if sheet is not None:
         if (position := find_name(names, sheet)) is None:
@@ -54,11 +54,20 @@ def _choose_sheet(book: "ExcelReader", sheet: str | None, source: str) -> str:
         return names[position]
     if len(names) == 1:
         return names[0]
-    sheets = (book.load_sheet(name, header_row=None) for name in names)
-    tables = [s.name for s in sheets if s.visible == "visible" and min(s.height, s.width) > 1]
-    if len(tables) > 1:
-        raise InputError(f"{source} has several tables, {listing(tables)}. Choose with `sheet`.")
-    return (tables or names)[0]
+    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)
+    tables = {s.name: s for s in sheets if s.visible == "visible" and min(s.height, s.width) > 1}
+    if len(tables) < 2:
+        return next(iter(tables), names[0])
+    holders = [name for name, table in tables.items() if _holds(table.to_polars(), holding)]
+    if len(holders) != 1:
+        remedy = "Save the sample sheet as a file of its own" if holding else "Choose with `sheet`"
+        raise InputError(f"{source} has several tables, {listing(tables)}. {remedy}.")
+    return holders[0]
+
+
+def _holds(table: pl.DataFrame, name: str | None) -> bool:
+    cells = [cell for row in table.head(HEAD_ROWS).rows() for cell in row if cell]
+    return find_name(cells, name) is not None
 
 
 def _rows(text: pl.DataFrame, numbers: pl.DataFrame) -> Iterator[Row]:

@@ -11,7 +11,7 @@ import polars as pl
 from polars_tsp._checks import FilePath, path_text
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, LimitError, OptionError
-from polars_tsp.io._cells import BLOCK_CELLS, CellTable
+from polars_tsp.io._cells import BLOCK_CELLS, ESCAPED, CellTable
 from polars_tsp.io._excel import excel_rows
 from polars_tsp.io._layout import SEPARATORS, Layout, Notes
 from polars_tsp.io._rows import Row, split_header
@@ -28,8 +28,11 @@ _SMALLER = "Use fewer rows or columns, or a larger machine."
 _BYTES_A_CELL, _INLINE_TEXT, _BYTES_A_NUMBER = 16, 12, 8
 
 
-def open_table(given: FilePath, layout: Layout, notes: Notes) -> Table:
-    """Read a local file. Its first bytes tell the format, so its name does not matter."""
+def open_table(given: FilePath, layout: Layout, notes: Notes, holding: str | None = None) -> Table:
+    """Read a local file. Its first bytes tell the format, so its name does not matter.
+
+    Of a workbook's several tables, the only one `holding` that name is read.
+    """
     path = _local_file(given)
     try:
         with path.open("rb") as file:
@@ -42,7 +45,7 @@ def open_table(given: FilePath, layout: Layout, notes: Notes) -> Table:
                 return _typed_table(path, form)
             if form != "Excel":
                 return _text_table(file, path, form == "gzip", layout, notes)
-            sheet, rows = excel_rows(path, layout.sheet)
+            sheet, rows = excel_rows(path, layout.sheet, holding)
             notes.append(f"Read sheet {sheet!r} of {path.name}.")
             return _cell_table(rows, path.name, None, layout, notes, share_read=lambda: 1.0)
     except OSError as error:
@@ -110,6 +113,7 @@ def _cell_table(
 ) -> CellTable:
     roles = (layout.id,) if layout.features_in_rows else (layout.id, layout.target)
     names, data = split_header(rows, source, [name for name in roles if name], notes)
+    names = pl.Series(names, dtype=pl.String).str.replace(ESCAPED, "$1").to_list()
     cells, lines, held = pl.Series(dtype=pl.String), [], 0
     for block in _blocks(data, len(names)):
         lines += [row.line for row in block]

@@ -27,6 +27,17 @@ def sheet_key(sheet: Table, id: str | None, ids: pl.Series, table: Table) -> str
     key = max(matches, key=matches.__getitem__)
     if namesake is not None and matches[list(texts)[namesake]]:
         key = list(texts)[namesake]
+    elif rivals := [
+        name
+        for name, text in texts.items()
+        if 2 * matches[name] > matches[key]
+        and text.is_unique().all()
+        and not text.equals(texts[key])
+    ]:
+        raise InputError(
+            f"In {sheet.source}, both {key!r} and {rivals[0]!r} could be the ids of "
+            f"{table.source}, and they give different labels. Name the right one as `id`."
+        )
     if not matches[key]:
         crossed = any(not set(table.names).isdisjoint(text) for text in texts.values())
         raise InputError(

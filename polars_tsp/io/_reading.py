@@ -10,6 +10,7 @@ from polars_tsp.errors import InputError, OptionError
 from polars_tsp.io._columns import (
     is_id_name,
     refuse_repeats,
+    warn_of_dates,
     without,
     without_nameless,
 )
@@ -86,7 +87,10 @@ def load(path: FilePath, layout: Layout) -> Loaded:
     ids, table = find_samples(table, [] if sheet is None else sheet.names, layout, notes)
     if sheet is not None:
         if ids is None:
-            raise InputError(f"{table.source} has no sample ids to join `labels` by. Give `id`.")
+            raise InputError(
+                f"{table.source} has no sample ids to join `labels` by; row numbers do not count. "
+                "Give its column of ids a name, and that name as `id`."
+            )
         key = sheet_key(sheet, layout.id, ids, table)
         if layout.target is None and (layout.strata is None or layout.classes):
             layout = replace(layout, target=only_label(sheet, key))
@@ -96,6 +100,7 @@ def load(path: FilePath, layout: Layout) -> Loaded:
         roles if ids is None else [pl.Series(ids.name, [i or None for i in ids], pl.String), *roles]
     )
     refuse_repeats([*(column.name for column in first), *table.names], "names", table.source)
+    warn_of_dates(table, notes)
     frame = pl.DataFrame([*first, *map(_id_as_text, table.typed())])
     if layout.classes:
         if layout.target is None:
@@ -112,7 +117,7 @@ def _open_sheet(layout: Layout, notes: Notes) -> Table | None:
     if layout.labels is None:
         return None
     hints = Layout(target=layout.target, id=layout.id, decimal=layout.decimal)
-    sheet = without_nameless(open_table(layout.labels, hints, notes), notes)
+    sheet = without_nameless(open_table(layout.labels, hints, notes, layout.target), notes)
     refuse_repeats(sheet.names, "column names", sheet.source)
     return sheet
 

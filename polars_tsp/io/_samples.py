@@ -17,6 +17,15 @@ def refuse_other_orientation(table: Table, layout: Layout) -> None:
     is_column = find_name(table.names, layout.target) is not None
     if layout.target is None or is_column != layout.features_in_rows:
         return
+    if (
+        is_column
+        and find_name(table.names, layout.target) == 0
+        and len(table.names) > len(set(table.names))
+    ):
+        raise OptionError(
+            f"In {table.source}, the row of {layout.target!r} stands where the header should. "
+            "Put the sample names first."
+        )
     is_row = find_name(table.text(0).to_list(), layout.target) is not None
     if is_row != is_column:
         found, remedy = ("row", "Set") if is_row else ("column", "Drop")

@@ -39,7 +39,7 @@ def refuse_unequal_depth(
     """Refuse a wide table with many zeros whose share per sample clearly follows the labels."""
     if values.shape[1] < WIDE:
         return
-    zeros, measured = values == 0, ~np.isnan(values)
+    zeros, measured = _zeros(values), ~np.isnan(values)
     means = np.bincount(labels, _shares(zeros, measured)) / np.bincount(labels)
     if means.max() < MANY_ZEROS or np.ptp(means) < CLEAR_GAP:
         return
@@ -48,9 +48,16 @@ def refuse_unequal_depth(
     if _p_value(_shares(zeros & typical, measured & typical), labels, strata) <= CLEAR_P_VALUE:
         raise InputError(
             f"Sequencing depth seems to differ between classes: {means[most]:.1%} of the values "
-            f"are zero in {label_names[most]!r} and {means[least]:.1%} in {label_names[least]!r}. "
+            f"are zero in {label_names[most]!r} and {means[least]:.1%} in {label_names[least]!r} "
+            "(or, on a log scale, at the sample's floor). "
             f"That alone makes pairs significant. {remedy} if the zeros are the biology."
         )
+
+
+def _zeros(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Zeros, also where log-CPM or the like has moved them: values tied at a sample's least."""
+    least = values == np.fmin.reduce(values, axis=1, keepdims=True)
+    return np.asarray((values == 0) | (least & (least.sum(axis=1, keepdims=True) > 1)))
 
 
 def _shares(zeros: NDArray[np.bool_], measured: NDArray[np.bool_]) -> NDArray[np.float64]:

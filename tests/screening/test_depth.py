@@ -29,10 +29,13 @@ def test_unequal_depth_stops_the_screen(seed):
         low_counts(seed, deeper=2).tsp.screen("y", **QUICK)
 
 
-def test_normalising_does_not_hide_it():
+@pytest.mark.parametrize("prior", [0, 0.5])
+def test_normalising_does_not_hide_it(prior):
     table = low_counts(0, deeper=2)
     counts = table.drop("y").to_numpy()
-    logged = as_frame(np.log1p(1e6 * counts / counts.sum(axis=1, keepdims=True)), table["y"])
+    logged = as_frame(
+        np.log1p(1e6 * (counts + prior) / counts.sum(axis=1, keepdims=True)), table["y"]
+    )
     with pytest.raises(InputError, match="Sequencing depth"):
         logged.tsp.screen("y", **QUICK)
     with pytest.raises(InputError, match="needs raw counts"):
