@@ -109,6 +109,16 @@ def run_live_tests() -> bool:
 def own_rows(table: pl.DataFrame, notes: list[str]) -> Iterator[Row]:
     """The comparisons that can run on a prepared table; `notes` gains why the others cannot."""
     notes.append(f"The table has {_shape(table)} (rows with a target × features).")
+    notes.append(
+        "Both sides took the target as amounts."
+        if table[own_table.TARGET].dtype.is_float()
+        else "Both sides took the target as classes, a factor in R. If it is numeric in your own R "
+        "call, pass --task regression here, and task to polars_tsp."
+    )
+    notes.append(
+        "Where features tie in a selector, R's pick was given precedence. Left alone, polars_tsp "
+        "takes the earlier column, and later picks can then differ."
+    )
     for comparison in own_table.plan(table):
         function, part = comparison.function, comparison.part
         reasons = [why for need in comparison.needs if (why := r.why_absent(*need))]

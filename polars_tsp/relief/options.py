@@ -101,7 +101,8 @@ def resolve_settings(
     }
     for name in options:
         if name not in checks:
-            hint = did_you_mean(name, checks) or f" Relief's are {listing(checks, most=20)}."
+            near = did_you_mean(name, [*checks, "nperm", "threads", "estimator", "strata"])
+            hint = near or f" Relief's are {listing(checks, most=20)}."
             raise OptionError(f"There is no option {name!r}.{hint}")
     settings = Settings(
         estimator_for(estimator, target.task),
@@ -149,6 +150,11 @@ def _cost_matrix(
     if not (np.isfinite(costs).all() and (costs >= 0).all() and costs.any()):
         raise OptionError(
             f"{name} must hold finite costs of at least 0 off its diagonal, and one above 0."
+        )
+    if list(classes) == sorted(classes) != sorted(classes, key=str.casefold):
+        warn(
+            f"{name} follows the class order {listing(classes)}, with capitals first, unlike R's "
+            "factor(). Cast the target to an Enum for another order."
         )
     return tuple(map(tuple, costs.tolist()))
 

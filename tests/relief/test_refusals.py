@@ -79,3 +79,14 @@ def test_work_that_cannot_fit_is_refused(monkeypatch):
         permute(TABLE, "y", nperm=1_000_000)
     with pytest.raises(LimitError, match="Lower discretization_sample"):
         score(make_table(1, 2000), "y", binary_evaluation=True, discretization_sample=0)
+
+
+def test_costs_over_classes_that_r_would_sort_otherwise_get_a_warning():
+    table = pl.DataFrame({"x": range(8), "y": ["adj", "Normal"] * 4})
+    with pytest.warns(TspWarning, match="'Normal', 'adj', with capitals first"):
+        score(table, "y", estimator="ReliefFexpC", cost_matrix=[[0, 1], [5, 0]])
+
+
+def test_rs_name_for_threads_is_recognised():
+    with pytest.raises(OptionError, match="Did you mean 'threads'"):
+        score(pl.DataFrame({"x": range(8), "y": [0, 1] * 4}), "y", maxThreads=2)
