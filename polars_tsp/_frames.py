@@ -52,6 +52,8 @@ def require_column(known: Collection[str], name: object, role: str) -> str:
         raise OptionError(f"{role} must be a column name, not {type(name).__name__}.")
     if name not in known:
         hint = did_you_mean(name, known) or f" The columns are {listing(known)}."
+        if role == "target" and any(other.endswith(f"__{name}") for other in known):
+            hint = f" `transform` made pairs of it; give it keep={name!r}."
         raise InputError(f"The table has no column {name!r} (given as {role}).{hint}")
     return name
 

@@ -84,3 +84,8 @@ def test_a_gene_that_is_mostly_undetermined_is_an_error_too():
     table = pl.DataFrame({"gene": ["24.1", "25.7", "31.2"] + ["Undetermined"] * 7, "g": 1.5})
     with pytest.raises(InputError, match="row 4 holds 'Undetermined'"):
         choose_features(table, None)
+
+
+def test_a_numeric_target_that_became_pairs_is_explained():
+    with pytest.raises(InputError, match="keep='count'"):
+        TABLE.tsp.transform().mi.select("count")

@@ -1,5 +1,6 @@
 """Which pairs a transform builds, and which columns it passes through."""
 
+import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import comb
@@ -166,8 +167,8 @@ def _read_pair(pair: object) -> tuple[str, ...]:
     names = tuple(pair) if isinstance(pair, tuple | list | np.ndarray) else ()
     if len(names) != 2 or not all(isinstance(name, str) for name in names):
         raise OptionError(
-            f"Each of pairs must be two column names, not {pair!r}. "
-            "Pass a list such as [('a', 'b')], or what `rank` returns."
+            f"Each of pairs must be two column names, not {reprlib.repr(pair)}. "
+            "Pass a list such as [('a', 'b')], what `rank` returns, or a screen's `summary`."
         )
     if names[0] == names[1]:
         raise OptionError(f"pairs compares {names[0]!r} with itself. Name two different columns.")

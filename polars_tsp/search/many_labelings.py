@@ -1,5 +1,7 @@
 """The best pairs for each of many labelings, which share one pass over the pairs."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,6 +25,7 @@ from polars_tsp.search.rules import Rules
 from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, CANDIDATE, Shortlist
 
 _LABELINGS_A_PASS = 2 * CHUNK
+_BYTES_A_PASS = 2**31  # With more candidates than this, sorting them is the cost, not the pass.
 _ROW_COUNTS_A_PATCH = 2**26
 _WIDEST_BAND = 16
 
@@ -46,15 +49,24 @@ def shortlist_pairs(
         widest=_WIDEST_BAND,
         area=_ROW_COUNTS_A_PATCH // cost,
     )
-    shortlists = []
+
+    def search(
+        numbers: NDArray[np.intp], hopeful: bool, advance: Callable[[], object]
+    ) -> Candidates:
+        one_pass = _Pass(ranks, labelings[numbers], rules, hopeful)
+        for _ in sweep(patches, one_pass.start_scan, one_pass.shortlist, runner):
+            advance()
+        found = one_pass.shortlist.close(final=alone).copy()
+        found["labeling"] = numbers[found["labeling"]]
+        if not hopeful or not len(again := numbers[one_pass.shortlist.cut_short()]):
+            return found
+        redone = search(again, False, lambda: None)
+        found = np.concatenate([found[~np.isin(found["labeling"], again)], redone])
+        return found[np.argsort(found["labeling"], kind="stable")]
+
+    # A shard cannot tell whether its hopes came true, so it takes no chances.
     with runner.tracking("Searching pairs", len(passes) * len(patches)) as advance:
-        for start, stop in passes:
-            search = _Pass(ranks, labelings[start:stop], rules)
-            for _ in sweep(patches, search.start_scan, search.shortlist, runner):
-                advance()
-            shortlists.append(search.shortlist.close(final=alone).copy())
-            shortlists[-1]["labeling"] += start
-    return np.concatenate(shortlists)
+        return np.concatenate([search(np.arange(*span), alone, advance) for span in passes])
 
 
 def _labelings_a_pass(ranks: Ranks, n_labelings: int, rules: Rules, alone: bool) -> int:
@@ -67,14 +79,18 @@ def _labelings_a_pass(ranks: Ranks, n_labelings: int, rules: Rules, alone: bool)
         "Lower `k` or `nperm`." if alone else "Lower `k` or `nperm`, or use one shard.",
     )
     at_worst = BYTES_A_CANDIDATE * rules.most_candidates(ranks.n_columns)
-    return int(np.clip((free_memory() - kept) // at_worst, 1, _LABELINGS_A_PASS))
+    surely_fit = (free_memory() - kept) // at_worst
+    enough = _BYTES_A_PASS // (BYTES_A_CANDIDATE * likely)
+    return max(1, min(_LABELINGS_A_PASS, surely_fit, enough))
 
 
 class _Pass:
     """One pass over the pairs."""
 
-    def __init__(self, ranks: Ranks, labelings: NDArray[np.int16], rules: Rules) -> None:
-        self.shortlist = Shortlist(rules, len(labelings), ranks.n_columns)
+    def __init__(
+        self, ranks: Ranks, labelings: NDArray[np.int16], rules: Rules, hopeful: bool
+    ) -> None:
+        self.shortlist = Shortlist(rules, len(labelings), ranks.n_columns, hopeful=hopeful)
         self._problem = pose(ranks, labelings, rules)
         self._memberships = _memberships(self._problem, ranks.has_gaps, rules.both_orders)
         self._bar = self.shortlist.floors, _hurdles(self._problem, self.shortlist.floors)

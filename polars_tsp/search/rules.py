@@ -9,6 +9,7 @@ from polars_tsp._limits import MAX_K
 
 TieBreak: TypeAlias = Literal["margin", "order"]
 
+_SPARE_PAIRS = 20
 _CROWDED = 0.4
 _CANDIDATES_A_PICK = 40
 
@@ -36,6 +37,11 @@ class Rules:
         A better pair displaces at most two disjoint ones, so 2k − 1 of those always leave k.
         """
         return 2 * self.k - 1 if self.disjoint else self.k
+
+    @property
+    def hopeful_length(self) -> int:
+        """Nearly always enough, and far cheaper for a large k. Whatever is picked is exact."""
+        return min(self.safe_length, self.k + _SPARE_PAIRS + self.k // 20)
 
     def most_candidates(self, n_columns: int) -> int:
         """The most pairs that one labeling's shortlist can hold."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polars_tsp._kernels.search.candidates import Candidates, prune, scatter_by_labeling
 from polars_tsp._limits import require_memory
@@ -25,7 +26,11 @@ class Shortlist:
     The order of arrival changes how soon the floors rise, never what is picked.
     """
 
-    def __init__(self, rules: Rules, n_labelings: int, n_columns: int) -> None:
+    def __init__(
+        self, rules: Rules, n_labelings: int, n_columns: int, *, hopeful: bool = False
+    ) -> None:
+        """A `hopeful` list sets floors sooner than is safe: see `Rules.hopeful_length`."""
+        self._length = rules.hopeful_length if hopeful else rules.safe_length
         self.floors = np.zeros(n_labelings, dtype=CANDIDATE)
         """For each labeling, what a pair has to beat. Replaced, never changed in place."""
         self._rules, self._n_columns = rules, n_columns
@@ -42,12 +47,17 @@ class Shortlist:
         if self._is_due():
             with self._prune_lock:
                 if self._is_due():
-                    self._prune(self._rules.safe_length, final=False)
+                    self._prune(self._length, final=False)
 
     def close(self, *, final: bool) -> Candidates:
         """By labeling, best first: the picked pairs if `final`, else all that a merge may need."""
-        self._prune(self._rules.k if final else self._rules.safe_length, final=final)
+        self._prune(self._rules.k if final else self._length, final=final)
         return self._kept
+
+    def cut_short(self) -> NDArray[np.intp]:
+        """After the final close, the labelings whose floor rose too high to leave k pairs."""
+        picked = np.bincount(self._kept["labeling"], minlength=len(self.floors))
+        return np.flatnonzero((picked < self._rules.k) & (self.floors["score"] > 0))
 
     def _is_due(self) -> bool:
         return 2 * self._n_waiting > len(self._kept)
@@ -73,8 +83,8 @@ class Shortlist:
         uses = np.zeros((2, self._n_columns), dtype=np.int32)
         for start, stop in spans(len(floors), _PRUNED_AT_ONCE // max(1, sizes.max())):
             n_kept += prune(
-                grouped, bounds[start : stop + 1], wanted, self._rules.disjoint, final,
-                floors, uses, kept[n_kept:],
+                grouped, bounds[start : stop + 1], wanted, self._rules.safe_length,
+                self._rules.disjoint, final, floors, uses, kept[n_kept:],
             )  # fmt: skip
         self._kept, self.floors = kept[:n_kept], floors
 

@@ -9,7 +9,7 @@ from polars_tsp.search.many_labelings import shortlist_pairs
 from polars_tsp.search.one_labeling import best_pairs
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.rules import Rules
-from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, pick
+from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, Shortlist, pick
 from tests.naive import search as naive
 from tests.tables import permuted, random_labels, random_values, search_options, search_problems
 
@@ -81,6 +81,15 @@ def test_a_large_k_is_not_refused_for_a_worst_case_that_never_comes(monkeypatch)
     rules, labelings = Rules(100, True, True, "margin"), permuted(random_labels(1, 30, 2), 100)
     assert len(labelings) * rules.most_candidates(1000) * 32 > 10**8
     assert_as_one_by_one(random_values(1, 30, 1000), labelings, rules, n_shards=2)
+
+
+def test_labelings_whose_floor_rose_too_soon_are_searched_again(monkeypatch):
+    monkeypatch.setattr(Rules, "hopeful_length", property(lambda rules: rules.k))
+    redone, cut_short = [], Shortlist.cut_short
+    monkeypatch.setattr(Shortlist, "cut_short", lambda s: redone.append(cut_short(s)) or redone[-1])
+    labelings = permuted(random_labels(1, 40, 2), 200)
+    assert_as_one_by_one(random_values(1, 40, 24), labelings, Rules(10, True, True, "margin"))
+    assert 0 < len(redone[0]) < 200
 
 
 def test_a_flood_of_ties_does_not_swell_the_shortlist():

@@ -45,6 +45,7 @@ def prune(
     grouped: Candidates,
     bounds: NDArray[np.int64],
     wanted: int,
+    most_uses: int,
     disjoint: bool,
     final: bool,
     floors: Candidates,
@@ -54,7 +55,7 @@ def prune(
     """Write to `kept`, best first within each labeling, the candidates that can still be picked.
 
     A labeling's list ends at its `wanted`-th pair (disjoint pair, if `disjoint`), which becomes
-    its floor. A pair outside the best `wanted` of either of its columns goes too, and when
+    its floor. A pair outside the best `most_uses` of either of its columns goes too, and when
     `final`, every pair that overlaps a picked one. `uses` is zeroed scratch, 2 × columns.
     Returns the number kept.
     """
@@ -71,7 +72,7 @@ def prune(
                 break
             end += 1
             free = not (disjoint and (taken[a] or taken[b]))
-            if free or not (final or met[a] >= wanted or met[b] >= wanted):
+            if free or not (final or met[a] >= most_uses or met[b] >= most_uses):
                 kept[n_kept] = candidate
                 n_kept += 1
             met[a] += 1
