@@ -64,6 +64,8 @@ def _peak_after(work: Callable[..., object], *arguments: Any) -> float:
 
 
 def show_time(seconds: float) -> str:
+    if seconds < 0.001:
+        return f"{seconds * 1e6:.3g} µs"
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 

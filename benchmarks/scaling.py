@@ -79,7 +79,7 @@ def sizing() -> Iterator[Row]:
         ("Relief, one labeling", a_labeling, a_labeling * 1_000),
     ):
         estimate = f"estimate for 10,000 × 60,000: {whole / 3600:.2f} core hours"
-        yield Row(f"10,000 rows, one thread: {work}", f"{seconds * 1e6:,.1f} µs", estimate, *"–––")
+        yield Row(f"10,000 rows, one thread: {work}", show_time(seconds), estimate, *"–––")
 
 
 def memory() -> Iterator[Row]:
