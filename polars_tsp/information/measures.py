@@ -4,17 +4,14 @@ Each measure is taken over the rows in which X, Y and Z all have a value, and is
 by those rows' share of all rows.
 """
 
-import math
 from enum import Enum, auto
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._fixed_point import entropy_weights, unit_for
 from polars_tsp._parallel import Runner
 from polars_tsp.information.blocks import Block, Categories, Cells, Codes
-
-_INTEGER_BITS = 63
 
 
 class Measure(Enum):
@@ -34,9 +31,9 @@ def measure(
     """The measure for each feature. Without a context, JOINT and CONDITIONAL are both I(X;Y)."""
     n_rows = len(target)
     if kind is Measure.GINI:
-        weights, unit = np.arange(n_rows + 1) ** 2, _unit_for(n_rows)
+        weights, unit = np.arange(n_rows + 1) ** 2, unit_for(n_rows)
     else:
-        weights, unit = _entropy_weights(n_rows)
+        weights, unit = entropy_weights(n_rows)
     gini_unit = unit if kind is Measure.GINI else 0
     context = np.zeros_like(target) if context is None else context
     cells = Cells(context, target)
@@ -55,26 +52,3 @@ def measure(
     for result, positions in zip(results, features.positions, strict=True):
         values[positions] = result
     return values
-
-
-@lru_cache(maxsize=2)
-def _entropy_weights(n_rows: int) -> tuple[NDArray[np.int64], int]:
-    """c ln c for each count, in whole units of 1 / `unit`.
-
-    Only the logarithms of primes are rounded, and the others are their sums. So ln ab is exactly
-    ln a + ln b: scores that are equal on paper are equal here, and independence gives exactly 0.
-    """
-    unit = _unit_for(n_rows * math.log(n_rows + 1))
-    logarithms = np.zeros(n_rows + 1, np.int64)
-    for number in range(2, n_rows + 1):
-        if logarithms[number] == 0:  # No smaller prime divides it.
-            power, logarithm = number, round(math.log(number) * unit)
-            while power <= n_rows:
-                logarithms[power::power] += logarithm
-                power *= number
-    return np.arange(n_rows + 1) * logarithms, unit
-
-
-def _unit_for(largest: float) -> int:
-    """The finest power of two in which sums up to `largest` fit an integer."""
-    return 1 << (_INTEGER_BITS - math.ceil(math.log2(largest + 1)))

@@ -1,11 +1,9 @@
-"""Mutual information in fixed point, and what a pair needs to reach a given amount of it."""
-
-import math
-from functools import lru_cache
+"""A search as the kernels take it, and what a pair needs to reach a given information."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._fixed_point import entropy_weights
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import Problem, fill_margins
 from polars_tsp._parallel import Runner, spans
@@ -18,13 +16,13 @@ _SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
 
 def pose(ranks: Ranks, labels: NDArray[np.int16], rules: Rules) -> Problem:
     """The kernels' view of a search. `labels` is labelings × rows, with no class empty."""
-    x_log_x, units_per_nat = _x_log_x(ranks.n_rows)
+    x_log_x, unit = entropy_weights(ranks.n_rows)
     return Problem(
         ranks.doubled,
         np.ascontiguousarray(labels),
         np.bincount(labels[0]),
         x_log_x,
-        1 / (units_per_nat * ranks.n_rows),
+        float(unit * ranks.n_rows),
         rules.tie_break == "margin",
     )
 
@@ -41,24 +39,6 @@ def margins(
             spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(problem.class_sizes))),
         )
     return np.array(pairs["margin"], dtype=np.float64)
-
-
-@lru_cache(maxsize=4)
-def _x_log_x(n_rows: int) -> tuple[NDArray[np.int64], float]:
-    """x ln x for x up to `n_rows`, and its scale.
-
-    Only the logarithms of primes are rounded, so ln xy = ln x + ln y holds exactly: scores that
-    are equal on paper are equal here, and independence scores exactly 0.
-    """
-    scale = 2.0 ** (60 - math.ceil(math.log2(n_rows * math.log(n_rows) + 1)))
-    logs = np.zeros(n_rows + 1, dtype=np.int64)
-    for number in range(2, n_rows + 1):
-        if logs[number] == 0:
-            power = number
-            while power <= n_rows:
-                logs[power::power] += round(math.log(number) * scale)
-                power *= number
-    return np.arange(n_rows + 1) * logs, scale
 
 
 def least_chi_square(scores: NDArray[np.float64], n_rows: int) -> NDArray[np.float64]:
@@ -105,4 +85,4 @@ def _two_class_scores(
     f, n = problem.x_log_x, problem.labels.shape[1]
     cells = f[counts] + f[size - counts] + f[sides - counts] + f[n - size - sides + counts]
     units = cells - f[size] - f[n - size] - f[sides] - f[n - sides] + f[n]
-    return np.asarray(units * problem.nats_per_unit)
+    return np.asarray(units / problem.units_a_nat)

@@ -38,7 +38,7 @@ def test_rank_is_mim_of_the_transform(scale, target):
     built = table.tsp.transform(keep="y", scale=scale).mi.select("y", k=15)
     ranked = table.tsp.rank("y", k=15, tie_break="order", scale=scale)
     assert ranked["pair"].to_list() == built["feature"].to_list()
-    assert ranked["mi"].to_list() == pytest.approx(built["score"].to_list(), abs=1e-12)
+    assert ranked["mi"].to_list() == built["score"].to_list()
 
 
 def test_pairs_without_information_are_not_returned():

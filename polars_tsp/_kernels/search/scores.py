@@ -29,7 +29,7 @@ class Problem(NamedTuple):
     class_sizes: NDArray[np.int64]
     x_log_x: NDArray[np.int64]
     """x ln x in fixed point, so that sums are exact in any order."""
-    nats_per_unit: float
+    units_a_nat: float
     by_margin: bool
 
 
@@ -85,7 +85,7 @@ def better_order(
         units = _information(problem.x_log_x, sides[order], totals, lane)
         if units > best:
             best, swap = units, order == 1
-    return best * problem.nats_per_unit, swap
+    return best / problem.units_a_nat, swap
 
 
 @helper
