@@ -185,10 +185,14 @@ def text_as_numbers(column: pl.Series) -> pl.Series:
     return column.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
+def without_blanks(column: pl.Series) -> pl.Series:
+    """The text cells that are neither null nor a word for a missing value."""
+    return column.filter(~column.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS))
+
+
 def refuse_spoilt_numbers(column: pl.Series, name: str, remedy: str) -> None:
     """Refuse text that is mostly numbers: treating it as labels would hide a typing error."""
-    blank = column.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS)
-    filled = column.filter(~blank)
+    filled = without_blanks(column)
     numbers = text_as_numbers(filled).drop_nulls()
     # A gene that is 'Undetermined' in most samples is still a gene.
     measured = (numbers != numbers.floor()).any() and 3 * numbers.n_unique() > 2 * filled.n_unique()

@@ -12,7 +12,7 @@ from polars_tsp._target import Target, refuse_lookalike_labels
 from polars_tsp.errors import InputError, OptionError
 
 # Scores that are equal on paper can differ in their last bits, and must count as equal.
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 
 def read_strata(
@@ -83,4 +83,4 @@ def p_values(observed: NDArray[np.float64], null: NDArray[np.float64]) -> NDArra
 
 def less_rounding(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """The least values that still count as equal to `scores`."""
-    return scores - _ROUNDING * np.maximum(1.0, np.abs(scores))
+    return scores - ROUNDING * np.maximum(1.0, np.abs(scores))

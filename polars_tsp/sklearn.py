@@ -7,7 +7,6 @@ were fitted on named columns, they find them by name.
 import statistics
 import warnings
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -276,10 +275,10 @@ class KTSPClassifier(ClassifierMixin, _PairEstimator):  # type: ignore[misc]
 def _refuse_unequal_depth(values: NDArray[np.float64], y: pl.Series, task: Task | None) -> None:
     with warnings.catch_warnings(action="ignore", category=TspWarning):  # `rank` gives them.
         target = target_of(y, task)
-    rows = target.present
-    labels, names = group_target(replace(target, values=target.values[rows]), bins=3)
+    labels, names = group_target(target, bins=3)
     remedy = 'Thin the counts to equal depth first, or pass depth="keep"'
-    refuse_unequal_depth(values[rows], labels, names, np.zeros(len(labels), np.int32), remedy)
+    one_stratum = np.zeros(len(labels), np.int32)
+    refuse_unequal_depth(values[target.present], labels, names, one_stratum, remedy)
 
 
 def _with_text_names(X: Any) -> Any:

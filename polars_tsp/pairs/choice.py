@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from polars_tsp._checks import listing, whole_number
 from polars_tsp._frames import (
-    MISSING_WORDS,
     Columns,
     Features,
     Frame,
@@ -24,6 +23,7 @@ from polars_tsp._frames import (
     require_column,
     require_features,
     text_as_numbers,
+    without_blanks,
 )
 from polars_tsp._limits import require_memory
 from polars_tsp._rng import RStream, resolve_seed
@@ -221,8 +221,7 @@ def _refuse_spoilt_text(frame: pl.LazyFrame, request: Request, chosen: Features)
 
 def _holds_only_words(column: pl.Series) -> bool:
     column = column.alias("text")  # Series methods, too, read some names as patterns.
-    blank = column.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS)
-    return not blank.all() and text_as_numbers(column).count() == 0
+    return without_blanks(column).len() > 0 and text_as_numbers(column).count() == 0
 
 
 def _check_text(texts: pl.LazyFrame) -> None:

@@ -7,7 +7,7 @@ from polars_tsp._checks import flag
 from polars_tsp._frames import Columns, Frame, collect
 from polars_tsp._parallel import Runner
 from polars_tsp._target import Task, read_target
-from polars_tsp.information.binning import praznik_bins
+from polars_tsp.information.reading import target_codes
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.ranking.measurements import Measurements
 from polars_tsp.ranking.pair_names import check_sep, name_pairs, refuse_shared_labels
@@ -65,9 +65,8 @@ def rank(
     measurements = Measurements.of(
         table, features, exclude=exclude, reserved=[target], rows=outcome.present
     )
-    known = outcome.values[outcome.present]
-    codes = praznik_bins(known) if outcome.task == "regression" else known
-    labels = np.unique(codes, return_inverse=True)[1].astype(np.int16)
+    # A bin can be empty, and the search needs no class to be.
+    labels = np.unique(target_codes(outcome), return_inverse=True)[1].astype(np.int16)
 
     from polars_tsp.search.information import margins
     from polars_tsp.search.one_labeling import best_pairs

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from polars_tsp._kernels.relief import TILE
+from polars_tsp._permutations import ROUNDING
 from polars_tsp.relief.metric import Metric, ramps_of
 from polars_tsp.relief.neighbours import nearest_rows
 from polars_tsp.relief.splits import least_squared_errors
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours
 
 _ROWS_TO_TRUST_RELIEF = 50
-_ROUNDING = 1e-12
 
 
 def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Reals:
@@ -77,4 +77,4 @@ def _from_0_to_1(scores: Reals, unit: float) -> Reals:
     """Each labeling's scores stretched; NaN if they differ only by rounding, at this `unit`."""
     above_least = scores - scores.min(axis=1, keepdims=True)
     spread = above_least.max(axis=1, keepdims=True)
-    return np.asarray(above_least / np.where(spread > _ROUNDING * unit, spread, np.nan))
+    return np.asarray(above_least / np.where(spread > ROUNDING * unit, spread, np.nan))

@@ -7,8 +7,8 @@ from polars_tsp._target import Target
 
 
 def group_target(target: Target, bins: int) -> tuple[NDArray[np.int16], list[str]]:
-    """Each row's group, with none empty, and the groups' names. No row may lack a target."""
-    values = target.values
+    """The group of each row that has a target, with none empty, and the groups' names."""
+    values = target.values[target.present]
     codes = _quantile_bins(values, bins) if target.task == "regression" else values
     used, labels = np.unique(codes, return_inverse=True)
     if target.task == "regression":
