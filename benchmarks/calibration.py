@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp import InputError, rank, relief, screen, transform
-from polars_tsp.screening import Depth
+from polars_tsp.study.options import Depth
 
 ROWS, COLUMNS = 60, 200
 SECOND_CLASS = np.arange(ROWS) >= ROWS // 2

@@ -16,12 +16,11 @@ import polars as pl
 
 from parity import corelearn_cases, live, r
 from polars_tsp import TspWarning
-from polars_tsp._target import Task
 from polars_tsp.information import Method, scores, select
 from polars_tsp.information.binning import MOST_BINS
 from polars_tsp.pairs import transform
-from polars_tsp.ranking import rank
-from polars_tsp.screening import screen
+from polars_tsp.screening import rank, screen
+from polars_tsp.study.target import Task
 
 TARGET = "outcome"
 

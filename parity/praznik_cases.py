@@ -13,8 +13,7 @@ from parity import live
 from polars_tsp import relief
 from polars_tsp.information import scores, select
 from polars_tsp.pairs import transform
-from polars_tsp.ranking import rank
-from polars_tsp.screening import screen
+from polars_tsp.screening import rank, screen
 
 Case: TypeAlias = dict[str, Any]
 

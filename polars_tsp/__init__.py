@@ -8,9 +8,8 @@ from polars_tsp import datasets, information, namespaces, relief, signature
 from polars_tsp.errors import InputError, LimitError, OptionError, TspError, TspWarning
 from polars_tsp.io import read_table
 from polars_tsp.pairs import transform
-from polars_tsp.ranking import rank
 from polars_tsp.relief import PermuteResult
-from polars_tsp.screening import ScreenResult, screen
+from polars_tsp.screening import ScreenResult, rank, screen
 
 __version__ = "0.1.0"
 __all__ = [

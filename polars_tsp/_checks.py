@@ -1,31 +1,51 @@
 """Checks on option values, and the wording that error messages share."""
 
 import difflib
+import math
 import os
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from polars_tsp.errors import LimitError, OptionError
+from polars_tsp.errors import LimitError, OptionError, ref
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Choice = TypeVar("Choice", bound=str)
 
 
+def must_be(name: str, what: str, value: object, hint: str = "") -> OptionError:
+    return OptionError(f"{ref(name, bare=True)} must be {what}, not {value!r}.{hint}")
+
+
 def whole_number(name: str, value: object, *, least: int, limit: int | None = None) -> int:
     """Return `value` as an int; `limit` is a stated limit of the product."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise must_be(name, f"a whole number of at least {least}", value)
     if limit is not None and int(value) > limit:
-        raise LimitError(f"{name}={int(value):,} is past the limit of {limit:,}. Lower it.")
+        raise LimitError(f"{ref(name, int(value))} is past the limit of {limit:,}. Lower it.")
     return int(value)
+
+
+def real_number(name: str, value: object, *, zero: bool = False, most: float = math.inf) -> float:
+    """A finite number above 0, or from `zero` on."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and (number >= 0 if zero else number > 0) and number <= most):
+        upper = f" and at most {most}" * (most < math.inf)
+        raise must_be(name, f"a number {'of at least' if zero else 'above'} 0{upper}", value)
+    return number
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise must_be(name, "text", value)
+    return value
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise OptionError(f"{name} must be True or False, not {value!r}.")
+        raise must_be(name, "True or False", value)
     return bool(value)
 
 
@@ -34,9 +54,7 @@ def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
         if isinstance(value, str) and value == choice:
             return choice
     allowed = listing(choices, most=len(choices))
-    raise OptionError(
-        f"{name} must be one of {allowed}, not {value!r}.{did_you_mean(str(value), choices)}"
-    )
+    raise must_be(name, f"one of {allowed}", value, did_you_mean(str(value), choices))
 
 
 def path_text(path: object, what: str) -> str:
@@ -62,3 +80,14 @@ def listing(items: Iterable[object], *, most: int = 8) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """The names that occur more than once."""
+    seen: set[str] = set()
+    twice: dict[str, None] = {}
+    for name in names:
+        if name in seen:
+            twice[name] = None
+        seen.add(name)
+    return list(twice)

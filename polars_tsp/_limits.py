@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from polars_tsp.errors import LimitError
+from polars_tsp.errors import LimitError, ref
 
 MAX_ROWS = 1_000_000
 MAX_FEATURES = 1_000_000
@@ -25,7 +25,7 @@ def require_shape(n_rows: int, n_features: int) -> None:
     if n_features > MAX_FEATURES:
         raise LimitError(
             f"{n_features:,} features are past the limit of {MAX_FEATURES:,}. "
-            "Choose fewer with `features`."
+            f"Choose fewer with {ref('features')}."
         )
 
 

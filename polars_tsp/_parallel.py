@@ -17,10 +17,10 @@ from typing import Self, TypeVar
 
 import polars as pl
 
-from polars_tsp._checks import flag, whole_number
 from polars_tsp._limits import MAX_THREADS
+from polars_tsp._options import Options, option
 
-Block = TypeVar("Block")
+Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 _WORKER = "polars_tsp"
@@ -39,46 +39,43 @@ class Runner:
     @classmethod
     def of(cls, threads: int | None = None, progress: bool | None = None) -> Self:
         """Check a caller's `threads` and `progress`, and fill in their defaults."""
-        return cls(
-            pl.thread_pool_size()
-            if threads is None
-            else whole_number("threads", threads, least=1, limit=MAX_THREADS),
-            someone_is_watching() if progress is None else flag("progress", progress),
-        )
+        given = Running(threads=threads, progress=progress)
+        watched = someone_is_watching() if given.progress is None else given.progress
+        return cls(given.threads or pl.thread_pool_size(), watched)
 
     def quiet(self) -> Self:
         return replace(self, progress=False)
 
     def map(
-        self, work: Callable[[Block], Result], blocks: Sequence[Block], label: str = ""
+        self, work: Callable[[Piece], Result], blocks: Sequence[Piece], label: str = ""
     ) -> list[Result]:
         """`work` of each block, in order. Blocks should be of like size and well under a second."""
         return list(self.stream(work, blocks, label))
 
     def stream(
-        self, work: Callable[[Block], Result], blocks: Sequence[Block], label: str = ""
+        self, work: Callable[[Piece], Result], blocks: Sequence[Piece], label: str = ""
     ) -> Iterator[Result]:
         """Like `map`, but holds only a few results at a time. Progress shows under a `label`."""
         with self.tracking(label, len(blocks)) as advance:
             for result in self._results(work, blocks):
-                advance()
+                advance(1)
                 yield result
 
     @contextmanager
-    def tracking(self, label: str, steps: int) -> Iterator[Callable[[], object]]:
-        """A progress bar with the time remaining. Call what it yields after each step."""
+    def tracking(self, label: str, steps: int) -> Iterator[Callable[[float], object]]:
+        """A progress bar with the time remaining. Tell what it yields the steps taken."""
         if not (self.progress and label):
-            yield lambda: None
+            yield lambda _: None
             return
         from tqdm import tqdm
 
         with tqdm(
             total=steps, desc=label, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False
         ) as bar:
-            yield bar.update
+            yield lambda taken: bar.update(min(taken, steps - bar.n))
 
     def _results(
-        self, work: Callable[[Block], Result], blocks: Sequence[Block]
+        self, work: Callable[[Piece], Result], blocks: Sequence[Piece]
     ) -> Iterator[Result]:
         # A pool's thread that waited for its own pool could wait for ever.
         if self.threads == 1 or len(blocks) < 2 or current_thread().name.startswith(_WORKER):
@@ -97,6 +94,20 @@ class Runner:
             # After Ctrl-C, do not wait for a block that is still compiling its kernel.
             for future in queued:
                 future.cancel()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running(Options):
+    """The options that never change a result."""
+
+    threads: int | None = option(
+        None, "By default, all cores. It never changes a result.", least=1, limit=MAX_THREADS
+    )
+    progress: bool | None = option(None, "By default, shown on a terminal and in a notebook.")
+
+    @property
+    def runner(self) -> Runner:
+        return Runner.of(self.threads, self.progress)
 
 
 @lru_cache(maxsize=2)

@@ -1,12 +1,14 @@
 """R's default random stream: `RStream(874)` draws what R draws after `set.seed(874)`."""
 
 import secrets
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.errors import OptionError
+from polars_tsp._checks import must_be
+from polars_tsp._options import Options, option
 
 _LARGEST_SEED = 2**31 - 1
 _WORDS_AT_ONCE = 2**16
@@ -17,10 +19,17 @@ def resolve_seed(seed: object) -> int:
     if seed is None:
         return secrets.randbelow(_LARGEST_SEED)
     if isinstance(seed, bool) or not isinstance(seed, Integral) or abs(int(seed)) > _LARGEST_SEED:
-        raise OptionError(
-            f"seed must be a whole number within ±{_LARGEST_SEED:,}, as in R, not {seed!r}."
-        )
+        raise must_be("seed", f"a whole number within ±{_LARGEST_SEED:,}, as in R", seed)
     return int(seed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded(Options):
+    seed: int | None = option(
+        None,
+        "As for R's set.seed. By default a fresh one, which the result keeps.",
+        check=lambda _, seed: resolve_seed(seed),
+    )
 
 
 class RStream:

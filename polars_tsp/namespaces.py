@@ -6,11 +6,12 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import polars as pl
 
-from polars_tsp import information, ranking, relief, screening
-from polars_tsp._frames import Columns, Frame
-from polars_tsp._target import Task
+from polars_tsp import information, relief, screening
 from polars_tsp.pairs import Pairs, at_least, transform, transform_struct
 from polars_tsp.pairs.choice import MAX_PAIRS
+from polars_tsp.study.columns import Columns
+from polars_tsp.study.frames import Frame
+from polars_tsp.study.target import Task
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -39,7 +40,7 @@ def _method(
 class TspNamespace(_FrameNamespace[AnyFrame]):
     """`df.tsp`: pairs of features."""
 
-    rank = _method(ranking.rank)
+    rank = _method(screening.rank)
     screen = _method(screening.screen)
 
     # Written out, as it alone returns the kind of frame that it was given.

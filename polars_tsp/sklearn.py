@@ -15,18 +15,19 @@ from numpy.typing import NDArray
 
 from polars_tsp import signature
 from polars_tsp._checks import one_of
-from polars_tsp._frames import require_column
-from polars_tsp._target import Task, target_of
-from polars_tsp.errors import OptionError, TspWarning, warn
+from polars_tsp.errors import OptionError, TspWarning, ref, warn
 from polars_tsp.pairs.choice import Pairs
-from polars_tsp.ranking import TieBreak, rank
-from polars_tsp.screening import Depth
-from polars_tsp.screening.bins import group_target
-from polars_tsp.screening.depth import refuse_unequal_depth
+from polars_tsp.screening import rank
+from polars_tsp.search.picking import TieBreak
 from polars_tsp.signature.samples import read_genes
 from polars_tsp.signature.studies import NoRulesError
 from polars_tsp.signature.training import Sizes
 from polars_tsp.signature.voting import UNDECIDED, Tally
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.columns import require_column
+from polars_tsp.study.depth import refuse_unequal_depth
+from polars_tsp.study.options import Depth
+from polars_tsp.study.target import Task, target_of
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
@@ -256,7 +257,7 @@ class KTSPClassifier(ClassifierMixin, _PairEstimator):  # type: ignore[misc]
             fallback = np.nan if labels.dtype.kind in "iuf" else None
             warn(
                 f"Too few rules can vote in {undecided.sum():,} of {len(labels):,} rows, so their "
-                f"prediction is {fallback}. Set `fallback` to give them a label."
+                f"prediction is {fallback}. Set {ref('fallback')} to give them a label."
             )
         mixed = isinstance(fallback, str) != (labels.dtype.kind == "U")
         return np.where(undecided, np.array(fallback, dtype=object if mixed else None), labels)
@@ -275,7 +276,7 @@ class KTSPClassifier(ClassifierMixin, _PairEstimator):  # type: ignore[misc]
 def _refuse_unequal_depth(values: NDArray[np.float64], y: pl.Series, task: Task | None) -> None:
     with warnings.catch_warnings(action="ignore", category=TspWarning):  # `rank` gives them.
         target = target_of(y, task)
-    labels, names = group_target(target, bins=3)
+    labels, names = classes_of(target)
     remedy = 'Thin the counts to equal depth first, or pass depth="keep"'
     one_stratum = np.zeros(len(labels), np.int32)
     refuse_unequal_depth(values[target.present], labels, names, one_stratum, remedy)

@@ -4,12 +4,13 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import overload
 
 from polars_tsp._parallel import someone_is_watching
 
@@ -41,6 +42,20 @@ def inlined(function: Function) -> Function:
     )
 
 
+def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
+    """In kernels, `generic` is this function wherever its first argument is a tuple of `kind`."""
+
+    def register(function: Function) -> Function:
+        @wraps(function)
+        def choose(first: Any, *_: Any) -> Function | None:
+            return function if getattr(first, "instance_class", None) is kind else None
+
+        overload(generic, jit_options={"forceinline": True, "error_model": "numpy"})(choose)
+        return function
+
+    return register
+
+
 def _cached(function: Function, options: dict[str, object]) -> Function:
     # numba notices a change to the kernel's own file only. The name keys the cache, so a
     # checksum in it also retires kernels whose helpers, in its folder or this, have changed.
@@ -63,7 +78,9 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, compilation: Any) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith(__package__)
+        # It hears of all compiling in the process, also of functions that have no module.
+        module = inspect.getmodule(getattr(compilation.data["dispatcher"], "py_func", None))
+        ours = module is not None and module.__name__.startswith(__package__)
         if ours and not self.given and someone_is_watching():
             self.given = True
             print("Compiling kernels for this CPU; later runs reuse them.", file=sys.stderr)

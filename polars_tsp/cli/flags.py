@@ -6,13 +6,13 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from polars_tsp._target import Task
 from polars_tsp.errors import OptionError
 from polars_tsp.io import Layout, Loaded, load
 from polars_tsp.pipeline.request import split_names
-from polars_tsp.ranking import TieBreak
 from polars_tsp.relief import Ties
-from polars_tsp.screening import Depth
+from polars_tsp.search.picking import TieBreak
+from polars_tsp.study.options import Depth
+from polars_tsp.study.target import Task
 
 
 def flag(help: str, metavar: str | None = None, *names: str) -> Any:

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._checks import one_of
-from polars_tsp._frames import choose_features
 from polars_tsp._parallel import Runner
-from polars_tsp._target import Task, infer_task, refuse_lookalike_labels, target_of, with_nulls
 from polars_tsp.information.blocks import Codes
 from polars_tsp.information.measures import Measure, measure
 from polars_tsp.information.reading import FeatureColumns, read_categories, target_codes
 from polars_tsp.pairs.expressions import as_expression
+from polars_tsp.study.columns import choose_features
+from polars_tsp.study.target import Task, infer_task, refuse_lookalike_labels, target_of, with_nulls
 
 
 def score_expr(x: pl.Expr, y: str | pl.Expr, *, task: Task | None = None) -> pl.Expr:

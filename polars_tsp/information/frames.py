@@ -5,16 +5,17 @@ from dataclasses import replace
 import polars as pl
 
 from polars_tsp._checks import flag, one_of, whole_number
-from polars_tsp._frames import Columns, Frame, collect
 from polars_tsp._limits import MAX_K
 from polars_tsp._parallel import Runner
-from polars_tsp._target import Task, read_target
 from polars_tsp.errors import OptionError
 from polars_tsp.information.blocks import Categories, Codes
 from polars_tsp.information.criteria import CRITERIA, Method
 from polars_tsp.information.greedy import choose
 from polars_tsp.information.measures import Measure, measure
 from polars_tsp.information.reading import find_features, read_categories, target_codes
+from polars_tsp.study.columns import Columns
+from polars_tsp.study.frames import Frame, collect
+from polars_tsp.study.target import Task, read_target
 
 _RESULT = pl.Schema({"feature": pl.String(), "score": pl.Float64()})
 

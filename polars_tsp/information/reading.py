@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._frames import Columns, choose_features, require_features
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner, spans
-from polars_tsp._target import Target
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
 from polars_tsp.information.binning import MOST_BINS, praznik_bins
 from polars_tsp.information.blocks import BitBlock, Block, Categories, CodeBlock, Codes
+from polars_tsp.study.columns import Columns, choose_features, require_features
+from polars_tsp.study.target import Target
 
 _BITS_A_BLOCK = 2**22
 _CODES_A_BLOCK = 2**18
@@ -158,5 +158,6 @@ def _refuse_infinity(
         column, row = np.argwhere(infinite.T)[0]
         raise InputError(
             f"Column {columns[column].name!r} is infinite in row {np.flatnonzero(rows)[row] + 1}, "
-            "so it cannot be binned. Make the cell null, or leave the column out with `exclude`."
+            "so it cannot be binned. Make the cell null, or leave the column out with "
+            f"{ref('exclude')}."
         )

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from polars_tsp._checks import counted, listing
-from polars_tsp._frames import MISSING_WORDS, repeated
+from polars_tsp._checks import counted, listing, repeated
 from polars_tsp.errors import InputError
 from polars_tsp.io._layout import Notes
 from polars_tsp.io._names import ID_NAMES, find_name, folded
 from polars_tsp.io._numbers import NUMBER_LIKE
 from polars_tsp.io._typed import Table
+from polars_tsp.study.words import MISSING_WORDS
 
 ROW_NAMES = ""
 """The name, while a table is being read, of a first column that has none."""

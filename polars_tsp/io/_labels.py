@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from polars_tsp._checks import counted, listing
-from polars_tsp._target import refuse_lookalike_labels
 from polars_tsp.errors import InputError, OptionError
 from polars_tsp.io._cells import MISSING_LABELS, without_missing
 from polars_tsp.io._columns import ROW_NAMES, is_row_numbers, refuse_repeats, text_of, without
 from polars_tsp.io._layout import Notes
 from polars_tsp.io._names import find_name, unknown_name
 from polars_tsp.io._typed import Table
+from polars_tsp.study.target import refuse_lookalike_labels
 
 
 def sheet_key(sheet: Table, id: str | None, ids: pl.Series, table: Table) -> str:

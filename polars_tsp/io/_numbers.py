@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._frames import MISSING_WORDS
 from polars_tsp.errors import InputError
+from polars_tsp.study.words import MISSING_WORDS
 
 # What a cell holds. These are bits, so that one OR tells what a whole column holds.
 MISSING, WHOLE, REAL, ZERO_PADDED, MALFORMED, BOOLEAN, WORD = 0, 1, 2, 4, 8, 16, 32

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
-from polars_tsp._checks import FilePath, listing, path_text
-from polars_tsp._frames import is_nominal, repeated
+from polars_tsp._checks import FilePath, listing, path_text, repeated
 from polars_tsp.errors import InputError, OptionError
+from polars_tsp.study.frames import is_nominal
 
 _FORMULA_START = r"^([-=+@\t\r])"
 _TEXT_SUFFIXES = {".csv": ",", ".tsv": "\t"}

@@ -10,25 +10,21 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing, whole_number
-from polars_tsp._frames import (
-    Columns,
-    Features,
-    Frame,
-    Schema,
-    choose_features,
-    collect,
-    column_names,
-    repeated,
-    require_column,
-    require_features,
-    text_as_numbers,
-    without_blanks,
-)
+from polars_tsp._checks import listing, repeated, whole_number
 from polars_tsp._limits import require_memory
 from polars_tsp._rng import RStream, resolve_seed
-from polars_tsp.errors import InputError, LimitError, OptionError
+from polars_tsp.errors import InputError, LimitError, OptionError, ref
 from polars_tsp.pairs.numbering import members, sample_numbers
+from polars_tsp.study.columns import (
+    Columns,
+    Features,
+    choose_features,
+    column_names,
+    require_column,
+    require_features,
+)
+from polars_tsp.study.frames import Frame, Schema, collect
+from polars_tsp.study.words import text_as_numbers, without_blanks
 
 Pairs: TypeAlias = Iterable[Sequence[str]] | Frame
 
@@ -82,7 +78,9 @@ class Request:
         kept = set(column_names(schema, keep, "keep"))
         excluded = set(column_names(schema, exclude, "exclude"))
         if both := sorted(kept & excluded):
-            raise OptionError(f"`keep` and `exclude` both name {listing(both)}. Choose one.")
+            raise OptionError(
+                f"{ref('keep')} and {ref('exclude')} both name {listing(both)}. Choose one."
+            )
         if max_pairs is not None:
             max_pairs = whole_number("max_pairs", max_pairs, least=1)
         return cls(frame, schema, features, kept, excluded, max_pairs)
@@ -168,7 +166,8 @@ def _read_pair(pair: object) -> tuple[str, ...]:
     if len(names) != 2 or not all(isinstance(name, str) for name in names):
         raise OptionError(
             f"Each of pairs must be two column names, not {reprlib.repr(pair)}. "
-            "Pass a list such as [('a', 'b')], what `rank` returns, or a screen's `summary`."
+            "Pass a list such as [('a', 'b')], what `rank` returns, or a screen's "
+            f"{ref('summary')}."
         )
     if names[0] == names[1]:
         raise OptionError(f"pairs compares {names[0]!r} with itself. Name two different columns.")
@@ -178,13 +177,15 @@ def _read_pair(pair: object) -> tuple[str, ...]:
 def _require_comparable(request: Request, name: str) -> None:
     dtype = request.schema[require_column(request.schema, name, "pairs")]
     if name in request.exclude:
-        raise OptionError(f"Column {name!r} is in both `pairs` and `exclude`. Take it out of one.")
+        raise OptionError(
+            f"Column {name!r} is in both {ref('pairs')} and {ref('exclude')}. Take it out of one."
+        )
     if dtype == pl.String:
         _check_text(request.frame.lazy().select(_at(request.schema, [name])))
     if not _is_number(dtype):
         raise InputError(
             f"Column {name!r} has type {dtype}, which cannot be compared. "
-            "Cast it to a number, or take its pairs out of `pairs`."
+            f"Cast it to a number, or take its pairs out of {ref('pairs')}."
         )
 
 
@@ -192,7 +193,7 @@ def _require_room(request: Request, count: int) -> None:
     if request.max_pairs is not None and count > request.max_pairs:
         raise LimitError(
             f"{count:,} pairs are past the limit of {request.max_pairs:,} columns. Find the best "
-            "ones with `rank`, draw some with `sample`, or raise `max_pairs`."
+            f"ones with `rank`, draw some with {ref('sample')}, or raise {ref('max_pairs')}."
         )
     frame = request.frame
     each = (
@@ -200,7 +201,9 @@ def _require_room(request: Request, count: int) -> None:
         if isinstance(frame, pl.DataFrame)
         else _BYTES_AN_EXPRESSION
     )
-    require_memory(count * each, f"Building {count:,} pairs", "Use `rank`, or a smaller `sample`.")
+    require_memory(
+        count * each, f"Building {count:,} pairs", f"Use `rank`, or a smaller {ref('sample')}."
+    )
 
 
 def _refuse_spoilt_text(frame: pl.LazyFrame, request: Request, chosen: Features) -> None:

@@ -7,12 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import flag
-from polars_tsp._frames import Columns, Frame, Schema, numeric_matrix
 from polars_tsp._parallel import spans
-from polars_tsp.errors import OptionError
+from polars_tsp.errors import OptionError, ref
 from polars_tsp.pairs.choice import MAX_PAIRS, Choice, Pairs, Request, all_or_sampled, listed
 from polars_tsp.pairs.labels import label_pairs
 from polars_tsp.pairs.scaling import standardize, standardize_lazily
+from polars_tsp.study.columns import Columns
+from polars_tsp.study.frames import Frame, Schema, numeric_matrix
 
 _CELLS_AT_ONCE = 2**19
 _LARGEST_EXACT_DOUBLE = 2**53
@@ -88,7 +89,9 @@ def transform(
     {'a>=b': [True, True, True], 'a>=c': [False, True, True], 'b>=c': [False, True, True]}
     """
     if pairs is not None and sample is not None:
-        raise OptionError("`pairs` and `sample` both choose the pairs. Pass only one of them.")
+        raise OptionError(
+            f"{ref('pairs')} and {ref('sample')} both choose the pairs. Pass only one of them."
+        )
     scale, check_names = flag("scale", scale), flag("check_names", check_names)
     request = Request.of(frame, features, keep, exclude, max_pairs)
     choice = all_or_sampled(request, sample, seed) if pairs is None else listed(request, pairs)

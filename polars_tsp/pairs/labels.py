@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from polars_tsp._frames import repeated
-from polars_tsp.errors import InputError, OptionError
+from polars_tsp._checks import repeated
+from polars_tsp.errors import InputError, OptionError, ref
 from polars_tsp.pairs.choice import Choice
 
 _R_RESERVED = re.compile(
@@ -63,9 +63,9 @@ def _clash(choice: Choice, labels: list[str]) -> InputError:
     if label in choice.passed:
         return InputError(
             f"The pair {owners[0]} would be named {label!r}, like a column of the table. "
-            "Choose another `sep`, or leave that column out with `exclude`."
+            f"Choose another {ref('sep')}, or leave that column out with {ref('exclude')}."
         )
     return InputError(
         f"The pairs {owners[0]} and {owners[1]} would both be named {label!r}. "
-        "Choose another `sep`, one that is in no column name."
+        f"Choose another {ref('sep')}, one that is in no column name."
     )

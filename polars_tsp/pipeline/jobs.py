@@ -11,26 +11,27 @@ from pathlib import Path
 from typing import Any
 
 from polars_tsp._parallel import Runner
-from polars_tsp._target import Task, read_target
 from polars_tsp.errors import InputError, TspError
 from polars_tsp.io import staged
 from polars_tsp.pipeline import steps, store
 from polars_tsp.pipeline.messages import ERROR, OUT_OF_MEMORY, say, warnings_as_lines
 from polars_tsp.pipeline.plan import Plan
 from polars_tsp.pipeline.results import Results
-from polars_tsp.screening.study import Study
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.prepare import Study
+from polars_tsp.study.target import Task, read_target
 
 
 def transform(plan: Plan, runner: Runner) -> None:
     prepared = steps.transform(plan.request, runner)
-    study, source = prepared.study, prepared.source
+    study, source = prepared.ranked.study, prepared.source
     if [file for file in (source.input, source.labels) if file] != plan.files:
         raise InputError("An input changed after the workflow had started. Run it again.")
     store.save(prepared, Path(plan.output("transform")))
     facts = {
-        "n_rows": study.ranks.n_rows,
-        "n_features": study.ranks.n_columns,
-        "n_groups": len(study.label_names),
+        "n_rows": prepared.ranked.ranks.n_rows,
+        "n_features": prepared.ranked.ranks.n_columns,
+        "n_groups": len(classes_of(study.target)[1]),
         "task": study.target.task,
         "classes": study.target.classes,
         "serves": _tasks_served(study),

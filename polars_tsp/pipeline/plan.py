@@ -20,13 +20,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from polars_tsp._target import Target
 from polars_tsp.errors import OptionError, TspWarning
 from polars_tsp.io import staged
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.results import FILES, check_destination
 from polars_tsp.pipeline.steps import identify
+from polars_tsp.relief.options import check_settings
 from polars_tsp.report.methods import installed_versions
+from polars_tsp.screening.options import SearchOptions
+from polars_tsp.study.target import Target
 
 INTERMEDIATES, LOGS = "intermediates", "logs"
 
@@ -54,7 +56,7 @@ class Plan:
         _check_outdir(outdir, request)
         study = _study_digest(request, files, outdir)
         options = request.options
-        search = _digest(study, asdict(request.rules), options["nperm"], options["seed"])
+        search = _digest(study, request.screening.part(SearchOptions).as_dict())
         digests = {"transform": study, "mim": search, "merge": search}
         digests["relief"] = _digest(search, options, request.relief_options)
         digests["signature"] = _digest(study, options["seed"], request.signature)
@@ -119,7 +121,7 @@ class Plan:
             no_rows: Any = np.empty(0)
             target = Target("", facts["task"], no_rows, no_rows, tuple(facts["classes"]))
             with warnings.catch_warnings(action="ignore", category=TspWarning):
-                self.request.relief_settings(target)
+                check_settings(self.request.screening, target)
 
     def _drop_false_receipt(self) -> None:
         """So that results which were deleted or replaced are written again."""
@@ -141,9 +143,9 @@ def _study_digest(request: Request, files: list[dict[str, Any]], outdir: Path) -
     for task in (None, "classification", "regression"):
         digest = _digest(decisive, task)
         facts = _read(outdir / INTERMEDIATES / f"transform-{digest}" / "facts.json")
-        if facts and request.task in facts["serves"]:
+        if facts and request.screening.task in facts["serves"]:
             return digest
-    return _digest(decisive, request.task)
+    return _digest(decisive, request.screening.task)
 
 
 def _check_outdir(outdir: Path, request: Request) -> None:

@@ -7,24 +7,20 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from polars_tsp._checks import FilePath
-from polars_tsp._rng import resolve_seed
-from polars_tsp._target import Target, Task
+from polars_tsp._options import declared
 from polars_tsp.errors import OptionError
 from polars_tsp.io import Layout
-from polars_tsp.ranking.pair_names import check_sep
-from polars_tsp.relief import ReliefOptions
-from polars_tsp.relief.batch import Settings, resolve_settings, task_of
+from polars_tsp.relief.options import Tuning
 from polars_tsp.screening import screen
-from polars_tsp.screening.labelings import check_nperm
-from polars_tsp.search.rules import Rules
+from polars_tsp.screening.options import ScreenOptions
 
 LAYOUT_KEYS = tuple(option.name for option in fields(Layout))
-RELIEF_KEYS = tuple(ReliefOptions.__annotations__)
+RELIEF_KEYS = tuple(each.name for each in declared(Tuning) if each.name != "ties")
 DEFAULTS = {
     name: parameter.default
     for name, parameter in inspect.signature(screen).parameters.items()
     if parameter.default is not parameter.empty
-    and name not in (*LAYOUT_KEYS, "threads", "progress")
+    and name not in (*LAYOUT_KEYS, *RELIEF_KEYS, "threads", "progress")
 }
 """The options of `screen` that decide its result, but for those that the reader serves."""
 
@@ -62,23 +58,12 @@ class Request:
         return require_target(self.layout)
 
     @property
-    def task(self) -> Task | None:
-        """None where the target's values decide."""
-        return task_of(self.options["estimator"], self.options["task"])
-
-    @property
-    def rules(self) -> Rules:
-        return Rules(**{rule.name: self.options[rule.name] for rule in fields(Rules)})
-
-    def relief_settings(self, target: Target) -> Settings:
-        estimator, ties = self.options["estimator"], self.options["ties"]
-        return resolve_settings(estimator, ties, self.relief_options, target)
+    def screening(self) -> ScreenOptions:
+        options = self.options | self.relief_options
+        return ScreenOptions(self.target, strata=self.layout.strata, **options)
 
     def _check(self) -> None:
-        _ = self.target, self.task, self.rules
-        check_nperm(self.options["nperm"])
-        check_sep(self.options["sep"])
-        resolve_seed(self.options["seed"])
+        _ = self.screening
 
 
 def require_target(layout: Layout) -> str:

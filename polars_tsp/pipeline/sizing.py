@@ -39,7 +39,7 @@ def needs(plan: Plan, rule: str, n_shards: int) -> Needs:
         return _reading(Path(plan.request.input))
     facts = json.loads(Path(plan.facts).read_text())
     n_rows, n_features, n_groups = facts["n_rows"], facts["n_features"], facts["n_groups"]
-    rules, n_labelings = plan.request.rules, plan.request.options["nperm"] + 1
+    rules, n_labelings = plan.request.screening, plan.request.options["nperm"] + 1
     cells, n_picked = n_rows * n_features, min(rules.k, comb(n_features, 2))
     one_search = (n_rows + 100) * comb(n_features, 2) * (n_groups - 1) / _COMPARISONS_A_MINUTE
     labelings = 24 * n_labelings * n_rows

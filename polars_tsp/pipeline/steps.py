@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 
 from polars_tsp._checks import FilePath
 from polars_tsp._parallel import Runner
-from polars_tsp._rng import resolve_seed
 from polars_tsp.errors import InputError
 from polars_tsp.io import load
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.results import Learnt, Results, Source
 from polars_tsp.screening import ScreenResult
 from polars_tsp.screening.conclusion import conclude
-from polars_tsp.screening.labelings import Labelings, search_shard
-from polars_tsp.screening.study import Study, prepare
+from polars_tsp.screening.options import ScreenOptions
+from polars_tsp.screening.stages import RankedStudy, merge_shards, prepare_screen, search_shard
 from polars_tsp.signature import fit_study, validate_study, why_no_signature
 
 
@@ -27,16 +26,8 @@ from polars_tsp.signature import fit_study, validate_study, why_no_signature
 class Prepared:
     """The table, read and ranked."""
 
-    study: Study
+    ranked: RankedStudy
     source: Source
-    drawn_seed: int
-    """Drawn once, here, for all later steps of a request that names no seed."""
-
-    def seed(self, request: Request) -> int:
-        return _seed(request, self.drawn_seed)
-
-    def labelings(self, request: Request) -> Labelings:
-        return Labelings.draw(self.study, request.options["nperm"], self.seed(request))
 
 
 def run(request: Request, runner: Runner) -> Results:
@@ -47,69 +38,46 @@ def run(request: Request, runner: Runner) -> Results:
 
 def transform(request: Request, runner: Runner) -> Prepared:
     """Read and check the table, and rank within each sample."""
-    loaded, options = load(request.input, request.layout), request.options
-    drawn_seed = resolve_seed(None)
-    study = prepare(
-        loaded.frame,
-        request.target,
-        options["features"],
-        exclude=None,  # The reader has dropped them.
-        strata=request.layout.strata,
-        task=request.task,
-        bins=options["bins"],
-        scale=options["scale"],
-        depth=options["depth"],
-        seed=_seed(request, drawn_seed),
-        runner=runner,
-        ids=[] if loaded.id is None else [loaded.id],
-    )
-    request.relief_settings(study.target)  # A bad option must not wait for the search.
-    labels = request.layout.labels
+    loaded, labels = load(request.input, request.layout), request.layout.labels
+    ids = [] if loaded.id is None else [loaded.id]
+    ranked = prepare_screen(loaded.frame, _options(request, runner), ids)
     source = Source(
         identify(request.input), None if labels is None else identify(labels), loaded.notes
     )
-    return Prepared(study, source, drawn_seed)
+    return Prepared(ranked, source)
 
 
 def search(
     request: Request, prepared: Prepared, runner: Runner, shard: int = 0, n_shards: int = 1
 ) -> NDArray[np.void]:
-    """One shard's candidates under every labeling. A lone shard's need no merging."""
-    labelings = prepared.labelings(request)
-    return search_shard(prepared.study, labelings, request.rules, runner, shard, n_shards)
+    return search_shard(prepared.ranked, _options(request, runner), shard, n_shards)
 
 
 def merge(
     request: Request, prepared: Prepared, shortlists: Iterable[NDArray[np.void]]
 ) -> NDArray[np.void]:
-    from polars_tsp.search.shortlist import pick
-
-    n_labelings = len(prepared.labelings(request).distinct)
-    return pick(shortlists, request.rules, n_labelings, prepared.study.ranks.n_columns)
+    return merge_shards(prepared.ranked, request.screening, shortlists)
 
 
 def relief(
     request: Request, prepared: Prepared, picked: NDArray[np.void], runner: Runner
 ) -> ScreenResult:
-    study, labelings = prepared.study, prepared.labelings(request)
-    settings = request.relief_settings(study.target)
-    return conclude(
-        study, labelings, picked, request.rules, settings, request.options["sep"], runner
-    )
+    return conclude(prepared.ranked, _options(request, runner), picked)
 
 
 def learn(request: Request, prepared: Prepared, runner: Runner) -> Learnt:
     """Fit and cross-validate the signature. A table that allows none still gets its screen."""
-    study = prepared.study
+    study, options = prepared.ranked.study, request.screening
+    seed = study.seed if options.seed is None else options.seed
     if not request.signature:
         return Learnt(no_signature="The signature was switched off for this run.")
     if reason := why_no_signature(study):
         return Learnt(no_signature=reason)
     try:
-        signature = fit_study(study, runner=runner)
+        signature = fit_study(study, options, runner=runner)
     except InputError as error:
         return Learnt(no_signature=str(error))
-    return Learnt(signature, validate_study(study, seed=prepared.seed(request), runner=runner))
+    return Learnt(signature, validate_study(study, options, seed=seed, runner=runner))
 
 
 def identify(path: FilePath) -> dict[str, Any]:
@@ -122,6 +90,5 @@ def identify(path: FilePath) -> dict[str, Any]:
     return {"name": Path(path).name, "sha256": checksum}
 
 
-def _seed(request: Request, drawn: int) -> int:
-    given: int | None = request.options["seed"]
-    return drawn if given is None else given
+def _options(request: Request, runner: Runner) -> ScreenOptions:
+    return replace(request.screening, threads=runner.threads, progress=runner.progress)

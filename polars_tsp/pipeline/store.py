@@ -14,14 +14,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._target import Target
 from polars_tsp.io import staged, write_table
 from polars_tsp.pipeline.results import Learnt, Source
 from polars_tsp.pipeline.steps import Prepared
-from polars_tsp.ranking.measurements import Measurements
 from polars_tsp.screening import ScreenResult
-from polars_tsp.screening.study import Study
+from polars_tsp.screening.stages import RankedStudy
 from polars_tsp.signature import Rule, Signature, Validation
+from polars_tsp.study.design import Design
+from polars_tsp.study.measurements import Measurements
+from polars_tsp.study.prepare import Study
+from polars_tsp.study.target import Target
 
 
 def save(value: object, path: Path) -> None:
@@ -89,7 +91,7 @@ _CONTAINERS = {"dict": dict, "tuple": tuple}
 _RECORDS = {
     record.__name__: record
     for record in (
-        *(Prepared, Source, Study, Measurements, Target, ScreenResult),
+        *(Prepared, RankedStudy, Design, Source, Study, Measurements, Target, ScreenResult),
         *(Learnt, Signature, Rule, Validation),
     )
 }

@@ -12,12 +12,9 @@ from polars_tsp._rng import RStream
 from polars_tsp.relief.boolean import boolean_scores, pack, takes_bits
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
-from polars_tsp.relief.estimators import task_of
-from polars_tsp.relief.options import Settings, resolve_settings
+from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import scoring_work
 from polars_tsp.relief.table import Reals, Table, require_room
-
-__all__ = ["Settings", "resolve_settings", "score_tables", "task_of"]
 
 
 def score_tables(

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from polars_tsp._checks import listing, one_of
-from polars_tsp._target import Task
-from polars_tsp.errors import OptionError
+from polars_tsp.errors import OptionError, ref
+from polars_tsp.study.target import Task
 
 Search: TypeAlias = Literal["k_nearest", "best_k", "hit_and_miss", "none"]
 Weights: TypeAlias = Literal["equal", "rank", "distance", "squared_distance"]
@@ -88,6 +88,6 @@ def task_of(estimator: str | None, task: Task | None) -> Task | None:
     if task is not None and one_of("task", task, _DEFAULTS) != settled:
         raise OptionError(
             f"The estimator {estimator!r} is for {settled}, but the task is {task}. "
-            f"Leave `task` out, or choose an estimator such as {_DEFAULTS[task]!r}."
+            f"Leave {ref('task')} out, or choose an estimator such as {_DEFAULTS[task]!r}."
         )
     return settled

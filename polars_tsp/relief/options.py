@@ -1,60 +1,74 @@
 """The options of the Relief estimators, and their checks."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from numbers import Real
-from typing import Any, Literal, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._checks import did_you_mean, flag, listing, one_of, whole_number
-from polars_tsp._target import Target
-from polars_tsp.errors import OptionError, warn
-from polars_tsp.relief.estimators import Estimator, estimator_for
+from polars_tsp._checks import listing, real_number
+from polars_tsp._options import Options, option
+from polars_tsp.errors import OptionError, ref, warn
+from polars_tsp.relief.estimators import Estimator, estimator_for, estimator_named
+from polars_tsp.study.target import Target
 
 Ties: TypeAlias = Literal["corelearn", "shared"]
 
 
-class ReliefOptions(TypedDict, total=False):
+def _real(name: str, value: object, **bounds: Any) -> float:
+    return float(f"{real_number(name, value, **bounds):.15g}")  # R hands CORElearn text.
+
+
+def _matrix(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
+    try:
+        return tuple(map(tuple, np.array(value, dtype=np.float64).tolist()))
+    except (TypeError, ValueError):
+        return ()  # Refused once the classes are known, by a message that names them.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning(Options):
     """CORElearn's options, in snake case."""
 
-    relief_iterations: int
-    k_nearest_equal: int
-    k_nearest_exp_rank: int
-    quotient_exp_rank_distance: float
-    num_attr_proportion_equal: float
-    num_attr_proportion_different: float
-    cost_matrix: Sequence[Sequence[float]] | NDArray[Any] | None
-    attr_evaluation_instances: int
-    binary_evaluation: bool
-    discretization_sample: int
-    binary_evaluate_numeric_attributes: bool
-    min_node_weight_est: float
-    discretization_lookahead: int
+    ties: Ties = option("corelearn", "How neighbours tied at the last place count.")
+    relief_iterations: int = option(0, "Rows to sample, or 0 for all.", least=-2)
+    k_nearest_equal: int = option(10, "Neighbours of equal weight.", least=0)
+    k_nearest_exp_rank: int = option(70, "Neighbours of falling weight.", least=0)
+    quotient_exp_rank_distance: float = option(20.0, "How slowly it falls.", check=_real)
+    num_attr_proportion_equal: float = option(
+        0.04, "The share of a feature's range that counts as equal.", check=_real, zero=True, most=1
+    )
+    num_attr_proportion_different: float = option(
+        0.1, "The share that counts as different.", check=_real, most=1
+    )
+    cost_matrix: Sequence[Sequence[float]] | NDArray[Any] | None = option(
+        None, "A row a true class: [[0,1],[5,0]].", kind=list[list[float]], check=_matrix
+    )
+    attr_evaluation_instances: int = option(0, "The most rows to use, or 0 for all.", least=0)
+    binary_evaluation: bool = option(False, "Score each feature by its best split in two.")
+    discretization_sample: int = option(50, "The cut points to try, or 0 for all.", least=0)
+    binary_evaluate_numeric_attributes: bool = option(
+        True, "MyopicReliefF cuts a numeric feature in two."
+    )
+    min_node_weight_est: float = option(2.0, "The fewest rows beside a cut.", check=_real)
+    discretization_lookahead: int = option(3, "Further cuts to try when none improves.", least=0)
 
 
-@dataclass(frozen=True)
-class Settings:
-    """An estimator with all its options, checked."""
+@dataclass(frozen=True, kw_only=True)
+class ReliefOptions(Tuning):
+    estimator: str | None = option(
+        None,
+        "A Relief estimator. By default ReliefFexpRank, or RReliefFexpRank.",
+        check=lambda _, name: estimator_named(name).name,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Tuning):
+    """An estimator with all its options, checked against the target."""
 
     estimator: Estimator
-    ties: Ties = "corelearn"
-    relief_iterations: int = 0
-    k_nearest_equal: int = 10
-    k_nearest_exp_rank: int = 70
-    quotient_exp_rank_distance: float = 20.0
-    num_attr_proportion_equal: float = 0.04
-    num_attr_proportion_different: float = 0.1
-    cost_matrix: tuple[tuple[float, ...], ...] | None = None
-    attr_evaluation_instances: int = 0
-    binary_evaluation: bool = False
-    discretization_sample: int = 50
-    binary_evaluate_numeric_attributes: bool = True
-    min_node_weight_est: float = 2.0
-    discretization_lookahead: int = 3
 
     @property
     def discretizes(self) -> bool:
@@ -91,56 +105,34 @@ class Settings:
         return {"estimator": self.estimator.name, "ties": self.ties, **options}
 
 
-def resolve_settings(
-    estimator: str | None, ties: str, options: Mapping[str, object], target: Target
-) -> Settings:
-    """Check a call's Relief options, and warn of those that its estimator ignores."""
-    checks: dict[str, Callable[[str, object], Any]] = {
-        **_CHECKS,
-        "cost_matrix": partial(_cost_matrix, classes=target.classes),
-    }
-    for name in options:
-        if name not in checks:
-            near = did_you_mean(name, [*checks, "nperm", "threads", "estimator", "strata"])
-            hint = near or f" Relief's are {listing(checks, most=20)}."
-            raise OptionError(f"There is no option {name!r}.{hint}")
-    settings = Settings(
-        estimator_for(estimator, target.task),
-        one_of("ties", ties, get_args(Ties)),
-        **{name: checks[name](name, value) for name, value in options.items()},
-    )
-    in_force = settings.in_force()
-    ignored = [name for name in options if name not in in_force and options[name] is not None]
-    if ties == "shared" and settings.estimator.search == "none":
-        ignored.append("ties")
-    if ignored:
+def check_settings(options: ReliefOptions, target: Target) -> Settings:
+    estimator = estimator_for(options.estimator, target.task)
+    return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, target.classes))
+
+
+def resolve_settings(options: ReliefOptions, target: Target) -> Settings:
+    """`check_settings`, with warnings of options that may not do what was meant."""
+    settings, classes = check_settings(options, target), list(target.classes)
+    estimator, in_force = settings.estimator, settings.in_force()
+    if settings.cost_matrix and classes == sorted(classes) != sorted(classes, key=str.casefold):
         warn(
-            f"{settings.estimator.name} ignores {listing(ignored, most=20)} here. "
-            f"It uses {listing(in_force, most=20)}."
+            f"{ref('cost_matrix', bare=True)} follows the class order {listing(classes)}, with "
+            "capitals first, unlike R's factor(). Cast the target to an Enum for another order."
         )
+    used = in_force if estimator.search == "none" else [*in_force, "ties"]
+    if ignored := [name for name in options.part(Tuning).changed() if name not in used]:
+        warn(f"{estimator.name} ignores {_quoted(ignored)} here. It uses {_quoted(in_force)}.")
     return settings
 
 
-def _real(name: str, value: object, *, zero: bool = False, most: float = math.inf) -> float:
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not (math.isfinite(number) and (number >= 0 if zero else number > 0) and number <= most):
-        bounds = ("of at least 0" if zero else "above 0") + f" and at most {most}" * (
-            most < math.inf
-        )
-        raise OptionError(f"{name} must be a number {bounds}, not {value!r}.")
-    return float(f"{number:.15g}")  # R hands CORElearn its options as text.
+def _quoted(options: list[str]) -> str:
+    return ", ".join(f"'{ref(name, bare=True)}'" for name in options)
 
 
-def _cost_matrix(
-    name: str, value: Any, *, classes: tuple[str, ...]
-) -> tuple[tuple[float, ...], ...] | None:
-    if value is None or not classes:
+def _costs(options: Tuning, classes: tuple[str, ...]) -> NDArray[np.float64] | None:
+    if options.cost_matrix is None or not classes:
         return None
-    size = len(classes)
-    try:
-        costs = np.array(value, dtype=np.float64)
-    except (TypeError, ValueError):
-        costs = np.empty(0)
+    name, costs, size = ref("cost_matrix", bare=True), np.array(options.cost_matrix), len(classes)
     if costs.shape != (size, size):
         raise OptionError(
             f"{name} must be {size} rows of {size} numbers: a row for each true class and a column "
@@ -151,26 +143,4 @@ def _cost_matrix(
         raise OptionError(
             f"{name} must hold finite costs of at least 0 off its diagonal, and one above 0."
         )
-    if list(classes) == sorted(classes) != sorted(classes, key=str.casefold):
-        warn(
-            f"{name} follows the class order {listing(classes)}, with capitals first, unlike R's "
-            "factor(). Cast the target to an Enum for another order."
-        )
-    return tuple(map(tuple, costs.tolist()))
-
-
-_count = partial(whole_number, least=0)
-_CHECKS: dict[str, Callable[[str, object], Any]] = {
-    "relief_iterations": partial(whole_number, least=-2),
-    "k_nearest_equal": _count,
-    "k_nearest_exp_rank": _count,
-    "quotient_exp_rank_distance": _real,
-    "num_attr_proportion_equal": partial(_real, zero=True, most=1),
-    "num_attr_proportion_different": partial(_real, most=1),
-    "attr_evaluation_instances": _count,
-    "binary_evaluation": flag,
-    "discretization_sample": _count,
-    "binary_evaluate_numeric_attributes": flag,
-    "min_node_weight_est": _real,
-    "discretization_lookahead": _count,
-}
+    return costs

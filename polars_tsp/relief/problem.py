@@ -10,17 +10,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._frames import Features, require_features
 from polars_tsp._parallel import Runner, spans
 from polars_tsp._permutations import draw_permutations
 from polars_tsp._rng import RStream
-from polars_tsp._target import Target
 from polars_tsp.relief.boolean import takes_bits
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import labelings_a_sweep, scoring_work
 from polars_tsp.relief.table import Reals, Table, read_table
+from polars_tsp.study.columns import Features, require_features
+from polars_tsp.study.target import Target
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from polars_tsp.report import printing
-
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -35,7 +33,11 @@ class PermuteResult:
         return plot_permuted(self)
 
     def __repr__(self) -> str:
+        from polars_tsp.report import printing
+
         return printing.permuted_text(self)
 
     def _repr_html_(self) -> str:
+        from polars_tsp.report import printing
+
         return printing.permuted_html(self)

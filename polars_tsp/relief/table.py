@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._frames import is_nominal, numeric_matrix
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import spans
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
+from polars_tsp.study.frames import is_nominal, numeric_matrix
 
 Reals: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
@@ -112,7 +112,8 @@ def read_table(frame: pl.DataFrame, names: list[str]) -> Table:
         row = np.nanargmax(np.abs(values[f]))
         raise InputError(
             f"Column {names[f]!r} holds {values[f, row]} in row {row + 1}, and Relief needs a "
-            "finite range. Replace infinite values with null, or leave it out with `exclude`."
+            "finite range. Replace infinite values with null, or leave it out with "
+            f"{ref('exclude')}."
         )
     return table
 

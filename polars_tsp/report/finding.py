@@ -4,15 +4,14 @@ import math
 from typing import TYPE_CHECKING
 
 from polars_tsp._checks import counted
+from polars_tsp._permutations import ALPHA
 from polars_tsp.report.text import p_value
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult
     from polars_tsp.screening import ScreenResult
 
-ALPHA = 0.05
 FEWEST_PERMUTATIONS = math.ceil(1 / ALPHA) - 1
-FEWEST_PAIRS_FOR_RELIEF = 5
 
 
 def can_hold_up(nperm: int) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars_tsp
 from polars_tsp._checks import counted
-from polars_tsp.report.finding import ALPHA
+from polars_tsp._permutations import ALPHA
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult

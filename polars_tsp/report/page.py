@@ -6,18 +6,13 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from polars_tsp._checks import counted
-from polars_tsp.report.finding import (
-    ALPHA,
-    FEWEST_PAIRS_FOR_RELIEF,
-    can_hold_up,
-    caution,
-    finding,
-    headline,
-)
+from polars_tsp._permutations import ALPHA
+from polars_tsp.report.finding import can_hold_up, caution, finding, headline
 from polars_tsp.report.methods import installed_versions, methods
 from polars_tsp.report.signature import other_rules, rule_rows
 from polars_tsp.report.tables import NAME_COLUMNS, pair_table
 from polars_tsp.report.text import printable
+from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from polars_tsp.report.finding import ALPHA, finding, relief_finding
+from polars_tsp._permutations import ALPHA
+from polars_tsp.report.finding import finding, relief_finding
 from polars_tsp.report.page import fill
 from polars_tsp.report.tables import NAME_COLUMNS, Table, feature_table, pair_table
 from polars_tsp.report.text import head, printable, shorten, width

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from polars_tsp.report.finding import ALPHA
+from polars_tsp._permutations import ALPHA
 from polars_tsp.report.text import p_value
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
-"""The whole chain, from pairs to Relief, with p-values that allow for the search."""
+"""The search for the best pairs, and its permutation test. `rank` is one without permutations."""
 
-from polars_tsp.screening.depth import Depth
+from polars_tsp.screening.rank import rank
 from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.screen import screen
 
-__all__ = ["Depth", "ScreenResult", "screen"]
+__all__ = ["ScreenResult", "rank", "screen"]

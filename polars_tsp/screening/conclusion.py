@@ -1,36 +1,30 @@
 """The last step of a screen: Relief on each labeling's own pairs, and the p-values."""
 
-from dataclasses import asdict
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner
 from polars_tsp._permutations import less_rounding, p_values
 from polars_tsp.errors import warn
 from polars_tsp.pairs.scaling import standardize
-from polars_tsp.ranking.pair_names import name_pairs, refuse_shared_labels
-from polars_tsp.relief.batch import Settings, score_tables
-from polars_tsp.report.finding import FEWEST_PAIRS_FOR_RELIEF
+from polars_tsp.relief.batch import score_tables
+from polars_tsp.relief.options import resolve_settings
 from polars_tsp.screening.labelings import Labelings
-from polars_tsp.screening.result import ScreenResult
-from polars_tsp.screening.study import Study
-from polars_tsp.search.rules import Rules
+from polars_tsp.screening.options import ScreenOptions, SearchOptions
+from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
+from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF, ScreenResult
+from polars_tsp.screening.stages import RankedStudy
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.prepare import Study
 
 
-def conclude(
-    study: Study,
-    labelings: Labelings,
-    picked: NDArray[np.void],
-    rules: Rules,
-    settings: Settings,
-    sep: str,
-    runner: Runner,
-) -> ScreenResult:
+def conclude(ranked: RankedStudy, options: ScreenOptions, picked: NDArray[np.void]) -> ScreenResult:
     """`picked` holds the pairs of each distinct labeling in turn, best first."""
-    from polars_tsp.search.information import margins
+    from polars_tsp.search.driver import margins
 
+    study, runner, sep = ranked.study, options.runner, options.sep
+    labelings, settings = Labelings.draw(study, options), resolve_settings(options, study.target)
+    labels, label_names = classes_of(study.target, options.bins)
     bounds = np.searchsorted(picked["labeling"], np.arange(len(labelings.distinct) + 1))
     pairs = [picked[bounds[which] : bounds[which + 1]] for which in labelings.which]
     real, names = pairs[0], study.measurements.names
@@ -38,16 +32,16 @@ def conclude(
     refuse_shared_labels(named["pair"], study.samples.columns)
 
     def flags_of(labeling: int) -> NDArray[np.int8]:
-        return study.ranks.compare(pairs[labeling]["a"], pairs[labeling]["b"])
+        return ranked.ranks.compare(pairs[labeling]["a"], pairs[labeling]["b"])
 
     outcomes, n_classes = study.target.values[labelings.orders], len(study.target.classes)
     relief = score_tables(flags_of, outcomes, n_classes, settings, labelings.stream, runner)
     flags, information = flags_of(0), [chosen["score"] for chosen in pairs]
     summary = named.with_columns(
-        favours=pl.Series(study.label_names).gather(_favoured(flags, study.labels)),
+        favours=pl.Series(label_names).gather(_favoured(flags, labels)),
         n_used=np.count_nonzero(flags >= 0, axis=0),
         mi=information[0].copy(),
-        margin=margins(study.ranks, study.labels, real, rules, runner),
+        margin=margins(ranked.ranks, labels, real, options, runner),
         mi_p_adjusted=p_values(information[0], _largest(information[1:])),
         **_relief_statistics(relief[0], relief[1:]),
     )
@@ -55,14 +49,16 @@ def conclude(
     if len(real) < FEWEST_PAIRS_FOR_RELIEF:
         notes.append(_few_pairs(len(real)))
         warn(notes[-1])
-    options = study.options | asdict(rules) | {"nperm": len(pairs) - 1, "seed": labelings.seed}
+    in_force: dict[str, object] = {"target": study.target.name, "task": study.target.task}
+    in_force |= {"strata": options.strata, "scale": options.scale, "depth": options.depth}
+    in_force |= options.part(SearchOptions, seed=labelings.seed).as_dict()
     return ScreenResult(
         summary=summary.fill_nan(None),
         permutations=_permutations(names, pairs[1:], relief[1:], sep),
-        options=options | settings.as_options(),
+        options=in_force | settings.as_options(),
         features=study.samples.hstack(_as_columns(flags, named["pair"])),
-        values=_values(study, real),
-        groups=pl.Series("group", study.label_names, pl.Enum(study.label_names))[study.labels],
+        values=_values(study, real, options.scale),
+        groups=pl.Series("group", label_names, pl.Enum(label_names))[labels],
         n_features=len(names),
         left_out=study.measurements.left_out,
         notes=notes,
@@ -127,10 +123,10 @@ def _as_columns(flags: NDArray[np.int8], labels: pl.Series) -> list[pl.Series]:
     ]
 
 
-def _values(study: Study, pairs: NDArray[np.void]) -> pl.DataFrame:
+def _values(study: Study, pairs: NDArray[np.void], scale: bool) -> pl.DataFrame:
     """The features of the pairs, as they were compared."""
     columns = np.union1d(pairs["a"], pairs["b"])
-    values = study.measurements.values[:, columns]
-    compared = standardize(values) if study.options["scale"] else values
+    values = study.measurements.columns(columns)
+    compared = standardize(values) if scale else values
     names = [study.measurements.names[column] for column in columns]
     return pl.DataFrame(dict(zip(names, compared.T, strict=True)), nan_to_null=True)

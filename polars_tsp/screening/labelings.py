@@ -1,4 +1,4 @@
-"""The second step of a screen: permute the labels, and search the pairs under every labeling."""
+"""The real labels and the permuted ones."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,19 +6,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._checks import whole_number
-from polars_tsp._limits import MAX_NPERM, require_memory
-from polars_tsp._parallel import Runner
+from polars_tsp._limits import require_memory
 from polars_tsp._permutations import draw_permutations
 from polars_tsp._rng import RStream
-from polars_tsp.screening.study import Study
-from polars_tsp.search.rules import Rules
+from polars_tsp.errors import ref
+from polars_tsp.screening.options import SearchOptions
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.prepare import Study
 
 _BYTES_A_LABEL = 24  # Its place in an order, its class and its outcome, with their copies.
-
-
-def check_nperm(nperm: object) -> int:
-    return whole_number("nperm", nperm, least=2, limit=MAX_NPERM)
 
 
 @dataclass(frozen=True)
@@ -36,28 +32,18 @@ class Labelings:
     """Where Relief's draws go on."""
 
     @classmethod
-    def draw(cls, study: Study, nperm: int, seed: int) -> Self:
-        n_rows = len(study.labels)
+    def draw(cls, study: Study, options: SearchOptions) -> Self:
+        labels, nperm = classes_of(study.target, options.bins)[0], options.nperm
+        n_rows, seed = len(labels), study.seed if options.seed is None else options.seed
         require_memory(
             _BYTES_A_LABEL * nperm * n_rows,
             f"A screen with {nperm:,} permutations of {n_rows:,} rows",
-            "Lower `nperm`.",
+            f"Lower {ref('nperm')}.",
         )
         stream = RStream(seed)
         real = np.arange(n_rows, dtype=np.int32)
-        orders = np.vstack([real, draw_permutations(stream, study.strata, nperm)])
+        orders = np.vstack([real, draw_permutations(stream, study.design.strata, nperm)])
         seen: dict[bytes, int] = {}
-        which = [seen.setdefault(study.labels[order].tobytes(), len(seen)) for order in orders]
+        which = [seen.setdefault(labels[order].tobytes(), len(seen)) for order in orders]
         distinct = np.frombuffer(bytearray().join(seen), dtype=np.int16).reshape(-1, n_rows)
         return cls(seed, orders, distinct, np.array(which), stream)
-
-
-def search_shard(
-    study: Study, labelings: Labelings, rules: Rules, runner: Runner, shard: int, n_shards: int
-) -> NDArray[np.void]:
-    """The candidates among one shard's share of the pairs."""
-    from polars_tsp.search.many_labelings import shortlist_pairs
-
-    return shortlist_pairs(
-        study.ranks, labelings.distinct, rules, runner, shard=shard, n_shards=n_shards
-    )

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import polars as pl
 
 from polars_tsp._checks import FilePath
+from polars_tsp._options import declared
+from polars_tsp._permutations import ALPHA
 from polars_tsp.io import staged
-from polars_tsp.relief.options import ReliefOptions, Settings
-from polars_tsp.report import printing, render_report
-from polars_tsp.report.finding import ALPHA, finding
+from polars_tsp.relief.options import Tuning
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+FEWEST_PAIRS_FOR_RELIEF = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,14 +53,16 @@ class ScreenResult:
     def changed_relief_options(self) -> dict[str, Any]:
         """Those of Relief's `options` that differ from their defaults."""
         return {
-            name: self.options[name]
-            for name in ("ties", *ReliefOptions.__annotations__)
-            if name in self.options and self.options[name] != getattr(Settings, name)
+            each.name: self.options[each.name]
+            for each in declared(Tuning)
+            if self.options.get(each.name, each.default) != each.default
         }
 
     @property
     def finding(self) -> str:
         """The outcome in plain words."""
+        from polars_tsp.report.finding import finding
+
         return finding(self)
 
     def plot(self, panel: Literal["pairs", "map", "permutations"] | None = None) -> "Figure":
@@ -72,11 +76,17 @@ class ScreenResult:
 
     def write_report(self, path: FilePath) -> None:
         """Write the report, one HTML file that needs nothing else, whole or not at all."""
+        from polars_tsp.report import render_report
+
         with staged(path) as draft:
             draft.write_bytes(render_report(self).encode())
 
     def __repr__(self) -> str:
+        from polars_tsp.report import printing
+
         return printing.screen_text(self)
 
     def _repr_html_(self) -> str:
+        from polars_tsp.report import printing
+
         return printing.screen_html(self)

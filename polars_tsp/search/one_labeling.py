@@ -1,6 +1,6 @@
-"""The best pairs for the real labels alone."""
+"""Class counts under one labeling, a tile of pairs at a time."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,69 +9,44 @@ from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import tiles
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import LANES, Problem
-from polars_tsp._kernels.search.votes import RANK_TERM_DIVISOR
-from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner, spans
-from polars_tsp.search.information import least_chi_square, pose
-from polars_tsp.search.patches import Patch, Scan, cut_patches, sweep
+from polars_tsp.search.patches import cut_patches
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.rules import Rules
-from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, Shortlist
+from polars_tsp.search.statistic import Patch, Scan
 
 _COMPARISONS_A_PATCH = 2**31
 _CELLS_AT_ONCE = 2**20
 _WIDEST_BAND = 128
 
 
-def best_pairs(
-    ranks: Ranks, labels: NDArray[np.int16], rules: Rules, runner: Runner, *, votes: bool = False
-) -> Candidates:
-    """The picked pairs, best first, by information or, with `votes`, by switchBox's score."""
-    require_memory(
-        BYTES_A_CANDIDATE * rules.likely_candidates(ranks.n_columns),
-        f"A search for k={rules.k:,} pairs",
-        "Lower `k`.",
-    )
-    problem = pose(ranks, labels[None], rules)
-    tiling = _tile(ranks, labels, rules.both_orders or votes, runner)
-    shortlist = Shortlist(rules, 1, ranks.n_columns)
-    least = _least_lead if votes else _least_chi_square
+class TileScanner:
+    def __init__(
+        self,
+        formula: object,
+        problem: Problem,
+        limit: Callable[[float], float],
+        tiling: tiles.Tiling,
+    ) -> None:
+        """`limit` turns a score into what `formula` sifts by."""
+        self._formula, self._problem, self._limit, self._tiling = formula, problem, limit, tiling
+        n_blocks, (first, last) = -(-len(problem.ranks) // LANES), tiling.offsets
+        cost = LANES**2 * (problem.labels.shape[1] + 32 * len(problem.class_sizes))
+        area = max(1, _COMPARISONS_A_PATCH // cost)
+        blocks = range(first // LANES, min(n_blocks, last // LANES + 2))
+        self.patches = cut_patches(n_blocks, blocks, widest=min(_WIDEST_BAND, area), area=area)
 
-    def start_scan() -> Scan:
-        scratch = _scratch(problem)
+    def start(self) -> Scan:
+        fixed = self._formula, self._problem, self._tiling, _scratch(self._problem)
 
-        def scan(patch: Patch, cursor: int, found: Candidates) -> tuple[int, int]:
-            floors = shortlist.floors
-            limits = np.full(LANES, least(problem, floors["score"][0]), dtype=np.float32)
-            return tiles.scan_tiles(
-                problem, tiling, scratch, floors, limits, votes or None, patch, cursor, found
-            )
+        def scan(patch: Patch, at: int, floors: Candidates, found: Candidates) -> tuple[int, int]:
+            limits = np.full(LANES, self._limit(floors["score"][0]), dtype=np.float32)
+            return tiles.scan_tiles(*fixed, floors, limits, patch, at, found)
 
         return scan
 
-    n_blocks = -(-ranks.n_columns // LANES)
-    cost = LANES**2 * (ranks.n_rows + 32 * len(problem.class_sizes))
-    area = max(1, _COMPARISONS_A_PATCH // cost)
-    patches = cut_patches(n_blocks, range(n_blocks), widest=min(_WIDEST_BAND, area), area=area)
-    with runner.tracking("Searching pairs", len(patches)) as advance:
-        for _ in sweep(patches, start_scan, shortlist, runner):
-            advance()
-    return shortlist.close(final=True)
 
-
-def _least_chi_square(problem: Problem, score: Any) -> float:
-    return float(least_chi_square(score, problem.labels.shape[1]))
-
-
-def _least_lead(problem: Problem, score: Any) -> float:
-    """The least difference in mean sign(a − b) with which the rank term can still reach `score`."""
-    sizes = problem.class_sizes
-    largest_rank_term = len(problem.ranks) * sizes.sum() / (RANK_TERM_DIVISOR * sizes.prod())
-    return float(2 * (score - largest_rank_term) - 1e-5)
-
-
-def _tile(
-    ranks: Ranks, labels: NDArray[np.int16], both_orders: bool, runner: Runner
+def tile(
+    ranks: Ranks, labels: NDArray[np.int16], both_orders: bool, offsets: range, runner: Runner
 ) -> tiles.Tiling:
     sizes = np.bincount(labels)
     runs = [
@@ -90,6 +65,7 @@ def _tile(
         lane.max,
         2 if both_orders and ranks.has_ties else 1,
         ranks.has_gaps,
+        (int(offsets.start), int(offsets.stop)),
     )
     runner.map(
         lambda span: tiles.fill_panels(ranks.doubled, tiling, *span),

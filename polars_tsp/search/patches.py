@@ -4,21 +4,15 @@ Pairs (i, i + offset) are taken diagonal by diagonal. A diagonal touches every c
 floors of a disjoint search rise after the first few pairs, which row by row they would not.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
-from typing import TypeAlias
 
 import numpy as np
 
-from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.search.shortlist import CANDIDATE, Shortlist
-
-Patch: TypeAlias = tuple[int, int, int, int]
-"""Start and stop of i, then start and stop of the offset."""
-Scan: TypeAlias = Callable[[Patch, int, Candidates], tuple[int, int]]
-"""Given a patch, a cursor in it and room for candidates: the next cursor and the number found."""
+from polars_tsp.search.statistic import Patch, Scanner
 
 _FOUND_AT_FIRST = 2**12  # One block of pairs.
 _FOUND_AT_ONCE = 2**15
@@ -43,22 +37,20 @@ def shard_offsets(n_columns: int, shard: int, n_shards: int) -> range:
     return range(start, stop)
 
 
-def sweep(
-    patches: Sequence[Patch], start_scan: Callable[[], Scan], shortlist: Shortlist, runner: Runner
-) -> Iterator[None]:
+def sweep(scanner: Scanner, shortlist: Shortlist, runner: Runner) -> Iterator[None]:
     """Scan all patches into the shortlist, yielding after each. A patch gets its own scan."""
     with _until_done() as done:
 
         def scan_patch(patch: Patch) -> None:
-            scan, found = start_scan(), np.empty(_FOUND_AT_ONCE, dtype=CANDIDATE)
+            scan, found = scanner.start(), np.empty(_FOUND_AT_ONCE, dtype=CANDIDATE)
             cursor, area = 0, (patch[1] - patch[0]) * (patch[3] - patch[2])
             while cursor < area and not done.is_set():
                 # Until there is a floor, every pair is found. A few are enough to set one.
                 room = _FOUND_AT_ONCE if shortlist.floors["score"].any() else _FOUND_AT_FIRST
-                cursor, n_found = scan(patch, cursor, found[:room])
+                cursor, n_found = scan(patch, cursor, shortlist.floors, found[:room])
                 shortlist.add(found[:n_found].copy())
 
-        yield from runner.stream(scan_patch, patches)
+        yield from runner.stream(scan_patch, scanner.patches)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Ranks within each sample: all that a comparison of two columns needs."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,15 @@ from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner, spans
 
 _ROWS_AT_ONCE = 16  # A cache line of ranks.
+
+
+class RowBlocks(Protocol):
+    """A matrix that need not be in memory as doubles all at once."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    def block(self, start: int, stop: int) -> NDArray[np.float64]: ...
 
 
 @dataclass(frozen=True)
@@ -28,13 +37,16 @@ class Ranks:
         return len(self.doubled)
 
     @classmethod
-    def of(cls, values: NDArray[np.float64], runner: Runner) -> Self:
-        """Rank a rows × columns matrix in which NaN is missing."""
+    def of(cls, values: RowBlocks | NDArray[np.float64], runner: Runner) -> Self:
+        """Rank rows × columns in which NaN is missing."""
         n_rows, n_columns = values.shape
         doubled = _blank(n_columns, n_rows)
 
         def rank_rows(span: tuple[int, int]) -> tuple[bool, bool]:
-            block = np.array(values[slice(*span)], order="C")
+            block = np.array(
+                values[slice(*span)] if isinstance(values, np.ndarray) else values.block(*span),
+                order="C",
+            )
             gaps = np.isnan(block)
             has_gaps = bool(gaps.any())
             # numpy's fast sort gives way to a slow one at the first NaN.

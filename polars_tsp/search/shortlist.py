@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from polars_tsp._kernels.search.candidates import Candidates, prune, scatter_by_labeling
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import spans
-from polars_tsp.search.rules import Rules
+from polars_tsp.errors import ref
+from polars_tsp.search.picking import Picking
 
 CANDIDATE = np.dtype(
     [("score", "f8"), ("margin", "f8"), ("labeling", "i8"), ("a", "i4"), ("b", "i4")], align=True
@@ -27,13 +28,13 @@ class Shortlist:
     """
 
     def __init__(
-        self, rules: Rules, n_labelings: int, n_columns: int, *, hopeful: bool = False
+        self, picking: Picking, n_labelings: int, n_columns: int, *, hopeful: bool = False
     ) -> None:
-        """A `hopeful` list sets floors sooner than is safe: see `Rules.hopeful_length`."""
-        self._length = rules.hopeful_length if hopeful else rules.safe_length
+        """A `hopeful` list sets floors sooner than is safe: see `Picking.hopeful_length`."""
+        self._length = picking.hopeful_length if hopeful else picking.safe_length
         self.floors = np.zeros(n_labelings, dtype=CANDIDATE)
         """For each labeling, what a pair has to beat. Replaced, never changed in place."""
-        self._rules, self._n_columns = rules, n_columns
+        self._picking, self._n_columns = picking, n_columns
         self._kept = np.empty(0, dtype=CANDIDATE)
         self._waiting: list[Candidates] = []
         self._n_waiting = 0
@@ -51,13 +52,13 @@ class Shortlist:
 
     def close(self, *, final: bool) -> Candidates:
         """By labeling, best first: the picked pairs if `final`, else all that a merge may need."""
-        self._prune(self._rules.k if final else self._length, final=final)
+        self._prune(self._picking.k if final else self._length, final=final)
         return self._kept
 
     def cut_short(self) -> NDArray[np.intp]:
         """After the final close, the labelings whose floor rose too high to leave k pairs."""
         picked = np.bincount(self._kept["labeling"], minlength=len(self.floors))
-        return np.flatnonzero((picked < self._rules.k) & (self.floors["score"] > 0))
+        return np.flatnonzero((picked < self._picking.k) & (self.floors["score"] > 0))
 
     def _is_due(self) -> bool:
         return 2 * self._n_waiting > len(self._kept)
@@ -72,8 +73,8 @@ class Shortlist:
         bounds = np.concatenate([[0], sizes.cumsum()])
         require_memory(
             2 * CANDIDATE.itemsize * bounds[-1],
-            f"Sorting {bounds[-1]:,} candidates for k={self._rules.k:,}",
-            "Lower `k`.",
+            f"Sorting {bounds[-1]:,} candidates for k={self._picking.k:,}",
+            f"Lower {ref('k')}.",
         )
         grouped, cursors = np.empty(bounds[-1], dtype=CANDIDATE), bounds.copy()
         for part in parts:
@@ -83,17 +84,17 @@ class Shortlist:
         uses = np.zeros((2, self._n_columns), dtype=np.int32)
         for start, stop in spans(len(floors), _PRUNED_AT_ONCE // max(1, sizes.max())):
             n_kept += prune(
-                grouped, bounds[start : stop + 1], wanted, self._rules.safe_length,
-                self._rules.disjoint, final, floors, uses, kept[n_kept:],
+                grouped, bounds[start : stop + 1], wanted, self._picking.safe_length,
+                self._picking.disjoint, final, floors, uses, kept[n_kept:],
             )  # fmt: skip
         self._kept, self.floors = kept[:n_kept], floors
 
 
 def pick(
-    shortlists: Iterable[Candidates], rules: Rules, n_labelings: int, n_columns: int
+    shortlists: Iterable[Candidates], picking: Picking, n_labelings: int, n_columns: int
 ) -> Candidates:
     """Each labeling's picked pairs, from shortlists that together cover all pairs once."""
-    merged = Shortlist(rules, n_labelings, n_columns)
+    merged = Shortlist(picking, n_labelings, n_columns)
     for shortlist in shortlists:
         merged.add(shortlist)
     return merged.close(final=True)

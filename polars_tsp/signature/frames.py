@@ -1,22 +1,19 @@
 """Fitting and cross-validating a signature on a frame."""
 
 from dataclasses import replace
-from functools import partial
 
-from polars_tsp._frames import Columns, Frame, collect
 from polars_tsp._parallel import Runner
 from polars_tsp._rng import resolve_seed
-from polars_tsp._target import Task
 from polars_tsp.pairs.choice import Pairs
-from polars_tsp.screening.depth import Depth
-from polars_tsp.screening.study import prepare
 from polars_tsp.signature.model import Signature
 from polars_tsp.signature.studies import FOLDS, fit_study, validate_study
 from polars_tsp.signature.training import Sizes
 from polars_tsp.signature.validation import Validation
-
-# Bins only serve a regression target, which gets no signature.
-_prepare = partial(prepare, bins=2, scale=False, permuted=False)
+from polars_tsp.study.columns import Columns
+from polars_tsp.study.frames import Frame
+from polars_tsp.study.options import Depth, StudyOptions
+from polars_tsp.study.prepare import prepare
+from polars_tsp.study.target import Task
 
 
 def fit(
@@ -51,11 +48,9 @@ def fit(
     ['If M27891_at > L47738_at, vote for AML; otherwise for ALL.']
     """
     runner, seed = Runner.of(threads, progress), resolve_seed(seed)
-    study = _prepare(
-        collect(frame), target, features,
-        exclude=exclude, strata=None, task=task, depth=depth, seed=seed, runner=runner,
-    )  # fmt: skip
-    signature = fit_study(study, k=k, pairs=pairs, disjoint=disjoint, runner=runner)
+    options = StudyOptions(target, features, exclude=exclude, task=task, depth=depth, seed=seed)
+    study = prepare(frame, options, permuted=False)
+    signature = fit_study(study, options, k=k, pairs=pairs, disjoint=disjoint, runner=runner)
     if depth == "thin":
         return replace(signature, training=signature.training | {"seed": seed})
     return signature
@@ -93,11 +88,11 @@ def cross_validate(
     0.5
     """
     runner, seed = Runner.of(threads, progress), resolve_seed(seed)
-    study = _prepare(
-        collect(frame), target, features,
-        exclude=exclude, strata=strata, task=task, depth=depth, seed=seed, runner=runner,
-    )  # fmt: skip
+    options = StudyOptions(
+        target, features, exclude=exclude, strata=strata, task=task, depth=depth, seed=seed
+    )
+    study = prepare(frame, options, permuted=False)
     return validate_study(
-        study, k=k, pairs=pairs, disjoint=disjoint,
+        study, options, k=k, pairs=pairs, disjoint=disjoint,
         folds=folds, repeats=repeats, seed=seed, runner=runner,
     )  # fmt: skip

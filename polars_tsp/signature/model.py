@@ -8,12 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import FilePath, counted, listing
-from polars_tsp._frames import Columns, Frame, collect, column_names
 from polars_tsp.errors import InputError
 from polars_tsp.signature import storage
 from polars_tsp.signature.rule import Label, Rule
 from polars_tsp.signature.samples import beside, id_columns, read_genes
 from polars_tsp.signature.voting import UNDECIDED, VOTER, Tally
+from polars_tsp.study.columns import Columns, column_names
+from polars_tsp.study.frames import Frame, collect
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,8 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import did_you_mean, listing
-from polars_tsp._frames import is_identifier, is_nominal, numeric_matrix, refuse_spoilt_numbers
-from polars_tsp.errors import InputError, warn
+from polars_tsp.errors import InputError, ref, warn
+from polars_tsp.study.frames import is_nominal, numeric_matrix
+from polars_tsp.study.ids import is_identifier
+from polars_tsp.study.words import refuse_spoilt_numbers
 
 
 def read_genes(table: pl.DataFrame, genes: list[str]) -> NDArray[np.float64]:
@@ -72,6 +74,6 @@ def _explain_absence(absent: list[str], n_genes: int, columns: list[str]) -> str
     return (
         f"No sample is classified: the table has none of the signature's genes, such as "
         f"{listing(absent[:2])}. Its columns are {listing(columns, most=4)}. Give one column a "
-        "gene, named as in training, or read genes in rows with `features_in_rows`."
+        f"gene, named as in training, or read genes in rows with {ref('features_in_rows')}."
         f"{did_you_mean(absent[0], columns)}"
     )

@@ -11,13 +11,15 @@ from polars_tsp._parallel import Runner
 from polars_tsp._rng import resolve_seed
 from polars_tsp.errors import InputError
 from polars_tsp.pairs.choice import Pairs
-from polars_tsp.screening.study import Study
 from polars_tsp.signature.folds import draw_folds
 from polars_tsp.signature.model import Signature
 from polars_tsp.signature.rule import Label, Rule
 from polars_tsp.signature.training import Recipe, Sizes, train
 from polars_tsp.signature.validation import Validation
 from polars_tsp.signature.voting import UNDECIDED, VOTER, Tally
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.options import StudyOptions
+from polars_tsp.study.prepare import Study
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
@@ -39,44 +41,52 @@ def why_no_signature(study: Study) -> str | None:
     """One sentence on why the study gets no signature by default, or None if it gets one."""
     if study.target.task == "regression":
         return f"A signature predicts classes, and {study.target.name!r} holds amounts."
-    sizes = np.bincount(study.labels)
+    sizes = np.bincount(classes_of(study.target)[0])
     if sizes.min() < FOLDS:
         return (
             f"A signature needs {FOLDS} samples in each class to be cross-validated, and "
-            f"{study.label_names[sizes.argmin()]!r} has {sizes.min()}."
+            f"{classes_of(study.target)[1][sizes.argmin()]!r} has {sizes.min()}."
         )
     return None
 
 
 def fit_study(
     study: Study,
+    options: StudyOptions,
     *,
     k: Sizes = None,
     pairs: Pairs | None = None,
     disjoint: bool = True,
     runner: Runner,
 ) -> Signature:
-    """`fit`, for a table that is already checked and ranked."""
+    """`fit`, for a table that is already checked."""
+    from polars_tsp.search.ranks import Ranks
+
     classes, measurements = _classes(study), study.measurements
     recipe = Recipe.of(k, pairs, disjoint, measurements)
-    voters = train(measurements.values, _ranks(study, runner), study.labels, recipe, runner)
+    voters = train(
+        measurements.values,
+        Ranks.of(study.measurements, runner),
+        classes_of(study.target)[0],
+        recipe,
+        runner,
+    )
     if not len(voters):
         raise NoRulesError(
             f"No pair's order differs between the classes of {study.target.name!r}, so there is "
             "no rule to learn. Give more features, on one scale."
         )
-    roles = (study.target.name, study.options["strata"])
     training = {
-        "class_sizes": np.bincount(study.labels).tolist(),
+        "class_sizes": np.bincount(classes_of(study.target)[0]).tolist(),
         "n_features": len(measurements.names),
         **recipe.options,
-        "depth": study.options["depth"],
+        "depth": options.depth,
     }
     return Signature(
         study.target.name,
         classes,
         _named(voters, measurements.names, classes),
-        tuple(name for name in study.samples.columns if name not in roles),
+        tuple(study.ids),
         training,
         measurements.left_out,
     )
@@ -84,6 +94,7 @@ def fit_study(
 
 def validate_study(
     study: Study,
+    options: StudyOptions,
     *,
     k: Sizes = None,
     pairs: Pairs | None = None,
@@ -93,12 +104,14 @@ def validate_study(
     seed: int | None = None,
     runner: Runner,
 ) -> Validation:
-    """`cross_validate`, for a table that is already checked and ranked."""
+    """`cross_validate`, for a table that is already checked."""
+    from polars_tsp.search.ranks import Ranks
+
     folds, seed = whole_number("folds", folds, least=2), resolve_seed(seed)
     repeats = whole_number("repeats", repeats, least=1, limit=MAX_REPEATS)
     classes, recipe = _classes(study), Recipe.of(k, pairs, disjoint, study.measurements)
-    ranks = _ranks(study, runner)
-    held_out_in = draw_folds(study.labels, study.strata, folds, repeats, seed)
+    ranks = Ranks.of(study.measurements, runner)
+    held_out_in = draw_folds(classes_of(study.target)[0], study.design.strata, folds, repeats, seed)
     repeats, folds = len(held_out_in), int(held_out_in.max()) + 1
     predicted, chosen = np.empty_like(held_out_in), []
     with runner.tracking("Cross-validating", repeats * folds) as advance:
@@ -107,17 +120,18 @@ def validate_study(
             voters, winners = _run_fold(study, ranks, held_out, recipe, runner.quiet())
             predicted[repeat, held_out] = winners
             chosen.append([rule[:3] for rule in _named(voters, study.measurements.names, classes)])
-            advance()
-    options = {name: study.options[name] for name in ("target", "strata", "depth")}
+            advance(1)
+    given = {"target": study.target.name, "strata": options.strata, "depth": options.depth}
     return Validation(
         list(classes),
         {column.name: _plain(column) for column in study.samples},
-        study.labels.tolist(),
+        classes_of(study.target)[0].tolist(),
         predicted.tolist(),
         held_out_in.tolist(),
         chosen,
-        options | recipe.options | {"folds": folds, "repeats": repeats, "seed": seed},
-        _notes(study, held_out_in, predicted) + ([] if pairs is None else [_LISTED_PAIRS]),
+        given | recipe.options | {"folds": folds, "repeats": repeats, "seed": seed},
+        _notes(study, options.strata, held_out_in, predicted)
+        + ([] if pairs is None else [_LISTED_PAIRS]),
     )
 
 
@@ -126,7 +140,7 @@ def _run_fold(
 ) -> tuple[NDArray[np.void], NDArray[np.int64]]:
     """The rules that the other rows give, and their predictions for the rows held out."""
     values, rows = study.measurements.values, np.flatnonzero(~held_out)
-    seen, labels = np.unique(study.labels[rows], return_inverse=True)
+    seen, labels = np.unique(classes_of(study.target)[0][rows], return_inverse=True)
     if len(seen) < 2:
         return np.empty(0, dtype=VOTER), np.full(held_out.sum(), UNDECIDED)
     voters = train(values[rows], ranks.take(rows), labels.astype(np.int16), recipe, runner)
@@ -135,10 +149,12 @@ def _run_fold(
     return voters, np.where(winners == UNDECIDED, UNDECIDED, seen[winners])
 
 
-def _notes(study: Study, held_out_in: NDArray[np.int64], predicted: NDArray[np.int64]) -> list[str]:
+def _notes(
+    study: Study, strata: str | None, held_out_in: NDArray[np.int64], predicted: NDArray[np.int64]
+) -> list[str]:
     notes = []
-    if (strata := study.options["strata"]) is not None:
-        n_batches = study.strata.max() + 1
+    if strata is not None:
+        n_batches = study.design.strata.max() + 1
         notes.append(
             f"The {n_batches:,} batches of {strata!r} were held out whole."
             if n_batches > 1
@@ -146,8 +162,8 @@ def _notes(study: Study, held_out_in: NDArray[np.int64], predicted: NDArray[np.i
         )
     unlearnt = [
         name
-        for group, name in enumerate(study.label_names)
-        if (np.ptp(held_out_in[:, study.labels == group], axis=1) == 0).any()
+        for group, name in enumerate(classes_of(study.target)[1])
+        if (np.ptp(held_out_in[:, classes_of(study.target)[0] == group], axis=1) == 0).any()
     ]
     if unlearnt:
         notes.append(
@@ -169,14 +185,7 @@ def _classes(study: Study) -> tuple[Label, ...]:
             f"{why_no_signature(study)} Choose a column of classes, or cut this one into groups."
         )
     cells = _plain(study.samples.get_column(study.target.name))
-    return tuple(cells[row] for row in np.unique(study.labels, return_index=True)[1])
-
-
-def _ranks(study: Study, runner: Runner) -> "Ranks":
-    """Never of scaled values: a rule on those could not be read from one new sample."""
-    from polars_tsp.search.ranks import Ranks
-
-    return Ranks.of(study.measurements.values, runner) if study.options["scale"] else study.ranks
+    return tuple(cells[row] for row in np.unique(classes_of(study.target)[0], return_index=True)[1])
 
 
 def _named(

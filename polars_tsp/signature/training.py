@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._checks import flag, listing, whole_number
-from polars_tsp._frames import require_column
 from polars_tsp._limits import MAX_K
-from polars_tsp._parallel import Runner, spans
-from polars_tsp.errors import OptionError, warn
+from polars_tsp._parallel import Runner
+from polars_tsp.errors import OptionError, ref, warn
 from polars_tsp.pairs.choice import Pairs, read_pairs
-from polars_tsp.ranking.measurements import Measurements
-from polars_tsp.search.rules import Rules
+from polars_tsp.search.picking import Picking
 from polars_tsp.signature.voting import VOTER, ballots
+from polars_tsp.study.columns import require_column
+from polars_tsp.study.measurements import Measurements
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
@@ -26,7 +26,6 @@ DEFAULT_SIZES = range(2, 11)
 
 _LEAST_VARIANCE = 1e-9
 _CLEARLY_BETTER = 1e-7
-_CELLS_AT_ONCE = 2**26
 
 
 @dataclass(frozen=True)
@@ -75,22 +74,13 @@ def train(
 def _best_pairs(
     ranks: "Ranks", labels: NDArray[np.int16], recipe: Recipe, runner: Runner
 ) -> NDArray[np.void]:
-    from polars_tsp._kernels.search.votes import fill_vote_scores
-    from polars_tsp.search.information import pose
-    from polars_tsp.search.one_labeling import best_pairs
-    from polars_tsp.search.shortlist import CANDIDATE, pick
+    from polars_tsp.search.driver import best_pairs
+    from polars_tsp.search.votes import Votes
 
-    rules = Rules(recipe.sizes[-1], recipe.disjoint, False, "order")
+    picking = Picking(k=recipe.sizes[-1], disjoint=recipe.disjoint, tie_break="order")
     if recipe.allowed is None:
-        return best_pairs(ranks, labels, rules, runner, votes=True)
-    listed = np.zeros(len(recipe.allowed), dtype=CANDIDATE)
-    listed["a"], listed["b"] = recipe.allowed.T
-    problem = pose(ranks, labels[None], rules)
-    runner.map(
-        lambda span: fill_vote_scores(problem, listed[slice(*span)]),
-        spans(len(listed), _CELLS_AT_ONCE // ranks.n_rows),
-    )
-    return pick([listed[listed["score"] > 0]], rules, 1, ranks.n_columns)
+        return best_pairs(ranks, Votes(labels[None]), picking, runner)
+    return Votes(labels[None]).best_among(recipe.allowed, ranks, picking, runner)
 
 
 def _best_size(
@@ -133,7 +123,7 @@ def _positions(pairs: Pairs, measurements: Measurements) -> NDArray[np.int64]:
     used = dict.fromkeys(name for pair in named for name in pair)
     for name in used:
         if name not in left_out:
-            require_column(position, name, "pairs, among the features")
+            require_column(position, name, "pairs")
     usable = [(position[a], position[b]) for a, b in named if a in position and b in position]
     lost = listing(f"{name} ({left_out[name]})" for name in used if name in left_out)
     if not usable:
@@ -141,6 +131,7 @@ def _positions(pairs: Pairs, measurements: Measurements) -> NDArray[np.int64]:
         raise OptionError(f"pairs has no pair of two features.{reason} List one, or leave it out.")
     if lost:
         warn(
-            f"Skipped {len(named) - len(usable):,} of `pairs`, whose columns are left out: {lost}."
+            f"Skipped {len(named) - len(usable):,} of {ref('pairs')}, whose columns are left out: "
+            f"{lost}."
         )
     return np.unique(np.sort(usable, axis=1), axis=0)

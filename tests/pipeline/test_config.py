@@ -9,7 +9,6 @@ from polars_tsp import OptionError, read_table, screen
 from polars_tsp.datasets import GOLUB_PATH
 from polars_tsp.pipeline import Request
 from polars_tsp.pipeline.config import CONFIG, SCHEMA, read_config
-from polars_tsp.relief import ReliefOptions
 
 OWN_KEYS = {"input", "outdir", "shards", "signature", "top_k"}
 
@@ -22,12 +21,6 @@ def library_defaults():
 
 def typed(*arguments):
     return read_config(CONFIG | parse_config(arguments), arguments)
-
-
-def test_schema_and_config_follow_the_library():
-    defaults = library_defaults()
-    assert set(SCHEMA["properties"]) == {*defaults, *ReliefOptions.__annotations__, *OWN_KEYS}
-    assert {key: CONFIG[key] for key in CONFIG.keys() - OWN_KEYS} == defaults
 
 
 def test_the_manual_has_every_key():

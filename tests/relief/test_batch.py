@@ -4,9 +4,10 @@ import pytest
 
 from polars_tsp._parallel import Runner
 from polars_tsp._rng import RStream
-from polars_tsp._target import target_of
 from polars_tsp.relief import ESTIMATORS, score, scoring
-from polars_tsp.relief.batch import resolve_settings, score_tables
+from polars_tsp.relief.batch import score_tables
+from polars_tsp.relief.options import ReliefOptions, resolve_settings
+from polars_tsp.study.target import target_of
 
 N_ROWS = 90
 WIDTHS = [5, 0, 33, 1, 4, 7, 2, 20, 3]
@@ -29,7 +30,9 @@ def test_each_table_scores_as_it_would_alone(estimator, ties, options, monkeypat
     tables[4][rng.random((N_ROWS, 4)) < 0.1] = tables[5][:, 2] = -1
     outcome = np.arange(N_ROWS, dtype=np.int32) % 4 % 3 if n_classes else rng.normal(size=N_ROWS)
     outcomes = np.array([rng.permutation(outcome) for _ in tables])
-    settings = resolve_settings(estimator, ties, options, target_of(pl.Series("y", outcome)))
+    settings = resolve_settings(
+        ReliefOptions(estimator=estimator, ties=ties, **options), target_of(pl.Series("y", outcome))
+    )
 
     ours = score_tables(tables.__getitem__, outcomes, n_classes, settings, RStream(1), Runner(2))
 

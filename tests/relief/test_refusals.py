@@ -39,7 +39,7 @@ def test_a_bad_option_is_named(options, message):
         permute(TABLE, "y", **options)
 
 
-@pytest.mark.parametrize("name", ReliefOptions.__annotations__)
+@pytest.mark.parametrize("name", ReliefOptions().as_dict())
 def test_every_option_is_checked(name):
     with pytest.raises(OptionError, match=f"^{name} must"):
         score(TABLE, "y", **{name: "many"})

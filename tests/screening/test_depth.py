@@ -4,7 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import InputError
-from polars_tsp.screening.depth import thin
+from polars_tsp.study.depth import thin
 from tests.tables import as_frame
 
 QUICK = {"k": 5, "nperm": 99, "seed": 1}

@@ -4,31 +4,35 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polars_tsp._parallel import Runner
-from polars_tsp.search import many_labelings
-from polars_tsp.search.many_labelings import shortlist_pairs
-from polars_tsp.search.one_labeling import best_pairs
+from polars_tsp.search import driver
+from polars_tsp.search.driver import best_pairs
+from polars_tsp.search.information import Information
+from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.rules import Rules
 from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, Shortlist, pick
 from tests.naive import search as naive
 from tests.tables import permuted, random_labels, random_values, search_options, search_problems
 
 
-def search(ranks, labelings, rules, threads=1, n_shards=1):
+def search(ranks, labelings, picking, threads=1, n_shards=1):
     shortlists = [
-        shortlist_pairs(ranks, labelings, rules, Runner(threads), shard=shard, n_shards=n_shards)
+        best_pairs(
+            ranks, Information(labelings), picking, Runner(threads), shard=shard, n_shards=n_shards
+        )
         for shard in range(n_shards)
     ]
-    return pick(shortlists, rules, len(labelings), ranks.n_columns)
+    return pick(shortlists, picking, len(labelings), ranks.n_columns)
 
 
-def assert_as_one_by_one(values, labelings, rules, **how):
+def assert_as_one_by_one(values, labelings, picking, **how):
     """The single search has its own naive twin, and shares no counting with this one."""
     ranks = Ranks.of(values, Runner())
-    singles = [best_pairs(ranks, labels, rules, Runner()) for labels in labelings]
+    singles = [
+        best_pairs(ranks, Information(labels[None]), picking, Runner()) for labels in labelings
+    ]
     for labeling, pairs in enumerate(singles):
         pairs["labeling"] = labeling
-    assert search(ranks, labelings, rules, **how).tolist() == np.concatenate(singles).tolist()
+    assert search(ranks, labelings, picking, **how).tolist() == np.concatenate(singles).tolist()
 
 
 @settings(max_examples=100)
@@ -36,7 +40,7 @@ def assert_as_one_by_one(values, labelings, rules, **how):
 def test_search_equals_its_naive_twin(problem, options, threads, n_shards):
     values, labels = problem
     labelings = permuted(labels, 3)
-    found = search(Ranks.of(values, Runner()), labelings, Rules(**options), threads, n_shards)
+    found = search(Ranks.of(values, Runner()), labelings, Picking(**options), threads, n_shards)
     assert found[["labeling", "a", "b", "score"]].tolist() == [
         (labeling, a, b, pytest.approx(score, rel=0, abs=1e-11))
         for labeling, labels in enumerate(labelings)
@@ -47,7 +51,7 @@ def test_search_equals_its_naive_twin(problem, options, threads, n_shards):
 @pytest.mark.parametrize("n_labelings", [63, 65, 512, 513, 1025])
 def test_labelings_across_word_chunk_and_pass_edges(n_labelings):
     labelings = permuted(random_labels(3, 25, 2), n_labelings)
-    assert_as_one_by_one(random_values(3, 25, 40), labelings, Rules(2, True, True, "margin"))
+    assert_as_one_by_one(random_values(3, 25, 40), labelings, Picking(k=2))
 
 
 @pytest.mark.parametrize("n_rows", [6, 31, 32, 33, 64, 255, 513, 1100])
@@ -59,44 +63,44 @@ def test_hurdles_lose_nothing(n_rows, n_classes, levels, missing):
     values[:, ::3] += 2  # Nearly constant pairs, which need no count.
     labels = random_labels(n_rows, n_rows, n_classes)
     values[:, 7] += 3 * (labels == 0)
-    rules = Rules(3, n_rows % 2 == 1, True, "margin")
-    assert_as_one_by_one(values, permuted(labels, 20), rules, threads=2, n_shards=1 + n_rows % 3)
+    picking = Picking(k=3, disjoint=n_rows % 2 == 1)
+    assert_as_one_by_one(values, permuted(labels, 20), picking, threads=2, n_shards=1 + n_rows % 3)
 
 
 def test_counts_past_16_bits():
     labels = (np.arange(140_000) % 2).astype(np.int16)
     values = random_values(1, len(labels), 3) + np.outer(labels, [9, 0, 0]) - [4, 0, 0]
-    assert_as_one_by_one(values, permuted(labels, 3), Rules(3, False, True, "margin"))
+    assert_as_one_by_one(values, permuted(labels, 3), Picking(k=3, disjoint=False))
 
 
 def test_little_memory_means_more_passes_and_the_same_pairs(monkeypatch):
-    rules, labelings = Rules(3, True, True, "margin"), permuted(random_labels(1, 20, 2), 30)
-    room = 8 * BYTES_A_CANDIDATE * rules.most_candidates(40)
-    monkeypatch.setattr(many_labelings, "free_memory", lambda: room)
-    assert_as_one_by_one(random_values(1, 20, 40), labelings, rules)
+    picking, labelings = Picking(k=3), permuted(random_labels(1, 20, 2), 30)
+    room = 8 * BYTES_A_CANDIDATE * picking.most_candidates(40)
+    monkeypatch.setattr(driver, "free_memory", lambda: room)
+    assert_as_one_by_one(random_values(1, 20, 40), labelings, picking)
 
 
 def test_a_large_k_is_not_refused_for_a_worst_case_that_never_comes(monkeypatch):
     monkeypatch.setattr("polars_tsp._limits.free_memory", lambda: 10**8)
-    rules, labelings = Rules(100, True, True, "margin"), permuted(random_labels(1, 30, 2), 100)
-    assert len(labelings) * rules.most_candidates(1000) * 32 > 10**8
-    assert_as_one_by_one(random_values(1, 30, 1000), labelings, rules, n_shards=2)
+    picking, labelings = Picking(k=100), permuted(random_labels(1, 30, 2), 100)
+    assert len(labelings) * picking.most_candidates(1000) * 32 > 10**8
+    assert_as_one_by_one(random_values(1, 30, 1000), labelings, picking, n_shards=2)
 
 
 def test_labelings_whose_floor_rose_too_soon_are_searched_again(monkeypatch):
-    monkeypatch.setattr(Rules, "hopeful_length", property(lambda rules: rules.k))
+    monkeypatch.setattr(Picking, "hopeful_length", property(lambda picking: picking.k))
     redone, cut_short = [], Shortlist.cut_short
     monkeypatch.setattr(Shortlist, "cut_short", lambda s: redone.append(cut_short(s)) or redone[-1])
     labelings = permuted(random_labels(1, 40, 2), 200)
-    assert_as_one_by_one(random_values(1, 40, 24), labelings, Rules(10, True, True, "margin"))
-    assert 0 < len(redone[0]) < 200
+    assert_as_one_by_one(random_values(1, 40, 24), labelings, Picking(k=10))
+    assert 0 < len(redone[-1]) < 200
 
 
 def test_a_flood_of_ties_does_not_swell_the_shortlist():
     labels = (np.arange(12) % 2).astype(np.int16)
     values = (np.arange(1500) + labels[:, None]) % 2 * 1.0
-    rules = Rules(5, True, True, "margin")
-    shortlist = shortlist_pairs(
-        Ranks.of(values, Runner()), labels[None], rules, Runner(), n_shards=2
+    picking = Picking(k=5)
+    shortlist = best_pairs(
+        Ranks.of(values, Runner()), Information(labels[None]), picking, Runner(), n_shards=2
     )
-    assert 5 <= len(shortlist) <= rules.most_candidates(1500) == 162
+    assert 5 <= len(shortlist) <= picking.most_candidates(1500) == 162

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polars_tsp._parallel import Runner
-from polars_tsp.search.information import margins
-from polars_tsp.search.one_labeling import best_pairs
+from polars_tsp.search.driver import best_pairs, margins
+from polars_tsp.search.information import Information
+from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.rules import Rules
 from tests.naive import search as naive
 from tests.tables import random_labels, random_values, search_options, search_problems
 
@@ -15,10 +15,10 @@ DEFAULTS = {"k": 10, "disjoint": False, "both_orders": True, "tie_break": "margi
 
 
 def search(values, labels, options, threads=1):
-    runner, rules = Runner(threads), Rules(**options)
+    runner, picking = Runner(threads), Picking(**options)
     ranks = Ranks.of(values, runner)
-    best = best_pairs(ranks, labels, rules, runner)
-    gaps = margins(ranks, labels, best, rules, runner)
+    best = best_pairs(ranks, Information(labels[None]), picking, runner)
+    gaps = margins(ranks, labels, best, picking, runner)
     return list(zip(best["a"], best["b"], best["score"], gaps, strict=True))
 
 

@@ -9,14 +9,16 @@ from hypothesis import strategies as st
 
 from polars_tsp import InputError, LimitError, OptionError, TspWarning, signature
 from polars_tsp._parallel import Runner
-from polars_tsp.screening.study import prepare
+from polars_tsp.screening.options import ScreenOptions
+from polars_tsp.screening.stages import prepare_screen
+from polars_tsp.study.options import StudyOptions
+from polars_tsp.study.prepare import prepare
 from tests.naive import search
 from tests.signature.tables import labelled, planted, unequal_depth
 
 
-def study_of(table, target="class", *, scale=False):
-    options = {"exclude": None, "strata": None, "task": None, "bins": 3, "depth": "check"}
-    return prepare(table, target, None, scale=scale, seed=1, runner=Runner(), **options)
+def study_of(table, target="class"):
+    return prepare(table, StudyOptions(target))
 
 
 def assert_rules(rules, expected):
@@ -155,16 +157,16 @@ def test_a_table_without_any_rule_is_refused():
         signature.fit(table, "class")
 
 
-@pytest.mark.parametrize("scale", [False, True])
-def test_a_study_gives_the_frames_results_even_if_scaled(scale):
-    table = planted().with_columns(pl.col("g0") * 50 + 200)
-    study = study_of(table, scale=scale)
-    assert signature.fit_study(study, runner=Runner()) == signature.fit(table, "class")
-    validation = signature.validate_study(study, seed=1, runner=Runner())
-    assert validation == signature.cross_validate(table, "class", seed=1)
-
-
 def test_why_a_study_gets_no_signature():
     assert signature.why_no_signature(study_of(planted()[:10])) is None
     assert "'c1' has 4" in signature.why_no_signature(study_of(planted()[:9]))
     assert "amounts" in signature.why_no_signature(study_of(planted(), "g0"))
+
+
+def test_the_signature_of_a_scaled_screen_is_that_of_the_unscaled_table():
+    table = planted().with_columns(pl.col("g0") * 50 + 200)
+    options = ScreenOptions("class", scale=True)
+    study = prepare_screen(table, options).study
+    assert signature.fit_study(study, options, runner=Runner()) == signature.fit(table, "class")
+    validation = signature.validate_study(study, options, seed=1, runner=Runner())
+    assert validation == signature.cross_validate(table, "class", seed=1)

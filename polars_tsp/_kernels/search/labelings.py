@@ -1,6 +1,6 @@
 """Many labelings: compare a pair's rows once, then count its smaller side for all of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,10 @@ from polars_tsp._kernels.search.scores import (
     LANES,
     Counts,
     Problem,
-    better_order,
+    exact_score,
     fill_weights,
     offer,
-    sift_information,
+    sift,
 )
 
 ROW_WORD = 32
@@ -67,6 +67,7 @@ class LabelingScratch(NamedTuple):
 
 @borrowing_kernel
 def scan_labelings(
+    formula: Any,
     problem: Problem,
     memberships: Memberships,
     scratch: LabelingScratch,
@@ -119,7 +120,7 @@ def scan_labelings(
                         words |= words_outside(planes[0], depth, least, most)
             if words:
                 offered, kept = _judge(
-                    problem, memberships, scratch, floors, hurdles.limits,
+                    formula, problem, memberships, scratch, floors, hurdles.limits,
                     (a, b, orders, chunk, words), found[n_found:],
                 )  # fmt: skip
                 n_offered, n_found = n_offered + offered, n_found + kept
@@ -158,6 +159,7 @@ def _take_other_side(bits: NDArray[np.uint32], kind: int, real_rows: NDArray[np.
 
 @helper
 def _judge(
+    formula: Any,
     problem: Problem,
     memberships: Memberships,
     scratch: LabelingScratch,
@@ -185,14 +187,13 @@ def _judge(
                     totals, at, load(memberships.full_totals, at, LANES) - load(totals, at, LANES)
                 )
             fill_weights(totals, weights)
-        passed = 0
         for order in range(orders):
             read_counts(scratch.planes[order], word, scratch.sizes[order], sides[order])
-            passed |= sift_information(sides[order], totals, weights, limits[first:])
+        passed = sift(formula, sides, orders, totals, weights, limits[first:])
         while passed:
             lane = lowest_bit(passed)
             passed &= passed - 1
-            score, swap = better_order(problem, sides, orders, totals, lane)
+            score, swap = exact_score(formula, problem, sides, totals, (lane, a, b, orders))
             if score > 0 and score >= floors[first + lane]["score"]:
                 high, low = (b, a) if swap else (a, b)
                 n_found += offer(problem, floors, first + lane, high, low, score, found[n_found:])

@@ -5,20 +5,19 @@ pass get their exact score. Counts are int32 arrays of classes × 64 lanes: `sid
 rows on one side of a ≥ b, `sides[1]` those of a > b, and `totals` the rows with both values.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
-from polars_tsp._kernels.lanes import convert, load, splat, store, to_bits
+from polars_tsp._kernels.lanes import convert, load, splat, store
 from polars_tsp._kernels.search.candidates import Candidates, beats
 
 Counts = NDArray[np.int32]
 
 LANES = 64
-_AT_ONCE = 16
-_FLOAT32_ERROR = 2.0**-23
+AT_ONCE = 16
 
 
 class Problem(NamedTuple):
@@ -27,65 +26,34 @@ class Problem(NamedTuple):
     labels: NDArray[np.int16]
     """Labelings × rows."""
     class_sizes: NDArray[np.int64]
-    x_log_x: NDArray[np.int64]
-    """x ln x in fixed point, so that sums are exact in any order."""
-    units_a_nat: float
     by_margin: bool
+
+
+def sift(
+    formula: Any,
+    sides: Counts,
+    orders: int,
+    totals: Counts,
+    weights: NDArray[np.float32],
+    limits: NDArray[np.float32],
+) -> int:
+    """A bit for each lane that may reach its limit. Each kind of `formula` implements it."""
+    raise NotImplementedError
+
+
+def exact_score(
+    formula: Any, problem: Problem, sides: Counts, totals: Counts, lane: tuple[int, int, int, int]
+) -> tuple[float, bool]:
+    """A score, and whether a and b swap to reach it. `lane` is its place, a, b and the orders."""
+    raise NotImplementedError
 
 
 @inlined
 def fill_weights(totals: Counts, weights: NDArray[np.float32]) -> None:
     """1 / `totals`, but finite, so that an empty class adds nothing to a sum."""
-    one, little = splat(np.float32(1), _AT_ONCE), splat(np.float32(1e-9), _AT_ONCE)
-    for at in range(0, totals.size, _AT_ONCE):
-        store(weights, at, one / (convert(load(totals, at, _AT_ONCE), np.float32) + little))
-
-
-@inlined
-def sift_information(
-    side: Counts, totals: Counts, weights: NDArray[np.float32], limits: NDArray[np.float32]
-) -> int:
-    """The lanes whose χ² reaches its limit: information is at most ln(1 + χ²/n)."""
-    zero = splat(np.float32(0), _AT_ONCE)
-    round_up = splat(np.float32(1 + (len(side) + 8) * _FLOAT32_ERROR), _AT_ONCE)
-    passed = 0
-    for lane in range(0, LANES, _AT_ONCE):
-        inside, rows, squares = zero, zero, zero
-        for at in range(lane, side.size, LANES):
-            count = convert(load(side, at, _AT_ONCE), np.float32)
-            inside = inside + count
-            rows = rows + convert(load(totals, at, _AT_ONCE), np.float32)
-            squares = squares + count * count * load(weights, at, _AT_ONCE)
-        spread = inside * (rows - inside)
-        excess = (squares * round_up * rows - inside * inside) * rows
-        reached = (spread > zero) & (excess >= load(limits, lane, _AT_ONCE) * spread)
-        passed |= to_bits(reached) << lane
-    return passed
-
-
-@inlined
-def _information(x_log_x: NDArray[np.int64], side: Counts, totals: Counts, lane: int) -> int:
-    """The information of a lane's 2 × classes table, times its rows, in fixed point."""
-    units = inside = rows = 0
-    for group in range(len(side)):
-        count, total = side[group, lane], totals[group, lane]
-        units += x_log_x[count] + x_log_x[total - count] - x_log_x[total]
-        inside += count
-        rows += total
-    return int(units + x_log_x[rows] - x_log_x[inside] - x_log_x[rows - inside])
-
-
-@inlined
-def better_order(
-    problem: Problem, sides: Counts, orders: int, totals: Counts, lane: int
-) -> tuple[float, bool]:
-    """A lane's information, and whether it takes b ≥ a to reach it."""
-    best, swap = 0, False
-    for order in range(orders):
-        units = _information(problem.x_log_x, sides[order], totals, lane)
-        if units > best:
-            best, swap = units, order == 1
-    return best / problem.units_a_nat, swap
+    one, little = splat(np.float32(1), AT_ONCE), splat(np.float32(1e-9), AT_ONCE)
+    for at in range(0, totals.size, AT_ONCE):
+        store(weights, at, one / (convert(load(totals, at, AT_ONCE), np.float32) + little))
 
 
 @helper

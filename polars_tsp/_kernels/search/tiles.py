@@ -26,12 +26,11 @@ from polars_tsp._kernels.search.scores import (
     LANES,
     Counts,
     Problem,
-    better_order,
+    exact_score,
     fill_weights,
     offer,
-    sift_information,
+    sift,
 )
-from polars_tsp._kernels.search.votes import sift_votes, vote_score
 
 STRIP = 8
 PANEL = 64 if HAS_AVX512 else 16  # As wide as eight counters can be and stay in registers.
@@ -51,6 +50,8 @@ class Tiling(NamedTuple):
     largest: int
     orders: int
     has_gaps: bool
+    offsets: tuple[int, int]
+    """Start and stop of b − a."""
 
 
 class TileScratch(NamedTuple):
@@ -75,25 +76,24 @@ def fill_panels(ranks: NDArray[np.int32], tiling: Tiling, start: int, stop: int)
 
 @borrowing_kernel
 def scan_tiles(
+    formula: Any,
     problem: Problem,
     tiling: Tiling,
     scratch: TileScratch,
     floors: Candidates,
     limits: NDArray[np.float32],
-    votes: bool | None,
     patch: tuple[int, int, int, int],
     cursor: int,
     found: Candidates,
 ) -> tuple[int, int]:
     """Scan a patch of blocks from `cursor` until it ends or `found` could overflow.
 
-    The score is the information, or switchBox's if `votes` is not None. Returns the next cursor
-    and the number found.
+    Returns the next cursor and the number found.
     """
     first_block, last_block, first_offset, last_offset = patch
     width, n_blocks = last_offset - first_offset, len(tiling.panels) * PANEL // LANES
     n_found = n_offered = 0
-    prepared = -1
+    prepared, n_columns = -1, len(problem.ranks)
     while cursor < (last_block - first_block) * width and n_offered + LANES**2 <= len(found):
         left = first_block + cursor // width
         right = left + first_offset + cursor % width
@@ -110,22 +110,15 @@ def scan_tiles(
                 totals = sides[COMPLETE]
                 if tiling.has_gaps:
                     fill_weights(totals, scratch.weights)
-                passed = 0
-                if votes is None:
-                    for order in range(tiling.orders):
-                        passed |= sift_information(sides[order], totals, scratch.weights, limits)
-                else:
-                    passed = sift_votes(sides[0], sides[tiling.orders - 1], scratch.weights, limits)
+                passed = sift(formula, sides, tiling.orders, totals, scratch.weights, limits)
                 while passed:
                     lane = lowest_bit(passed)
                     passed &= passed - 1
                     b = right * LANES + lane
-                    if not a < b < len(problem.ranks):
+                    if not tiling.offsets[0] <= b - a < tiling.offsets[1] or b >= n_columns:
                         continue
-                    if votes is None:
-                        score, swap = better_order(problem, sides, tiling.orders, totals, lane)
-                    else:
-                        score, swap = vote_score(problem, a, b)
+                    place = lane, a, b, tiling.orders
+                    score, swap = exact_score(formula, problem, sides, totals, place)
                     if score > 0 and score >= floors[0]["score"]:
                         high, low = (b, a) if swap else (a, b)
                         n_found += offer(problem, floors, 0, high, low, score, found[n_found:])

@@ -1,21 +1,38 @@
 """The k-TSP score of switchBox, for two classes: how much a > b speaks for the second."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
+from polars_tsp._kernels.jit import borrowing_kernel, helper, implements
 from polars_tsp._kernels.lanes import convert, load, to_bits
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import LANES, Counts, Problem, rank_difference
+from polars_tsp._kernels.search.scores import (
+    LANES,
+    Counts,
+    Problem,
+    exact_score,
+    rank_difference,
+    sift,
+)
 
-RANK_TERM_DIVISOR = 1e6
+
+class VoteFormula(NamedTuple):
+    rank_term_divisor: float = 1e6
 
 
-@inlined
-def sift_votes(
-    at_least: Counts, above: Counts, weights: NDArray[np.float32], limits: NDArray[np.float32]
+@implements(sift, VoteFormula)
+def _sift(
+    formula: VoteFormula,
+    sides: Counts,
+    orders: int,
+    totals: Counts,
+    weights: NDArray[np.float32],
+    limits: NDArray[np.float32],
 ) -> int:
     """The lanes in which the class means of sign(a − b) differ by the limit or more."""
+    at_least, above = sides[0], sides[orders - 1]
     first = convert(load(at_least, 0, LANES) + load(above, 0, LANES), np.float32)
     second = convert(load(at_least, LANES, LANES) + load(above, LANES, LANES), np.float32)
     first, second = first * load(weights, 0, LANES), second * load(weights, LANES, LANES)
@@ -23,8 +40,19 @@ def sift_votes(
     return int(to_bits((first - second >= limit) | (second - first >= limit)))
 
 
+@implements(exact_score, VoteFormula)
+def _score(
+    formula: VoteFormula,
+    problem: Problem,
+    sides: Counts,
+    totals: Counts,
+    lane: tuple[int, int, int, int],
+) -> tuple[float, bool]:
+    return _vote_score(formula, problem, lane[1], lane[2])
+
+
 @helper
-def vote_score(problem: Problem, a: int, b: int) -> tuple[float, bool]:
+def _vote_score(formula: VoteFormula, problem: Problem, a: int, b: int) -> tuple[float, bool]:
     """The pair's score, and whether it is b > a that votes for the second class.
 
     With missing values, the score over the complete rows is scaled by their share of all rows.
@@ -36,18 +64,18 @@ def vote_score(problem: Problem, a: int, b: int) -> tuple[float, bool]:
     # One division of whole numbers: leads that are equal on paper are equal here.
     gap = (second_signs * first_rows - first_signs * second_rows) * (first_rows + second_rows)
     lead = gap / (2 * first_rows * second_rows * problem.labels.shape[1])
-    divisor = 2 * RANK_TERM_DIVISOR * problem.class_sizes[0] * problem.class_sizes[1]
+    divisor = 2 * formula.rank_term_divisor * problem.class_sizes[0] * problem.class_sizes[1]
     score = lead + (second_ranks - first_ranks) / divisor
     return abs(score), score < 0
 
 
 @borrowing_kernel
-def fill_vote_scores(problem: Problem, candidates: Candidates) -> None:
+def fill_vote_scores(formula: VoteFormula, problem: Problem, candidates: Candidates) -> None:
     """Score and orient the listed pairs."""
     for index in range(len(candidates)):
         pair = candidates[index]
         a, b = np.int64(pair["a"]), np.int64(pair["b"])
-        pair["score"], swap = vote_score(problem, a, b)  # type: ignore[arg-type]
+        pair["score"], swap = _vote_score(formula, problem, a, b)  # type: ignore[arg-type]
         if swap:
             pair["a"], pair["b"] = b, a
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 from matplotlib.axes import Axes
 
+from polars_tsp._permutations import ALPHA
 from polars_tsp.report.figures.canvas import INK, MUTED
-from polars_tsp.report.finding import ALPHA
 from polars_tsp.report.text import shorten
 
 if TYPE_CHECKING:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from math import comb
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
-from polars_tsp._checks import flag, one_of, whole_number
 from polars_tsp._limits import MAX_K
+from polars_tsp._options import Options, option
 
 TieBreak: TypeAlias = Literal["margin", "order"]
 
@@ -14,21 +14,12 @@ _CROWDED = 0.4
 _CANDIDATES_A_PICK = 40
 
 
-@dataclass(frozen=True)
-class Rules:
-    k: int
-    disjoint: bool
-    both_orders: bool
-    tie_break: TieBreak
-
-    def __post_init__(self) -> None:
-        checked = {
-            "k": whole_number("k", self.k, least=1, limit=MAX_K),
-            "disjoint": flag("disjoint", self.disjoint),
-            "both_orders": flag("both_orders", self.both_orders),
-            "tie_break": one_of("tie_break", self.tie_break, get_args(TieBreak)),
-        }
-        vars(self).update(checked)  # As plain Python values, whatever numpy types came in.
+@dataclass(frozen=True, kw_only=True)
+class Picking(Options):
+    k: int = option(20, "The most pairs to list.", least=1, limit=MAX_K)
+    disjoint: bool = option(True, "Use each feature in one pair at most.")
+    both_orders: bool = option(True, "Also try b >= a, which differs where values tie.")
+    tie_break: TieBreak = option("margin", "What orders pairs of equal score.")
 
     @property
     def safe_length(self) -> int:

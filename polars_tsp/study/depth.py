@@ -5,7 +5,6 @@ in a shallower class a ≥ b holds more often with no change in either gene.
 """
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +12,7 @@ from numpy.typing import NDArray
 from polars_tsp._parallel import spans
 from polars_tsp._permutations import draw_permutations, p_values
 from polars_tsp._rng import RStream
-from polars_tsp.errors import InputError
-
-Depth: TypeAlias = Literal["check", "thin", "keep"]
+from polars_tsp.errors import InputError, ref
 
 WIDE = 50
 MANY_ZEROS = 0.05
@@ -23,7 +20,9 @@ CLEAR_GAP = 0.02
 CLEAR_P_VALUE = 0.001
 TRIMMED_SHARE = 0.1
 
-_THIN_OR_KEEP = 'Pass depth="thin" to bring raw counts to equal depth, or depth="keep"'
+_THIN_OR_KEEP = (
+    f"Pass {ref('depth', 'thin')} to bring raw counts to equal depth, or {ref('depth', 'keep')}"
+)
 _PERMUTATIONS = 1999
 _CELLS_AT_ONCE = 2**22
 _DEEPEST = 10**9  # numpy's sampler stops here.
@@ -107,15 +106,16 @@ def thin(
     if not is_count.all():
         row, column = np.unravel_index(is_count.argmin(), values.shape)
         raise InputError(
-            f'depth="thin" needs raw counts, but {names[column]!r} holds {values[row, column]:g}. '
-            "Give the counts as they were before any normalisation, and `exclude` other columns."
+            f"{ref('depth', 'thin')} needs raw counts, but {names[column]!r} holds "
+            f"{values[row, column]:g}. Give the counts as they were before any normalisation, and "
+            f"{ref('exclude')} other columns."
         )
     totals = np.nansum(values, axis=1)
     if totals.min() == 0 or totals.max() >= _DEEPEST:
         odd = totals.argmin() if totals.min() == 0 else totals.argmax()
         raise InputError(
-            f'depth="thin" needs totals from 1 to under {_DEEPEST:,}, but sample {odd + 1} has '
-            f"{totals[odd]:,.0f}. Drop that sample."
+            f"{ref('depth', 'thin')} needs totals from 1 to under {_DEEPEST:,}, but sample "
+            f"{odd + 1} has {totals[odd]:,.0f}. Drop that sample."
         )
     depth, random = int(totals.min()), np.random.default_rng(seed % 2**32)
     thinned = np.empty_like(values)

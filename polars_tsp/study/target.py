@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import listing, one_of
-from polars_tsp._frames import is_nominal, refuse_spoilt_numbers, require_column
 from polars_tsp._limits import MAX_CLASSES
-from polars_tsp.errors import InputError, LimitError, warn
+from polars_tsp.errors import InputError, LimitError, ref, warn
+from polars_tsp.study.columns import require_column
+from polars_tsp.study.frames import is_nominal
+from polars_tsp.study.words import refuse_spoilt_numbers
 
 Task: TypeAlias = Literal["classification", "regression"]
 
@@ -31,6 +33,9 @@ class Target:
     present: NDArray[np.bool_]
     classes: tuple[str, ...] = ()
     """An Enum's levels, unused ones too; otherwise the sorted distinct values, as text."""
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(self, values=self.values[rows], present=self.present[rows])
 
 
 def read_target(table: pl.DataFrame, target: str, task: Task | None = None) -> Target:
@@ -85,7 +90,9 @@ def infer_task(column: pl.Series, name: str) -> Task:
         try:
             refuse_spoilt_numbers(column, name, "Fix the cell.")
         except InputError as error:
-            raise InputError(f'{error} If these are classes, pass task="classification".') from None
+            raise InputError(
+                f"{error.template} If these are classes, pass {ref('task', 'classification')}."
+            ) from None
     if not column.dtype.is_numeric():
         return "classification"
     if _has_fractions(column):
@@ -95,7 +102,7 @@ def infer_task(column: pl.Series, name: str) -> Task:
         return "classification"
     raise InputError(
         f"The target {name!r} has {distinct:,} distinct whole numbers, which could be "
-        'classes or amounts. Pass task="classification" or task="regression".'
+        f"classes or amounts. Pass {ref('task', 'classification')} or {ref('task', 'regression')}."
     )
 
 

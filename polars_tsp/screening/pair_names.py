@@ -6,14 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._frames import repeated
-from polars_tsp.errors import InputError, OptionError
-
-
-def check_sep(sep: object) -> str:
-    if not isinstance(sep, str):
-        raise OptionError(f"sep must be text, such as '__', not {sep!r}.")
-    return sep
+from polars_tsp._checks import repeated
+from polars_tsp.errors import InputError, ref
 
 
 def name_pairs(names: list[str], pairs: NDArray[np.void], sep: str) -> pl.DataFrame:
@@ -27,5 +21,5 @@ def refuse_shared_labels(labels: pl.Series, other_columns: Collection[str] = ())
     if shared := repeated([*other_columns, *labels]):
         raise InputError(
             f"The label {shared[0]!r} would stand for two things. "
-            "Choose another `sep`, one that is in no column name."
+            f"Choose another {ref('sep')}, one that is in no column name."
         )

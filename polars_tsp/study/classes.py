@@ -1,13 +1,13 @@
-"""The groups that a screen tells apart: a target's classes, or quantile bins of its values."""
+"""A target's classes, or quantile bins of its values."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._target import Target
+from polars_tsp.study.target import Target
 
 
-def group_target(target: Target, bins: int) -> tuple[NDArray[np.int16], list[str]]:
-    """The group of each row that has a target, with none empty, and the groups' names."""
+def classes_of(target: Target, bins: int = 3) -> tuple[NDArray[np.int16], list[str]]:
+    """The class or bin of each row that has a target, with none empty, and their names."""
     values = target.values[target.present]
     codes = _quantile_bins(values, bins) if target.task == "regression" else values
     used, labels = np.unique(codes, return_inverse=True)

@@ -1,0 +1,63 @@
+"""The stages of a screen. `screen` takes them in one call, and the workflow as jobs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._parallel import Runner
+from polars_tsp.pairs.scaling import standardize
+from polars_tsp.relief.options import check_settings
+from polars_tsp.screening.labelings import Labelings
+from polars_tsp.screening.options import Scaling, ScreenOptions
+from polars_tsp.study.frames import Frame
+from polars_tsp.study.prepare import Study, prepare
+
+if TYPE_CHECKING:
+    from polars_tsp.search.ranks import Ranks
+
+
+@dataclass(frozen=True)
+class RankedStudy:
+    study: Study
+    ranks: "Ranks"
+    """Of the values as they are compared, which may be scaled."""
+
+    @classmethod
+    def of(cls, study: Study, scaling: Scaling, runner: Runner) -> Self:
+        from polars_tsp.search.ranks import Ranks
+
+        values = study.measurements
+        scaled = standardize(values.block(0, values.shape[0])) if scaling.scale else values
+        return cls(study, Ranks.of(scaled, runner))
+
+
+def prepare_screen(frame: Frame, options: ScreenOptions, ids: Sequence[str] = ()) -> RankedStudy:
+    """Check the table, and rank within each sample. `ids` are known to be identifiers."""
+    study = prepare(frame, options, ids=ids)
+    check_settings(options, study.target)  # A bad option must not wait for the search.
+    return RankedStudy.of(study, options, options.runner)
+
+
+def search_shard(
+    ranked: RankedStudy, options: ScreenOptions, shard: int = 0, n_shards: int = 1
+) -> NDArray[np.void]:
+    """One shard's candidates under every labeling. A lone shard's need no merging."""
+    from polars_tsp.search.driver import best_pairs
+    from polars_tsp.search.information import Information
+
+    statistic = Information(Labelings.draw(ranked.study, options).distinct)
+    return best_pairs(
+        ranked.ranks, statistic, options, options.runner, shard=shard, n_shards=n_shards
+    )
+
+
+def merge_shards(
+    ranked: RankedStudy, options: ScreenOptions, shards: Iterable[NDArray[np.void]]
+) -> NDArray[np.void]:
+    """Each labeling's picked pairs, best first."""
+    from polars_tsp.search.shortlist import pick
+
+    return pick(shards, options, options.nperm + 1, ranked.ranks.n_columns)

@@ -1,0 +1,88 @@
+"""The best pairs under each labeling of a statistic, whole or in shards."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.search.bitplanes import CHUNK
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.scores import fill_margins
+from polars_tsp._limits import free_memory, require_memory
+from polars_tsp._parallel import Runner, spans
+from polars_tsp.errors import ref
+from polars_tsp.search.patches import shard_offsets, sweep
+from polars_tsp.search.picking import Picking
+from polars_tsp.search.ranks import Ranks
+from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, CANDIDATE, Shortlist
+from polars_tsp.search.statistic import Statistic, pose
+
+_LABELINGS_A_PASS = 2 * CHUNK
+_BYTES_A_PASS = 2**31  # With more candidates than this, sorting them is the cost, not the pass.
+_CELLS_AT_ONCE = 2**26
+
+
+def best_pairs(
+    ranks: Ranks,
+    statistic: Statistic,
+    picking: Picking,
+    runner: Runner,
+    *,
+    shard: int = 0,
+    n_shards: int = 1,
+) -> Candidates:
+    """Each labeling's picked pairs, best first. One shard of several gives all that could be."""
+    alone, n_labelings = n_shards == 1, len(statistic.labels)
+    passes = spans(n_labelings, _labelings_a_pass(ranks, n_labelings, picking, alone))
+    offsets = shard_offsets(ranks.n_columns, shard, n_shards)
+
+    def search(
+        numbers: NDArray[np.intp], hopeful: bool, advance: Callable[[float], object]
+    ) -> Candidates:
+        shortlist = Shortlist(picking, len(numbers), ranks.n_columns, hopeful=hopeful)
+        scanner = statistic.take(numbers).scanner(ranks, picking, offsets, runner)
+        for _ in sweep(scanner, shortlist, runner):
+            advance(1 / len(scanner.patches))
+        found = shortlist.close(final=alone).copy()
+        found["labeling"] = numbers[found["labeling"]]
+        if not hopeful or not len(again := numbers[shortlist.cut_short()]):
+            return found
+        redone = search(again, False, lambda _: None)
+        found = np.concatenate([found[~np.isin(found["labeling"], again)], redone])
+        return found[np.argsort(found["labeling"], kind="stable")]
+
+    # A shard cannot tell whether its hopes came true, so it takes no chances.
+    with runner.tracking("Searching pairs", len(passes)) as advance:
+        return np.concatenate([search(np.arange(*span), alone, advance) for span in passes])
+
+
+def margins(
+    ranks: Ranks, labels: NDArray[np.int16], pairs: Candidates, picking: Picking, runner: Runner
+) -> NDArray[np.float64]:
+    """The margins of one labeling's picked pairs, which a search by pair order never needed."""
+    pairs = pairs.copy()
+    if picking.tie_break != "margin":
+        problem = pose(ranks, labels[None], picking)
+        runner.map(
+            lambda span: fill_margins(problem, pairs[slice(*span)]),
+            spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(problem.class_sizes))),
+        )
+    return np.array(pairs["margin"], dtype=np.float64)
+
+
+def _labelings_a_pass(ranks: Ranks, n_labelings: int, picking: Picking, alone: bool) -> int:
+    """As many as the kernel likes, or as surely fit in memory."""
+    likely = picking.likely_candidates(ranks.n_columns)
+    kept = 2 * CANDIDATE.itemsize * n_labelings * (min(picking.k, likely) if alone else likely)
+    require_memory(
+        kept + BYTES_A_CANDIDATE * likely,
+        f"A search for k={picking.k:,} pairs"
+        + f" under {n_labelings:,} labelings" * (n_labelings > 1),
+        f"Lower {ref('k')}"
+        + f" or {ref('nperm')}" * (n_labelings > 1)
+        + ("." if alone else ", or use one shard."),
+    )
+    at_worst = BYTES_A_CANDIDATE * picking.most_candidates(ranks.n_columns)
+    surely_fit = (free_memory() - kept) // at_worst
+    enough = _BYTES_A_PASS // (BYTES_A_CANDIDATE * likely)
+    return max(1, min(_LABELINGS_A_PASS, surely_fit, enough))

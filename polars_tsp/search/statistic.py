@@ -1,0 +1,47 @@
+"""What the search needs to know of a score."""
+
+from collections.abc import Callable
+from typing import Protocol, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.scores import Problem
+from polars_tsp._parallel import Runner
+from polars_tsp.search.picking import Picking
+from polars_tsp.search.ranks import Ranks
+
+Patch: TypeAlias = tuple[int, int, int, int]
+"""Start and stop of i, then start and stop of the offset."""
+Scan: TypeAlias = Callable[[Patch, int, Candidates, Candidates], tuple[int, int]]
+"""From a patch, a cursor in it, the floors and room for finds: the next cursor, and their count."""
+
+
+class Scanner(Protocol):
+    """One pass over some pairs, which offers all that beat their labeling's floor."""
+
+    patches: list[Patch]
+
+    def start(self) -> Scan:
+        """A scan with scratch space of its own, for one thread."""
+
+
+class Statistic(Protocol):
+    """A score of pairs, under one labeling or many. Higher is better, and 0 is never picked."""
+
+    @property
+    def labels(self) -> NDArray[np.int16]:
+        """Labelings × rows: the classes between which margins are taken."""
+
+    def take(self, labelings: NDArray[np.intp]) -> Self:
+        """The same under some of its labelings."""
+
+    def scanner(self, ranks: Ranks, picking: Picking, offsets: range, runner: Runner) -> Scanner:
+        """Prepare a pass over the pairs (i, i + offset)."""
+
+
+def pose(ranks: Ranks, labels: NDArray[np.int16], picking: Picking) -> Problem:
+    """The kernels' view of a search. `labels` is labelings × rows, with no class empty."""
+    by_margin = picking.tie_break == "margin"
+    return Problem(ranks.doubled, np.ascontiguousarray(labels), np.bincount(labels[0]), by_margin)

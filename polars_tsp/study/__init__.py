@@ -1,0 +1,1 @@
+"""From a frame to a checked study: which columns are what. Every call comes in this way."""

@@ -1,0 +1,47 @@
+"""The first step of every call: the table in memory, with its target and its features."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from polars_tsp.errors import InputError, ref
+from polars_tsp.study.columns import Features, choose_features
+from polars_tsp.study.frames import Frame, collect
+from polars_tsp.study.options import Roles
+from polars_tsp.study.target import Target, read_target
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The columns of a table in their roles, with all its rows."""
+
+    table: pl.DataFrame
+    target: Target
+    features: Features
+
+    @classmethod
+    def of(
+        cls, frame: Frame, roles: Roles, *, reserved: Collection[str] = (), categories: bool = False
+    ) -> Self:
+        """`reserved` columns are no features. With `categories`, nominal columns can be."""
+        table, name, sources = with_target(collect(frame), roles.target)
+        target = read_target(table, name, roles.task)
+        taken = {name, *sources, *reserved}
+        features = choose_features(
+            table, roles.features, exclude=roles.exclude, reserved=taken, categories=categories
+        )
+        return cls(table, target, features)
+
+
+def with_target(table: pl.DataFrame, target: str | pl.Expr) -> tuple[pl.DataFrame, str, list[str]]:
+    """The table with the target as a column, its name, and the columns that it is made from."""
+    if isinstance(target, str):
+        return table, target, []
+    try:
+        (column,) = table.select(target)
+        return table.with_columns(column), column.name, target.meta.root_names()
+    except (pl.exceptions.PolarsError, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"{ref('target')} must give one column of the table: {reason}") from None

@@ -1,0 +1,75 @@
+"""The options that say which columns are what."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import polars as pl
+
+from polars_tsp._checks import must_be
+from polars_tsp._options import Options, about, option
+from polars_tsp._rng import Seeded
+from polars_tsp.study.columns import Columns
+from polars_tsp.study.target import Task
+
+Depth: TypeAlias = Literal["check", "thin", "keep"]
+
+
+def columns_option(help: str) -> Any:
+    """An option that takes names, a selector, or a frame with the column `feature`."""
+    return option(None, help, kind=list[str], check=_columns)
+
+
+def _columns(name: str, given: Any) -> Columns:
+    if isinstance(given, pl.DataFrame):
+        if "feature" not in given.columns:
+            raise must_be(name, "names, or a frame with the column 'feature'", given.columns[:8])
+        given = given["feature"]
+    if isinstance(given, str | pl.Expr):
+        return given
+    if not isinstance(given, Iterable):
+        raise must_be(name, "a column name, or several", given)
+    return tuple(given)
+
+
+def _column(name: str, given: object) -> str | pl.Expr:
+    if not isinstance(given, str | pl.Expr):
+        raise must_be(name, "a column name or an expression", type(given).__name__)
+    return given
+
+
+@dataclass(frozen=True)
+class Roles(Options):
+    """The target and the features."""
+
+    target: str | pl.Expr = field(
+        metadata=about("The column of classes or amounts.", check=_column)
+    )
+    features: Columns = columns_option("Use only these columns.")
+    _: KW_ONLY
+    exclude: Columns = columns_option("Columns to leave out.")
+    task: Task | None = option(None, "How to read a target whose values leave it open.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stratified(Options):
+    strata: str | None = option(None, "The column of batches.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DesignColumns(Stratified):
+    """The columns that describe how the study was made. They are never features."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DesignedRoles(DesignColumns, Roles):
+    """The roles of all columns."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Seeded, DesignedRoles):
+    """All that decides a prepared study."""
+
+    depth: Depth = option(
+        "check", "If sequencing depth differs by class: stop, thin the raw counts, or go on."
+    )
