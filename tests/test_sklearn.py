@@ -171,7 +171,7 @@ def test_a_pipeline_is_at_chance_on_noise():
 
 
 def test_import_without_the_extra_names_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn.base", None)
+    monkeypatch.setitem(sys.modules, "sklearn.utils.validation", None)
     monkeypatch.delitem(sys.modules, "polars_tsp.sklearn")
     with pytest.raises(ImportError, match=r"polars-tsp\[sklearn\]"):
         importlib.import_module("polars_tsp.sklearn")

@@ -13,7 +13,7 @@ from polars_tsp.cli.output import check_file, check_table, emit, writing
 from polars_tsp.cli.pair_list import PairsFile, read_pairs
 from polars_tsp.pipeline.request import require_target
 from polars_tsp.report.text import printable
-from polars_tsp.signature.studies import FOLDS
+from polars_tsp.signature.options import FOLDS
 
 
 def fit(

@@ -20,6 +20,7 @@ from polars_tsp.screening.conclusion import conclude
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.stages import RankedStudy, merge_shards, prepare_screen, search_shard
 from polars_tsp.signature import fit_study, validate_study, why_no_signature
+from polars_tsp.signature.options import ValidateOptions
 
 
 @dataclass(frozen=True)
@@ -69,15 +70,16 @@ def learn(request: Request, prepared: Prepared, runner: Runner) -> Learnt:
     """Fit and cross-validate the signature. A table that allows none still gets its screen."""
     study, options = prepared.ranked.study, request.screening
     seed = study.seed if options.seed is None else options.seed
+    learning = options.part(ValidateOptions, k=None, disjoint=True)
     if not request.signature:
         return Learnt(no_signature="The signature was switched off for this run.")
     if reason := why_no_signature(study):
         return Learnt(no_signature=reason)
     try:
-        signature = fit_study(study, options, runner=runner)
+        signature = fit_study(study, learning, runner)
     except InputError as error:
         return Learnt(no_signature=str(error))
-    return Learnt(signature, validate_study(study, options, seed=seed, runner=runner))
+    return Learnt(signature, validate_study(replace(study, seed=seed), learning, runner))
 
 
 def identify(path: FilePath) -> dict[str, Any]:

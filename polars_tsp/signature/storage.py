@@ -58,16 +58,14 @@ def _parse(file: Path) -> object:
     try:
         size = file.stat().st_size
         require_memory(_BYTES_PARSED * size, f"Reading {file}", "Check that it is the signature.")
-        content = file.read_bytes()
+        return json.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(
             f"Cannot read the signature {file}: {error.strerror or error}. Check the path."
         ) from None
-    try:
-        return json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{file} is damaged or not a signature: it is not JSON ({error}). "
+            f"{file} is damaged or not a signature: it is not JSON in UTF-8 ({error}). "
             "Give a file that `fit` or `save` wrote."
         ) from None
 

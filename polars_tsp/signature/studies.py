@@ -6,26 +6,21 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing, whole_number
+from polars_tsp._checks import listing
 from polars_tsp._parallel import Runner
-from polars_tsp._rng import resolve_seed
 from polars_tsp.errors import InputError
-from polars_tsp.pairs.choice import Pairs
 from polars_tsp.signature.folds import draw_folds
 from polars_tsp.signature.model import Signature
+from polars_tsp.signature.options import FOLDS, FitOptions, ValidateOptions
 from polars_tsp.signature.rule import Label, Rule
-from polars_tsp.signature.training import Recipe, Sizes, train
+from polars_tsp.signature.training import Recipe, train
 from polars_tsp.signature.validation import Validation
 from polars_tsp.signature.voting import UNDECIDED, VOTER, Tally
 from polars_tsp.study.classes import classes_of
-from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import Study
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
-
-FOLDS = 5
-MAX_REPEATS = 1_000
 
 _LISTED_PAIRS = (
     "This holds only if the allowed pairs were chosen on other samples. Pairs that were ranked on "
@@ -50,20 +45,12 @@ def why_no_signature(study: Study) -> str | None:
     return None
 
 
-def fit_study(
-    study: Study,
-    options: StudyOptions,
-    *,
-    k: Sizes = None,
-    pairs: Pairs | None = None,
-    disjoint: bool = True,
-    runner: Runner,
-) -> Signature:
+def fit_study(study: Study, options: FitOptions, runner: Runner) -> Signature:
     """`fit`, for a table that is already checked."""
     from polars_tsp.search.ranks import Ranks
 
     classes, measurements = _classes(study), study.measurements
-    recipe = Recipe.of(k, pairs, disjoint, measurements)
+    recipe = Recipe.of(options, measurements)
     voters = train(
         measurements.values,
         Ranks.of(study.measurements, runner),
@@ -81,6 +68,7 @@ def fit_study(
         "n_features": len(measurements.names),
         **recipe.options,
         "depth": options.depth,
+        **({"seed": study.seed} if options.depth == "thin" else {}),
     }
     return Signature(
         study.target.name,
@@ -92,24 +80,12 @@ def fit_study(
     )
 
 
-def validate_study(
-    study: Study,
-    options: StudyOptions,
-    *,
-    k: Sizes = None,
-    pairs: Pairs | None = None,
-    disjoint: bool = True,
-    folds: int = FOLDS,
-    repeats: int = 1,
-    seed: int | None = None,
-    runner: Runner,
-) -> Validation:
+def validate_study(study: Study, options: ValidateOptions, runner: Runner) -> Validation:
     """`cross_validate`, for a table that is already checked."""
     from polars_tsp.search.ranks import Ranks
 
-    folds, seed = whole_number("folds", folds, least=2), resolve_seed(seed)
-    repeats = whole_number("repeats", repeats, least=1, limit=MAX_REPEATS)
-    classes, recipe = _classes(study), Recipe.of(k, pairs, disjoint, study.measurements)
+    folds, repeats, seed = options.folds, options.repeats, study.seed
+    classes, recipe = _classes(study), Recipe.of(options, study.measurements)
     ranks = Ranks.of(study.measurements, runner)
     held_out_in = draw_folds(classes_of(study.target)[0], study.design.strata, folds, repeats, seed)
     repeats, folds = len(held_out_in), int(held_out_in.max()) + 1
@@ -131,7 +107,7 @@ def validate_study(
         chosen,
         given | recipe.options | {"folds": folds, "repeats": repeats, "seed": seed},
         _notes(study, options.strata, held_out_in, predicted)
-        + ([] if pairs is None else [_LISTED_PAIRS]),
+        + ([] if options.pairs is None else [_LISTED_PAIRS]),
     )
 
 

@@ -1,28 +1,23 @@
 """From measurements and labels to rules: the search for pairs, and the choice of k."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._checks import flag, listing, whole_number
-from polars_tsp._limits import MAX_K
+from polars_tsp._checks import listing
 from polars_tsp._parallel import Runner
 from polars_tsp.errors import OptionError, ref, warn
 from polars_tsp.pairs.choice import Pairs, read_pairs
 from polars_tsp.search.picking import Picking
+from polars_tsp.signature.options import Learning
 from polars_tsp.signature.voting import VOTER, ballots
 from polars_tsp.study.columns import require_column
 from polars_tsp.study.measurements import Measurements
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
-
-Sizes: TypeAlias = int | Iterable[int] | None
-
-DEFAULT_SIZES = range(2, 11)
 
 _LEAST_VARIANCE = 1e-9
 _CLEARLY_BETTER = 1e-7
@@ -39,9 +34,9 @@ class Recipe:
     """Pairs × 2 column positions, or None for all pairs."""
 
     @classmethod
-    def of(cls, k: Sizes, pairs: Pairs | None, disjoint: bool, measurements: Measurements) -> Self:
-        allowed = None if pairs is None else _positions(pairs, measurements)
-        return cls(_sizes(k), flag("disjoint", disjoint), allowed)
+    def of(cls, options: Learning, measurements: Measurements) -> Self:
+        allowed = None if options.pairs is None else _positions(options.pairs, measurements)
+        return cls(options.sizes, options.disjoint, allowed)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -104,16 +99,6 @@ def _best_size(
         if separation > separations[best] + _CLEARLY_BETTER:
             best = index
     return possible[best]
-
-
-def _sizes(k: Sizes) -> list[int]:
-    if k is None:
-        return list(DEFAULT_SIZES)
-    given = k if isinstance(k, Iterable) and not isinstance(k, str) else [k]
-    sizes = {whole_number("k", size, least=1, limit=MAX_K) for size in given}
-    if not sizes:
-        raise OptionError(f"k={k!r} is empty. Give a number, or a range such as range(2, 11).")
-    return sorted(sizes)
 
 
 def _positions(pairs: Pairs, measurements: Measurements) -> NDArray[np.int64]:

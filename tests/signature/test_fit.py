@@ -11,6 +11,7 @@ from polars_tsp import InputError, LimitError, OptionError, TspWarning, signatur
 from polars_tsp._parallel import Runner
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.stages import prepare_screen
+from polars_tsp.signature.options import ValidateOptions
 from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
 from tests.naive import search
@@ -165,8 +166,9 @@ def test_why_a_study_gets_no_signature():
 
 def test_the_signature_of_a_scaled_screen_is_that_of_the_unscaled_table():
     table = planted().with_columns(pl.col("g0") * 50 + 200)
-    options = ScreenOptions("class", scale=True)
+    options = ScreenOptions("class", scale=True, seed=1)
     study = prepare_screen(table, options).study
-    assert signature.fit_study(study, options, runner=Runner()) == signature.fit(table, "class")
-    validation = signature.validate_study(study, options, seed=1, runner=Runner())
+    learning = options.part(ValidateOptions, k=None, seed=1)
+    assert signature.fit_study(study, learning, Runner()) == signature.fit(table, "class")
+    validation = signature.validate_study(study, learning, Runner())
     assert validation == signature.cross_validate(table, "class", seed=1)

@@ -30,9 +30,8 @@ def test_saving_loses_nothing(path):
     assert "β" in path.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_saved_again_by_an_editor_opens(path, encoding):
-    path.write_text(VERSION_1.read_text(), encoding=encoding, newline="\r\n")
+def test_a_file_saved_again_by_an_editor_opens(path):
+    path.write_text(VERSION_1.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert signature.load(path) == signature.load(VERSION_1)
 
 

@@ -1,0 +1,120 @@
+"""The best pairs as columns."""
+
+import statistics
+import warnings
+from typing import Any, Literal, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import (
+    check_is_fitted,
+)
+
+from polars_tsp._checks import one_of
+from polars_tsp.errors import OptionError, TspWarning
+from polars_tsp.screening import rank
+from polars_tsp.search.picking import TieBreak
+from polars_tsp.signature.samples import read_genes
+from polars_tsp.sklearn.base import FrameEstimator
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.columns import require_column
+from polars_tsp.study.depth import refuse_unequal_depth
+from polars_tsp.study.target import Task, target_of
+
+
+class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
+    """One column for each pair that `rank` picks: 1 where a ≥ b, else 0, and NaN if missing.
+
+    The options are those of `rank`. `scale` applies the training rows' means and spreads.
+    `depth` is as in `screen`, without thinning.
+
+    Attributes:
+        pairs_: `rank`'s table of the chosen pairs.
+
+    >>> X, y = pl.DataFrame({"p": [1, 2, 3, 7, 8, 9], "q": [5] * 6}), list("aaabbb")
+    >>> pairs = TopScoringPairs().set_output(transform="polars").fit(X, y)
+    >>> pairs.transform(X[2:4]).to_dict(as_series=False)
+    {'p__q': [0.0, 1.0]}
+    """
+
+    def __init__(
+        self,
+        k: int = 20,
+        *,
+        disjoint: bool = False,
+        both_orders: bool = False,
+        tie_break: TieBreak = "margin",
+        scale: bool = False,
+        sep: str = "__",
+        task: Task | None = None,
+        depth: Literal["check", "keep"] = "check",
+        threads: int | None = None,
+    ) -> None:
+        self.k = k
+        self.disjoint = disjoint
+        self.both_orders = both_orders
+        self.tie_break = tie_break
+        self.scale = scale
+        self.sep = sep
+        self.task = task
+        self.depth = depth
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Search all pairs of columns."""
+        values, labels = self._read_training(X, y)
+        table, target = self._labelled(values, labels, y)
+        options = self.get_params()
+        if one_of("depth", options.pop("depth"), ("check", "keep")) == "check":
+            _refuse_unequal_depth(values, table[target], self.task)
+        self.pairs_ = rank(table, target, progress=False, **options)
+        self._scales = {
+            name: _centre_and_spread(table[name]) if self.scale else (0.0, 1.0)
+            for name in [*self.pairs_["a"], *self.pairs_["b"]]
+        }
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """Rows × pairs."""
+        check_is_fitted(self)
+        table, names = self._read_new(X, self._scales), list(self._scales)
+        columns = dict.fromkeys(table.columns)
+        for name in names:
+            require_column(columns, name, "a feature in fit")
+        centres, spreads = np.reshape(list(self._scales.values()), (-1, 2)).T
+        scaled = (read_genes(table, names) - centres) / spreads
+        a, b = (scaled[:, [names.index(name) for name in self.pairs_[end]]] for end in "ab")
+        return np.where(np.isnan(a) | np.isnan(b), np.nan, a >= b)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Such as `a__b`. `input_features` names the columns of an array that had no names."""
+        check_is_fitted(self)
+        names = self._names()
+        given = names if input_features is None else list(input_features)
+        if hasattr(self, "feature_names_in_") and given != names:
+            raise OptionError("input_features is not equal to feature_names_in_. Leave it out.")
+        if len(given) != len(names):
+            raise OptionError(
+                f"input_features should have length equal to the {len(names):,} columns that "
+                f"were fitted, not {len(given):,}. Give one name a column."
+            )
+        shown = dict(zip(names, given, strict=True))
+        labels = [f"{shown[a]}{self.sep}{shown[b]}" for a, b in self.pairs_["a", "b"].rows()]
+        return np.array(labels, dtype=object)
+
+
+def _refuse_unequal_depth(values: NDArray[np.float64], y: pl.Series, task: Task | None) -> None:
+    with warnings.catch_warnings(action="ignore", category=TspWarning):  # `rank` gives them.
+        target = target_of(y, task)
+    labels, names = classes_of(target)
+    remedy = 'Thin the counts to equal depth first, or pass depth="keep"'
+    one_stratum = np.zeros(len(labels), np.int32)
+    refuse_unequal_depth(values[target.present], labels, names, one_stratum, remedy)
+
+
+def _centre_and_spread(column: pl.Series) -> tuple[float, float]:
+    """From exact sums, so that columns with the same values in another order still tie."""
+    values = column.drop_nans().to_list()
+    return statistics.mean(values), statistics.stdev(values)
