@@ -2,20 +2,17 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 import polars as pl
 
-from polars_tsp import information, relief, screening
-from polars_tsp.pairs import Pairs, at_least, transform, transform_struct
-from polars_tsp.pairs.choice import MAX_PAIRS
-from polars_tsp.study.columns import Columns
+from polars_tsp import information, pairs, relief, screening
 from polars_tsp.study.frames import Frame
 from polars_tsp.study.target import Task
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-AnyFrame = TypeVar("AnyFrame", pl.DataFrame, pl.LazyFrame)
+AnyFrame = TypeVar("AnyFrame", bound=Frame, covariant=True)
 
 
 class _FrameNamespace(Generic[AnyFrame]):
@@ -24,13 +21,13 @@ class _FrameNamespace(Generic[AnyFrame]):
 
 
 def _method(
-    function: Callable[Concatenate[Frame, Arguments], Result],
-) -> Callable[Concatenate[_FrameNamespace[Any], Arguments], Result]:
+    function: Callable[Concatenate[AnyFrame, Arguments], Result],
+) -> Callable[Concatenate[_FrameNamespace[AnyFrame], Arguments], Result]:
     """`function` as a method, with its signature, types and help text."""
 
     @wraps(function)
     def method(
-        self: _FrameNamespace[Any], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+        self: _FrameNamespace[AnyFrame], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result:
         return function(self._frame, *args, **kwargs)
 
@@ -42,29 +39,7 @@ class TspNamespace(_FrameNamespace[AnyFrame]):
 
     rank = _method(screening.rank)
     screen = _method(screening.screen)
-
-    # Written out, as it alone returns the kind of frame that it was given.
-    def transform(
-        self,
-        features: Columns = None,
-        *,
-        keep: Columns = None,
-        sep: str | None = "__",
-        sample: int | None = None,
-        seed: int | None = None,
-        pairs: Pairs | None = None,
-        scale: bool = False,
-        check_names: bool = False,
-        exclude: Columns = None,
-        max_pairs: int | None = MAX_PAIRS,
-    ) -> AnyFrame:
-        return transform(
-            self._frame, features, keep=keep, sep=sep, sample=sample, seed=seed, pairs=pairs,
-            scale=scale, check_names=check_names, exclude=exclude, max_pairs=max_pairs,
-        )  # fmt: skip
-
-
-TspNamespace.transform.__doc__ = transform.__doc__
+    transform = _method(pairs.transform)
 
 
 class MiNamespace(_FrameNamespace[AnyFrame]):
@@ -89,11 +64,11 @@ class TspExpressions:
 
     def ge(self, other: str | pl.Expr) -> pl.Expr:
         """Whether this is at least `other`; null where either is null or NaN."""
-        return at_least(self._expr, other)
+        return pairs.at_least(self._expr, other)
 
     def transform(self, *, sep: str | None = "__") -> pl.Expr:
         """From a struct of numbers to a struct with one Boolean field a pair."""
-        return transform_struct(self._expr, sep=sep)
+        return pairs.transform_struct(self._expr, sep=sep)
 
 
 class MiExpressions:

@@ -10,7 +10,7 @@ from polars_tsp.cli import flags
 from polars_tsp.cli.flags import Reading, Relief, Running, flag, names_of
 from polars_tsp.cli.output import check_table, emit
 from polars_tsp.cli.pair_list import PairsFile, read_pairs
-from polars_tsp.pairs.choice import MAX_PAIRS
+from polars_tsp.pairs.options import TransformOptions
 from polars_tsp.pipeline.request import require_target
 
 
@@ -28,7 +28,9 @@ def transform(
     check_names: Annotated[
         bool, flag("Repair names as R's make.names does.", None, "--check-names")
     ] = False,
-    max_pairs: Annotated[int, flag("Refuse to build more pairs than this.", "N")] = MAX_PAIRS,
+    max_pairs: Annotated[
+        int | None, flag("Refuse to build more pairs than this.", "N")
+    ] = TransformOptions.max_pairs,
 ) -> None:
     """Turn features into pairs: is a >= b, true or false?"""
     check_table(out, [*reading.inputs, pairs])

@@ -106,14 +106,14 @@ class CodeBlock:
         )
 
 
-Block: TypeAlias = BitBlock | CodeBlock
+CategoryBlock: TypeAlias = BitBlock | CodeBlock
 
 
 @dataclass(frozen=True)
 class Categories:
     """All features of a call. `positions[b]` says which of them, in rising order, block b holds."""
 
-    blocks: list[Block]
+    blocks: list[CategoryBlock]
     positions: list[NDArray[np.int64]]
 
     def __len__(self) -> int:

@@ -10,7 +10,7 @@ from polars_tsp._checks import one_of
 from polars_tsp._parallel import Runner
 from polars_tsp.information.blocks import Codes
 from polars_tsp.information.measures import Measure, measure
-from polars_tsp.information.reading import FeatureColumns, read_categories, target_codes
+from polars_tsp.information.reading import read_categories, target_codes
 from polars_tsp.pairs.expressions import as_expression
 from polars_tsp.study.columns import choose_features
 from polars_tsp.study.target import Task, infer_task, refuse_lookalike_labels, target_of, with_nulls
@@ -51,7 +51,7 @@ def _score(feature: pl.Series, target: pl.Series, task: Task | None) -> float:
     if known.n_unique() < 2:
         return 0.0
     rows = target.is_not_null().to_numpy()
-    categories = read_categories(FeatureColumns.of(table), rows, Runner())
+    categories = read_categories(table, rows, Runner())
     return float(measure(Measure.JOINT, categories, _labels(known, task), None, Runner())[0])
 
 

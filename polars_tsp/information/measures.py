@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._fixed_point import entropy_weights, unit_for
 from polars_tsp._parallel import Runner
-from polars_tsp.information.blocks import Block, Categories, Cells, Codes
+from polars_tsp.information.blocks import Categories, CategoryBlock, Cells, Codes
 
 
 class Measure(Enum):
@@ -39,7 +39,7 @@ def measure(
     cells = Cells(context, target)
     before = cells if kind is Measure.CONDITIONAL else Cells(np.minimum(context, 0), target)
 
-    def measure_block(block: Block) -> NDArray[np.float64]:
+    def measure_block(block: CategoryBlock) -> NDArray[np.float64]:
         used, fine, left = block.tally(cells, weights, gini_unit)
         _, _, left_before = block.blank.tally(before, weights, gini_unit)
         gain = np.maximum(left_before - left, 0) / n_rows

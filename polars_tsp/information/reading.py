@@ -1,9 +1,7 @@
 """From a frame to categories, as praznik reads each type of column."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import compress, islice
-from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,40 +11,13 @@ from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.errors import InputError, ref
 from polars_tsp.information.binning import MOST_BINS, praznik_bins
-from polars_tsp.information.blocks import BitBlock, Block, Categories, CodeBlock, Codes
-from polars_tsp.study.columns import Columns, choose_features, require_features
+from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, CodeBlock, Codes
 from polars_tsp.study.target import Target
 
 _BITS_A_BLOCK = 2**22
 _CODES_A_BLOCK = 2**18
 # Thousands of live Series set off Python's garbage collector, which then costs more than the rest.
 _SERIES_AT_ONCE = 256
-
-
-@dataclass(frozen=True)
-class FeatureColumns:
-    """The features of a call, as flags on the columns of a table that has them in their order."""
-
-    table: pl.DataFrame
-    names: list[str]
-    boolean: NDArray[np.bool_]
-    other: NDArray[np.bool_]
-
-    @classmethod
-    def of(cls, table: pl.DataFrame) -> Self:
-        """Every column of the table."""
-        boolean = _starts_boolean(table)
-        return cls(table, table.columns, boolean, ~boolean)
-
-
-def find_features(
-    table: pl.DataFrame, target: str, features: Columns, exclude: Columns
-) -> FeatureColumns:
-    if features is None and exclude is None:
-        return _all_features(table, target)
-    chosen = choose_features(table, features, exclude=exclude, reserved=[target], categories=True)
-    require_features(chosen, 1, table.height)
-    return FeatureColumns.of(table[chosen.names])
 
 
 def target_codes(target: Target) -> Codes:
@@ -57,19 +28,17 @@ def target_codes(target: Target) -> Codes:
     return np.unique(values, return_inverse=True)[1].astype(np.int32)  # An Enum's can have gaps.
 
 
-def read_categories(columns: FeatureColumns, rows: NDArray[np.bool_], runner: Runner) -> Categories:
+def read_categories(table: pl.DataFrame, rows: NDArray[np.bool_], runner: Runner) -> Categories:
     """The features' categories in the chosen `rows`."""
-    table, boolean = columns.table, columns.boolean.copy()
-    for position in np.flatnonzero(columns.other).tolist():
-        boolean[position] = isinstance(table.to_series(position).dtype, pl.Boolean)
-    coded = columns.other & ~boolean
+    boolean = np.array([type(dtype) is pl.Boolean for dtype in table.dtypes])
+    coded = ~boolean
     require_memory(
         table.height * (8 * np.count_nonzero(coded) + np.count_nonzero(boolean) / 2),
-        f"Scoring a table of {table.height:,} × {len(columns.names):,}",
+        f"Scoring a table of {table.height:,} × {table.width:,}",
         "Use fewer rows or features, or a larger machine.",
     )
 
-    def read_block(positions: NDArray[np.int64]) -> Block:
+    def read_block(positions: NDArray[np.int64]) -> CategoryBlock:
         series = map(table.to_series, positions.tolist())
         return _read_bits(series, rows) if boolean[positions[0]] else _read_codes([*series], rows)
 
@@ -77,10 +46,7 @@ def read_categories(columns: FeatureColumns, rows: NDArray[np.bool_], runner: Ru
         *_in_blocks(boolean, _BITS_A_BLOCK // table.height),
         *_in_blocks(coded, _CODES_A_BLOCK // table.height),
     ]
-    feature_at = np.cumsum(boolean | coded) - 1
-    return Categories(
-        runner.map(read_block, blocks, "Reading features"), [feature_at[held] for held in blocks]
-    )
+    return Categories(runner.map(read_block, blocks, "Reading features"), blocks)
 
 
 def _read_codes(columns: list[pl.Series], rows: NDArray[np.bool_]) -> CodeBlock:
@@ -101,26 +67,6 @@ def _read_codes(columns: list[pl.Series], rows: NDArray[np.bool_]) -> CodeBlock:
         levels = pl.DataFrame(list(compress(renamed, ~measured))).select(pl.all().rank("dense"))
         codes[~measured] = np.nan_to_num(levels.to_numpy()).T.astype(np.int32) - 1
     return CodeBlock(codes)
-
-
-def _all_features(table: pl.DataFrame, target: str) -> FeatureColumns:
-    """Boolean columns always qualify, and asking 100,000 of them for their type would be slow."""
-    names, boolean = table.columns, _starts_boolean(table)
-    rest = {names[i]: i for i in np.flatnonzero(~boolean).tolist()}
-    judged = pl.DataFrame({name: table.to_series(i) for name, i in rest.items()})
-    chosen = choose_features(judged, None, reserved=[target], categories=True)
-    other = np.zeros_like(boolean)
-    other[[rest[name] for name in chosen.names]] = True
-    if target not in rest:
-        boolean[names.index(target)] = False
-    names = list(compress(names, (boolean | other).tobytes()))
-    require_features(replace(chosen, names=names), 1, table.height)
-    return FeatureColumns(table, names, boolean, other)
-
-
-def _starts_boolean(table: pl.DataFrame) -> NDArray[np.bool_]:
-    """The Boolean columns, but for those whose first value is missing."""
-    return np.frombuffer(bytearray([type(cell) is bool for cell in table.row(0)]), np.bool_)
 
 
 def _in_blocks(flags: NDArray[np.bool_], size: int) -> list[NDArray[np.int64]]:

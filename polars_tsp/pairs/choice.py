@@ -1,22 +1,21 @@
 """Which pairs a transform builds, and which columns it passes through."""
 
-import reprlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing, repeated, whole_number
+from polars_tsp._checks import listing
 from polars_tsp._limits import require_memory
 from polars_tsp._rng import RStream, resolve_seed
 from polars_tsp.errors import InputError, LimitError, OptionError, ref
 from polars_tsp.pairs.numbering import members, sample_numbers
+from polars_tsp.pairs.options import TransformOptions, read_pairs
 from polars_tsp.study.columns import (
-    Columns,
     Features,
     choose_features,
     column_names,
@@ -26,17 +25,13 @@ from polars_tsp.study.columns import (
 from polars_tsp.study.frames import Frame, Schema, collect
 from polars_tsp.study.words import text_as_numbers, without_blanks
 
-Pairs: TypeAlias = Iterable[Sequence[str]] | Frame
-
-MAX_PAIRS = 250_000
-
 _BYTES_A_COLUMN = 1_200
 _BYTES_AN_EXPRESSION = 4_500
 _ROWS_TO_PEEK_AT = 1_000
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenPairs:
     """Pair p compares `features[first[p]]` with `features[second[p]]`."""
 
     features: list[str]
@@ -51,137 +46,97 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Request:
-    """The options that say what each column is for, and how many pairs are too many."""
+class PairSource:
+    """A frame, with the columns that the options keep and drop."""
 
     frame: Frame
     schema: Schema
-    features: Columns
     keep: set[str]
     exclude: set[str]
-    max_pairs: int | None
+    options: TransformOptions
 
     @classmethod
-    def of(
-        cls,
-        frame: Frame,
-        features: Columns = None,
-        keep: Columns = None,
-        exclude: Columns = None,
-        max_pairs: int | None = MAX_PAIRS,
-    ) -> Self:
+    def of(cls, frame: Frame, options: TransformOptions) -> Self:
         if isinstance(frame, pl.LazyFrame):
             schema = dict(frame.collect_schema())
         else:
-            table = frame if isinstance(frame, pl.DataFrame) else collect(frame)  # It refuses.
-            schema = dict(zip(table.columns, table.dtypes, strict=True))
-        kept = set(column_names(schema, keep, "keep"))
-        excluded = set(column_names(schema, exclude, "exclude"))
+            frame = frame if isinstance(frame, pl.DataFrame) else collect(frame)
+            schema = dict(zip(frame.columns, frame.dtypes, strict=True))
+        kept = set(column_names(schema, options.keep, "keep"))
+        excluded = set(column_names(schema, options.exclude, "exclude"))
         if both := sorted(kept & excluded):
             raise OptionError(
                 f"{ref('keep')} and {ref('exclude')} both name {listing(both)}. Choose one."
             )
-        if max_pairs is not None:
-            max_pairs = whole_number("max_pairs", max_pairs, least=1)
-        return cls(frame, schema, features, kept, excluded, max_pairs)
+        return cls(frame, schema, kept, excluded, options)
 
 
-def all_or_sampled(request: Request, sample: int | None = None, seed: int | None = None) -> Choice:
+def choose_pairs(source: PairSource) -> ChosenPairs:
+    pairs = source.options.pairs
+    return _all_or_sampled(source) if pairs is None else _listed(source, read_pairs(pairs))
+
+
+def _all_or_sampled(source: PairSource) -> ChosenPairs:
     """Every pair of the features, or the `sample` of them that praznik draws."""
-    frame = request.frame
-    chosen = choose_features(
-        frame, request.features, exclude=request.exclude, reserved=request.keep
-    )
+    frame, features, sample = source.frame, source.options.features, source.options.sample
+    chosen = choose_features(frame, features, exclude=source.exclude, reserved=source.keep)
     if isinstance(frame, pl.LazyFrame):
-        _refuse_spoilt_text(frame, request, chosen)
+        _refuse_spoilt_text(frame, source, chosen)
     require_features(chosen, 2, n_rows=0)
     n_pairs = comb(len(chosen.names), 2)
-    count = n_pairs if sample is None else whole_number("sample", sample, least=1)
+    count = sample or n_pairs
     if count > n_pairs:
         raise OptionError(
-            f"sample={count:,} is more than the {n_pairs:,} pairs that there are. "
+            f"{ref('sample', count)} is more than the {n_pairs:,} pairs that there are. "
             "Lower it, or leave it out for all pairs."
         )
-    _require_room(request, count)
-    seed = resolve_seed(seed)
+    _require_room(source, count)
     if sample is None:
         numbers = np.arange(1, count + 1)
     else:
-        numbers = sample_numbers(n_pairs, count, RStream(seed))
+        numbers = sample_numbers(n_pairs, count, RStream(resolve_seed(source.options.seed)))
     used, positions = np.unique(np.concatenate(members(numbers)), return_inverse=True)
-    return Choice(
+    return ChosenPairs(
         [chosen.names[position] for position in used],
         positions[:count],
         positions[count:],
         numbers,
-        _passed(request, chosen.names),
+        _passed(source, chosen.names),
     )
 
 
-def listed(request: Request, pairs: Pairs) -> Choice:
+def _listed(source: PairSource, named: list[tuple[str, ...]]) -> ChosenPairs:
     """The caller's own pairs. No other column's values are looked at."""
-    named = read_pairs(pairs)
-    _require_room(request, len(named))
+    _require_room(source, len(named))
     used = dict.fromkeys(name for pair in named for name in pair)
     for name in used:
-        _require_comparable(request, name)
+        _require_comparable(source, name)
     position = {name: index for index, name in enumerate(used)}
     first, second = (np.array([position[p[side]] for p in named], np.int64) for side in (0, 1))
-    schema = request.schema
-    candidates = (
-        schema if request.features is None else column_names(schema, request.features, "features")
-    )
+    schema, given = source.schema, source.options.features
+    candidates = schema if given is None else column_names(schema, given, "features")
     features = [*used, *(name for name in candidates if _is_number(schema[name]))]
     numbers = np.arange(1, len(named) + 1)
-    return Choice(list(used), first, second, numbers, _passed(request, features))
+    return ChosenPairs(list(used), first, second, numbers, _passed(source, features))
 
 
-def _passed(request: Request, features: list[str]) -> list[str]:
-    gone = (set(features) - request.keep) | request.exclude
-    return [name for name in request.schema if name not in gone]
+def _passed(source: PairSource, features: list[str]) -> list[str]:
+    gone = (set(features) - source.keep) | source.exclude
+    return [name for name in source.schema if name not in gone]
 
 
 def _is_number(dtype: pl.DataType) -> bool:
     return dtype.is_numeric() or isinstance(dtype, pl.Null)
 
 
-def read_pairs(pairs: Pairs) -> list[tuple[str, ...]]:
-    if isinstance(pairs, pl.DataFrame | pl.LazyFrame):
-        if not {"a", "b"} <= set(columns := pairs.collect_schema().names()):
-            raise OptionError(
-                f"A frame of pairs needs the columns 'a' and 'b', and has {listing(columns)}. "
-                "Pass what `rank` returns, or (a, b) tuples."
-            )
-        pairs = pairs.lazy().select("a", "b").collect().rows()
-    given = list(pairs) if isinstance(pairs, Iterable) and not isinstance(pairs, str) else [pairs]
-    named = [_read_pair(pair) for pair in given]
-    if len(set(named)) < len(named):
-        twice = repeated(map(str, named))[0]
-        raise OptionError(f"pairs repeats {twice}. Name each pair once.")
-    return named
-
-
-def _read_pair(pair: object) -> tuple[str, ...]:
-    names = tuple(pair) if isinstance(pair, tuple | list | np.ndarray) else ()
-    if len(names) != 2 or not all(isinstance(name, str) for name in names):
-        raise OptionError(
-            f"Each of pairs must be two column names, not {reprlib.repr(pair)}. "
-            "Pass a list such as [('a', 'b')], what `rank` returns, or a screen's "
-            f"{ref('summary')}."
-        )
-    if names[0] == names[1]:
-        raise OptionError(f"pairs compares {names[0]!r} with itself. Name two different columns.")
-    return names
-
-
-def _require_comparable(request: Request, name: str) -> None:
-    dtype = request.schema[require_column(request.schema, name, "pairs")]
-    if name in request.exclude:
+def _require_comparable(source: PairSource, name: str) -> None:
+    dtype = source.schema[require_column(source.schema, name, "pairs")]
+    if name in source.exclude:
         raise OptionError(
             f"Column {name!r} is in both {ref('pairs')} and {ref('exclude')}. Take it out of one."
         )
     if dtype == pl.String:
-        _check_text(request.frame.lazy().select(_at(request.schema, [name])))
+        _check_text(source.frame.lazy().select(_at(source.schema, [name])))
     if not _is_number(dtype):
         raise InputError(
             f"Column {name!r} has type {dtype}, which cannot be compared. "
@@ -189,13 +144,13 @@ def _require_comparable(request: Request, name: str) -> None:
         )
 
 
-def _require_room(request: Request, count: int) -> None:
-    if request.max_pairs is not None and count > request.max_pairs:
+def _require_room(source: PairSource, count: int) -> None:
+    if (most := source.options.max_pairs) is not None and count > most:
         raise LimitError(
-            f"{count:,} pairs are past the limit of {request.max_pairs:,} columns. Find the best "
+            f"{count:,} pairs are past the limit of {most:,} columns. Find the best "
             f"ones with `rank`, draw some with {ref('sample')}, or raise {ref('max_pairs')}."
         )
-    frame = request.frame
+    frame = source.frame
     each = (
         _BYTES_A_COLUMN + frame.height / 4
         if isinstance(frame, pl.DataFrame)
@@ -206,7 +161,7 @@ def _require_room(request: Request, count: int) -> None:
     )
 
 
-def _refuse_spoilt_text(frame: pl.LazyFrame, request: Request, chosen: Features) -> None:
+def _refuse_spoilt_text(frame: pl.LazyFrame, source: PairSource, chosen: Features) -> None:
     """A schema cannot tell a spoilt gene from a label, so look at the text that is left out.
 
     Its first rows clear ordinary labels; only a column that they leave in doubt is read whole.
@@ -214,12 +169,12 @@ def _refuse_spoilt_text(frame: pl.LazyFrame, request: Request, chosen: Features)
     texts = [
         name
         for name in chosen.left_out
-        if request.schema[name] == pl.String and name not in request.exclude
+        if source.schema[name] == pl.String and name not in source.exclude
     ]
     if texts:
-        head = frame.select(_at(request.schema, texts)).head(_ROWS_TO_PEEK_AT).collect()
+        head = frame.select(_at(source.schema, texts)).head(_ROWS_TO_PEEK_AT).collect()
         if in_doubt := [column.name for column in head if not _holds_only_words(column)]:
-            _check_text(frame.select(_at(request.schema, in_doubt)))
+            _check_text(frame.select(_at(source.schema, in_doubt)))
 
 
 def _holds_only_words(column: pl.Series) -> bool:

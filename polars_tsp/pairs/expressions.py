@@ -3,9 +3,10 @@
 import polars as pl
 
 from polars_tsp.errors import InputError, OptionError, TspError
-from polars_tsp.pairs.choice import Request, all_or_sampled
+from polars_tsp.pairs.choice import PairSource, choose_pairs
 from polars_tsp.pairs.frames import transform
-from polars_tsp.pairs.labels import label_pairs
+from polars_tsp.pairs.naming import name_columns
+from polars_tsp.pairs.options import TransformOptions
 
 
 def at_least(left: pl.Expr, right: str | pl.Expr) -> pl.Expr:
@@ -25,9 +26,10 @@ def transform_struct(expr: pl.Expr, *, sep: str | None = "__") -> pl.Expr:
     >>> table.select(transform_struct(pl.struct("a", "b", "c"))).item()
     {'a__b': False, 'a__c': True, 'b__c': True}
     """
+    options = TransformOptions(sep=sep)
 
     def check_fields(column: pl.Series) -> pl.Series:
-        label_pairs(all_or_sampled(Request.of(_fields(column))), sep, check_names=False)
+        name_columns(choose_pairs(PairSource.of(_fields(column), options)), options)
         return column
 
     def transform_fields(column: pl.Series) -> pl.Series:

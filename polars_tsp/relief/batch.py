@@ -14,7 +14,7 @@ from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import scoring_work
-from polars_tsp.relief.table import Reals, Table, require_room
+from polars_tsp.relief.table import Reals, ReliefTable, require_room
 
 
 def score_tables(
@@ -57,6 +57,6 @@ def score_tables(
     return list(run_jobs(jobs(), n_labelings, work, runner))
 
 
-def _as_table(flags: NDArray[np.int8]) -> Table:
+def _as_table(flags: NDArray[np.int8]) -> ReliefTable:
     require_room(len(flags), flags.shape[1], "Lower k.")
-    return Table.of(np.where(flags < 0, np.nan, flags).T, np.zeros(flags.shape[1], np.int64))
+    return ReliefTable.of(np.where(flags < 0, np.nan, flags).T, np.zeros(flags.shape[1], np.int64))

@@ -7,12 +7,12 @@ import numpy as np
 
 from polars_tsp.relief.draws import all_cuts
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import Indices, Reals, Table, require_room
+from polars_tsp.relief.table import Indices, Reals, ReliefTable, require_room
 
 
 def two_level_features(
-    table: Table, drawn_cuts: Mapping[int, Reals], settings: Settings
-) -> tuple[Table, Indices]:
+    table: ReliefTable, drawn_cuts: Mapping[int, Reals], settings: Settings
+) -> tuple[ReliefTable, Indices]:
     """The derived features, and the position of the feature that each comes from."""
     most = settings.discretization_sample or 1
     cuts = {
@@ -35,7 +35,7 @@ def two_level_features(
             for derived, subset in enumerate(islice(subsets, counts[f]), start):
                 values[derived] = np.isin(column, (0, *subset))
         values[start:stop, np.isnan(column)] = np.nan
-    return Table.of(values, np.full(stop, 2)), np.repeat(np.arange(table.n_features), counts)
+    return ReliefTable.of(values, np.full(stop, 2)), np.repeat(np.arange(table.n_features), counts)
 
 
 def best_by_source(scores: Reals, sources: Indices, n_features: int) -> Reals:

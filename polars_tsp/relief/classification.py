@@ -10,7 +10,7 @@ from polars_tsp.relief.neighbours import (
     hit_and_miss,
     nearest_by_class,
 )
-from polars_tsp.relief.sweep import Block, Sweep
+from polars_tsp.relief.sweep import Found, Sweep
 from polars_tsp.relief.table import EPSILON, Indices, Reals
 
 
@@ -36,7 +36,7 @@ def class_scores(sweep: Sweep, labelings: NDArray[np.int32], factors: Reals) -> 
             # A neighbour that differs in nothing makes its list's sums NaN, which count as 0.
             with np.errstate(divide="ignore", invalid="ignore"):
                 np.divide(found.weights, at_neighbours(whole, found), out=found.weights)
-        block = Block(targets, distances, found, factors.take(labelings.T[targets], axis=0))
+        block = Found(targets, distances, found, factors.take(labelings.T[targets], axis=0))
         return sweep.sums(sweep.scored, block, tiles, depth, floor)
 
     best = [total.max(axis=1)[:, :count] for total, count in sweep.totals(sums_of, depth)]

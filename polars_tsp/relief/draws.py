@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from polars_tsp._rng import RStream
 from polars_tsp.relief.costs import cost_shares
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import Indices, Reals, Table
+from polars_tsp.relief.table import Indices, Reals, ReliefTable
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def may_draw(n_rows: int, settings: Settings) -> bool:
 
 
 def make_draws(
-    table: Table, outcome: NDArray[Any], n_classes: int, settings: Settings, stream: RStream
+    table: ReliefTable, outcome: NDArray[Any], n_classes: int, settings: Settings, stream: RStream
 ) -> Draws:
     rows, cuts, targets = None, {}, None
     if 0 < settings.attr_evaluation_instances < table.n_rows:

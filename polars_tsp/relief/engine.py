@@ -18,7 +18,7 @@ from polars_tsp.relief.options import Settings
 from polars_tsp.relief.regression import regression_scores
 from polars_tsp.relief.splits import myopic_scores
 from polars_tsp.relief.sweep import Sweep
-from polars_tsp.relief.table import Reals, Table
+from polars_tsp.relief.table import Reals, ReliefTable
 
 Job: TypeAlias = Callable[[Runner], Reals]
 
@@ -52,7 +52,7 @@ def run_jobs(jobs: Iterator[Job], count: int, work: int, runner: Runner) -> Iter
 
 
 def score_labelings(
-    table: Table,
+    table: ReliefTable,
     outcomes: NDArray[Any],
     n_classes: int,
     draws: Draws,
@@ -76,7 +76,7 @@ def score_labelings(
 
 
 def _score(
-    table: Table,
+    table: ReliefTable,
     outcomes: NDArray[Any],
     n_classes: int,
     draws: Draws,
@@ -88,7 +88,7 @@ def _score(
         table, outcomes = table.sample(draws.rows), outcomes.take(draws.rows, axis=1)
     targets = np.arange(table.n_rows) if draws.targets is None else draws.targets
 
-    def by_neighbours(scored: Table) -> Reals:
+    def by_neighbours(scored: ReliefTable) -> Reals:
         classes = outcomes[0] if n_classes else np.zeros(table.n_rows, np.int32)
         metric = Metric.of(table, classes, settings)
         scored_metric = metric if scored is table else Metric.of(scored, classes, settings)
@@ -115,9 +115,13 @@ def _score(
 
 
 def _myopic(
-    table: Table, labelings: NDArray[np.int32], draws: Draws, settings: Settings, runner: Runner
+    table: ReliefTable,
+    labelings: NDArray[np.int32],
+    draws: Draws,
+    settings: Settings,
+    runner: Runner,
 ) -> Reals:
-    def score(features: Table) -> Reals:
+    def score(features: ReliefTable) -> Reals:
         return myopic_scores(features, labelings, draws.cuts, settings, runner)
 
     scores = score(table)
@@ -128,11 +132,11 @@ def _myopic(
 
 
 def _through_two_levels(
-    table: Table,
+    table: ReliefTable,
     n_labelings: int,
     draws: Draws,
     settings: Settings,
-    score: Callable[[Table], Reals],
+    score: Callable[[ReliefTable], Reals],
 ) -> Reals:
     derived, sources = two_level_features(table, draws.cuts, settings)
     scores = score(derived) if len(sources) else np.empty((n_labelings, 0))

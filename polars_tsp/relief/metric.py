@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._limits import require_memory
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import EPSILON, Indices, Reals, Table
+from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Guesses, Ramps
@@ -20,14 +20,14 @@ _ROWS_A_CELL = 5
 
 @dataclass(frozen=True)
 class Metric:
-    table: Table
+    table: ReliefTable
     ramps: "Ramps"
     guesses: "Guesses"
     order: Indices
     """Nominal features are added first. The order shows in the last bit, and so in ties."""
 
     @classmethod
-    def of(cls, table: Table, classes: NDArray[np.int32], settings: Settings) -> Self:
+    def of(cls, table: ReliefTable, classes: NDArray[np.int32], settings: Settings) -> Self:
         """`classes` only serve to guess at missing values."""
         order = np.argsort(table.levels == 0, kind="stable")
         return cls(table, ramps_of(table, settings), _guesses(table, classes), order)
@@ -41,7 +41,7 @@ class Metric:
         return distances
 
 
-def ramps_of(table: Table, settings: Settings) -> "Ramps":
+def ramps_of(table: ReliefTable, settings: Settings) -> "Ramps":
     """Padded to whole tiles with features on which any two rows differ by 1."""
     from polars_tsp._kernels.relief.differences import Ramps
 
@@ -53,11 +53,11 @@ def ramps_of(table: Table, settings: Settings) -> "Ramps":
         return Ramps(low, high, 1 / (high - low))
 
 
-def _extent(table: Table) -> Reals:
+def _extent(table: ReliefTable) -> Reals:
     return np.where(table.extent > 0, table.extent, EPSILON)
 
 
-def _guesses(table: Table, classes: NDArray[np.int32]) -> "Guesses":
+def _guesses(table: ReliefTable, classes: NDArray[np.int32]) -> "Guesses":
     from polars_tsp._kernels.relief.differences import Guesses, fill_unlike
 
     if table.complete:
@@ -76,7 +76,7 @@ def _guesses(table: Table, classes: NDArray[np.int32]) -> "Guesses":
     return Guesses(cells, unlike, classes, missing_rows % table.n_rows, starts)
 
 
-def _cells(table: Table) -> tuple[NDArray[np.int32], Indices, Indices]:
+def _cells(table: ReliefTable) -> tuple[NDArray[np.int32], Indices, Indices]:
     """The cell of each value, where each feature's cells start, and where values are missing."""
     numeric = table.levels == 0
     bins = min(_MOST_CELLS, max(2, table.n_rows // _ROWS_A_CELL))

@@ -9,8 +9,8 @@ from polars_tsp._permutations import ROUNDING
 from polars_tsp.relief.metric import Metric, ramps_of
 from polars_tsp.relief.neighbours import nearest_rows
 from polars_tsp.relief.splits import least_squared_errors
-from polars_tsp.relief.sweep import Block, Sweep
-from polars_tsp.relief.table import EPSILON, Indices, Reals, Table
+from polars_tsp.relief.sweep import Found, Sweep
+from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours
@@ -22,10 +22,10 @@ def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Re
     """Labelings × features. `whole_outcome`, before any sampling of rows, gives the range."""
     estimator, n_rows = sweep.settings.estimator, outcomes.shape[1]
     depth = max(1, n_rows - 1) if estimator.search == "best_k" else 1
-    outcome_table = Table.of(whole_outcome[None], np.zeros(1, np.int64))
+    outcome_table = ReliefTable.of(whole_outcome[None], np.zeros(1, np.int64))
     low, high, slope = (float(part[0]) for part in ramps_of(outcome_table, sweep.settings))
     # The padding of a tile differs by 1 everywhere, so its sums are those of the weights alone.
-    blank = Table.of(np.zeros((1, n_rows)), np.zeros(1, np.int64))
+    blank = ReliefTable.of(np.zeros((1, n_rows)), np.zeros(1, np.int64))
     padding = Metric.of(blank, sweep.metric.guesses.classes, sweep.settings)
 
     def sums_of(targets: Indices, tiles: range) -> Reals:
@@ -36,7 +36,7 @@ def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Re
         with np.errstate(invalid="ignore"):
             differences = np.where(gaps >= high, 1, np.where(gaps > low, (gaps - low) * slope, 0))
         found = _weighted(found, np.concatenate([np.ones_like(gaps[:1]), differences]))
-        block = Block(targets, distances, found, np.ones_like(found.totals))
+        block = Found(targets, distances, found, np.ones_like(found.totals))
         of_outcome = sweep.sums(padding, block, range(1), depth, 0.0)[..., TILE - 1 :]
         return np.concatenate([of_outcome, sweep.sums(sweep.scored, block, tiles, depth, 0.0)], 2)
 

@@ -11,8 +11,8 @@ from polars_tsp._parallel import Running
 from polars_tsp._rng import RStream, Seeded, resolve_seed
 from polars_tsp.errors import ref
 from polars_tsp.relief.estimators import task_of
+from polars_tsp.relief.labelings import Scoring
 from polars_tsp.relief.options import ReliefOptions, resolve_settings
-from polars_tsp.relief.problem import Problem
 from polars_tsp.relief.result import PermuteResult
 from polars_tsp.relief.significance import long_table, summarise
 from polars_tsp.study.cast import Cast
@@ -44,12 +44,12 @@ def score(frame: Frame, options: ScoreOptions) -> pl.DataFrame:
     [('a', 0.218), ('b', -0.024)]
     """
     cast = _cast(frame, options, [])
-    problem = Problem.of(
+    scoring = Scoring.of(
         cast.table, cast.features, cast.target, resolve_settings(options, cast.target)
     )
     stream = RStream(resolve_seed(options.seed))
-    scores = problem.scores(0, np.zeros(cast.table.height, np.int32), stream, options.runner)
-    columns = {"feature": problem.features.names, "score": scores[:, 0]}
+    scores = scoring.scores(0, np.zeros(cast.table.height, np.int32), stream, options.runner)
+    columns = {"feature": scoring.features.names, "score": scores[:, 0]}
     return pl.DataFrame(columns, nan_to_null=True)
 
 
@@ -73,9 +73,9 @@ def permute(frame: Frame, options: PermuteOptions) -> PermuteResult:
         f"Keeping {nperm:,} permuted scores of {len(cast.features.names):,} features",
         f"Lower {ref('nperm', bare=True)}, or use fewer features.",
     )
-    problem = Problem.of(cast.table, cast.features, cast.target, settings)
-    names = problem.features.names
-    scores = problem.scores(nperm, blocks, RStream(seed), options.runner)
+    scoring = Scoring.of(cast.table, cast.features, cast.target, settings)
+    names = scoring.features.names
+    scores = scoring.scores(nperm, blocks, RStream(seed), options.runner)
     summary = summarise(names, scores)
     return PermuteResult(
         observed=dict(zip(names, summary["observed"], strict=True)),
@@ -83,7 +83,7 @@ def permute(frame: Frame, options: PermuteOptions) -> PermuteResult:
         permutations=long_table(names, scores[:, 1:]),
         options={"nperm": nperm, "seed": seed, "strata": strata, **settings.as_options()},
         summary=summary,
-        left_out=problem.features.left_out,
+        left_out=scoring.features.left_out,
     )
 
 

@@ -11,14 +11,14 @@ from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.draws import all_cuts
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import PROGRESS_LABEL
-from polars_tsp.relief.table import Indices, Reals, Table
+from polars_tsp.relief.table import Indices, Reals, ReliefTable
 
 _NO_SPLIT = float(np.finfo(np.float64).max)
 _VALUES_IN_CACHE = 2**15
 
 
 def myopic_scores(
-    table: Table,
+    table: ReliefTable,
     labelings: NDArray[np.int32],
     drawn_cuts: Mapping[int, Reals],
     settings: Settings,
@@ -37,7 +37,7 @@ def myopic_scores(
     return _by_feature(table, labelings, alone, score_alone, best_cuts, runner)
 
 
-def least_squared_errors(table: Table, outcomes: Reals, runner: Runner) -> Reals:
+def least_squared_errors(table: ReliefTable, outcomes: Reals, runner: Runner) -> Reals:
     """Labelings × features: the outcome's variance within the sides of the best split."""
 
     def of_levels(_: int, values: Reals, outcome: Reals) -> float:
@@ -53,7 +53,7 @@ def least_squared_errors(table: Table, outcomes: Reals, runner: Runner) -> Reals
 
 
 def _by_feature(
-    table: Table,
+    table: ReliefTable,
     outcomes: NDArray[Any],
     alone: NDArray[np.bool_],
     score_alone: Callable[[int, Reals, NDArray[Any]], float],

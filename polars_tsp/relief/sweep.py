@@ -33,7 +33,7 @@ _MOST_ENTRIES = 2**22
 
 
 @dataclass(frozen=True)
-class Block:
+class Found:
     """Some targets, with their neighbours and what each list of those counts."""
 
     targets: Indices
@@ -71,7 +71,7 @@ class Sweep:
                 total += part
             yield total, min(stop * TILE, table.n_features) - first * TILE
 
-    def sums(self, scored: Metric, block: Block, tiles: range, depth: int, floor: float) -> Reals:
+    def sums(self, scored: Metric, block: Found, tiles: range, depth: int, floor: float) -> Reals:
         """Labelings × depth × features: the block's mean differences, each times its factor."""
         from polars_tsp._kernels.relief.sums import add_means, add_running_means
 

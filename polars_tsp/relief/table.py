@@ -24,7 +24,7 @@ _BYTES_A_VALUE = 32
 
 
 @dataclass(frozen=True)
-class Table:
+class ReliefTable:
     """Features × rows, NaN where missing. A nominal feature holds the numbers of its levels."""
 
     values: Reals
@@ -97,7 +97,7 @@ def require_room(n_rows: int, n_features: int, remedy: str) -> None:
     )
 
 
-def read_table(frame: pl.DataFrame, names: list[str]) -> Table:
+def relief_table(frame: pl.DataFrame, names: list[str]) -> ReliefTable:
     """The columns `names`: text, Categorical and Enum ones as nominal, the others as numeric."""
     require_room(frame.height, len(names), "Use fewer rows or features, or a larger machine.")
     values, levels = np.empty((len(names), frame.height)), np.zeros(len(names), np.int64)
@@ -107,7 +107,7 @@ def read_table(frame: pl.DataFrame, names: list[str]) -> Table:
             columns, levels[start:stop] = zip(*map(_numbered, part), strict=True)
             part = pl.DataFrame(list(columns))
         values[start:stop] = numeric_matrix(part, part.columns).T
-    table = Table.of(values, levels)
+    table = ReliefTable.of(values, levels)
     for f in np.flatnonzero(table.has_values & ~np.isfinite(table.extent))[:1]:
         row = np.nanargmax(np.abs(values[f]))
         raise InputError(

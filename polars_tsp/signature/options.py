@@ -10,7 +10,7 @@ from polars_tsp._limits import MAX_K
 from polars_tsp._options import Options, option
 from polars_tsp._parallel import Running
 from polars_tsp.errors import OptionError, ref
-from polars_tsp.pairs.choice import Pairs, read_pairs
+from polars_tsp.pairs.options import Pairs, read_pairs
 from polars_tsp.study.options import StudyOptions
 
 Sizes: TypeAlias = int | Iterable[int] | None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polars_tsp._checks import listing
 from polars_tsp._parallel import Runner
 from polars_tsp.errors import OptionError, ref, warn
-from polars_tsp.pairs.choice import Pairs, read_pairs
+from polars_tsp.pairs.options import Pairs, read_pairs
 from polars_tsp.search.picking import Picking
 from polars_tsp.signature.options import Learning
 from polars_tsp.signature.voting import VOTER, ballots

@@ -14,7 +14,7 @@ from sklearn.utils.validation import (
 
 from polars_tsp import signature
 from polars_tsp.errors import ref, warn
-from polars_tsp.pairs.choice import Pairs
+from polars_tsp.pairs.options import Pairs
 from polars_tsp.signature.options import Sizes
 from polars_tsp.signature.studies import NoRulesError
 from polars_tsp.signature.voting import UNDECIDED, Tally

@@ -18,14 +18,14 @@ from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import labelings_a_sweep, scoring_work
-from polars_tsp.relief.table import Reals, Table, read_table
+from polars_tsp.relief.table import Reals, ReliefTable, relief_table
 from polars_tsp.study.columns import Features, require_features
 from polars_tsp.study.target import Target
 
 
 @dataclass(frozen=True)
-class Problem:
-    table: Table
+class Scoring:
+    table: ReliefTable
     """Every row of the frame, and every chosen feature."""
     features: Features
     """Those with a value in some row that has a target."""
@@ -37,7 +37,7 @@ class Problem:
     @classmethod
     def of(cls, frame: pl.DataFrame, chosen: Features, target: Target, settings: Settings) -> Self:
         require_features(chosen, 1, frame.height)
-        table = read_table(frame, chosen.names)
+        table = relief_table(frame, chosen.names)
         reported = table.subset(target.present).has_values
         empty = dict.fromkeys(compress(chosen.names, ~reported), "all missing")
         names = list(compress(chosen.names, reported))
