@@ -1,12 +1,15 @@
 """Writing tables, and making results appear whole or not at all."""
 
 import os
+import platform
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
+import psutil
 
 from polars_tsp._checks import FilePath, listing, path_text, repeated
 from polars_tsp.errors import InputError, OptionError
@@ -15,6 +18,7 @@ from polars_tsp.study.frames import is_nominal
 _FORMULA_START = r"^([-=+@\t\r])"
 _TEXT_SUFFIXES = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (*_TEXT_SUFFIXES, ".parquet", ".arrow")
+_UNFINISHED = f".unfinished-{platform.node()}"
 
 
 def write_tsv(frame: pl.DataFrame, path: FilePath) -> None:
@@ -27,7 +31,8 @@ def write_tsv(frame: pl.DataFrame, path: FilePath) -> None:
     ...     path.read_text()
     "a\\tb\\n'=1+1\\t-2\\n"
     """
-    _write(frame, path, ".tsv")
+    with staged(path) as draft:
+        write_draft(frame, draft, ".tsv")
 
 
 def write_table(frame: pl.DataFrame, path: FilePath) -> None:
@@ -38,10 +43,16 @@ def write_table(frame: pl.DataFrame, path: FilePath) -> None:
     ...     pl.read_parquet(path).columns
     ['=a']
     """
+    suffix = table_suffix(path)
+    with staged(path) as draft:
+        write_draft(frame, draft, suffix)
+
+
+def table_suffix(path: FilePath) -> str:
     name = _as_path(path).name
     if (suffix := Path(name).suffix.lower()) not in _SUFFIXES:
         raise OptionError(f"The name {name!r} tells no format. End it in {listing(_SUFFIXES)}.")
-    _write(frame, path, suffix)
+    return suffix
 
 
 @contextmanager
@@ -83,8 +94,10 @@ def staged_folder(
         _refuse_overwriting([final / name for name in names], sources)
         created = [path for path in (final, *final.parents) if not path.exists()]
         final.mkdir(parents=True, exist_ok=True)
+        _sweep(final)
         # Inside the folder, so that moving a file is a rename within one file system.
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=final) as scratch:
+        prefix = f"{_UNFINISHED}-{os.getpid()}-"
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=final) as scratch:
             drafts, earlier = Path(scratch, "new"), Path(scratch, "old")
             drafts.mkdir()
             earlier.mkdir()
@@ -101,11 +114,32 @@ def staged_folder(
                 path.rmdir()
 
 
+def check_destination(
+    folder: FilePath, names: Iterable[str], inputs: Iterable[FilePath | None]
+) -> None:
+    """Refuse, before the work, a folder that cannot be written or would lose an input."""
+    with suppress(_Rehearsal), staged_folder(folder, names, inputs=inputs):
+        raise _Rehearsal
+
+
+class _Rehearsal(Exception):
+    """Leaves a staged folder as it was."""
+
+
 def _as_path(path: FilePath) -> Path:
     text = path_text(path, "The output")
     if "://" in text:
         raise OptionError(f"{text} is a URL. Give a local path.")
     return Path(text).expanduser()
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the drafts of killed processes, unless earlier results had stepped aside there."""
+    for scratch in folder.glob(".unfinished-*-*-*"):
+        machine, pid, _ = scratch.name.rsplit("-", 2)
+        ended = machine == _UNFINISHED and pid.isdecimal() and not psutil.pid_exists(int(pid))
+        if ended and not any(scratch.glob("old/*")):
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _refuse_overwriting(outputs: list[Path], inputs: list[Path]) -> None:
@@ -137,12 +171,17 @@ def _publish(drafts: Path, final: Path, earlier: Path, names: list[str]) -> None
         raise
 
 
-def _write(frame: pl.DataFrame, path: FilePath, suffix: str) -> None:
-    with staged(path) as draft, draft.open("wb") as file:
+def write_draft(frame: pl.DataFrame, draft: Path, suffix: str | None = None) -> None:
+    """Write a table to a path that is staged already."""
+    suffix = suffix or draft.suffix
+    with draft.open("wb") as file:
         if suffix in _TEXT_SUFFIXES:
             _harmless(frame).write_csv(file, separator=_TEXT_SUFFIXES[suffix])
         elif suffix == ".parquet":
-            frame.write_parquet(file)
+            try:
+                frame.write_parquet(file)
+            except pl.exceptions.ComputeError as error:  # How polars reports a full disk here.
+                raise OSError(str(error).rpartition("IO error: ")[2]) from error
         else:
             frame.write_ipc(file)
 

@@ -1,97 +1,83 @@
-"""What one job hands to the next: a JSON file, with its arrays and frames in files beside it.
+"""What one job hands to the next: a folder with a JSON file, and its arrays and frames.
 
-Nothing is pickled, so opening someone else's folder runs no code. Arrays are mapped rather than
-read, so a job takes memory only for those that it uses.
+Nothing is pickled, and only this package's records are rebuilt, without calling them. Arrays
+are mapped rather than read, so a job takes memory only for those that it uses.
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
+from functools import partial
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from polars_tsp.io import staged, write_table
-from polars_tsp.pipeline.results import Learnt, Source
-from polars_tsp.pipeline.steps import Prepared
-from polars_tsp.screening import ScreenResult
-from polars_tsp.screening.stages import RankedStudy
-from polars_tsp.signature import Rule, Signature, Validation
-from polars_tsp.study.design import Design
-from polars_tsp.study.measurements import Measurements
-from polars_tsp.study.prepare import Study
-from polars_tsp.study.target import Target
+from polars_tsp._checks import FilePath
+from polars_tsp.errors import InputError
+from polars_tsp.io._writing import staged, write_draft
+
+_STATE = "state.json"
+_CONTAINERS = {"dict": dict, "tuple": tuple, "frozenset": frozenset}
 
 
-def save(value: object, path: Path) -> None:
-    """The JSON file comes last, so where it exists the rest is whole."""
-    path.unlink(missing_ok=True)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    encoded = _Writer(path.parent).encode(value)
-    with staged(path) as draft:
-        draft.write_text(json.dumps(encoded))
+def save(value: object, folder: FilePath) -> None:
+    with staged(Path(folder, _STATE)) as draft:
+        draft.write_text(json.dumps(_encode(value, (Path(folder, str(n)) for n in count()))))
 
 
-def load(path: Path) -> Any:
-    return json.loads(path.read_text(), object_hook=lambda item: _decode(item, path.parent))
+def restore(folder: FilePath) -> Any:
+    return json.loads(Path(folder, _STATE).read_text(), object_hook=partial(_decode, folder))
 
 
-def save_array(array: NDArray[Any], path: Path) -> None:
-    with staged(path) as draft:
-        np.save(draft, array, allow_pickle=False)
+def _is_record(kind: object) -> bool:
+    """A dataclass or a named tuple."""
+    return isinstance(kind, type) and (is_dataclass(kind) or hasattr(kind, "_fields"))
 
 
-def load_array(path: Path) -> NDArray[Any]:
-    """As the very type that was saved: writable, and records aligned. numba tells them apart."""
-    array = np.asarray(np.load(path, mmap_mode="c"))
-    return array.view(np.dtype(array.dtype.descr, align=True)) if array.dtype.names else array
+def _encode(value: Any, paths: Iterator[Path]) -> Any:
+    """Scalars and lists stand for themselves; all else is `{kind: content}`."""
+    kind = type(value)
+    if _is_record(kind):
+        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
+        parts = [[name, getattr(value, name)] for name in names]
+        return {f"{kind.__module__}:{kind.__name__}": _encode(parts, paths)}
+    if kind in _CONTAINERS.values():
+        items = map(list, value.items()) if kind is dict else value
+        return {kind.__name__: _encode(list(items), paths)}
+    if isinstance(value, list):
+        return [_encode(item, paths) for item in value]
+    if isinstance(value, np.ndarray):
+        np.save(path := next(paths).with_suffix(".npy"), value, allow_pickle=False)
+        return {"array": path.name}
+    if isinstance(value, pl.DataFrame | pl.Series):
+        write_draft(pl.DataFrame(value), path := next(paths).with_suffix(".arrow"))
+        return {kind.__name__: path.name}
+    return value.item() if isinstance(value, np.generic) else value
 
 
-class _Writer:
-    def __init__(self, folder: Path) -> None:
-        self._paths = (folder / str(number) for number in count())
-
-    def encode(self, value: Any) -> Any:
-        """Scalars and lists stand for themselves; all else is `{kind: content}`."""
-        if is_dataclass(value):
-            parts = [getattr(value, field.name) for field in fields(value)]
-            return {type(value).__name__: self.encode(parts)}
-        if isinstance(value, dict | tuple):
-            items = [*map(list, value.items())] if isinstance(value, dict) else list(value)
-            return {type(value).__name__: self.encode(items)}
-        if isinstance(value, list):
-            return [self.encode(item) for item in value]
-        if isinstance(value, np.ndarray):
-            save_array(value, path := next(self._paths).with_suffix(".npy"))
-            return {"array": path.name}
-        if isinstance(value, pl.DataFrame | pl.Series):
-            write_table(pl.DataFrame(value), path := next(self._paths).with_suffix(".arrow"))
-            return {type(value).__name__: path.name}
-        return value.item() if isinstance(value, np.generic) else value
-
-
-def _decode(item: dict[str, Any], folder: Path) -> Any:
+def _decode(folder: FilePath, item: dict[str, Any]) -> Any:
     ((kind, content),) = item.items()
+    if kind in _CONTAINERS:
+        return _CONTAINERS[kind](content)
     if kind == "array":
-        return load_array(folder / content)
+        # As the very type that was saved, writable and aligned, since numba tells them apart.
+        array = np.asarray(np.load(Path(folder, content), mmap_mode="c"))
+        return array.view(np.dtype(array.dtype.descr, align=True)) if array.dtype.names else array
     if kind in ("DataFrame", "Series"):
-        frame = pl.read_ipc((folder / content).read_bytes())
+        frame = pl.read_ipc(Path(folder, content).read_bytes())
         return frame if kind == "DataFrame" else frame.to_series()
-    if kind == "Ranks":
-        from polars_tsp.search.ranks import Ranks
-
-        return Ranks(*content)
-    return _CONTAINERS[kind](content) if kind in _CONTAINERS else _RECORDS[kind](*content)
-
-
-_CONTAINERS = {"dict": dict, "tuple": tuple}
-_RECORDS = {
-    record.__name__: record
-    for record in (
-        *(Prepared, RankedStudy, Design, Source, Study, Measurements, Target, ScreenResult),
-        *(Learnt, Signature, Rule, Validation),
-    )
-}
+    module, _, name = kind.partition(":")
+    ours = module.startswith("polars_tsp.")
+    record: Any = getattr(import_module(module), name, None) if ours else None
+    if not _is_record(record):
+        raise InputError(f"{folder} is not an intermediate of this version. Delete it.")
+    if issubclass(record, tuple):
+        return tuple.__new__(record, (part for _, part in content))
+    rebuilt = object.__new__(record)
+    for field, part in content:
+        object.__setattr__(rebuilt, field, part)
+    return rebuilt

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from polars_tsp._permutations import ALPHA
 from polars_tsp.report.finding import finding, relief_finding
 from polars_tsp.report.page import fill
-from polars_tsp.report.tables import NAME_COLUMNS, Table, feature_table, pair_table
+from polars_tsp.report.tables import NAME_COLUMNS, Grid, feature_table, pair_table
 from polars_tsp.report.text import head, printable, shorten, width
 
 if TYPE_CHECKING:
@@ -42,24 +42,24 @@ def permuted_html(result: "PermuteResult") -> str:
     return _as_html(relief_finding(result), table, [_footer(table, result)])
 
 
-def _footer(table: Table, result: "ScreenResult | PermuteResult") -> str:
+def _footer(table: Grid, result: "ScreenResult | PermuteResult") -> str:
     key = f"* {table.decider} <= {ALPHA}. " if any(table.marked) else ""
     more = f"{table.n_hidden:,} more in .summary. " if table.n_hidden else ""
     run = "{estimator}, {nperm:,} permutations, seed {seed}.".format_map(result.options)
     return key + more + run
 
 
-def _as_html(opening: str, table: Table, notes: list[str]) -> str:
+def _as_html(opening: str, table: Grid, notes: list[str]) -> str:
     return fill("notebook.html", opening=opening, table=table, notes=notes)
 
 
-def _as_text(opening: str, table: Table, notes: list[str]) -> str:
+def _as_text(opening: str, table: Grid, notes: list[str]) -> str:
     closing = "\n".join(textwrap.fill(printable(note), _LINE) for note in notes)
     parts = [textwrap.fill(opening, _LINE), *([_grid(table)] if table.rows else []), closing]
     return "\n\n".join(parts)
 
 
-def _grid(table: Table) -> str:
+def _grid(table: Grid) -> str:
     widths = _widths(table)
     lines = []
     for cells, marked in zip([table.columns, *table.rows], [False, *table.marked], strict=True):
@@ -69,7 +69,7 @@ def _grid(table: Table) -> str:
     return "\n".join(lines)
 
 
-def _widths(table: Table) -> list[int]:
+def _widths(table: Grid) -> list[int]:
     """What each column needs, less what the widest names must give up to fit the line."""
     columns = zip(table.columns, *table.rows, strict=True)
     widths = [min(_LINE, max(width(printable(cell)) for cell in column)) for column in columns]

@@ -18,7 +18,7 @@ _DECIMALS = {"margin": 1, "standardized": 1, "observed": 4, "null_mean": 4, "nul
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     columns: list[str]
     rows: list[list[str]]
     marked: list[bool]
@@ -34,20 +34,20 @@ def by_p_value(summary: pl.DataFrame, score: str) -> pl.DataFrame:
     )
 
 
-def pair_table(result: "ScreenResult", most: int, *, without: tuple[str, ...] = ()) -> Table:
+def pair_table(result: "ScreenResult", most: int, *, without: tuple[str, ...] = ()) -> Grid:
     ranked = result.summary.drop("pair", *without).with_row_index("#", 1)
     return _table(ranked, "mi_p_adjusted", most)
 
 
-def feature_table(result: "PermuteResult", most: int) -> Table:
+def feature_table(result: "PermuteResult", most: int) -> Grid:
     return _table(by_p_value(result.summary, "observed"), "p_adjusted", most)
 
 
-def _table(frame: pl.DataFrame, decider: str, most: int) -> Table:
+def _table(frame: pl.DataFrame, decider: str, most: int) -> Grid:
     shown = frame.head(most)
     rows = [[_cell(*item) for item in row.items()] for row in shown.iter_rows(named=True)]
     marked = (shown[decider] <= ALPHA).to_list()
-    return Table(shown.columns, rows, marked, decider, frame.height - shown.height)
+    return Grid(shown.columns, rows, marked, decider, frame.height - shown.height)
 
 
 def _cell(column: str, value: Any) -> str:

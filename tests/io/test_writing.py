@@ -1,5 +1,7 @@
 import csv
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -121,3 +123,24 @@ def test_an_unusable_place_is_refused_up_front(tmp_path):
         staged(tmp_path / "file" / "out.tsv").__enter__()
     with pytest.raises(OptionError, match="is a folder"):
         staged(tmp_path).__enter__()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("suffix", ["tsv", "parquet", "arrow"])
+def test_a_full_disk_is_named(tmp_path, monkeypatch, suffix):
+    opened = Path.open
+    monkeypatch.setattr(Path, "open", lambda _, mode: opened(Path("/dev/full"), mode))
+    with pytest.raises(InputError, match=f"Cannot write to {tmp_path}: No space left"):
+        write_table(pl.DataFrame({"a": range(100_000)}), tmp_path / f"table.{suffix}")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_drafts_of_a_killed_run_go_and_those_of_a_live_one_stay(tmp_path):
+    killed = "import os, sys, polars_tsp.io as io\nwith io.staged(sys.argv[1]): os._exit(1)"
+    subprocess.run([sys.executable, "-c", killed, tmp_path / "a"], check=False)
+    (abandoned,) = tmp_path.iterdir()
+    with staged(tmp_path / "live") as draft:
+        run(tmp_path, "new")
+        draft.write_text("whole")
+    assert not abandoned.exists()
+    assert contents(tmp_path) == {"a": "new", "b": "new", "live": "whole"}

@@ -11,9 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from polars_tsp import OptionError, relief
-from polars_tsp.report.figures.canvas import _font_with
 from polars_tsp.report.figures.chance import score_to_beat
 from polars_tsp.report.figures.marks import class_marks
+
+# Whether a machine has a font for Chinese is not ours to test.
+ANY_FONTS = pytest.mark.filterwarnings("ignore:Glyph .*CJK UNIFIED")
 
 
 def texts(figure):
@@ -103,12 +105,13 @@ def test_no_pairs_draw_the_finding(no_pairs):
     assert "none holds any information" in " ".join(texts(no_pairs.plot()))
 
 
+@ANY_FONTS
 def test_names_stay_text(odd_names):
     figure = odd_names.plot()
     drawn = "\n".join(texts(figure))
     for name in ["<script>", "$x$", "_leading", "{{ 7*7 }}", r"$\frac{$", "_a $b$ (20)", "<i>$t$"]:
         assert name in drawn
-    assert ("基因" if _font_with("基") else r"\u57fa\u56e0") in drawn
+    assert "基因" in drawn
     assert not any(text.get_parse_math() for text in figure.findobj(Text) if "$" in text.get_text())
 
 
@@ -117,6 +120,7 @@ def test_a_character_that_another_installed_font_has_is_drawn(table, run):
     assert any(name in text for text in texts(run(table(names=[name])).plot("pairs")))
 
 
+@ANY_FONTS
 @pytest.mark.parametrize("letter", ["W", "基"])
 def test_very_long_names_leave_room_for_the_plots(table, run, letter):
     names = [f"{letter * 150}{at}{letter * 150}" for at in range(24)]

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
 from polars_tsp._checks import one_of
-from polars_tsp.report.figures.canvas import INK, as_data_url, blank, fit_fonts, house_style
+from polars_tsp.report.figures.canvas import INK, as_data_url, blank, house_style
 from polars_tsp.report.figures.chance import (
     MOST_ROWS,
     Score,
@@ -79,7 +79,7 @@ def plot_screen(result: "ScreenResult", panel: str | None) -> Figure:
         "permutations": (_draw_scores, chance_height(result.summary.height)),
     }
     chosen = list(panels.values()) if panel is None else [panels[one_of("panel", panel, panels)]]
-    with house_style():
+    with house_style(own_fonts=True):
         if result.summary.is_empty():
             return _titled(_WIDE, 0.3, finding(result))
         heights = [height for _, height in chosen]
@@ -87,19 +87,17 @@ def plot_screen(result: "ScreenResult", panel: str | None) -> Figure:
         parts = figure.subfigures(len(chosen), height_ratios=heights, squeeze=False)
         for (draw, _), part in zip(chosen, parts.flat, strict=True):
             draw(part, result, marks)
-        fit_fonts(figure)
     return figure
 
 
 def plot_permuted(result: "PermuteResult") -> Figure:
     n_features = result.summary.height
     cut = f" The best {MOST_ROWS} are drawn." if n_features > MOST_ROWS else ""
-    with house_style():
+    with house_style(own_fonts=True):
         high = 1.2 + 1.3 * ROW_INCHES * min(n_features, MOST_ROWS)
         figure = _titled(7.5, high, relief_finding(result) + cut)
         draw_feature_scores(figure.subplots(), result)
         figure.legend(loc="outside lower center", ncols=2)
-        fit_fonts(figure)
     return figure
 
 
