@@ -5,4 +5,4 @@ usage:
     conda: false
     apptainer: false
     apptainer+conda: false
-  report: false
+  report: true

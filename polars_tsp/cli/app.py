@@ -2,17 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from polars_tsp import __version__
 from polars_tsp.cli import screening, signatures, tables, workflow
-from polars_tsp.cli.groups import with_groups
-from polars_tsp.cli.wording import with_flags
-from polars_tsp.errors import TspError
-from polars_tsp.pipeline.messages import ERROR, OUT_OF_MEMORY, say, warnings_as_lines
+from polars_tsp.cli.flags import StrictCommand, as_flag, with_flags
+from polars_tsp.pipeline.messages import ERROR, EXPECTED, in_words, say, warnings_as_lines
 
 # Without markup, so that brackets in a user's names stay text.
 app = typer.Typer(
@@ -25,7 +22,7 @@ for command in (
     *(screening.screen, screening.demo, tables.transform, tables.rank, tables.relief),
     *(signatures.fit, signatures.predict),
 ):
-    app.command()(with_groups(command))
+    app.command(cls=StrictCommand)(with_flags(command))
 app.command(context_settings=workflow.PASS_ON)(workflow.workflow)
 
 
@@ -50,27 +47,15 @@ def run(arguments: Sequence[str]) -> int:
     0
     """
     group = typer.main.get_command(app)
-    reword = partial(with_flags, flags=_flags(group, arguments))
     try:
-        with warnings_as_lines(reword):
+        with warnings_as_lines(say, as_flag):
             status = group.main(list(arguments), "polars-tsp", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
         return _fail(" ".join(error.format_message().split()), error.exit_code)
-    except TspError as error:
-        return _fail(reword(str(error)))
-    except MemoryError:
-        return _fail(OUT_OF_MEMORY)
-    except OSError as error:
-        return _fail(str(error))
+    except EXPECTED as error:
+        return _fail(in_words(error, as_flag))
     return int(status or 0)
-
-
-def _flags(group: object, arguments: Sequence[str]) -> dict[str, str]:
-    """Python keyword → flag, for the command that is called."""
-    called = getattr(group, "commands", {}).get(arguments[0]) if arguments else None
-    options = [] if called is None else called.params
-    return {option.name: option.opts[0] for option in options if option.opts[0].startswith("--")}
 
 
 def _fail(message: str, status: int = 1) -> int:

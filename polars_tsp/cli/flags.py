@@ -1,126 +1,94 @@
-"""The flags that several commands share. Their names are the library's keywords."""
+"""Flags, from the library's options classes."""
 
-import json
-from dataclasses import asdict, dataclass
+import inspect
+from collections.abc import Callable
+from dataclasses import MISSING
+from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 import typer
+from typer.core import TyperCommand
 
-from polars_tsp.errors import OptionError
-from polars_tsp.io import Layout, Loaded, load
-from polars_tsp.pipeline.request import split_names
-from polars_tsp.relief import Ties
-from polars_tsp.search.picking import TieBreak
-from polars_tsp.study.options import Depth
-from polars_tsp.study.target import Task
+from polars_tsp._options import Option, Options
+from polars_tsp.errors import Mention
+from polars_tsp.pipeline.values import build, item_kind, merged, split_names
+
+_METAVARS = {int: "N", float: "X", str: "TEXT", Path: "FILE"}
 
 
 def flag(help: str, metavar: str | None = None, *names: str) -> Any:
     return typer.Option(*names, help=help, metavar=metavar)
 
 
-def names_of(given: list[str] | None) -> list[str] | None:
-    """Lists are typed with commas, by repeating the flag, or both."""
-    return [name for text in given or () for name in split_names(text)] or None
-
-
-Features: TypeAlias = Annotated[list[str] | None, flag("Use only these columns.", "NAMES")]
+TablePath: TypeAlias = Annotated[
+    str, typer.Argument(metavar="TABLE", help="CSV, TSV (or .gz), Parquet, Arrow or xlsx.")
+]
 OutFile: TypeAlias = Annotated[
     str | None, flag("A .tsv, .csv, .parquet or .arrow file. By default, standard output.", "FILE")
 ]
 OutFolder: TypeAlias = Annotated[str, flag("The folder for the results.", "DIR")]
-K: TypeAlias = Annotated[int, flag("How many pairs to list.", "N", "--k", "-k")]
-Seed: TypeAlias = Annotated[int | None, flag("As for R's set.seed. By default, a fresh one.", "N")]
-Disjoint: TypeAlias = Annotated[bool, flag("Use each feature in one pair at most.")]
-BothOrders: TypeAlias = Annotated[bool, flag("Also try b >= a, which differs where values tie.")]
-TieBreakFlag: TypeAlias = Annotated[TieBreak, flag("What orders pairs of equal score.")]
-Scale: TypeAlias = Annotated[bool, flag("Standardise each feature first.", None, "--scale")]
-Sep: TypeAlias = Annotated[str, flag("What joins the two names of a pair.", "TEXT")]
-TaskFlag: TypeAlias = Annotated[Task | None, flag("Where the target's values leave it open.")]
-DepthFlag: TypeAlias = Annotated[
-    Depth, flag("If sequencing depth differs by class: stop, thin the raw counts, or go on.")
+PairsFile: TypeAlias = Annotated[
+    str | None, flag("Only these pairs: a table with columns a and b.", "FILE")
 ]
 
 
-@dataclass(frozen=True)
-class Reading:
-    """The table, and how to read it."""
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer each parameter of an options class as that class's flags.
 
-    table: Annotated[
-        str, typer.Argument(metavar="TABLE", help="CSV, TSV (or .gz), Parquet, Arrow or xlsx.")
-    ]
-    target: Annotated[str | None, flag("The column of classes or amounts.", "NAME")] = None
-    id: Annotated[str | None, flag("The column of sample ids, if it is not found.", "NAME")] = None
-    features_in_rows: Annotated[
-        bool, flag("Each row is a gene, and each column a sample.", None, "--features-in-rows")
-    ] = False
-    labels: Annotated[str | None, flag("A sample sheet, joined by id.", "FILE")] = None
-    exclude: Annotated[list[str] | None, flag("Columns to leave out: age,sex.", "NAMES")] = None
-    classes: Annotated[list[str] | None, flag("Keep only these classes.", "NAMES")] = None
-    strata: Annotated[str | None, flag("The column of batches.", "NAME")] = None
-    sheet: Annotated[str | None, flag("The sheet of a workbook.", "NAME")] = None
-    separator: Annotated[str | None, flag("One character, or a word such as tab.", "MARK")] = None
-    decimal: Annotated[str | None, flag("The decimal mark.", "MARK")] = None
+    An option that several classes share is one flag. A parameter of the command's own takes the
+    place of an option of its name, which then keeps its default.
+    """
+    parameters = inspect.signature(command).parameters
+    classes = {
+        name: kind
+        for name, parameter in parameters.items()
+        if isinstance(kind := parameter.annotation, type) and issubclass(kind, Options)
+    }
+    own = {name: each for name, each in parameters.items() if name not in classes}
+    options = {name: each for name, each in merged(classes.values()).items() if name not in own}
 
-    @property
-    def options(self) -> dict[str, Any]:
-        options = {name: value for name, value in asdict(self).items() if name != "table"}
-        return options | {"exclude": names_of(self.exclude), "classes": names_of(self.classes)}
+    @wraps(command)
+    def flat(**values: Any) -> None:
+        given = {name: values.pop(name) for name in options}
+        for name, texts in given.items():
+            if isinstance(texts, list):  # Typed with commas, by repeating the flag, or both.
+                given[name] = [part for text in texts for part in split_names(text)]
+        command(**values, **{name: build(kind, given) for name, kind in classes.items()})
 
-    @property
-    def layout(self) -> Layout:
-        return Layout(**self.options)
-
-    @property
-    def inputs(self) -> list[str | None]:
-        return [self.table, self.labels]
-
-    def load(self) -> Loaded:
-        return load(self.table, self.layout)
+    flags = [*own.values(), *map(_as_parameter, options.values())]
+    flags = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in flags]
+    vars(flat)["__signature__"] = inspect.Signature(flags)
+    flat.__annotations__ = {each.name: each.annotation for each in flags}
+    return flat
 
 
-@dataclass(frozen=True)
-class Running:
-    threads: Annotated[int | None, flag("By default, all cores. Results never differ.", "N")] = None
-    progress: Annotated[bool | None, flag("By default, shown on a terminal.")] = None
+def _as_parameter(option: Option) -> inspect.Parameter:
+    kind, metavar = str if option.kind is Path else option.kind, _METAVARS.get(option.kind)
+    if item := item_kind(kind):
+        kind, metavar = (str, "JSON") if item_kind(item) else (list[str], "LIST")
+    names = [f"--{option.name}", f"-{option.name}"] if len(option.name) == 1 else []
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None if option.default is MISSING else option.default,
+        annotation=Annotated[kind | None, flag(option.help, metavar, *names)],
+    )
 
 
-@dataclass(frozen=True)
-class Relief:
-    """CORElearn's options. One that is not given keeps CORElearn's default."""
+def as_flag(mention: Mention) -> str:
+    name = mention.option.replace("_", "-")
+    if mention.value is None or isinstance(mention.value, bool):
+        return f"--no-{name}" if mention.value is False else f"--{name}"
+    return f"--{name} {mention.value}"
 
-    estimator: Annotated[
-        str | None, flag("By default ReliefFexpRank, or RReliefFexpRank.", "NAME")
-    ] = None
-    ties: Annotated[Ties, flag("How neighbours tied at the last place count.")] = "corelearn"
-    relief_iterations: Annotated[int | None, flag("Rows to sample, or 0 for all.", "N")] = None
-    k_nearest_equal: Annotated[int | None, flag("Neighbours of equal weight.", "N")] = None
-    k_nearest_exp_rank: Annotated[int | None, flag("Neighbours of falling weight.", "N")] = None
-    quotient_exp_rank_distance: Annotated[float | None, flag("How slowly it falls.", "X")] = None
-    num_attr_proportion_equal: Annotated[
-        float | None, flag("The share of a feature's range that counts as equal.", "X")
-    ] = None
-    num_attr_proportion_different: Annotated[
-        float | None, flag("The share that counts as different.", "X")
-    ] = None
-    cost_matrix: Annotated[str | None, flag("A row a true class: [[0,1],[5,0]].", "JSON")] = None
-    attr_evaluation_instances: Annotated[int | None, flag("The most rows to use.", "N")] = None
-    binary_evaluation: Annotated[bool | None, flag("Score the best split in two.")] = None
-    discretization_sample: Annotated[int | None, flag("The cut points to try.", "N")] = None
-    binary_evaluate_numeric_attributes: Annotated[
-        bool | None, flag("MyopicReliefF cuts a numeric feature in two.")
-    ] = None
-    min_node_weight_est: Annotated[float | None, flag("The fewest rows beside a cut.", "X")] = None
-    discretization_lookahead: Annotated[int | None, flag("Further cuts to try.", "N")] = None
 
-    @property
-    def options(self) -> dict[str, Any]:
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        if self.cost_matrix is not None:
-            try:
-                given["cost_matrix"] = json.loads(self.cost_matrix)
-            except json.JSONDecodeError:
-                raise OptionError(
-                    f"cost_matrix must look like [[0,1],[5,0]], not {self.cost_matrix!r}."
-                ) from None
-        return given
+class StrictCommand(TyperCommand):
+    """Refuses a second value for a flag that takes one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
+        for each in given:
+            if given.count(each) > 1 and not (each.multiple or each.is_flag):
+                raise typer.BadParameter("It takes one value, and was given twice.", ctx, each)
+        return super().parse_args(ctx, args)

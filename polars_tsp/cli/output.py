@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from polars_tsp.io import write_table, write_tsv
-from polars_tsp.pipeline import check_destination
+from polars_tsp.io._writing import check_destination, table_suffix
 
 
 @contextmanager
@@ -30,14 +30,13 @@ def writing() -> Iterator[None]:
 def check_file(out: str, inputs: Sequence[str | None]) -> None:
     """Refuse, before the work, a file that cannot be written or is an input."""
     with writing():
-        check_destination(Path(out).parent, inputs, [Path(out).name])
+        check_destination(Path(out).parent, [Path(out).name], inputs)
 
 
 def check_table(out: str | None, inputs: Sequence[str | None]) -> None:
     if out is not None and out != "-":
         check_file(out, inputs)
-        with tempfile.TemporaryDirectory() as folder:  # The name must tell a format.
-            write_table(pl.DataFrame({"probe": [0]}), Path(folder, Path(out).name))
+        table_suffix(out)
 
 
 def emit(table: pl.DataFrame, out: str | None) -> None:

@@ -1,52 +1,50 @@
 """`fit` and `predict`."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
 import typer
 
 import polars_tsp.signature
+from polars_tsp._options import option
+from polars_tsp._parallel import Running
 from polars_tsp._rng import resolve_seed
-from polars_tsp.cli import flags
-from polars_tsp.cli.flags import Reading, Running, flag, names_of
+from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, flag
 from polars_tsp.cli.output import check_file, check_table, emit, writing
-from polars_tsp.cli.pair_list import PairsFile, read_pairs
-from polars_tsp.pipeline.request import require_target
+from polars_tsp.io import Layout, load
+from polars_tsp.io._pair_list import read_pair_list
+from polars_tsp.pipeline.values import paths_of
 from polars_tsp.report.text import printable
-from polars_tsp.signature.options import FOLDS
+from polars_tsp.signature.studies import FOLDS
+from polars_tsp.study.options import StudyOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitFlags(Running, StudyOptions):
+    k: int | None = option(None, "How many rules. By default 2 to 10.", least=1)
+    disjoint: bool = option(True, "Use each feature in one of a class's rules at most.")
+    folds: int = option(FOLDS, "The folds of the cross-validation.", least=2)
+    repeats: int = option(1, "How often it is repeated.", least=1)
 
 
 def fit(
-    reading: Reading,
-    *,
+    table: TablePath,
+    layout: Layout,
+    options: FitFlags,
     out: Annotated[str, flag("Where to save the signature.", "FILE")] = "signature.json",
-    features: flags.Features = None,
-    k: Annotated[int | None, flag("How many rules. By default 2 to 10.", "N", "--k", "-k")] = None,
     pairs: PairsFile = None,
-    disjoint: flags.Disjoint = True,
     validate: Annotated[bool, flag("Cross-validate, with a new search in each fold.")] = True,
-    folds: Annotated[int, flag("The folds of the cross-validation.", "N")] = FOLDS,
-    repeats: Annotated[int, flag("How often it is repeated.", "N")] = 1,
-    seed: flags.Seed = None,
-    task: flags.TaskFlag = None,
-    depth: flags.DepthFlag = "check",
-    running: Running,
 ) -> None:
     """Learn a few rules, a > b, that classify a sample by their vote."""
-    check_file(out, [*reading.inputs, pairs])
-    target, frame = require_target(reading.layout), reading.load().frame
-    options: dict[str, Any] = {
-        "features": names_of(features), "k": k, "pairs": read_pairs(pairs),
-        "disjoint": disjoint, "seed": resolve_seed(seed), "task": task, "depth": depth,
-        **asdict(running),
-    }  # fmt: skip
-    signature = polars_tsp.signature.fit(frame, target, **options)
+    check_file(out, [table, *paths_of(layout), pairs])
+    frame, seed = load(table, layout).frame, resolve_seed(options.seed)
+    given = options.as_dict() | {"exclude": None, "seed": seed, "pairs": read_pair_list(pairs)}
+    folding = {name: given.pop(name) for name in ("folds", "repeats", "strata")}
+    signature = polars_tsp.signature.fit(frame, **given)
     summary = str(signature)
     if validate:
-        validation = polars_tsp.signature.cross_validate(
-            frame, target, folds=folds, repeats=repeats, strata=reading.strata, **options
-        )
-        summary += f"\n{validation}\nThe folds were drawn with seed {options['seed']}."
+        validation = polars_tsp.signature.cross_validate(frame, **given, **folding)
+        summary += f"\n{validation}\nThe folds were drawn with seed {seed}."
     with writing():
         signature.save(out)
     print(*map(printable, [*summary.split("\n"), f"The signature is in {out}."]), sep="\n")
@@ -56,12 +54,12 @@ def predict(
     signature: Annotated[
         str, typer.Argument(metavar="SIGNATURE", help="The JSON file that fit or screen wrote.")
     ],
-    reading: Reading,
-    *,
-    out: flags.OutFile = None,
+    table: TablePath,
+    layout: Layout,
+    out: OutFile = None,
 ) -> None:
     """Classify each sample of a table with a saved signature."""
-    check_table(out, [signature, *reading.inputs])
-    model, loaded = polars_tsp.signature.load(signature), reading.load()
-    ids = [name for name in (loaded.id, reading.target) if name is not None]
+    check_table(out, [signature, table, *paths_of(layout)])
+    model, loaded = polars_tsp.signature.load(signature), load(table, layout)
+    ids = [name for name in (loaded.id, layout.target) if name is not None]
     emit(model.predict(loaded.frame, ids=ids or None), out)

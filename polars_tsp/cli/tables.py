@@ -1,101 +1,76 @@
 """`transform`, `rank` and `relief`: a table in, a table out."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 import polars_tsp
-from polars_tsp.cli import flags
-from polars_tsp.cli.flags import Reading, Relief, Running, flag, names_of
+from polars_tsp._options import Options, option
+from polars_tsp._rng import Seeded
+from polars_tsp.cli.flags import OutFile, PairsFile, TablePath
 from polars_tsp.cli.output import check_table, emit
-from polars_tsp.cli.pair_list import PairsFile, read_pairs
-from polars_tsp.pairs.options import TransformOptions
-from polars_tsp.pipeline.request import require_target
+from polars_tsp.io import Layout, load
+from polars_tsp.io._pair_list import read_pair_list
+from polars_tsp.pairs.choice import MAX_PAIRS
+from polars_tsp.pipeline.values import paths_of
+from polars_tsp.relief.scoring import PermuteOptions, ScoreOptions
+from polars_tsp.screening.options import Naming, RankOptions, Scaling
+from polars_tsp.study.options import columns_option
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformFlags(Naming, Scaling, Seeded):
+    features: Any = columns_option("Use only these columns.")
+    keep: Any = columns_option("Numeric columns to pass through.")
+    sample: int | None = option(None, "Only this many pairs, drawn at random.", least=1)
+    check_names: bool = option(False, "Repair names as R's make.names does.")
+    max_pairs: int = option(MAX_PAIRS, "Refuse to build more pairs than this.", least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReliefFlags(PermuteOptions):
+    nperm: int | None = None  # type: ignore[assignment]
 
 
 def transform(
-    reading: Reading,
-    *,
-    out: flags.OutFile = None,
-    features: flags.Features = None,
-    keep: Annotated[list[str] | None, flag("Numeric columns to pass through.", "NAMES")] = None,
+    table: TablePath,
+    layout: Layout,
+    options: TransformFlags,
+    out: OutFile = None,
     pairs: PairsFile = None,
-    sample: Annotated[int | None, flag("Only this many pairs, drawn at random.", "N")] = None,
-    seed: flags.Seed = None,
-    scale: flags.Scale = False,
-    sep: flags.Sep = "__",
-    check_names: Annotated[
-        bool, flag("Repair names as R's make.names does.", None, "--check-names")
-    ] = False,
-    max_pairs: Annotated[
-        int | None, flag("Refuse to build more pairs than this.", "N")
-    ] = TransformOptions.max_pairs,
 ) -> None:
     """Turn features into pairs: is a >= b, true or false?"""
-    check_table(out, [*reading.inputs, pairs])
-    kept = [*([] if reading.target is None else [reading.target]), *(names_of(keep) or ())]
-    frame = reading.load().frame
-    table = polars_tsp.transform(
-        frame, names_of(features),
-        keep=list(dict.fromkeys(kept)), pairs=read_pairs(pairs), sample=sample,
-        seed=seed, scale=scale, sep=sep, check_names=check_names, max_pairs=max_pairs,
-    )  # fmt: skip
-    emit(table, out)
+    check_table(out, [table, *paths_of(layout), pairs])
+    kept = dict.fromkeys(filter(None, [layout.target, *(options.keep or ())]))
+    keywords = options.as_dict() | {"keep": list(kept), "pairs": read_pair_list(pairs)}
+    emit(polars_tsp.transform(load(table, layout).frame, **keywords), out)
 
 
-def rank(
-    reading: Reading,
-    *,
-    out: flags.OutFile = None,
-    features: flags.Features = None,
-    k: flags.K = 20,
-    disjoint: flags.Disjoint = False,
-    both_orders: flags.BothOrders = False,
-    tie_break: flags.TieBreakFlag = "margin",
-    task: flags.TaskFlag = None,
-    scale: flags.Scale = False,
-    sep: flags.Sep = "__",
-    running: Running,
-) -> None:
+def rank(table: TablePath, layout: Layout, options: RankOptions, out: OutFile = None) -> None:
     """List the most informative pairs, without p-values."""
-    check_table(out, reading.inputs)
-    target = require_target(reading.layout)
-    best = polars_tsp.rank(
-        _measured(reading), target, names_of(features),
-        k=k, disjoint=disjoint, both_orders=both_orders, tie_break=tie_break,
-        task=task, scale=scale, sep=sep, **asdict(running),
-    )  # fmt: skip
-    emit(best, out)
+    check_table(out, [table, *paths_of(layout)])
+    emit(polars_tsp.rank(_measured(table, layout), **_keywords(options)), out)
 
 
-def relief(
-    reading: Reading,
-    *,
-    out: flags.OutFile = None,
-    features: flags.Features = None,
-    nperm: Annotated[int | None, flag("Test the scores against permutations.", "N")] = None,
-    seed: flags.Seed = None,
-    task: flags.TaskFlag = None,
-    running: Running,
-    relief: Relief,
-) -> None:
+def relief(table: TablePath, layout: Layout, options: ReliefFlags, out: OutFile = None) -> None:
     """Score each feature with Relief. With --nperm, add p-values."""
-    check_table(out, reading.inputs)
-    target, chosen = require_target(reading.layout), names_of(features)
-    options: dict[str, Any] = {"seed": seed, "task": task, **asdict(running), **relief.options}
-    frame, strata = _measured(reading), reading.strata
-    if nperm is None:
-        table = polars_tsp.relief.score(frame, target, chosen, exclude=strata, **options)
+    check_table(out, [table, *paths_of(layout)])
+    frame = _measured(table, layout)
+    if options.nperm is None:
+        scoring = options.part(ScoreOptions, exclude=options.strata)
+        emit(polars_tsp.relief.score(frame, **scoring.as_dict()), out)
     else:
-        test = polars_tsp.relief.permute
-        table = test(frame, target, chosen, nperm=nperm, strata=strata, **options).summary
-    emit(table, out)
+        emit(polars_tsp.relief.permute(frame, **_keywords(options)).summary, out)
 
 
-def _measured(reading: Reading) -> pl.DataFrame:
+def _keywords(options: Options) -> dict[str, Any]:
+    return options.as_dict() | {"exclude": None}  # The reader has dropped those.
+
+
+def _measured(table: str, layout: Layout) -> pl.DataFrame:
     """The table without its ids, which are never a feature."""
-    loaded = reading.load()
+    loaded = load(table, layout)
     if loaded.id is not None:
         loaded.frame.drop_in_place(loaded.id)
     return loaded.frame

@@ -1,17 +1,19 @@
 """`workflow`: hands over to Snakemake."""
 
+import json
 import os
 import re
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from polars_tsp.cli.flags import flag
 from polars_tsp.errors import OptionError
-from polars_tsp.pipeline.shipped import WORKFLOW
+from polars_tsp.pipeline import SNAKEFILE, config
 
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -21,15 +23,16 @@ _SETS_CORES = re.compile(r"(-[cj]|--cores|--jobs|--profile)")
 def workflow(
     context: typer.Context,
     slurm: Annotated[bool, flag("Submit the jobs to Slurm.", None, "--slurm")] = False,
-    path: Annotated[bool, flag("Print the workflow's folder and exit.", None, "--path")] = False,
+    path: Annotated[bool, flag("Print the Snakefile's path and exit.", None, "--path")] = False,
+    schema: Annotated[bool, flag("Describe every key and exit.", None, "--schema")] = False,
 ) -> None:
     """Run the Snakemake workflow, which splits a screen into jobs.
 
     All other options go to Snakemake, such as --configfile FILE, --dry-run, or
     --config input=TABLE target=NAME outdir=DIR. By default it uses all cores.
     """
-    if path:
-        print(WORKFLOW)
+    if path or schema:
+        print(SNAKEFILE if path else json.dumps(config.schema(), indent=2))
         return
     _require("snakemake", "The workflow needs Snakemake", "'polars-tsp[workflow]'")
     if slurm:
@@ -40,13 +43,12 @@ def workflow(
 
 
 def snakemake_command(arguments: Sequence[str], *, slurm: bool) -> list[str]:
-    own = ["--profile", str(WORKFLOW / "profiles" / "slurm")] if slurm else []
+    own = ["--profile", str(Path(SNAKEFILE).parent / "profiles" / "slurm")] if slurm else []
     if not any(_SETS_CORES.match(argument) for argument in [*own, *arguments]):
         own += ["--cores", "all"]
     # Snakemake's --config refuses a key of one letter.
     passed = [re.sub(r"^k=", "top_k=", argument) for argument in arguments]
-    snakefile = ["--snakefile", str(WORKFLOW / "Snakefile")]
-    return [sys.executable, "-Pm", "snakemake", *own, *snakefile, *passed]
+    return [sys.executable, "-Pm", "snakemake", *own, "--snakefile", SNAKEFILE, *passed]
 
 
 def _require(module: str, lack: str, package: str) -> None:

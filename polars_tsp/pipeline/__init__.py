@@ -1,11 +1,13 @@
 """From a file to a folder of results: the one code path of the command line and the workflow.
 
-`request`, `steps` and `results` serve both. The workflow runs each step as a job of its own, for
-which it adds `config`, `plan`, `sizing`, `store` and `jobs`.
+`request`, `reading`, `learning` and `results` serve both. The workflow takes each stage as a job
+of its own, for which it adds `config`, `jobs`, `sizing` and `store`.
 """
 
-from polars_tsp.pipeline.request import Request
-from polars_tsp.pipeline.results import Results, check_destination
-from polars_tsp.pipeline.steps import run
+from pathlib import Path
 
-__all__ = ["Request", "Results", "check_destination", "run"]
+_PACKAGE = Path(__file__).parents[1]
+_HOME = _PACKAGE if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parent  # A wheel, or a clone.
+
+SNAKEFILE = str(_HOME / "workflow" / "Snakefile")
+"""For the `module` statement of another workflow."""

@@ -1,83 +1,123 @@
-"""From Snakemake's config to checked values."""
+"""The workflow's keys, and which rule each of them reruns."""
 
+import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from dataclasses import MISSING, dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import jsonschema  # type: ignore[import-untyped]
-import yaml  # type: ignore[import-untyped]
+from typing import Any, get_args
 
 from polars_tsp._checks import did_you_mean
+from polars_tsp._options import Options, option
 from polars_tsp.datasets import GOLUB_PATH
 from polars_tsp.errors import OptionError
-from polars_tsp.pipeline.request import split_names
-from polars_tsp.pipeline.shipped import WORKFLOW
+from polars_tsp.pipeline.learning import LearningOptions
+from polars_tsp.pipeline.request import PARTS, RUNNING, Request
+from polars_tsp.pipeline.results import FILES
+from polars_tsp.pipeline.values import build, files_of, item_kind, merged
+from polars_tsp.report.methods import installed_versions
+from polars_tsp.screening.options import ConcludeOptions, PrepareOptions, SearchOptions
 
-SCHEMA = yaml.safe_load((WORKFLOW / "schemas" / "config.schema.yaml").read_text("utf-8"))
-CONFIG = yaml.safe_load((WORKFLOW / "config" / "config.yaml").read_text("utf-8"))
-
-_KINDS = {
-    "integer": "a whole number",
-    "number": "a number",
-    "boolean": "true or false",
-    "string": "text",
-    "array": "a list",
-}
+# Snakemake starts a job with Python's repr of such text, which a shell reads otherwise.
+_LOST_IN_A_SHELL = re.compile(r"""\\|'.*["$`]|["$`].*'""")
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number"}
+_STAGES = {"search": SearchOptions, "conclude": ConcludeOptions, "learn": LearningOptions}
 
 
-def read_config(config: Mapping[str, Any], arguments: Iterable[str] = ()) -> dict[str, Any]:
-    """The keys that have a value. `arguments` are those of `--config`, as they were typed."""
-    typed, keys = dict(argument.partition("=")[::2] for argument in arguments), SCHEMA["properties"]
+@dataclass(frozen=True, kw_only=True)
+class WorkflowOptions(Options):
+    input: str = option(str(GOLUB_PATH), "The table. By default, the Golub table.")
+    outdir: str = option("results", "The folder for the results.")
+    shards: int = option(2, "How many jobs share the search.", least=1, limit=10_000)
+
+
+KEYS = {k: each for k, each in merged([WorkflowOptions, *PARTS]).items() if k not in RUNNING}
+KEYS["top_k"] = replace(KEYS["k"], default=None, help="k, since --config refuses one letter.")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A checked config."""
+
+    request: Request
+    outdir: Path
+    shards: int
+
+    def options(self, stage: str) -> dict[str, Any]:
+        """The `params` of a stage. What no later stage declares belongs to "prepare"."""
+        settings = self.request.settings
+        if stage in _STAGES:
+            return {key: settings[key] for key in merged([_STAGES[stage]])}
+        later = merged(_STAGES.values()).keys() - merged([PrepareOptions]).keys()
+        own = {key: value for key, value in settings.items() if key not in later}
+        return own | {"versions": installed_versions()}
+
+    def files(self, stage: str) -> dict[str, Any]:
+        """The user's files that a stage reads, by key."""
+        if stage == "learn":
+            return files_of(self.request.learning)
+        return {"table": self.request.table} | files_of(self.request.layout)
+
+
+def validate(config: Mapping[str, Any], arguments: Iterable[str] = ()) -> Setup:
+    """Check all that needs no file. `arguments` are those of `--config`, as they were typed."""
     for key in config:
-        if key not in keys:
-            hint = did_you_mean(str(key), keys) or " See the keys in config.schema.yaml."
+        if key not in KEYS:
+            hint = did_you_mean(str(key), KEYS) or " `polars-tsp workflow --schema` lists them."
             raise OptionError(f"There is no config key {key!r}.{hint}")
-    values = {
-        key: _restore(value, keys[key], typed.get(key))
-        for key, value in config.items()
-        if value is not None
-    }
-    values = {key: value for key, value in values.items() if value is not None}
-    for error in jsonschema.Draft202012Validator(SCHEMA).iter_errors(values):
-        key = error.path[0]
-        if error.validator == "type":
-            kind = _KINDS[str(error.validator_value)]
-            raise OptionError(f"The config key {key!r} needs {kind}, not {error.instance!r}.")
-        raise OptionError(f"The config key {key!r} is out of range: {error.message}.")
+    values = {key: value for key, value in config.items() if value is not None}
+    values |= _as_typed(values, arguments)
     if "top_k" in values:
-        values["k"] = values.pop("top_k")
-    values = {key: CONFIG[key] for key in ("outdir", "shards")} | values
+        values["k"] = values["top_k"]
     if "input" not in values:
-        values = {"input": str(GOLUB_PATH), "target": "class"} | values
-    for key in {"input", "labels", "outdir"} & set(values):
-        values[key] = _absolute(key, values[key])
-    return values
+        values.setdefault("target", "class")
+    for key, each in KEYS.items():
+        if key in values and (key in ("input", "outdir") or each.kind is Path):
+            values[key] = _plain_path(key, str(values[key]))
+    own = build(WorkflowOptions, values)
+    setup = Setup(Request.of(own.input, values), Path(own.outdir), own.shards)
+    replaced = [(setup.outdir / name).resolve() for name in (*FILES, "intermediates", "logs")]
+    for path in setup.request.inputs:
+        if any(map(Path(path).resolve().is_relative_to, replaced)):
+            raise OptionError(f"The workflow would replace {path}. Choose another `outdir`.")
+    return setup
 
 
-def _restore(value: Any, schema: Mapping[str, Any], typed: str | None = None) -> Any:
-    """Undo the guesses of `--config`: names such as 007 become numbers, numbers in lists text."""
-    kind = schema["type"]
-    if typed is not None and typed[:1] not in "'\"" and kind in ("string", "array"):
-        value = value if kind == "array" and isinstance(value, list) else typed
-    if kind == "string":
-        return value if isinstance(value, list | dict) else str(value)
-    if value in ("null", "None"):
-        return None
-    if kind == "array":
-        items = value if isinstance(value, list) else split_names(str(value))
-        return [_restore(item, schema["items"]) for item in items] or None
-    if kind == "boolean":
-        return {"true": True, "false": False}.get(str(value).lower(), value)
-    if isinstance(value, str):
-        with suppress(ValueError):
-            value = float(value)
-    return (
-        int(value) if kind == "integer" and isinstance(value, float) and value % 1 == 0 else value
-    )
+def schema() -> dict[str, Any]:
+    """The keys as a JSON schema, for editors and catalogs."""
+    keys = {
+        key: {"description": each.help, "anyOf": [_json_kind(each.kind), {"type": "null"}]}
+        | ({} if each.default in (None, MISSING) or key == "input" else {"default": each.default})
+        for key, each in KEYS.items()
+    }
+    draft = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": draft, "type": "object", "additionalProperties": False, "properties": keys}
 
 
-def _absolute(key: str, path: str) -> str:
+def _json_kind(kind: Any) -> dict[str, Any]:
+    if item := item_kind(kind):
+        return {"anyOf": [{"type": "array", "items": _json_kind(item)}, {"type": "string"}]}
+    if choices := get_args(kind):
+        return {"enum": list(choices)}
+    return {"type": _JSON_TYPES.get(kind, ["string", "number"])}
+
+
+def _as_typed(values: Mapping[str, Any], arguments: Iterable[str]) -> dict[str, str]:
+    """Undo the guesses of `--config`, to which a name such as 007 is the number 7."""
+    typed = {}
+    for argument in arguments:
+        if _LOST_IN_A_SHELL.search(argument):
+            raise OptionError(f"Snakemake cannot hand {argument} to a job. Use --configfile.")
+        key, _, text = argument.partition("=")
+        if key in values and text[0] not in "'\"":
+            kind = KEYS[key].kind
+            if kind in (str, Path) or (item_kind(kind) and not isinstance(values[key], list)):
+                typed[key] = text
+    return typed
+
+
+def _plain_path(key: str, path: str) -> str:
     if "://" in path:
         raise OptionError(f"The config key {key!r} is a URL. Give a local path.")
-    return str(Path(path).expanduser().absolute())
+    if _LOST_IN_A_SHELL.search(path) or {"{", "}"} & set(path):
+        raise OptionError(f"Snakemake misreads braces and quotes as in {path}. Link or rename it.")
+    return str(Path(path).expanduser())

@@ -1,118 +1,153 @@
-"""The workflow's jobs: `python -m polars_tsp.pipeline.jobs PLAN RULE THREADS [SHARD...]`.
+"""The workflow's jobs. Each takes one stage, on what earlier jobs stored."""
 
-Each loads what earlier jobs stored, takes one step and stores what comes of it.
-"""
-
-import json
+import shutil
 import signal
-import sys
-import warnings
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
-from polars_tsp._parallel import Runner
-from polars_tsp.errors import InputError, TspError
-from polars_tsp.io import staged
-from polars_tsp.pipeline import steps, store
-from polars_tsp.pipeline.messages import ERROR, OUT_OF_MEMORY, say, warnings_as_lines
-from polars_tsp.pipeline.plan import Plan
-from polars_tsp.pipeline.results import Results
-from polars_tsp.study.classes import classes_of
-from polars_tsp.study.prepare import Study
-from polars_tsp.study.target import Task, read_target
+from polars_tsp.errors import InputError
+from polars_tsp.io import staged_folder
+from polars_tsp.pipeline import sizing, store
+from polars_tsp.pipeline.learning import Learnt, learn
+from polars_tsp.pipeline.messages import ERROR, EXPECTED, WARNING, in_words, say, warnings_as_lines
+from polars_tsp.pipeline.reading import Prepared, read_and_rank
+from polars_tsp.pipeline.request import Request
+from polars_tsp.pipeline.results import FILES, Results, signpost
+from polars_tsp.report.text import printable
+from polars_tsp.screening import ScreenResult
+from polars_tsp.screening.conclusion import conclude
+from polars_tsp.screening.stages import merge_shards, search_shard
+
+_STARTED = time.time()
+_ONE_AT_A_TIME = Lock()  # Warnings and matplotlib's style belong to the whole process.
 
 
-def transform(plan: Plan, runner: Runner) -> None:
-    prepared = steps.transform(plan.request, runner)
-    study, source = prepared.ranked.study, prepared.source
-    if [file for file in (source.input, source.labels) if file] != plan.files:
-        raise InputError("An input changed after the workflow had started. Run it again.")
-    store.save(prepared, Path(plan.output("transform")))
-    facts = {
-        "n_rows": prepared.ranked.ranks.n_rows,
-        "n_features": prepared.ranked.ranks.n_columns,
-        "n_groups": len(classes_of(study.target)[1]),
-        "task": study.target.task,
-        "classes": study.target.classes,
-        "serves": _tasks_served(study),
-    }
-    _write_json(facts, plan.facts)
-    print(*source.notes, *study.notes, sep="\n")
+def transform(job: "Job", request: Request) -> Prepared:
+    prepared = read_and_rank(request.table, request.layout, request.screening)
+    sizing.record_shape(prepared.ranked.study, job.output)
+    job.note(*prepared.notes, *prepared.ranked.study.notes)
+    return prepared
 
 
-def mim(plan: Plan, runner: Runner, path: str) -> None:
-    number, n_shards = map(int, Path(path).stem.split("-of-"))
-    found = steps.search(plan.request, _load(plan, "transform"), runner, number - 1, n_shards)
-    store.save_array(found, Path(path))
-    print(f"Shard {number} of {n_shards} kept {len(found):,} candidates.")
+def mim(job: "Job", request: Request, study: Prepared) -> Any:
+    number, n_shards = map(int, job.output.name.split("-of-"))
+    return search_shard(study.ranked, request.screening, number - 1, n_shards)
 
 
-def merge(plan: Plan, _: Runner, *paths: str) -> None:
-    shortlists = (store.load_array(Path(path)) for path in paths)
-    picked = steps.merge(plan.request, _load(plan, "transform"), shortlists)
-    store.save(picked, Path(plan.output("merge")))
-    print(f"Picked {len(picked):,} pairs, over all labelings.")
+def merge(job: "Job", request: Request, study: Prepared, shards: list[Any]) -> Any:
+    return merge_shards(study.ranked, request.screening, shards)
 
 
-def relief(plan: Plan, runner: Runner) -> None:
-    result = steps.relief(plan.request, _load(plan, "transform"), _load(plan, "merge"), runner)
-    store.save(result, Path(plan.output("relief")))
-    print(f"Scored {result.summary.height:,} pairs with {result.options['estimator']}.")
+def relief(job: "Job", request: Request, study: Prepared, picked: Any) -> ScreenResult:
+    return conclude(study.ranked, request.screening, picked)
 
 
-def signature(plan: Plan, runner: Runner) -> None:
-    learnt = steps.learn(plan.request, _load(plan, "transform"), runner)
-    store.save(learnt, Path(plan.output("signature")))
-    print(learnt.no_signature or f"{learnt.signature}\n{learnt.validation}")
+def signature(job: "Job", request: Request, study: Prepared) -> Learnt:
+    return learn(study.ranked.study, request.layout, request.screening, request.learning)
 
 
-def report(plan: Plan, _: Runner) -> None:
-    source, result = _load(plan, "transform").source, _load(plan, "relief")
-    results = Results.of(plan.request, source, result, _load(plan, "signature"))
-    results.write(plan.outdir)
-    _write_json(plan.published(), plan.receipt)
-    plan.tidy()
-    print(results.summary(plan.outdir))
+def report(
+    job: "Job", request: Request, study: Prepared, screen: ScreenResult, learnt: Learnt
+) -> None:
+    (results := Results(request, study, screen, learnt)).write(job.output)
+    job.note(*str(results).split("\n"))
 
 
-_JOBS: dict[str, Any] = {
-    job.__name__: job for job in (transform, mim, merge, relief, signature, report)
-}
+@dataclass(frozen=True)
+class Job:
+    """A stage, with what its rule gives it."""
+
+    stage: Callable[..., Any]
+    request: Request
+    input: dict[str, Any]
+    """Folders that earlier jobs stored, and the user's files by their keys."""
+    output: Path
+    params: dict[str, Any]
+    threads: int
+    log: Path
+
+    def run(self, *, brief: bool) -> str | None:
+        """The error, if any. A job gets a process that Ctrl-C can end, unless it is `brief`."""
+        self.log.write_text("")
+        if brief:
+            with _ONE_AT_A_TIME:
+                self._attempt()
+        else:
+            (process := get_context("spawn").Process(target=self._alone)).start()
+            process.join()
+            if process.exitcode:
+                self.note(f"{ERROR}The job's process ended with status {process.exitcode}.")
+        errors = [line for line in _lines([self.log]) if line.startswith(ERROR)]
+        return errors[0].removeprefix(ERROR) if errors else None
+
+    def note(self, *lines: str) -> None:
+        with self.log.open("a", encoding="utf-8") as log:
+            log.writelines(printable(line) + "\n" for line in lines)
+
+    def _alone(self) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        self._attempt()
+
+    def _attempt(self) -> None:
+        def warn(line: str) -> None:
+            self.note(line)
+            say(line)
+
+        try:
+            with warnings_as_lines(warn):
+                self._work()
+        except EXPECTED as error:
+            self.note(ERROR + in_words(error))
+
+    def _work(self) -> None:
+        """The options that made an input hold for this job too, whatever the config says now."""
+        settings, values = dict(self.params), self.request.settings | {"table": self.request.table}
+        restore = partial(_restore, settings)
+        files = {key: path for key, path in self.input.items() if key in values}
+        stored = {
+            key: list(map(restore, path)) if isinstance(path, list) else restore(path)
+            for key, path in self.input.items()
+            if key not in files
+        }
+        values |= settings | files | {"threads": self.threads, "progress": False}
+        self.output.mkdir(parents=True, exist_ok=True)
+        outcome = self.stage(self, Request.of(values["table"], values), **stored)
+        store.save((settings, outcome), self.output)
 
 
-def main(plan: str, rule: str, threads: str, *shards: str) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled job cleans up too.
-    for stream in (sys.stdout, sys.stderr):  # The log is UTF-8, whatever the node's locale.
-        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    try:
-        with warnings_as_lines():
-            _JOBS[rule](Plan.load(plan), Runner.of(int(threads), progress=False), *shards)
-    except (TspError, MemoryError) as error:
-        say(ERROR + (OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error)))
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+def _restore(settings: dict[str, Any], folder: str) -> Any:
+    """What a job stored. Its settings join `settings`."""
+    made_with, outcome = store.restore(folder)
+    for key, value in made_with.items():
+        if settings.setdefault(key, value) != value:
+            raise InputError(f"{folder} was made with another `{key}`. Run with --forceall.")
+    return outcome
 
 
-def _load(plan: Plan, rule: str) -> Any:
-    return store.load(Path(plan.output(rule)))
+def publish(source: str, outdir: Path, log: str) -> None:
+    """Replace all results at once."""
+    with staged_folder(outdir, FILES) as drafts:
+        for name in FILES:
+            if Path(source, name).exists():
+                shutil.copyfile(Path(source, name), drafts / name)
+    Path(log).write_text(signpost(outdir) + "\n", "utf-8")
 
 
-def _write_json(value: object, path: str) -> None:
-    with staged(path) as draft:
-        draft.write_text(json.dumps(value))
+def recap(folder: Path) -> None:
+    """Repeat what this run's jobs logged, wherever they ran: warnings, errors and the finding."""
+    logs = sorted(log for log in folder.glob("*.log") if log.stat().st_mtime >= _STARTED)
+    trouble = [line for line in _lines(logs) if line.startswith((WARNING, ERROR))]
+    closing = _lines(log for log in logs if log.stem in ("report", "results"))
+    for line in [*dict.fromkeys(trouble), *(line for line in closing if line not in trouble)]:
+        say(line)
 
 
-def _tasks_served(study: Study) -> list[Task | None]:
-    """The study's task, and None if the target's values lead to it by themselves."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            inferred = read_target(study.samples, study.target.name).task
-    except TspError:
-        return [study.target.task]
-    return [study.target.task, None] if inferred == study.target.task else [study.target.task]
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+def _lines(logs: Iterable[Path]) -> list[str]:
+    return [line for log in logs for line in log.read_text("utf-8").splitlines()]

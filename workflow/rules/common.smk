@@ -1,26 +1,57 @@
-import sys
+from snakemake.exceptions import WorkflowError
 
-from polars_tsp.pipeline import hooks
+from polars_tsp import TspError
+from polars_tsp.pipeline import jobs
+from polars_tsp.pipeline.config import validate
+from polars_tsp.pipeline.results import ALWAYS
 from polars_tsp.pipeline.sizing import needs
 
-PLAN, PLAN_FILE = hooks.open_plan(config, workflow)
+# In a module, --config is meant for the workflow around it.
+TYPED = workflow.config_settings.config_args if workflow.modifier.is_main_snakefile() else ()
+try:
+    SETUP = validate(config, TYPED)
+except TspError as error:
+    raise WorkflowError(str(error)) from None
 
-# Snakemake reruns a rule when a text param changes, but not a Path. The plan's file changes with
-# any setting, while the names of a rule's outputs follow only the settings that touch it.
-JOB = {"python": Path(sys.executable), "plan": PLAN_FILE}
+WORK, LOGS = SETUP.outdir / "intermediates", SETUP.outdir / "logs"
 
 
 scattergather:
-    shards=PLAN.config["shards"],
+    shards=SETUP.shards,
+
+
+SHARDS = scatter.shards("{scatteritem}")
+
+
+def files(stage):
+    """The user's files. They start from the working directory, whatever a module's prefix."""
+    return {
+        key: [*map(local, path)] if isinstance(path, list) else local(path)
+        for key, path in SETUP.files(stage).items()
+    }
+
+
+def sized(rule, input):
+    return needs(rule, dict(input.items()), SETUP.request.screening, len(SHARDS))
 
 
 def need(rule, resource):
     """A job's threads, mem_mb or runtime. Each retry gets more memory and time."""
 
     def amount(wildcards, input, attempt):
-        first = getattr(
-            needs(PLAN, rule, len(gather.shards("{scatteritem}"))), resource
-        )
+        first = getattr(sized(rule, input), resource)
         return first if resource == "threads" else first * attempt
 
     return amount
+
+
+def take(stage, input, output, params, threads, log):
+    """Run one of polars_tsp.pipeline.jobs."""
+    paths = {
+        key: [*map(str, path)] if isinstance(path, list) else str(path)
+        for key, path in input.items()
+    }
+    options = params.get("options", {})
+    job = jobs.Job(stage, SETUP.request, paths, Path(output[0]), options, threads, Path(log[0]))
+    if error := job.run(brief=sized(stage.__name__, input).brief):
+        raise WorkflowError(error)

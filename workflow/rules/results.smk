@@ -1,56 +1,48 @@
 rule signature:
     """Fit and cross-validate the classifier, or record why there is none."""
     input:
-        study=rules.transform.output,
+        **files("learn"),
+        study=rules.transform.output[0],
     output:
-        PLAN.output("signature"),
+        directory(WORK / "signature"),
     log:
-        PLAN.log("signature"),
-    conda:
-        "../envs/polars-tsp.yaml"
+        LOGS / "signature.log",
     threads: need("signature", "threads")
     resources:
         mem_mb=need("signature", "mem_mb"),
         runtime=need("signature", "runtime"),
     params:
-        **JOB,
-    shell:
-        "{params.python:q} -Pm polars_tsp.pipeline.jobs {params.plan:q} signature {threads} > {log:q} 2>&1"
+        options=SETUP.options("learn"),
+    run:
+        take(jobs.signature, input, output, params, threads, log)
 
 
 rule report:
-    """Render the report, then replace all results in outdir at once."""
+    """Render the report, and write the other results beside it."""
     input:
-        study=rules.transform.output,
-        screen=rules.relief.output,
-        signature=rules.signature.output,
+        study=rules.transform.output[0],
+        screen=rules.relief.output[0],
+        learnt=rules.signature.output[0],
     output:
-        PLAN.receipt,
+        directory(WORK / "report"),
     log:
-        PLAN.log("report"),
-    conda:
-        "../envs/polars-tsp.yaml"
+        LOGS / "report.log",
     threads: need("report", "threads")
     resources:
         mem_mb=need("report", "mem_mb"),
         runtime=need("report", "runtime"),
-    params:
-        **JOB,
-    shell:
-        "{params.python:q} -Pm polars_tsp.pipeline.jobs {params.plan:q} report {threads} > {log:q} 2>&1"
+    run:
+        take(jobs.report, input, output, params, threads, log)
 
 
 rule results:
-    """Declare the files that `report` wrote, so that a target or another rule can name them."""
+    """Put the results into outdir. Until this moment, those of an earlier run stay."""
     input:
         rules.report.output,
     output:
-        [update(path) for path in PLAN.results],
+        [report(update(SETUP.outdir / name), category=str(SETUP.outdir)) for name in ALWAYS],
     log:
-        PLAN.log("results"),
+        LOGS / "results.log",
     localrule: True
-    conda:
-        "../envs/polars-tsp.yaml"
-    shell:
-        # Only for a job with a command does Snakemake notice that its input is another now.
-        "ls -l {output:q} > {log:q}"
+    run:
+        jobs.publish(input[0], Path(output[0]).parent, log[0])

@@ -1,79 +1,72 @@
 rule transform:
     """Check the table, rank within each sample, and draw a seed if none is set."""
+    input:
+        **files("prepare"),
     output:
-        study=PLAN.output("transform"),
-        facts=PLAN.facts,
+        directory(WORK / "transform"),
     log:
-        PLAN.log("transform"),
-    conda:
-        "../envs/polars-tsp.yaml"
+        LOGS / "transform.log",
     threads: need("transform", "threads")
     resources:
         mem_mb=need("transform", "mem_mb"),
         runtime=need("transform", "runtime"),
     params:
-        **JOB,
-    shell:
-        "{params.python:q} -Pm polars_tsp.pipeline.jobs {params.plan:q} transform {threads} > {log:q} 2>&1"
+        options=SETUP.options("prepare"),
+    run:
+        take(jobs.transform, input, output, params, threads, log)
 
 
 rule mim:
     """Search one shard of the pairs, under the real labels and every permutation."""
     input:
-        study=rules.transform.output,
+        study=rules.transform.output[0],
     output:
-        shard=temp(PLAN.output("mim", "{scatteritem}.npy")),
+        temp(directory(WORK / "mim" / "{scatteritem}")),
     log:
-        PLAN.log("mim.{scatteritem}"),
-    conda:
-        "../envs/polars-tsp.yaml"
+        LOGS / "mim.{scatteritem}.log",
     threads: need("mim", "threads")
     resources:
         mem_mb=need("mim", "mem_mb"),
         runtime=need("mim", "runtime"),
     params:
-        **JOB,
-    shell:
-        "{params.python:q} -Pm polars_tsp.pipeline.jobs {params.plan:q} mim {threads} {output.shard:q} > {log:q} 2>&1"
+        options=SETUP.options("search"),
+    run:
+        take(jobs.mim, input, output, params, threads, log)
 
 
 rule merge:
     """Pick each labeling's best pairs from the shards' candidates."""
     input:
-        study=rules.transform.output,
-        shards=gather.shards(rules.mim.output.shard),
+        study=rules.transform.output[0],
+        shards=expand(rules.mim.output, scatteritem=SHARDS),
     output:
-        PLAN.output("merge"),
+        directory(WORK / "merge"),
     log:
-        PLAN.log("merge"),
-    conda:
-        "../envs/polars-tsp.yaml"
+        LOGS / "merge.log",
     threads: need("merge", "threads")
     resources:
         mem_mb=need("merge", "mem_mb"),
         runtime=need("merge", "runtime"),
     params:
-        **JOB,
-    shell:
-        "{params.python:q} -Pm polars_tsp.pipeline.jobs {params.plan:q} merge {threads} {input.shards:q} > {log:q} 2>&1"
+        options=SETUP.options("search"),
+    run:
+        take(jobs.merge, input, output, params, threads, log)
 
 
 rule relief:
-    """Score each labeling's pairs with Relief, and work out the p-values."""
+    """Work out the p-values, find all pairs that hold up, and score the best with Relief."""
     input:
-        study=rules.transform.output,
-        picked=rules.merge.output,
+        study=rules.transform.output[0],
+        picked=rules.merge.output[0],
     output:
-        PLAN.output("relief"),
+        directory(WORK / "relief"),
     log:
-        PLAN.log("relief"),
-    conda:
-        "../envs/polars-tsp.yaml"
+        LOGS / "relief.log",
     threads: need("relief", "threads")
     resources:
         mem_mb=need("relief", "mem_mb"),
         runtime=need("relief", "runtime"),
     params:
-        **JOB,
-    shell:
-        "{params.python:q} -Pm polars_tsp.pipeline.jobs {params.plan:q} relief {threads} > {log:q} 2>&1"
+        options=SETUP.options("conclude"),
+    run:
+        take(jobs.relief, input, output, params, threads, log)

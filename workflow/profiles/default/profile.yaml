@@ -2,3 +2,5 @@
 rerun-incomplete: true
 # The jobs form one chain with a fan in it, so there is nothing for a solver to optimise.
 scheduler: greedy
+# Spares each job a second Snakemake. A long job still gets a process of its own.
+force-use-threads: true

@@ -1,0 +1,9 @@
+# Override these with --configfile, or with --config key=value. An empty key takes its default.
+# `polars-tsp workflow --schema` describes every key.
+
+# The table, and its column of classes, amounts or follow-up times. By default, the Golub table.
+input:
+target:
+
+outdir: results
+shards: 2
