@@ -2,50 +2,48 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
 
 import polars as pl
 
-from polars_tsp._checks import FilePath, flag, one_of, path_text
+from polars_tsp._checks import FilePath, path_text
+from polars_tsp._options import Options, option
 from polars_tsp.errors import OptionError, warn
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 _SEPARATOR_WORDS = {word: mark for mark, word in SEPARATORS.items()} | {"\\t": "\t"}
 
 
+def _list_option(help: str) -> Any:
+    return option(None, help, kind=list[str], check=lambda name, given: _names(given, name))
+
+
 @dataclass(frozen=True)
-class Layout:
-    """The options of `read_table`, checked and kept as plain values that JSON can hold.
+class Layout(Options):
+    """The options of `read_table`.
 
     >>> Layout(target="class", exclude="age", separator="tab").exclude
     ('age',)
     """
 
-    target: str | None = None
-    id: str | None = None
-    features_in_rows: bool = False
-    labels: FilePath | None = None
-    exclude: Sequence[str] | None = None
-    classes: Sequence[str | float] | None = None
-    strata: str | None = None
-    sheet: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
+    target: str | None = option(None, "The column of classes or amounts.")
+    id: str | None = option(None, "The column of sample ids, if it is not found.")
+    features_in_rows: bool = option(False, "Each row is a gene, and each column a sample.")
+    labels: FilePath | None = option(
+        None, "A sample sheet, joined by id.", kind=Path, check=lambda name, p: path_text(p, name)
+    )
+    exclude: Sequence[str] | None = _list_option("Columns to leave out.")
+    classes: Sequence[str | float] | None = _list_option("Keep only these classes.")
+    strata: str | None = option(None, "The column of batches.")
+    sheet: str | None = option(None, "The sheet of a workbook.")
+    separator: str | None = option(
+        None, "One character, or a word such as tab.", check=lambda _, mark: _separator(mark)
+    )
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark.")
 
     def __post_init__(self) -> None:
-        for option in ("target", "id", "strata", "sheet"):
-            if not isinstance(value := getattr(self, option), str | None):
-                raise OptionError(f"`{option}` must be a name, not {value!r}.")
-        if self.decimal is not None:
-            one_of("`decimal`", self.decimal, (".", ","))
-        plain = {
-            "features_in_rows": flag("`features_in_rows`", self.features_in_rows),
-            "labels": None if self.labels is None else path_text(self.labels, "`labels`"),
-            "exclude": _names(self.exclude, "exclude"),
-            "classes": _names(self.classes, "classes"),
-            "separator": _separator(self.separator),
-        }
-        for option, value in plain.items():
-            object.__setattr__(self, option, value)
+        super().__post_init__()
         self._refuse_shared_roles()
 
     def _refuse_shared_roles(self) -> None:
