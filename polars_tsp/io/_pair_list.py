@@ -6,6 +6,7 @@ from polars_tsp.io._columns import text_of
 from polars_tsp.io._files import open_table
 from polars_tsp.io._layout import Layout, Notes
 
+
 def read_pair_list(path: str | None) -> list[tuple[str, str]] | None:
     """The file's `a` and `b`."""
     if path is None:

@@ -2,7 +2,6 @@
 
 import shutil
 import signal
-
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
-import inspect
 import io
 import shlex
-from dataclasses import fields
 from pathlib import Path
 
 import polars as pl
@@ -10,14 +8,12 @@ import typer
 from polars.testing import assert_frame_equal
 
 import polars_tsp
-from polars_tsp import relief, signature
+from polars_tsp import relief
 from polars_tsp.cli import workflow
-from polars_tsp.cli.app import app, run
-from polars_tsp.cli.flags import Reading, Relief
-from polars_tsp.cli.wording import with_flags
-from polars_tsp.pipeline.request import DEFAULTS, LAYOUT_KEYS, RELIEF_KEYS
+from polars_tsp.cli.app import run
+from polars_tsp.cli.flags import with_flags
 from polars_tsp.pipeline.results import FILES
-from tests.pipeline.tables import results_in
+from tests.pipeline.tables import Novel, results_in
 
 SCREEN = "screen table.csv --target class --nperm 19 --seed 1"
 
@@ -38,23 +34,18 @@ def as_table(text):
     return pl.read_csv(io.StringIO(text), separator="\t")
 
 
-def flags_of(command):
-    return {
-        flag.name: flag.default for flag in typer.main.get_command(app).commands[command].params
-    }
+def test_an_option_of_any_kind_is_a_flag():
+    seen, app = [], typer.Typer()
 
+    def command(options: Novel):
+        seen.append(options)
 
-def test_every_option_of_the_library_has_its_flag():
-    assert [field.name for field in fields(Reading)] == ["table", *LAYOUT_KEYS]
-    assert [field.name for field in fields(Relief)] == ["estimator", "ties", *RELIEF_KEYS]
-    assert flags_of("screen").items() >= DEFAULTS.items()
-
-
-@pytest.mark.parametrize("function", [polars_tsp.rank, polars_tsp.transform, signature.fit])
-def test_flags_have_the_defaults_of_the_library(function):
-    parameters = inspect.signature(function).parameters.values()
-    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
-    assert flags_of(function.__name__).items() >= defaults.items()
+    app.command()(with_flags(command))
+    line = r"--name 7 --columns 'a\,b,c' --columns d --no-switch --tables t.csv --share 0.5"
+    app(shlex.split(line), standalone_mode=False)
+    assert seen == [
+        Novel(name="7", columns=["a,b", "c", "d"], switch=False, tables=["t.csv"], share=0.5)
+    ]
 
 
 def test_screen_writes_the_files_and_prints_the_finding(table, output):
@@ -122,6 +113,9 @@ def test_fit_then_predict_one_new_sample(output):
         ("screen table.csv --target [red]clas", "'[red]clas' (given as --target)"),
         (f"{SCREEN} --sed 1", "No such option"),
         (f"{SCREEN} --k 0", "--k must be"),
+        (f"{SCREEN} --seed 2", "'--seed': It takes one value, and was given twice"),
+        (f"{SCREEN} -k 2 --k=3", "given twice"),
+        (f"{SCREEN} --out a --out b", "given twice"),
         (f"{SCREEN} --k many", "'--k'"),
         (f"{SCREEN} --depth thin", "--depth thin needs raw counts"),
         (f"{SCREEN} --features-in-rows", "Drop --features-in-rows."),
@@ -150,12 +144,6 @@ def test_a_warning_is_one_line_and_given_once(capsys):
     assert run(shlex.split(f"{SCREEN} --k-nearest-equal 3")) == 0
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("Warning: ReliefFexpRank ignores --k-nearest-equal here.")
-
-
-def test_names_are_not_taken_for_keywords():
-    message = """No '`id`', "it's k=3" or nperm.csv here. Relief's `id` and `rank`."""
-    reworded = with_flags(message, {"id": "--id", "k": "--k", "nperm": "--nperm"})
-    assert reworded == message.replace("Relief's `id`", "Relief's --id")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,12 @@
 """A small table with one planted pair, for the tests of both front ends."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
+from polars_tsp._options import Options, option
 from polars_tsp.pipeline.results import FILES
 
 
@@ -19,3 +23,18 @@ def planted(n_rows=24, n_genes=14):
 def results_in(folder):
     """File name → content."""
     return {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
+
+
+def _as_given(_name, value):
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Novel(Options):
+    """Options of each kind that neither front end has heard of."""
+
+    name: str | None = option(None, "A name.")
+    columns: list[str] | None = option(None, "Several names.", check=_as_given)
+    switch: bool = option(True, "On or off.")
+    tables: list[Path] | None = option(None, "Several files.", check=_as_given)
+    share: float = option(0.1, "A number.")

@@ -1,41 +1,26 @@
-import inspect
-import re
 from pathlib import Path
 
+import jsonschema
 import pytest
+import yaml
 from snakemake.cli import parse_config
 
-from polars_tsp import OptionError, read_table, screen
+from polars_tsp import OptionError
 from polars_tsp.datasets import GOLUB_PATH
-from polars_tsp.pipeline import Request
-from polars_tsp.pipeline.config import CONFIG, SCHEMA, read_config
+from polars_tsp.pipeline.config import schema, validate
+from polars_tsp.pipeline.values import build
+from tests.pipeline.tables import Novel
 
-OWN_KEYS = {"input", "outdir", "shards", "signature", "top_k"}
-
-
-def library_defaults():
-    parameters = inspect.signature(screen).parameters | inspect.signature(read_table).parameters
-    others = ("frame", "path", "threads", "progress", "options")
-    return {name: each.default for name, each in parameters.items() if name not in others}
+SHIPPED = yaml.safe_load((Path(__file__).parents[2] / "config/config.yaml").read_text("utf-8"))
 
 
 def typed(*arguments):
-    return read_config(CONFIG | parse_config(arguments), arguments)
-
-
-def test_the_manual_has_every_key():
-    page = (Path(__file__).parents[2] / "docs" / "workflow.md").read_text("utf-8")
-    assert set(SCHEMA["properties"]) <= set(re.findall(r"`(\w+)`", page))
+    return validate(SHIPPED | parse_config(arguments), arguments)
 
 
 def test_no_config_means_golub():
-    config = typed()
-    assert (config["input"], config["target"]) == (str(GOLUB_PATH), "class")
-
-
-def test_an_input_needs_a_target():
-    with pytest.raises(OptionError, match="Give `target`"):
-        Request.of("table.csv", typed("input=table.csv"))
+    request = typed().request
+    assert (request.table, request.screening.target) == (str(GOLUB_PATH), "class")
 
 
 @pytest.mark.parametrize(
@@ -49,10 +34,10 @@ def test_an_input_needs_a_target():
         ("target=dose: high", "target", "dose: high"),
         ("target=it's #1", "target", "it's #1"),
         ("target='2020'", "target", "2020"),
-        ("classes=[0,1]", "classes", ["0", "1"]),
-        ("classes=0,1", "classes", ["0", "1"]),
-        ("exclude=01", "exclude", ["01"]),
-        ("cost_matrix=[[0,1],[2.5,0]]", "cost_matrix", [[0, 1], [2.5, 0]]),
+        ("classes=[0,1]", "classes", ("0", "1")),
+        ("classes=0,1", "classes", ("0", "1")),
+        ("exclude=01", "exclude", ("01",)),
+        ("cost_matrix=[[0,1],[2.5,0]]", "cost_matrix", ((0, 1), (2.5, 0))),
         ("nperm=1e3", "nperm", 1000),
         ("disjoint=false", "disjoint", False),
         ("top_k=3", "k", 3),
@@ -61,25 +46,63 @@ def test_an_input_needs_a_target():
     ],
 )
 def test_values_mean_what_was_typed(argument, key, value):
-    assert typed(argument).get(key) == value
+    assert typed(argument).request.settings[key] == value
 
 
 def test_numbers_in_a_config_file_can_be_names():
-    config = read_config({"target": 2020, "classes": [0, 1], "exclude": "age"})
-    assert (config["target"], config["classes"], config["exclude"]) == ("2020", ["0", "1"], ["age"])
+    layout = validate({"target": 2020, "classes": [0, 1], "exclude": "age"}).request.layout
+    assert (layout.target, layout.classes, layout.exclude) == ("2020", ("0", "1"), ("age",))
+
+
+def test_an_option_of_any_kind_is_a_key():
+    config = {"name": 7, "columns": "age,sex", "switch": "false", "tables": ["a"], "share": "0.5"}
+    assert build(Novel, config) == Novel(
+        name="7", columns=["age", "sex"], switch=False, tables=["a"], share=0.5
+    )
 
 
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
         ("npem=3", "no config key 'npem'. Did you mean 'nperm'"),
-        ("nperm=many", "'nperm' needs a whole number, not 'many'"),
-        ("nperm=2.5", "'nperm' needs a whole number, not 2.5"),
-        ("scale=2", "'scale' needs true or false"),
-        ("shards=0", "'shards' is out of range"),
+        ("threads=3", "no config key 'threads'"),
+        ("input=table.csv", "Give `target`"),
+        ("nperm=many", "nperm must be a whole number .* not 'many'"),
+        ("nperm=2.5", "nperm must be a whole number .* not 2.5"),
+        ("scale=2", "scale must be True or False"),
+        ("shards=0", "shards must be"),
         ("outdir=s3://bucket", "is a URL"),
+        ("outdir=out{1}", "misreads braces"),
+        ("target=it's $HOME", "Use --configfile"),
+        ("labels=results/features.parquet", "would replace"),
+        ("labels=results/logs/merge.log", "would replace"),
+        ("labels=results/intermediates/transform/sheet.csv", "would replace"),
     ],
 )
 def test_mistakes_are_named(argument, message):
     with pytest.raises(OptionError, match=message):
         typed(argument)
+
+
+@pytest.mark.parametrize(
+    ("change", "stages"),
+    [
+        ("shards=9", set()),
+        ("k_nearest_exp_rank=5", {"conclude"}),
+        ("signature=false", {"learn"}),
+        ("nperm=30", {"search"}),
+        ("seed=3", {"prepare", "search"}),
+        ("scale=true", {"prepare"}),
+        ("classes=ALL,AML", {"prepare"}),
+        ("estimator=RReliefFequalK", {"prepare", "conclude"}),  # It sets the task.
+    ],
+)
+def test_a_key_is_a_param_of_its_own_stages(change, stages):
+    every = ("prepare", "search", "conclude", "learn")
+    assert {s for s in every if typed().options(s) != typed(change).options(s)} == stages
+
+
+def test_the_schema_takes_a_config_and_refuses_mistakes():
+    valid = jsonschema.Draft202012Validator(schema()).is_valid
+    assert valid(SHIPPED | {"classes": [0, "b"], "cost_matrix": [[0, 1.5]], "depth": "thin"})
+    assert not any(map(valid, [{"npem": 3}, {"nperm": "many"}, {"depth": "deep"}]))

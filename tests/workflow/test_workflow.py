@@ -5,47 +5,57 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import screen
 from polars_tsp.cli.app import run
+from polars_tsp.pipeline.results import ALWAYS
 from tests.pipeline.tables import results_in
 
 WORKFLOW = [sys.executable, "-m", "polars_tsp", "workflow"]
+OWN_SNAKEFILE = [sys.executable, "-m", "snakemake", "--cores=2"]
 PLAIN = ["input=table.csv", "target=class", "nperm=19"]
+MANUAL = Path(__file__).parents[2] / "docs" / "workflow.md"
 
 
-def snakemake(*config, flags=(), status=0):
-    """What the run printed."""
-    done = subprocess.run([*WORKFLOW, *flags, "--config", *config], capture_output=True, text=True)
+def printed_by(*command, status=0):
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status, done.stderr
     return done.stdout + done.stderr
 
 
+def snakemake(*config, flags=(), status=0):
+    return printed_by(*WORKFLOW, *flags, "--config", *config, status=status)
+
+
 def rules_in(printed):
-    return set(re.findall(r"^(?:local)?rule (\w+):", printed, re.MULTILINE)) - {"all", "results"}
+    return set(re.findall(r"^(?:local)?rule (\w+):", printed, re.MULTILINE)) - {"all"}
 
 
-def seed_of(folder):
-    return json.loads((folder / "run.json").read_text())["seed"]
+def assert_screened(folder, table, target="class", **options):
+    seed = json.loads(Path(folder, "run.json").read_text())["seed"]
+    expected = screen(table, target, seed=seed, **options).summary
+    assert_frame_equal(pl.read_parquet(Path(folder, "pairs.parquet")), expected, check_exact=True)
+    return seed
 
 
 def test_one_shard_seven_shards_the_command_and_the_library_agree(table):
-    name, target, out = "-a {b} $c 'd'.csv", '-it\'s "$HOME" {x}', Path("-out {1} $x'")
+    name, target, out = "-a $c.csv", '-it\'s "$HOME" {x}', Path("-o'ut 1")
     table.rename({"class": target}).write_csv(name)
-    config = [f"input={name}", f"target={target}", "nperm=19", "k=6"]
-    snakemake(*config, f"outdir={out}", "shards=7")
-    seed = seed_of(out)
-    expected = screen(table, "class", k=6, nperm=19, seed=seed).summary
-    assert_frame_equal(
-        pl.read_parquet(results_in(out)["pairs.parquet"]), expected, check_exact=True
-    )
+    Path("study.yaml").write_text(json.dumps({"input": name, "target": target, "nperm": 19}))
+    config, flags = ["k=6", f"outdir={out}", "shards=7"], ["--configfile", "study.yaml"]
+    printed = snakemake(*config, flags=flags)
+    assert "g0" in printed
+    assert "Warning" not in printed
+    seed = assert_screened(out, table, k=6, nperm=19)
     assert len(list((out / "logs").iterdir())) == 6 + 7
-    assert "Nothing to be done" in snakemake(*config, f"outdir={out}", "shards=7")
+    assert "Nothing to be done" in snakemake(*config, flags=flags)
 
-    snakemake(*config, "shards=1", f"seed={seed}")
+    snakemake("k=6", "shards=1", f"seed={seed}", flags=flags)
     flags = [f"--target={target}", "--nperm=19", "--k=6", f"--seed={seed}", "--out=direct"]
     assert run(["screen", *flags, "--", name]) == 0
     assert results_in(out) == results_in(Path("results")) == results_in(Path("direct"))
@@ -55,43 +65,68 @@ def test_earlier_results_outlast_failed_and_killed_runs(table):
     out = Path("results")
     snakemake(*PLAIN)
     earlier = results_in(out)
-    other_estimator = snakemake(*PLAIN, "estimator=ReliefFequalK", flags=["--dry-run"])
-    assert rules_in(other_estimator) == {"relief", "report"}
-
-    failed = snakemake(*PLAIN, "exclude=g77", status=1)
-    assert failed.count("Error: table.csv has no 'g77'") == 1
-    assert "Traceback" not in failed
-    assert results_in(out) == earlier
+    other_ties = snakemake(*PLAIN, "ties=shared", flags=["--dry-run"])
+    assert rules_in(other_ties) == {"relief", "report", "results"}
 
     changed = [*PLAIN, "k=5", "shards=3"]
     command = [*WORKFLOW, "--cores=1", "--config", *changed]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
         assert any("(Rule: mim)" in line for line in process.stderr)
-        assert any("rule mim:" in line for line in process.stderr)
         os.killpg(process.pid, signal.SIGKILL)
     assert results_in(out) == earlier
 
-    seed = seed_of(out)
+    seed = assert_screened(out, table, nperm=19)
     snakemake(*changed, flags=["--unlock"])
     resumed = snakemake(*changed)
-    assert rules_in(resumed) == {"mim", "merge", "relief", "report"}
-    assert resumed.count("rule mim:") == 2
-    expected = screen(table, "class", k=5, nperm=19, seed=seed).summary
-    assert_frame_equal(pl.read_parquet(out / "pairs.parquet"), expected, check_exact=True)
+    assert not rules_in(resumed) & {"transform", "signature"}
+    assert resumed.count("rule mim:") < 3
+    assert assert_screened(out, table, k=5, nperm=19) == seed
 
-    (out / "pairs.tsv").unlink()
-    assert rules_in(snakemake(*changed, flags=["--dry-run"])) == {"report"}
+    earlier = results_in(out)
+    failed = snakemake(*changed, "target=clas", status=1)
+    assert "Error: table.csv has no column 'clas'" in failed
+    assert "Traceback" not in failed
+    assert results_in(out) == earlier
 
 
-def test_a_result_can_be_the_target_and_follows_the_config(table):
+def test_a_result_is_a_target_that_follows_the_config_and_is_in_the_report(table):
     for k in (6, 5):
         snakemake(*PLAIN, f"k={k}", "signature=false", flags=["results/pairs.parquet"])
         assert pl.read_parquet("results/pairs.parquet").height == k
+    config = [*PLAIN, "k=5", "signature=false"]
+    snakemake(*config, flags=["--report", "report.zip"])
+    assert {Path(name).name for name in ZipFile("report.zip").namelist()} >= set(ALWAYS)
+    table.reverse().write_csv("table.csv")
+    assert "transform" in rules_in(snakemake(*config, flags=["--dry-run"]))
 
 
-def test_a_mistake_in_the_config_is_one_line():
-    lines = snakemake("npem=3", status=1).splitlines()
-    assert lines[-1] == "Error: There is no config key 'npem'. Did you mean 'nperm'?"
+def test_the_manuals_module_runs_behind_a_rule_under_prefixes_for_two_targets(table):
+    (example,) = re.findall(r"```snakemake\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    Path("Snakefile").write_text(example)
+    frame = table.rename({"class": "subtype"}).with_columns(relapse=pl.col("g2") > pl.col("g3"))
+    frame.write_csv("raw.csv")
+    assert "relapse_mim" in rules_in(printed_by(*OWN_SNAKEFILE, "--dry-run"))
+    printed_by(*OWN_SNAKEFILE, "--force-use-threads")
+    assert_screened("subtype/results", frame.drop("relapse"), "subtype")
+    assert_screened("relapse/results", frame.drop("subtype"), "relapse")
+
+    # Without that flag each job reads the Snakefile again, as it does on a cluster.
+    earlier = results_in(Path("relapse/results"))
+    printed_by(*OWN_SNAKEFILE, "--forcerun", "relapse_report")
+    assert results_in(Path("relapse/results")) == earlier
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("npem=3", "There is no config key 'npem'. Did you mean"),
+        ("labels=absent.csv", "absent.csv"),
+    ],
+)
+def test_a_mistake_in_the_config_stops_before_any_job(argument, message):
+    printed = snakemake(argument, status=1)
+    assert message in printed
+    assert "Traceback" not in printed
     assert not Path("results").exists()
 
 

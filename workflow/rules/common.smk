@@ -7,7 +7,11 @@ from polars_tsp.pipeline.results import ALWAYS
 from polars_tsp.pipeline.sizing import needs
 
 # In a module, --config is meant for the workflow around it.
-TYPED = workflow.config_settings.config_args if workflow.modifier.is_main_snakefile() else ()
+TYPED = (
+    workflow.config_settings.config_args
+    if workflow.modifier.is_main_snakefile()
+    else ()
+)
 try:
     SETUP = validate(config, TYPED)
 except TspError as error:
@@ -52,6 +56,8 @@ def take(stage, input, output, params, threads, log):
         for key, path in input.items()
     }
     options = params.get("options", {})
-    job = jobs.Job(stage, SETUP.request, paths, Path(output[0]), options, threads, Path(log[0]))
+    job = jobs.Job(
+        stage, SETUP.request, paths, Path(output[0]), options, threads, Path(log[0])
+    )
     if error := job.run(brief=sized(stage.__name__, input).brief):
         raise WorkflowError(error)

@@ -40,7 +40,10 @@ rule results:
     input:
         rules.report.output,
     output:
-        [report(update(SETUP.outdir / name), category=str(SETUP.outdir)) for name in ALWAYS],
+        [
+            report(update(SETUP.outdir / name), category=str(SETUP.outdir))
+            for name in ALWAYS
+        ],
     log:
         LOGS / "results.log",
     localrule: True

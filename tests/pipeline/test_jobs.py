@@ -1,5 +1,6 @@
 import hashlib
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,32 +8,44 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from polars_tsp import screen, signature
-from polars_tsp._parallel import Runner
-from polars_tsp.pipeline import Request, jobs, run
-from polars_tsp.pipeline.config import read_config
-from polars_tsp.pipeline.plan import Plan
+from polars_tsp import InputError, screen, signature
+from polars_tsp.pipeline import jobs, store
+from polars_tsp.pipeline.config import validate
+from polars_tsp.pipeline.request import Request
+from polars_tsp.pipeline.results import Results
+from polars_tsp.pipeline.sizing import needs
 from tests.pipeline.tables import results_in
 
 BASE = {"target": "class", "k": 5, "nperm": 19, "seed": 4}
 
 
 def in_one_process(**options):
-    results = run(Request.of("table.csv", BASE | options), Runner())
+    results = Results.of(Request.of("table.csv", BASE | options))
     results.write("direct")
     return results
 
 
+def take(options, job, stage, output, *, brief=True, **inputs):
+    """As the job's rule does. Gives its error."""
+    setup = validate(BASE | {"input": "table.csv"} | options)
+    params = setup.options(stage) if stage else {}
+    return jobs.Job(job, setup.request, inputs, Path(output), params, 1, Path("log")).run(
+        brief=brief
+    )
+
+
 def as_jobs(n_shards, **options):
-    plan, runner = Plan.of(read_config(BASE | {"input": "table.csv"} | options)), Runner()
-    shards = [plan.output("mim", f"{n + 1}-of-{n_shards}.npy") for n in range(n_shards)]
-    jobs.transform(plan, runner)
-    for shard in shards:
-        jobs.mim(plan, runner, shard)
-    jobs.merge(plan, runner, *shards)
-    for job in (jobs.relief, jobs.signature, jobs.report):
-        job(plan, runner)
-    return results_in(plan.outdir)
+    shards, job = [f"{n + 1}-of-{n_shards}" for n in range(n_shards)], partial(take, options)
+    errors = [
+        job(jobs.transform, "prepare", "study", table="table.csv"),
+        *(job(jobs.mim, "search", shard, study="study") for shard in shards),
+        job(jobs.merge, "search", "picked", study="study", shards=shards),
+        job(jobs.relief, "conclude", "screen", study="study", picked="picked"),
+        job(jobs.signature, "learn", "learnt", study="study"),
+        job(jobs.report, None, "results", study="study", screen="screen", learnt="learnt"),
+    ]
+    assert not any(errors)
+    return results_in(Path("results"))
 
 
 def with_gaps_and_counts(table):
@@ -93,3 +106,35 @@ def test_without_a_signature_the_report_says_why_and_the_old_one_goes(table, row
     in_one_process(**options)
     assert not Path("direct/signature.json").exists()
     assert reason in Path("direct/report.html").read_text("utf-8")
+
+
+def test_shards_of_different_settings_are_never_merged():
+    as_jobs(2)
+    assert take({"nperm": 29}, jobs.mim, "search", "2-of-2", study="study") is None
+    error = take({}, jobs.merge, "search", "mixed", study="study", shards=["1-of-2", "2-of-2"])
+    assert error.startswith("2-of-2 was made with another `nperm`")
+
+
+def test_a_bad_relief_option_fails_before_the_search_also_in_a_process_of_its_own():
+    bad = {"estimator": "ReliefFexpC", "cost_matrix": [[0]]}
+    assert "2 rows of 2" in take(
+        bad, jobs.transform, "prepare", "x", brief=False, table="table.csv"
+    )
+
+
+@pytest.mark.parametrize("kind", ["subprocess:Popen", "polars_tsp.io:write_table"])
+def test_the_store_rebuilds_nothing_but_our_records(kind):
+    Path("state.json").write_text(json.dumps({kind: []}))
+    with pytest.raises(InputError, match="not an intermediate"):
+        store.restore(".")
+
+
+def test_needs_grow_with_the_table_and_shrink_with_shards():
+    take({}, jobs.transform, "prepare", "study", table="table.csv")
+    sized = partial(needs, "mim", {"study": "study"}, validate({}).request.screening)
+    small, shape = sized(1), Path("study/shape.json")
+    shape.write_text(json.dumps([10_000, 60_000, *json.loads(shape.read_text())[2:]]))
+    large, shared = sized(1), sized(50)
+    assert (small.threads, small.brief, large.threads, shared.brief) == (1, True, 16, False)
+    assert small.mem_mb < 4 * 10_000 * 60_000 / 1e6 < large.mem_mb
+    assert small.runtime < shared.runtime < large.runtime
