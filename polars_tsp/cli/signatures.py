@@ -1,13 +1,11 @@
 """`fit` and `predict`."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 import polars_tsp.signature
-from polars_tsp._options import option
-from polars_tsp._parallel import Running
 from polars_tsp._rng import resolve_seed
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, flag
 from polars_tsp.cli.output import check_file, check_table, emit, writing
@@ -15,22 +13,13 @@ from polars_tsp.io import Layout, load
 from polars_tsp.io._pair_list import read_pair_list
 from polars_tsp.pipeline.values import paths_of
 from polars_tsp.report.text import printable
-from polars_tsp.signature.studies import FOLDS
-from polars_tsp.study.options import StudyOptions
-
-
-@dataclass(frozen=True, kw_only=True)
-class FitFlags(Running, StudyOptions):
-    k: int | None = option(None, "How many rules. By default 2 to 10.", least=1)
-    disjoint: bool = option(True, "Use each feature in one of a class's rules at most.")
-    folds: int = option(FOLDS, "The folds of the cross-validation.", least=2)
-    repeats: int = option(1, "How often it is repeated.", least=1)
+from polars_tsp.signature.options import FitOptions, ValidateOptions
 
 
 def fit(
     table: TablePath,
     layout: Layout,
-    options: FitFlags,
+    options: ValidateOptions,
     out: Annotated[str, flag("Where to save the signature.", "FILE")] = "signature.json",
     pairs: PairsFile = None,
     validate: Annotated[bool, flag("Cross-validate, with a new search in each fold.")] = True,
@@ -38,12 +27,11 @@ def fit(
     """Learn a few rules, a > b, that classify a sample by their vote."""
     check_file(out, [table, *paths_of(layout), pairs])
     frame, seed = load(table, layout).frame, resolve_seed(options.seed)
-    given = options.as_dict() | {"exclude": None, "seed": seed, "pairs": read_pair_list(pairs)}
-    folding = {name: given.pop(name) for name in ("folds", "repeats", "strata")}
-    signature = polars_tsp.signature.fit(frame, **given)
+    options = replace(options, exclude=None, seed=seed, pairs=read_pair_list(pairs))
+    signature = polars_tsp.signature.fit(frame, **options.part(FitOptions).as_dict())
     summary = str(signature)
     if validate:
-        validation = polars_tsp.signature.cross_validate(frame, **given, **folding)
+        validation = polars_tsp.signature.cross_validate(frame, **options.as_dict())
         summary += f"\n{validation}\nThe folds were drawn with seed {seed}."
     with writing():
         signature.save(out)

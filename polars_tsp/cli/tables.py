@@ -16,13 +16,14 @@ from polars_tsp.pairs.choice import MAX_PAIRS
 from polars_tsp.pipeline.values import paths_of
 from polars_tsp.relief.scoring import PermuteOptions, ScoreOptions
 from polars_tsp.screening.options import Naming, RankOptions, Scaling
+from polars_tsp.study.columns import Columns
 from polars_tsp.study.options import columns_option
 
 
 @dataclass(frozen=True, kw_only=True)
 class TransformFlags(Naming, Scaling, Seeded):
-    features: Any = columns_option("Use only these columns.")
-    keep: Any = columns_option("Numeric columns to pass through.")
+    features: Columns = columns_option("Use only these columns.")
+    keep: tuple[str, ...] | None = columns_option("Numeric columns to pass through.")
     sample: int | None = option(None, "Only this many pairs, drawn at random.", least=1)
     check_names: bool = option(False, "Repair names as R's make.names does.")
     max_pairs: int = option(MAX_PAIRS, "Refuse to build more pairs than this.", least=1)
@@ -43,8 +44,8 @@ def transform(
     """Turn features into pairs: is a >= b, true or false?"""
     check_table(out, [table, *paths_of(layout), pairs])
     kept = dict.fromkeys(filter(None, [layout.target, *(options.keep or ())]))
-    keywords = options.as_dict() | {"keep": list(kept), "pairs": read_pair_list(pairs)}
-    emit(polars_tsp.transform(load(table, layout).frame, **keywords), out)
+    keywords: dict[str, Any] = {"keep": list(kept), "pairs": read_pair_list(pairs)}
+    emit(polars_tsp.transform(load(table, layout).frame, **options.as_dict() | keywords), out)
 
 
 def rank(table: TablePath, layout: Layout, options: RankOptions, out: OutFile = None) -> None:

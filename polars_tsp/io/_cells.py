@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
 from polars_tsp.io import _numbers as cell
 from polars_tsp.io._numbers import Notation, find_notation, parse
 
@@ -99,11 +99,11 @@ class CellTable:
         n_numbers, n_words = text.filter(numeric).n_unique(), text[spoilt].n_unique()
         if 2 * numeric.sum() >= np.count_nonzero(kinds) or n_numbers > 2 * n_words:
             row = int(spoilt[0])
-            remedy = "give `decimal`, " if kinds[row] == cell.MALFORMED else ""
+            remedy = f"give {ref('decimal')}, " if kinds[row] == cell.MALFORMED else ""
             raise InputError(
                 f"{self._place(position, row)} holds {text[row]!r} among numbers. "
                 f"Fix the cell (empty or NA if it is missing), {remedy}or leave "
-                f"{self.names[position]!r} out with `exclude`."
+                f"{self.names[position]!r} out with {ref('exclude')}."
             )
 
     def _starts(self) -> range:

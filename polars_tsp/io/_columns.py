@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import polars as pl
 
 from polars_tsp._checks import counted, listing, repeated
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
 from polars_tsp.io._layout import Notes
 from polars_tsp.io._names import ID_NAMES, find_name, folded
 from polars_tsp.io._numbers import NUMBER_LIKE
@@ -132,17 +132,21 @@ def turn(table: Table, id: str | None, notes: Notes) -> tuple[pl.Series, Table]:
     if table.names[key] == ROW_NAMES and others and all(map(str.isdigit, names)):
         notes.warn(
             f"The features of {table.source} are named by its row names, {listing(names, most=3)}. "
-            f"If those are only row numbers, give a column such as {others[0]!r} as `id`."
+            f"If those are only row numbers, give a column such as {others[0]!r} as {ref('id')}."
         )
     samples = without(table, {ROW_NAMES, table.names[key], *annotations})
     if not samples.names:
-        raise InputError(f"{table.source} has no column of numbers. Check `features_in_rows`.")
+        raise InputError(
+            f"{table.source} has no column of numbers. Check {ref('features_in_rows')}."
+        )
     refuse_repeats(samples.names, "sample names", table.source)
     among = table.names[table.names.index(samples.names[0]) : table.names.index(samples.names[-1])]
     if failed := [n for n in others if n in among and not _ANNOTATION.fullmatch(folded(n))]:
         notes.warn(f"Left out samples of {table.source} that hold no numbers: {listing(failed)}.")
     if not any(names):
-        raise InputError(f"{table.source} has no feature names in {table.names[key]!r}. Give `id`.")
+        raise InputError(
+            f"{table.source} has no feature names in {table.names[key]!r}. Give {ref('id')}."
+        )
     if nameless := names.count(""):
         notes.warn(f"Left out {counted(nameless, 'row')} of {table.source} with no feature name.")
     if totals := [name for name in _TOTALS if name in names]:
@@ -164,6 +168,6 @@ def _feature_column(table: Table, id: str | None, annotations: list[str]) -> int
     if measured or (annotations and first != ROW_NAMES):
         raise InputError(
             f"The first column of {table.source}, {first!r}, holds numbers that may be a sample's. "
-            "Give the column of feature names as `id`."
+            f"Give the column of feature names as {ref('id')}."
         )
     return 0

@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_tsp._checks import listing
 from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
 from polars_tsp.io._names import find_name
 from polars_tsp.io._rows import HEAD_ROWS, Row
 
@@ -50,7 +50,9 @@ def _choose_sheet(book: "ExcelReader", sheet: str | None, holding: str | None, s
     names = book.sheet_names
     if sheet is not None:
         if (position := find_name(names, sheet)) is None:
-            raise InputError(f"{source} has no sheet {sheet!r}. Give {listing(names)} as `sheet`.")
+            raise InputError(
+                f"{source} has no sheet {sheet!r}. Give {listing(names)} as {ref('sheet')}."
+            )
         return names[position]
     if len(names) == 1:
         return names[0]
@@ -60,7 +62,11 @@ def _choose_sheet(book: "ExcelReader", sheet: str | None, holding: str | None, s
         return next(iter(tables), names[0])
     holders = [name for name, table in tables.items() if _holds(table.to_polars(), holding)]
     if len(holders) != 1:
-        remedy = "Save the sample sheet as a file of its own" if holding else "Choose with `sheet`"
+        remedy = (
+            "Save the sample sheet as a file of its own"
+            if holding
+            else f"Choose with {ref('sheet')}"
+        )
         raise InputError(f"{source} has several tables, {listing(tables)}. {remedy}.")
     return holders[0]
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from polars_tsp._checks import FilePath, path_text
 from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError, LimitError, OptionError
+from polars_tsp.errors import InputError, LimitError, OptionError, ref
 from polars_tsp.io._cells import BLOCK_CELLS, ESCAPED, CellTable
 from polars_tsp.io._excel import excel_rows
 from polars_tsp.io._layout import SEPARATORS, Layout, Notes
@@ -39,7 +39,7 @@ def open_table(given: FilePath, layout: Layout, notes: Notes, holding: str | Non
             start = file.peek()
             form = next((f for mark, f in _SIGNATURES.items() if start.startswith(mark)), "text")
             if layout.sheet is not None and form != "Excel":
-                raise OptionError(f"{path.name} is no xlsx workbook. Drop `sheet`.")
+                raise OptionError(f"{path.name} is no xlsx workbook. Drop {ref('sheet')}.")
             if form in ("Parquet", "Arrow"):
                 notes.append(f"Read {path.name} as {form}.")
                 return _typed_table(path, form)

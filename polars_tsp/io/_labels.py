@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from polars_tsp._checks import counted, listing
-from polars_tsp.errors import InputError, OptionError
+from polars_tsp.errors import InputError, OptionError, ref
 from polars_tsp.io._cells import MISSING_LABELS, without_missing
 from polars_tsp.io._columns import ROW_NAMES, is_row_numbers, refuse_repeats, text_of, without
 from polars_tsp.io._layout import Notes
@@ -36,14 +36,18 @@ def sheet_key(sheet: Table, id: str | None, ids: pl.Series, table: Table) -> str
     ]:
         raise InputError(
             f"In {sheet.source}, both {key!r} and {rivals[0]!r} could be the ids of "
-            f"{table.source}, and they give different labels. Name the right one as `id`."
+            f"{table.source}, and they give different labels. Name the right one as {ref('id')}."
         )
     if not matches[key]:
         crossed = any(not set(table.names).isdisjoint(text) for text in texts.values())
         raise InputError(
             f"No sample of {table.source} ({listing(ids, most=3)}) is in {sheet.source} "
             f"({listing(texts[key], most=3)}). "
-            + ("Check `features_in_rows`." if crossed else "Spell the ids alike, or check `id`.")
+            + (
+                f"Check {ref('features_in_rows')}."
+                if crossed
+                else f"Spell the ids alike, or check {ref('id')}."
+            )
         )
     refuse_repeats(texts[key], "sample ids", sheet.source)
     return key
@@ -76,7 +80,8 @@ def only_label(sheet: Table, key: str) -> str:
     if len(others.names) == 1 and not others.typed(others.names)[0].dtype.is_numeric():
         return others.names[0]
     raise OptionError(
-        f"Say with `target` which column of {sheet.source} to join. It has {listing(others.names)}."
+        f"Say with {ref('target')} which column of {sheet.source} to join. It has "
+        f"{listing(others.names)}."
     )
 
 

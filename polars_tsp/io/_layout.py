@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_tsp._checks import FilePath, path_text
 from polars_tsp._options import Options, option
-from polars_tsp.errors import OptionError, warn
+from polars_tsp.errors import OptionError, ref, warn
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 _SEPARATOR_WORDS = {word: mark for mark, word in SEPARATORS.items()} | {"\\t": "\t"}
@@ -40,7 +40,7 @@ class Layout(Options):
     separator: str | None = option(
         None, "One character, or a word such as tab.", check=lambda _, mark: _separator(mark)
     )
-    decimal: Literal[".", ","] | None = option(None, "The decimal mark.")
+    decimal: str | None = option(None, "The decimal mark.", kind=Literal[".", ","])
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -89,7 +89,7 @@ def _separator(given: str | None) -> str | None:
     mark = _SEPARATOR_WORDS.get(str(given).lower(), str(given))
     if len(mark) != 1 or mark in '"\r\n':
         raise OptionError(
-            f"`separator` must be one character or one of {', '.join(SEPARATORS.values())}, "
+            f"{ref('separator')} must be one character or one of {', '.join(SEPARATORS.values())}, "
             f"not {given!r}."
         )
     return mark

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from polars_tsp._checks import did_you_mean, listing
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
 
 ID_NAMES = ("sampleid", "sample", "samplename", "id", "samples")
 
@@ -29,4 +29,4 @@ def find_name(names: Sequence[str], wanted: str | None) -> int | None:
 
 def unknown_name(source: str, wanted: str, option: str, names: Sequence[str]) -> InputError:
     hint = did_you_mean(wanted, names) or f" It has {listing(filter(None, names))}."
-    return InputError(f"{source} has no {wanted!r} (given as `{option}`).{hint}")
+    return InputError(f"{source} has no {wanted!r} (given as {ref(option)}).{hint}")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
 from polars_tsp.study.words import MISSING_WORDS
 
 # What a cell holds. These are bits, so that one OR tells what a whole column holds.
@@ -59,7 +59,7 @@ def find_notation(
         if mark != usual or (separator not in (",", None) and any(hundreds)):
             raise InputError(
                 f"{place(cell)} holds {cell!r}, where {mark!r} could mark decimals or thousands. "
-                "Give the decimal mark, '.' or ',', as `decimal`."
+                f"Give the decimal mark, '.' or ',', as {ref('decimal')}."
             )
     return Notation(usual if doubtful else ".")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from polars_tsp._checks import FilePath, counted
-from polars_tsp.errors import InputError, OptionError
+from polars_tsp.errors import InputError, OptionError, ref
 from polars_tsp.io._columns import (
     is_id_name,
     refuse_repeats,
@@ -88,8 +88,8 @@ def load(path: FilePath, layout: Layout) -> Loaded:
     if sheet is not None:
         if ids is None:
             raise InputError(
-                f"{table.source} has no sample ids to join `labels` by; row numbers do not count. "
-                "Give its column of ids a name, and that name as `id`."
+                f"{table.source} has no sample ids to join {ref('labels')} by; row numbers do not "
+                f"count. Give its column of ids a name, and that name as {ref('id')}."
             )
         key = sheet_key(sheet, layout.id, ids, table)
         if layout.target is None and (layout.strata is None or layout.classes):
@@ -104,7 +104,9 @@ def load(path: FilePath, layout: Layout) -> Loaded:
     frame = pl.DataFrame([*first, *map(_id_as_text, table.typed())])
     if layout.classes:
         if layout.target is None:
-            raise OptionError("`classes` needs `target`, the column that holds them.")
+            raise OptionError(
+                f"{ref('classes')} needs {ref('target')}, the column that holds them."
+            )
         frame = frame.filter(in_classes(frame[layout.target], _classes(layout), notes))
     notes.append(
         f"The table has {counted(frame.height, 'sample')} and "

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from polars_tsp._checks import counted
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, ref
 from polars_tsp.io._layout import Notes
 from polars_tsp.io._names import ID_NAMES, folded
 from polars_tsp.io._numbers import NUMBER_LIKE
@@ -130,7 +130,7 @@ def _require_names(names: list[str], line: int, source: str, expected: Collectio
         raise InputError(
             f"{source} seems to have no header: line {line} holds numbers such as "
             f"{next(filter(_is_number, names))!r}. Add a row of names or, if these are the names, "
-            "give `id`."
+            f"give {ref('id')}."
         )
 
 
@@ -177,6 +177,6 @@ def _fitted(row: Row, width: int, named: int, source: str) -> Row:
         raise InputError(
             f"In {source}, line {row.line} has {counted(len(row.cells), 'cell')}, and the header "
             f"has {named:,}. Check for a file cut short, a stray quote or separator, "
-            "or a wrong `separator`."
+            f"or a wrong {ref('separator')}."
         )
     return Row(row.line, (row.cells + [""] * width)[:width])

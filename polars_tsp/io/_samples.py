@@ -3,7 +3,7 @@
 import polars as pl
 
 from polars_tsp._checks import did_you_mean, listing
-from polars_tsp.errors import OptionError
+from polars_tsp.errors import OptionError, ref
 from polars_tsp.io._columns import ROW_NAMES, guess_id, refuse_repeats, text_of, turn, without
 from polars_tsp.io._layout import Layout, Notes
 from polars_tsp.io._names import find_name, unknown_name
@@ -31,7 +31,7 @@ def refuse_other_orientation(table: Table, layout: Layout) -> None:
         found, remedy = ("row", "Set") if is_row else ("column", "Drop")
         raise OptionError(
             f"The target {layout.target!r} is a {found} of {table.source}. "
-            f"{remedy} `features_in_rows`."
+            f"{remedy} {ref('features_in_rows')}."
         )
 
 
@@ -45,7 +45,7 @@ def find_samples(
     exclude = list(layout.exclude or ())
     table, exclude = _excluding(table, exclude, notes)
     if not table.names:
-        raise OptionError(f"`exclude` leaves no column of {table.source}. Exclude fewer.")
+        raise OptionError(f"{ref('exclude')} leaves no column of {table.source}. Exclude fewer.")
     ids: pl.Series | None
     if layout.features_in_rows:
         renames = find_name(table.names, layout.id) is None
@@ -54,9 +54,11 @@ def find_samples(
         ids, table = turn(table, layout.id, notes)
         ids = ids.alias((renames and layout.id) or _DEFAULT_ID)
         table, exclude = _excluding(table, exclude, notes)
-        refuse_repeats(table.names, "feature names", table.source, ", or choose others with `id`")
+        refuse_repeats(
+            table.names, "feature names", table.source, f", or choose others with {ref('id')}"
+        )
     else:
-        refuse_repeats(table.names, "column names", table.source, ", or use `exclude`")
+        refuse_repeats(table.names, "column names", table.source, f", or use {ref('exclude')}")
         ids, table = _split_ids(table, in_sheet, layout, notes)
     if unknown := [name for name in exclude if find_name(in_sheet, name) is None]:
         raise unknown_name(table.source, unknown[0], "exclude", table.names)
@@ -84,7 +86,9 @@ def _split_ids(
     if column is None:
         return None, without(table, {ROW_NAMES})
     ids = text_of(table, column).alias(layout.id or column or _DEFAULT_ID)
-    refuse_repeats(ids, f"sample ids in {ids.name!r}", table.source, ", or choose others with `id`")
+    refuse_repeats(
+        ids, f"sample ids in {ids.name!r}", table.source, f", or choose others with {ref('id')}"
+    )
     notes.append(f"Sample ids are in {ids.name!r}.")
     return ids, without(table, {column, ROW_NAMES})
 

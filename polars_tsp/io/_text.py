@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO
 
-from polars_tsp.errors import InputError, LimitError
+from polars_tsp.errors import InputError, LimitError, ref
 from polars_tsp.io._layout import SEPARATORS
 from polars_tsp.io._rows import COMMENT_MARKS, HEAD_ROWS, Row
 
@@ -88,5 +88,5 @@ def _split(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
     except csv.Error:
         raise InputError(
             f"In {source}, a cell on line {line} does not end. Check for a quote that is not "
-            "closed, or a wrong `separator`."
+            f"closed, or a wrong {ref('separator')}."
         ) from None

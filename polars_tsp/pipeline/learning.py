@@ -13,6 +13,7 @@ from polars_tsp.signature import (
     validate_study,
     why_no_signature,
 )
+from polars_tsp.signature.options import ValidateOptions
 from polars_tsp.study.prepare import Study
 
 
@@ -41,9 +42,9 @@ def learn(
         return Learnt(no_signature="The signature was switched off for this run.")
     if reason := why_no_signature(study):
         return Learnt(no_signature=reason)
+    fitting = screening.part(ValidateOptions, k=None, disjoint=True)
     try:
-        signature = fit_study(study, screening, runner=screening.runner)
+        signature = fit_study(study, fitting, fitting.runner)
     except InputError as error:
         return Learnt(no_signature=str(error))
-    validation = validate_study(study, screening, seed=study.seed, runner=screening.runner)
-    return Learnt(signature, validation)
+    return Learnt(signature, validate_study(study, fitting, fitting.runner))

@@ -143,7 +143,7 @@ def test_a_mistake_is_one_line_and_changes_no_file(table, capsys, line, message)
 def test_a_warning_is_one_line_and_given_once(capsys):
     assert run(shlex.split(f"{SCREEN} --k-nearest-equal 3")) == 0
     (line,) = capsys.readouterr().err.splitlines()
-    assert line.startswith("Warning: ReliefFexpRank ignores --k-nearest-equal here.")
+    assert line.startswith("Warning: ReliefFexpRank ignores '--k-nearest-equal' here.")
 
 
 @pytest.mark.parametrize(

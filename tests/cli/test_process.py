@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from polars_tsp.datasets import GOLUB_PATH
+from polars_tsp.datasets import golub
 from tests.pipeline.tables import planted
 
 
@@ -28,9 +28,11 @@ def test_help_loads_nothing_heavy():
 def test_an_interrupted_screen_is_quiet_and_leaves_earlier_results(number):
     Path("results").mkdir()
     Path("results/pairs.tsv").write_text("earlier")
-    # The ignored option draws a warning just before the search.
-    long_run = ["--target", "class", "--nperm", "20000", "--k-nearest-equal", "3"]
-    with start("screen", str(GOLUB_PATH), *long_run) as process:
+    # The unlabelled sample draws a warning just before the search.
+    table = golub()
+    table[0, "class"] = None
+    table.write_parquet("golub.parquet")
+    with start("screen", "golub.parquet", "--target", "class", "--nperm", "20000") as process:
         assert process.stderr.readline().startswith("Warning")
         process.send_signal(number)
         assert (process.stderr.read(), process.wait()) == ("", -number)

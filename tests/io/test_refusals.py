@@ -94,10 +94,10 @@ def test_paths_that_are_no_local_file(tmp_path):
         ({"exclude": ["sample", "class", "a", "b"]}, "leaves no column"),
         ({"classes": ["A"]}, "`classes` needs `target`"),
         ({"target": "a", "exclude": "a"}, "both `target` and `exclude`"),
-        ({"target": 1}, "`target` must be a name"),
+        ({"target": 1}, "target must be text"),
         ({"features_in_rows": "yes"}, "True or False"),
         ({"separator": "::"}, "one character"),
-        ({"decimal": ";"}, "`decimal` must be one of"),
+        ({"decimal": ";"}, "decimal must be one of"),
         ({"sheet": "Data"}, "no xlsx workbook"),
     ],
 )

@@ -84,7 +84,7 @@ def test_earlier_results_outlast_failed_and_killed_runs(table):
 
     earlier = results_in(out)
     failed = snakemake(*changed, "target=clas", status=1)
-    assert "Error: table.csv has no column 'clas'" in failed
+    assert "Error: table.csv has no 'clas'" in failed
     assert "Traceback" not in failed
     assert results_in(out) == earlier
 
