@@ -1,32 +1,20 @@
 """`transform`, `rank` and `relief`: a table in, a table out."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import polars as pl
 
 import polars_tsp
-from polars_tsp._options import Options, option
-from polars_tsp._rng import Seeded
+from polars_tsp._options import Options
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath
 from polars_tsp.cli.output import check_table, emit
 from polars_tsp.io import Layout, load
 from polars_tsp.io._pair_list import read_pair_list
-from polars_tsp.pairs.choice import MAX_PAIRS
+from polars_tsp.pairs.options import TransformOptions
 from polars_tsp.pipeline.values import paths_of
 from polars_tsp.relief.scoring import PermuteOptions, ScoreOptions
-from polars_tsp.screening.options import Naming, RankOptions, Scaling
-from polars_tsp.study.columns import Columns
-from polars_tsp.study.options import columns_option
-
-
-@dataclass(frozen=True, kw_only=True)
-class TransformFlags(Naming, Scaling, Seeded):
-    features: Columns = columns_option("Use only these columns.")
-    keep: tuple[str, ...] | None = columns_option("Numeric columns to pass through.")
-    sample: int | None = option(None, "Only this many pairs, drawn at random.", least=1)
-    check_names: bool = option(False, "Repair names as R's make.names does.")
-    max_pairs: int = option(MAX_PAIRS, "Refuse to build more pairs than this.", least=1)
+from polars_tsp.screening.options import RankOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,15 +25,15 @@ class ReliefFlags(PermuteOptions):
 def transform(
     table: TablePath,
     layout: Layout,
-    options: TransformFlags,
+    options: TransformOptions,
     out: OutFile = None,
     pairs: PairsFile = None,
 ) -> None:
     """Turn features into pairs: is a >= b, true or false?"""
     check_table(out, [table, *paths_of(layout), pairs])
-    kept = dict.fromkeys(filter(None, [layout.target, *(options.keep or ())]))
-    keywords: dict[str, Any] = {"keep": list(kept), "pairs": read_pair_list(pairs)}
-    emit(polars_tsp.transform(load(table, layout).frame, **options.as_dict() | keywords), out)
+    kept = [*filter(None, [layout.target]), *cast(Any, options.keep or ())]
+    options = replace(options, keep=dict.fromkeys(kept), pairs=read_pair_list(pairs))
+    emit(polars_tsp.transform(load(table, layout).frame, **_keywords(options)), out)
 
 
 def rank(table: TablePath, layout: Layout, options: RankOptions, out: OutFile = None) -> None:
