@@ -3,9 +3,10 @@
 import difflib
 import math
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -50,9 +51,8 @@ def flag(name: str, value: object) -> bool:
 
 
 def one_of(name: str, value: object, choices: Collection[Choice]) -> Choice:
-    for choice in choices:
-        if isinstance(value, str) and value == choice:
-            return choice
+    if isinstance(value, str) and value in choices:
+        return cast(Choice, str(value))
     allowed = listing(choices, most=len(choices))
     raise must_be(name, f"one of {allowed}", value, did_you_mean(str(value), choices))
 
@@ -84,10 +84,4 @@ def counted(number: int, noun: str) -> str:
 
 def repeated(names: Iterable[str]) -> list[str]:
     """The names that occur more than once."""
-    seen: set[str] = set()
-    twice: dict[str, None] = {}
-    for name in names:
-        if name in seen:
-            twice[name] = None
-        seen.add(name)
-    return list(twice)
+    return [name for name, count in Counter(names).items() if count > 1]

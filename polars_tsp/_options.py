@@ -17,6 +17,7 @@ Outcome = TypeVar("Outcome")
 Part = TypeVar("Part", bound="Options")
 Arguments = ParamSpec("Arguments")
 
+_by_class: Callable[[Value], Value] = cache  # type: ignore[assignment]
 _CHECKS: dict[Any, Callable[..., Any]] = {
     bool: flag,
     int: whole_number,
@@ -81,13 +82,9 @@ class Options:
         return [o.name for o in declared(type(self)) if getattr(self, o.name) != o.default]
 
 
+@_by_class
 def declared(options: type) -> tuple[Option, ...]:
     """The options of a class, in the order of its signature."""
-    return _declarations(options)
-
-
-@cache
-def _declarations(options: type) -> tuple[Option, ...]:
     described = {
         each.name: each.metadata
         for base in reversed(options.__mro__[:-1])

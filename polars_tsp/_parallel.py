@@ -36,13 +36,6 @@ class Runner:
     threads: int = 1
     progress: bool = False
 
-    @classmethod
-    def of(cls, threads: int | None = None, progress: bool | None = None) -> Self:
-        """Check a caller's `threads` and `progress`, and fill in their defaults."""
-        given = Running(threads=threads, progress=progress)
-        watched = someone_is_watching() if given.progress is None else given.progress
-        return cls(given.threads or pl.thread_pool_size(), watched)
-
     def quiet(self) -> Self:
         return replace(self, progress=False)
 
@@ -107,7 +100,8 @@ class Running(Options):
 
     @property
     def runner(self) -> Runner:
-        return Runner.of(self.threads, self.progress)
+        watched = someone_is_watching() if self.progress is None else self.progress
+        return Runner(self.threads or pl.thread_pool_size(), watched)
 
 
 @lru_cache(maxsize=2)

@@ -49,22 +49,20 @@ class RStream:
 
     def uniforms(self, count: int) -> NDArray[np.float64]:
         """R's `runif(count)`."""
-        words = self._peek(count)[:count]
-        self._skip(count)
+        words = self._take(count)
         return np.where(words == 0, 0.5 / (2**32 - 1), words / 2**32)
 
     def uniform(self) -> float:
         """R's `runif(1)`."""
-        word = self._word()
-        return word / 2**32 if word else 0.5 / (2**32 - 1)
+        return float(self.uniforms(1)[0])
 
     def index(self, length: int) -> int:
         """R's `sample(length, 1) - 1`."""
         bits = (length - 1).bit_length()
         while True:
             value = 0
-            for _ in range(bits // 16 + 1):
-                value = value << 16 | self._word() >> 16
+            for word in self._take(bits // 16 + 1).tolist():
+                value = value << 16 | word >> 16
             value &= (1 << bits) - 1
             if value < length:
                 return value
@@ -78,16 +76,11 @@ class RStream:
         done, wanted = 0, 4 * shuffles.shape[1]
         while done < count:
             filled, used = fill_shuffles(self._peek(wanted), sizes, shuffles[done:])
-            self._skip(used)
+            self._take(used)
             done += filled
             if not filled:
                 wanted = 2 * len(self._unread)
         return shuffles
-
-    def _word(self) -> int:
-        word = int(self._peek(1)[0])
-        self._skip(1)
-        return word
 
     def _peek(self, count: int) -> NDArray[np.uint32]:
         if len(self._unread) < count:
@@ -95,5 +88,6 @@ class RStream:
             self._unread = np.concatenate([self._unread, fresh])
         return self._unread
 
-    def _skip(self, count: int) -> None:
-        self._unread = self._unread[count:]
+    def _take(self, count: int) -> NDArray[np.uint32]:
+        words, self._unread = self._peek(count)[:count], self._unread[count:]
+        return words

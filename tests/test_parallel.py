@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from polars_tsp import _parallel
-from polars_tsp._parallel import Runner
+from polars_tsp._parallel import Runner, Running
 
 
 def test_results_keep_the_order_of_their_blocks():
@@ -33,10 +33,10 @@ def test_an_interrupt_neither_waits_for_running_blocks_nor_starts_the_rest():
 
 def test_progress_shows_only_to_someone_watching(capsys, monkeypatch):
     monkeypatch.setattr(_parallel, "_QUIET_SECONDS", 0)
-    Runner.of().map(abs, range(3), "Counting")
+    Running().runner.map(abs, range(3), "Counting")
     assert capsys.readouterr().err == ""
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    Runner.of().map(abs, range(3), "Counting")
+    Running().runner.map(abs, range(3), "Counting")
     assert "left" in capsys.readouterr().err
 
 
@@ -63,7 +63,7 @@ def test_a_block_may_run_blocks_of_its_own():
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 def test_a_forked_child_gets_threads_of_its_own():
     program = (
-        "import os, signal; from polars_tsp._parallel import Runner\n"
+        "import os, signal; from polars_tsp._parallel import Runner, Running\n"
         "Runner(2).map(abs, range(99))\n"
         "if os.fork() == 0:\n"
         "    signal.alarm(60); print(sum(Runner(2).map(abs, range(5))), flush=True); os._exit(0)\n"

@@ -30,16 +30,14 @@ def borrowing_kernel(function: Function) -> Function:
     return _cached(function, {**_OPTIONS, "_nrt": False})
 
 
-def helper(function: Function) -> Function:
+def helper(function: Function, **options: bool) -> Function:
     """A function that only kernels call. It has no Python entry point, so it compiles faster."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function))
 
 
 def inlined(function: Function) -> Function:
     """A small helper in a hot loop, which LLVM always folds into its caller."""
-    return cast(
-        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    )
+    return helper(function, forceinline=True)
 
 
 def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], Function]:

@@ -1,8 +1,7 @@
 """Names and numbers as every part of the report writes them."""
 
 import unicodedata
-from collections.abc import Iterable
-from itertools import takewhile
+from itertools import accumulate
 
 _UNPRINTABLE = {"Cc", "Cs", "Cn", "Zl", "Zp"}
 
@@ -36,16 +35,9 @@ def shorten(name: str, most: int, gap: str = "…") -> str:
     if width(name) <= most:
         return name
     start = head(name, (most - len(gap) + 1) // 2)
-    return start + gap + head(reversed(name), most - len(gap) - width(start))[::-1]
+    return start + gap + head(name[::-1], most - len(gap) - width(start))[::-1]
 
 
-def head(characters: Iterable[str], most: int) -> str:
+def head(text: str, most: int) -> str:
     """The first characters that fit in `most` cells."""
-    used = 0
-
-    def fits(char: str) -> bool:
-        nonlocal used
-        used += width(char)
-        return used <= most
-
-    return "".join(takewhile(fits, characters))
+    return text[: sum(used <= most for used in accumulate(map(width, text)))]

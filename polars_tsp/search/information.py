@@ -36,12 +36,8 @@ class Information:
         problem, both_orders = pose(ranks, self.labels, picking), picking.both_orders
         if len(self.labels) == 1:
             tiling = tile(ranks, self.labels[0], both_orders, offsets, runner)
-            return TileScanner(
-                formula,
-                problem,
-                lambda floor: float(_least_chi_square(floor, ranks.n_rows)),
-                tiling,
-            )
+            limit = partial(_least_chi_square, n_rows=ranks.n_rows)
+            return TileScanner(formula, problem, limit, tiling)
         hurdles = partial(_hurdles, formula, problem)
         return LabelingScanner(
             formula, problem, hurdles, offsets, has_gaps=ranks.has_gaps, both_orders=both_orders
@@ -57,9 +53,9 @@ def _hurdles(formula: InformationFormula, problem: Problem, floors: Candidates) 
     return Hurdles(limits, _fewest_rows(formula, problem, lowest), dull)
 
 
-def _least_chi_square(scores: Any, n_rows: int) -> NDArray[np.float64]:
+def _least_chi_square(scores: Any, n_rows: int) -> Any:
     """The χ² under which a table cannot reach each score."""
-    return np.asarray(n_rows * np.expm1(scores) * _SAFELY_LESS)
+    return n_rows * np.expm1(scores) * _SAFELY_LESS
 
 
 def _fewest_rows(formula: InformationFormula, problem: Problem, score: float) -> int:

@@ -1,6 +1,7 @@
 """Class counts under one labeling, a tile of pairs at a time."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +22,7 @@ _WIDEST_BAND = 128
 
 class TileScanner:
     def __init__(
-        self,
-        formula: object,
-        problem: Problem,
-        limit: Callable[[float], float],
-        tiling: tiles.Tiling,
+        self, formula: object, problem: Problem, limit: Callable[[Any], Any], tiling: tiles.Tiling
     ) -> None:
         """`limit` turns a score into what `formula` sifts by."""
         self._formula, self._problem, self._limit, self._tiling = formula, problem, limit, tiling

@@ -5,7 +5,6 @@ floors of a disjoint search rise after the first few pairs, which row by row the
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import Event
 
 import numpy as np
@@ -39,25 +38,18 @@ def shard_offsets(n_columns: int, shard: int, n_shards: int) -> range:
 
 def sweep(scanner: Scanner, shortlist: Shortlist, runner: Runner) -> Iterator[None]:
     """Scan all patches into the shortlist, yielding after each. A patch gets its own scan."""
-    with _until_done() as done:
+    done = Event()  # Tells threads in the middle of a patch that the caller has left, as on Ctrl-C.
 
-        def scan_patch(patch: Patch) -> None:
-            scan, found = scanner.start(), np.empty(_FOUND_AT_ONCE, dtype=CANDIDATE)
-            cursor, area = 0, (patch[1] - patch[0]) * (patch[3] - patch[2])
-            while cursor < area and not done.is_set():
-                # Until there is a floor, every pair is found. A few are enough to set one.
-                room = _FOUND_AT_ONCE if shortlist.floors["score"].any() else _FOUND_AT_FIRST
-                cursor, n_found = scan(patch, cursor, shortlist.floors, found[:room])
-                shortlist.add(found[:n_found].copy())
+    def scan_patch(patch: Patch) -> None:
+        scan, found = scanner.start(), np.empty(_FOUND_AT_ONCE, dtype=CANDIDATE)
+        cursor, area = 0, (patch[1] - patch[0]) * (patch[3] - patch[2])
+        while cursor < area and not done.is_set():
+            # Until there is a floor, every pair is found. A few are enough to set one.
+            room = _FOUND_AT_ONCE if shortlist.floors["score"].any() else _FOUND_AT_FIRST
+            cursor, n_found = scan(patch, cursor, shortlist.floors, found[:room])
+            shortlist.add(found[:n_found].copy())
 
-        yield from runner.stream(scan_patch, scanner.patches)
-
-
-@contextmanager
-def _until_done() -> Iterator[Event]:
-    """Tells threads in the middle of a patch that the caller has left, as after Ctrl-C."""
-    done = Event()
     try:
-        yield done
+        yield from runner.stream(scan_patch, scanner.patches)
     finally:
         done.set()

@@ -1,7 +1,7 @@
 """Ranks within each sample: all that a comparison of two columns needs."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +11,9 @@ from polars_tsp._kernels.search.labelings import ROW_WORD
 from polars_tsp._kernels.search.ranks import fill_doubled_ranks
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner, spans
+from polars_tsp.study.measurements import Measurements
 
 _ROWS_AT_ONCE = 16  # A cache line of ranks.
-
-
-class RowBlocks(Protocol):
-    """A matrix that need not be in memory as doubles all at once."""
-
-    @property
-    def shape(self) -> tuple[int, int]: ...
-
-    def block(self, start: int, stop: int) -> NDArray[np.float64]: ...
 
 
 @dataclass(frozen=True)
@@ -37,16 +29,14 @@ class Ranks:
         return len(self.doubled)
 
     @classmethod
-    def of(cls, values: RowBlocks | NDArray[np.float64], runner: Runner) -> Self:
+    def of(cls, values: Measurements | NDArray[np.float64], runner: Runner) -> Self:
         """Rank rows × columns in which NaN is missing."""
         n_rows, n_columns = values.shape
         doubled = _blank(n_columns, n_rows)
 
         def rank_rows(span: tuple[int, int]) -> tuple[bool, bool]:
-            block = np.array(
-                values[slice(*span)] if isinstance(values, np.ndarray) else values.block(*span),
-                order="C",
-            )
+            rows = values[slice(*span)] if isinstance(values, np.ndarray) else values.block(*span)
+            block = np.array(rows, order="C")
             gaps = np.isnan(block)
             has_gaps = bool(gaps.any())
             # numpy's fast sort gives way to a slow one at the first NaN.

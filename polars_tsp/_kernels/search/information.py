@@ -7,7 +7,17 @@ from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import implements, inlined
 from polars_tsp._kernels.lanes import convert, load, splat, to_bits
-from polars_tsp._kernels.search.scores import AT_ONCE, LANES, Counts, Problem, exact_score, sift
+from polars_tsp._kernels.search import scores
+from polars_tsp._kernels.search.scores import (
+    AT_ONCE,
+    LANES,
+    Counts,
+    Lane,
+    Problem,
+    Scored,
+    Singles,
+    Tallies,
+)
 
 _FLOAT32_ERROR = 2.0**-23
 
@@ -18,41 +28,26 @@ class InformationFormula(NamedTuple):
     units_a_nat: float
 
 
-@implements(sift, InformationFormula)
-def _sift(
-    formula: InformationFormula,
-    sides: Counts,
-    orders: int,
-    totals: Counts,
-    weights: NDArray[np.float32],
-    limits: NDArray[np.float32],
-) -> int:
+@implements(scores.sift, InformationFormula)
+def _sift(formula: InformationFormula, tallies: Tallies, limits: Singles) -> int:
     passed = 0
-    for order in range(orders):
-        passed |= _sift_side(sides[order], totals, weights, limits)
+    for order in range(tallies.orders):
+        passed |= _sift_side(tallies.sides[order], tallies.totals, tallies.weights, limits)
     return passed
 
 
-@implements(exact_score, InformationFormula)
-def _score(
-    formula: InformationFormula,
-    problem: Problem,
-    sides: Counts,
-    totals: Counts,
-    lane: tuple[int, int, int, int],
-) -> tuple[float, bool]:
+@implements(scores.exact_score, InformationFormula)
+def _score(formula: InformationFormula, problem: Problem, tallies: Tallies, lane: Lane) -> Scored:
     best, swap = 0, False
-    for order in range(lane[3]):
-        units = _information(formula.x_log_x, sides[order], totals, lane[0])
+    for order in range(tallies.orders):
+        units = _information(formula.x_log_x, tallies.sides[order], tallies.totals, lane[0])
         if units > best:
             best, swap = units, order == 1
     return best / formula.units_a_nat, swap
 
 
 @inlined
-def _sift_side(
-    side: Counts, totals: Counts, weights: NDArray[np.float32], limits: NDArray[np.float32]
-) -> int:
+def _sift_side(side: Counts, totals: Counts, weights: Singles, limits: Singles) -> int:
     """The lanes whose χ² reaches its limit: information is at most ln(1 + χ²/n)."""
     zero = splat(np.float32(0), AT_ONCE)
     round_up = splat(np.float32(1 + (len(side) + 8) * _FLOAT32_ERROR), AT_ONCE)

@@ -21,6 +21,7 @@ from polars_tsp._kernels.search.scores import (
     LANES,
     Counts,
     Problem,
+    Tallies,
     exact_score,
     fill_weights,
     offer,
@@ -173,7 +174,7 @@ def _judge(
     sides, missing = scratch.counts, scratch.sizes[MISSING]
     totals = sides[MISSING] if missing else memberships.full_totals
     weights = scratch.weights if missing else memberships.full_weights
-    n_offered = n_found = 0
+    tallies, n_offered, n_found = Tallies(sides, totals, weights, orders), 0, 0
     while words:
         word = lowest_bit(words)
         words &= words - 1
@@ -189,11 +190,11 @@ def _judge(
             fill_weights(totals, weights)
         for order in range(orders):
             read_counts(scratch.planes[order], word, scratch.sizes[order], sides[order])
-        passed = sift(formula, sides, orders, totals, weights, limits[first:])
+        passed = sift(formula, tallies, limits[first:])
         while passed:
             lane = lowest_bit(passed)
             passed &= passed - 1
-            score, swap = exact_score(formula, problem, sides, totals, (lane, a, b, orders))
+            score, swap = exact_score(formula, problem, tallies, (lane, a, b))
             if score > 0 and score >= floors[first + lane]["score"]:
                 high, low = (b, a) if swap else (a, b)
                 n_found += offer(problem, floors, first + lane, high, low, score, found[n_found:])

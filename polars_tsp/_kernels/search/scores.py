@@ -15,6 +15,9 @@ from polars_tsp._kernels.lanes import convert, load, splat, store
 from polars_tsp._kernels.search.candidates import Candidates, beats
 
 Counts = NDArray[np.int32]
+Singles = NDArray[np.float32]
+Lane = tuple[int, int, int]  # Its place, a and b.
+Scored = tuple[float, bool]  # A score, and whether a and b swap to reach it.
 
 LANES = 64
 AT_ONCE = 16
@@ -29,27 +32,25 @@ class Problem(NamedTuple):
     by_margin: bool
 
 
-def sift(
-    formula: Any,
-    sides: Counts,
-    orders: int,
-    totals: Counts,
-    weights: NDArray[np.float32],
-    limits: NDArray[np.float32],
-) -> int:
+class Tallies(NamedTuple):
+    sides: Counts
+    totals: Counts
+    weights: Singles
+    """1 / `totals`."""
+    orders: int
+
+
+def sift(formula: Any, tallies: Tallies, limits: Singles) -> int:
     """A bit for each lane that may reach its limit. Each kind of `formula` implements it."""
     raise NotImplementedError
 
 
-def exact_score(
-    formula: Any, problem: Problem, sides: Counts, totals: Counts, lane: tuple[int, int, int, int]
-) -> tuple[float, bool]:
-    """A score, and whether a and b swap to reach it. `lane` is its place, a, b and the orders."""
+def exact_score(formula: Any, problem: Problem, tallies: Tallies, lane: Lane) -> Scored:
     raise NotImplementedError
 
 
 @inlined
-def fill_weights(totals: Counts, weights: NDArray[np.float32]) -> None:
+def fill_weights(totals: Counts, weights: Singles) -> None:
     """1 / `totals`, but finite, so that an empty class adds nothing to a sum."""
     one, little = splat(np.float32(1), AT_ONCE), splat(np.float32(1e-9), AT_ONCE)
     for at in range(0, totals.size, AT_ONCE):

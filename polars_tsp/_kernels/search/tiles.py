@@ -26,6 +26,7 @@ from polars_tsp._kernels.search.scores import (
     LANES,
     Counts,
     Problem,
+    Tallies,
     exact_score,
     fill_weights,
     offer,
@@ -107,18 +108,17 @@ def scan_tiles(
             _count_tile(tiling, scratch, strip, right)
             for member in range(STRIP):
                 a, sides = left * LANES + strip * STRIP + member, scratch.counts[member]
-                totals = sides[COMPLETE]
+                tallies = Tallies(sides, sides[COMPLETE], scratch.weights, tiling.orders)
                 if tiling.has_gaps:
-                    fill_weights(totals, scratch.weights)
-                passed = sift(formula, sides, tiling.orders, totals, scratch.weights, limits)
+                    fill_weights(tallies.totals, scratch.weights)
+                passed = sift(formula, tallies, limits)
                 while passed:
                     lane = lowest_bit(passed)
                     passed &= passed - 1
                     b = right * LANES + lane
                     if not tiling.offsets[0] <= b - a < tiling.offsets[1] or b >= n_columns:
                         continue
-                    place = lane, a, b, tiling.orders
-                    score, swap = exact_score(formula, problem, sides, totals, place)
+                    score, swap = exact_score(formula, problem, tallies, (lane, a, b))
                     if score > 0 and score >= floors[0]["score"]:
                         high, low = (b, a) if swap else (a, b)
                         n_found += offer(problem, floors, 0, high, low, score, found[n_found:])

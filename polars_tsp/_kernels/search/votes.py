@@ -3,18 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, implements
 from polars_tsp._kernels.lanes import convert, load, to_bits
+from polars_tsp._kernels.search import scores
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import (
     LANES,
-    Counts,
+    Lane,
     Problem,
-    exact_score,
+    Scored,
+    Singles,
+    Tallies,
     rank_difference,
-    sift,
 )
 
 
@@ -22,17 +23,10 @@ class VoteFormula(NamedTuple):
     rank_term_divisor: float = 1e6
 
 
-@implements(sift, VoteFormula)
-def _sift(
-    formula: VoteFormula,
-    sides: Counts,
-    orders: int,
-    totals: Counts,
-    weights: NDArray[np.float32],
-    limits: NDArray[np.float32],
-) -> int:
+@implements(scores.sift, VoteFormula)
+def _sift(formula: VoteFormula, tallies: Tallies, limits: Singles) -> int:
     """The lanes in which the class means of sign(a − b) differ by the limit or more."""
-    at_least, above = sides[0], sides[orders - 1]
+    at_least, above, weights = tallies.sides[0], tallies.sides[tallies.orders - 1], tallies.weights
     first = convert(load(at_least, 0, LANES) + load(above, 0, LANES), np.float32)
     second = convert(load(at_least, LANES, LANES) + load(above, LANES, LANES), np.float32)
     first, second = first * load(weights, 0, LANES), second * load(weights, LANES, LANES)
@@ -40,19 +34,13 @@ def _sift(
     return int(to_bits((first - second >= limit) | (second - first >= limit)))
 
 
-@implements(exact_score, VoteFormula)
-def _score(
-    formula: VoteFormula,
-    problem: Problem,
-    sides: Counts,
-    totals: Counts,
-    lane: tuple[int, int, int, int],
-) -> tuple[float, bool]:
+@implements(scores.exact_score, VoteFormula)
+def _score(formula: VoteFormula, problem: Problem, tallies: Tallies, lane: Lane) -> Scored:
     return _vote_score(formula, problem, lane[1], lane[2])
 
 
 @helper
-def _vote_score(formula: VoteFormula, problem: Problem, a: int, b: int) -> tuple[float, bool]:
+def _vote_score(formula: VoteFormula, problem: Problem, a: int, b: int) -> Scored:
     """The pair's score, and whether it is b > a that votes for the second class.
 
     With missing values, the score over the complete rows is scaled by their share of all rows.

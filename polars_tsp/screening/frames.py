@@ -1,13 +1,15 @@
-"""MIM over all pairs, without building them."""
+"""`rank` and `screen`, on a frame."""
 
 import numpy as np
 import polars as pl
 
 from polars_tsp._options import takes
 from polars_tsp.information.reading import target_codes
-from polars_tsp.screening.options import RankOptions
+from polars_tsp.screening.conclusion import conclude
+from polars_tsp.screening.options import RankOptions, ScreenOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
-from polars_tsp.screening.stages import RankedStudy
+from polars_tsp.screening.result import ScreenResult
+from polars_tsp.screening.stages import RankedStudy, prepare_screen, search_shard
 from polars_tsp.study.frames import Frame
 from polars_tsp.study.prepare import read_study
 
@@ -40,3 +42,19 @@ def rank(frame: Frame, options: RankOptions) -> pl.DataFrame:
     return pairs.with_columns(
         mi=best["score"].copy(), margin=margins(ranks, labels, best, options, runner)
     )
+
+
+@takes(ScreenOptions)
+def screen(frame: Frame, options: ScreenOptions) -> ScreenResult:
+    """Find the `k` best pairs, score them with Relief, and tell which of them beat chance.
+
+    The whole search is repeated for each permutation of the target, so the p-values allow for
+    having chosen among all pairs. A pair holds up when its `mi_p_adjusted` is at most 0.05.
+
+    >>> from polars_tsp.datasets import golub
+    >>> result = screen(golub()[:, :302], "class", k=5, nperm=99, seed=1)
+    >>> result.summary.select("a", "b", "favours", "mi_p_adjusted").row(0)
+    ('D80008_at', 'D14874_at', 'ALL', 0.01)
+    """
+    ranked = prepare_screen(frame, options)
+    return conclude(ranked, options, search_shard(ranked, options))
