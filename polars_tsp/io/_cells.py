@@ -1,150 +1,139 @@
-"""A table of text cells, as CSV and Excel files give it, and the types of its columns."""
+"""The types of a table's columns: numbers, Booleans or text."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp._checks import listing
+from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, ref
 from polars_tsp.io import _numbers as cell
-from polars_tsp.io._numbers import Notation, find_notation, parse
+from polars_tsp.io._layout import Notes
+from polars_tsp.io._numbers import find_notation, parse
+from polars_tsp.io._table import Table, as_text, unescaped
+from polars_tsp.study.words import are_spoilt, as_labels
 
 BLOCK_CELLS = 250_000
-
-# Fewer than for numbers: 'None', 'null' and 'Na' are labels in real studies.
-MISSING_LABELS = ["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "<NA>"]
-
-ESCAPED = r"^'([-=+@])"
-"""The apostrophe with which a writer kept a name from being a formula."""
-
-_PROBED_ROWS = 50
+SMALLER = "Use fewer rows or columns, or a larger machine."
 
 
-@dataclass(frozen=True)
-class CellTable:
-    """A view of a file's cells: `cells[columns[j] + rows[i]]` is row i of column j.
+class Parsed(NamedTuple):
+    """A column of text, read as numbers."""
 
-    Choosing columns and rows, or turning the table, only changes those two arrays.
-    """
+    position: int
+    text: pl.Series
+    values: NDArray[np.float64]
+    kinds: NDArray[np.uint8]
+    found: int
+    """All of its kinds."""
 
-    source: str
-    names: list[str]
-    cells: pl.Series
-    columns: NDArray[np.int64]
-    rows: NDArray[np.int64]
-    lines: Sequence[int]
-    """Where in the file each of its rows is."""
-    separator: str | None = None
-    decimal: str | None = None
+    def numbers(self) -> pl.Series:
+        whole = bool(self.found & cell.NUMBER) and not self.found & cell.REAL
+        if whole and not np.isnan(self.values).any():
+            return pl.Series(self.values.astype(np.int64))  # Far quicker than a cast by polars.
+        numbers = pl.Series(self.values, nan_to_null=True)
+        return numbers.cast(pl.Int64) if whole else numbers
 
-    def text(self, position: int) -> pl.Series:
-        return self._gather(self.columns[[position]]).str.replace(ESCAPED, "$1")
+    def cells(self, kind: int) -> pl.Series:
+        return self.text.gather(np.flatnonzero(self.kinds & kind))
 
-    def select(self, positions: Sequence[int], names: list[str]) -> "CellTable":
-        return replace(self, names=names, columns=self.columns[list(positions)])
 
-    def take(self, rows: Sequence[int]) -> "CellTable":
-        return replace(self, rows=self.rows[list(rows)])
+class Mixed(NamedTuple):
+    """A column that holds numbers and words."""
 
-    def turned(self, names: list[str]) -> "CellTable":
-        return replace(self, names=names, columns=self.rows, rows=self.columns)
+    position: int
+    place: str
+    """That of its first word."""
+    words: list[str]
+    is_spoilt: bool
 
-    def wordy(self) -> list[bool]:
-        """Which columns have words and no numbers, in rows from all over the table."""
-        probe = replace(self, rows=self.rows[:: max(1, len(self.rows) // _PROBED_ROWS)])
-        kinds = parse(probe._gather(self.columns), Notation())[1].reshape(len(self.names), -1)
-        found = np.bitwise_or.reduce(kinds, axis=1)
-        return [bool(kind and not kind & (cell.NUMBER | cell.MALFORMED)) for kind in found]
 
-    def typed(self, labels: Collection[str] = ()) -> list[pl.Series]:
-        """The columns as numbers, Booleans or text. Only `labels` may mix numbers and words."""
-        notation = (
-            Notation(self.decimal, thousands=True)
-            if self.decimal
-            else find_notation(self._blocks, self.separator, self._place_of)
-        )
-        return [
-            column
-            for start, text in zip(self._starts(), self._blocks(), strict=True)
-            for column in self._typed_block(start, text, notation, labels)
-        ]
+def parsed(table: Table, positions: list[int]) -> Iterator[Parsed]:
+    """Some columns, which are parsed end to end, a block at a time."""
+    step, height = max(1, BLOCK_CELLS // table.height), table.height
+    groups = [positions[start : start + step] for start in range(0, len(positions), step)]
+    require_memory(8 * height * len(positions), f"Reading {table.source}", SMALLER)
 
-    def _typed_block(
-        self, start: int, text: pl.Series, notation: Notation, labels: Collection[str]
-    ) -> Iterator[pl.Series]:
-        height = len(self.rows)
-        values, kinds = (array.reshape(-1, height) for array in parse(text, notation))
-        words = None
+    def blocks() -> Iterator[pl.Series]:
+        for group in groups:
+            columns = (table.columns[position] for position in group)
+            text = [each if each.dtype == pl.String else as_text(each) for each in columns]
+            yield as_text(pl.concat(text, rechunk=True))
+
+    def place(content: str) -> str:
+        position = next(p for p in positions if content in table.text(p))
+        return table.place(table.text(position).index_of(content) or 0, table.names[position])
+
+    notation = table.notation or find_notation(blocks, table.separator, place)
+    for group, text in zip(groups, blocks(), strict=True):
+        values, kinds = (each.reshape(-1, height) for each in parse(text, notation, table.missing))
         for j, found in enumerate(np.bitwise_or.reduce(kinds, axis=1).tolist()):
-            name = self.names[start + j]
-            if found == cell.BOOLEAN and name not in labels:
-                yield pl.Series(name, values[j], nan_to_null=True).cast(pl.Boolean)
-            elif not found & ~cell.NUMBER and not _are_codes(found, text, j, height):
-                yield _numbers(name, values[j], whole=bool(found) and not found & cell.REAL)
-            else:
-                if name not in labels:
-                    self._refuse_spoilt(start + j, kinds[j])
-                words = without_missing(text) if words is None else words
-                yield words.slice(j * height, height).alias(name)
-
-    def _refuse_spoilt(self, position: int, kinds: NDArray[np.uint8]) -> None:
-        spoilt = np.flatnonzero(kinds & ~np.uint8(cell.NUMBER))
-        numeric = kinds & (cell.NUMBER | cell.MALFORMED) > 0
-        if not (spoilt.size and numeric.any()):
-            return
-        # A gene that is 'Undetermined' in most samples is still a gene.
-        text = self.text(position)
-        n_numbers, n_words = text.filter(numeric).n_unique(), text[spoilt].n_unique()
-        if 2 * numeric.sum() >= np.count_nonzero(kinds) or n_numbers > 2 * n_words:
-            row = int(spoilt[0])
-            remedy = f"give {ref('decimal')}, " if kinds[row] == cell.MALFORMED else ""
-            raise InputError(
-                f"{self._place(position, row)} holds {text[row]!r} among numbers. "
-                f"Fix the cell (empty or NA if it is missing), {remedy}or leave "
-                f"{self.names[position]!r} out with {ref('exclude')}."
-            )
-
-    def _starts(self) -> range:
-        return range(0, len(self.columns), max(1, BLOCK_CELLS // len(self.rows)))
-
-    def _blocks(self) -> Iterator[pl.Series]:
-        """The cells of a few columns at a time, end to end."""
-        starts = self._starts()
-        return (self._gather(self.columns[start : start + starts.step]) for start in starts)
-
-    def _gather(self, columns: NDArray[np.int64]) -> pl.Series:
-        return self.cells.gather(np.add.outer(columns, self.rows).ravel()).str.strip_chars()
-
-    def _place(self, position: int, row: int) -> str:
-        width = self.cells.len() // len(self.lines)
-        line = self.lines[(self.columns[position] + self.rows[row]) // width]
-        where = f"{'line' if self.separator else 'row'} {line}"
-        return f"In {self.source}, {where}, {self.names[position]!r}"
-
-    def _place_of(self, content: str) -> str:
-        start, text = next(
-            pair for pair in zip(self._starts(), self._blocks(), strict=True) if content in pair[1]
-        )
-        column, row = divmod((text == content).arg_true()[0], len(self.rows))
-        return self._place(start + column, row)
+            yield Parsed(group[j], text.slice(j * height, height), values[j], kinds[j], found)
 
 
-def without_missing(text: pl.Series) -> pl.Series:
-    return text.set(text.is_in(MISSING_LABELS), None)
+def typed(table: Table, notes: Notes) -> tuple[Table, list[Mixed]]:
+    """The table with its text as numbers or Booleans where it is that, and what is neither."""
+    columns, mixed = list(table.columns), []
+    for each in parsed(table, [p for p, column in enumerate(columns) if column.dtype == pl.String]):
+        if each.found & (cell.NUMBER | cell.TEXT) == cell.BOOLEAN:
+            columns[each.position] = pl.Series(each.values, nan_to_null=True).cast(pl.Boolean)
+        elif not each.found & cell.TEXT and not _are_codes(each):
+            columns[each.position] = each.numbers()
+        else:
+            columns[each.position] = as_labels(unescaped(each.text), more=table.missing)
+            if each.found & cell.TEXT and each.found & (cell.NUMBER | cell.MALFORMED):
+                mixed.append(_mixed(table, each))
+            continue
+        if each.found & cell.MISSING_WORD:
+            notes.count_missing(each.cells(cell.MISSING_WORD).to_list())
+    return replace(table, columns=columns), mixed
 
 
-def _numbers(name: str, values: NDArray[np.float64], *, whole: bool) -> pl.Series:
-    if whole and not np.isnan(values).any():
-        return pl.Series(name, values.astype(np.int64))  # Far quicker than a cast by polars.
-    numbers = pl.Series(name, values, nan_to_null=True)
-    return numbers.cast(pl.Int64) if whole else numbers
+def refuse_spoilt(mixed: list[Mixed], names: list[str]) -> None:
+    if not (spoilt := [each for each in mixed if each.is_spoilt]):
+        return
+    words = list(dict.fromkeys(word for each in spoilt for word in each.words))
+    others = f" All such words: {listing(words, most=30)}." * (len(words) > 1)
+    decimal = f"give {ref('decimal')}, " * bool(cell.is_number(words[0]))
+    raise InputError(
+        f"{spoilt[0].place} holds {words[0]!r} among numbers.{others} Fix the cells, {decimal}"
+        f"list the words that mean missing in {ref('missing')}, or leave "
+        f"{listing((names[each.position] for each in spoilt), most=3)} out with {ref('exclude')}."
+    )
 
 
-def _are_codes(found: int, text: pl.Series, column: int, height: int) -> bool:
-    """Whether a column of the block holds digits of one length, such as 01005 and 12006."""
-    if not found & cell.ZERO_PADDED or found & cell.REAL:
+def settled(column: pl.Series, missing: list[float], as_zero: bool = False) -> pl.Series:
+    """A column with NaN and the `missing` numbers as null, or else as 0."""
+    if not column.dtype.is_numeric():
+        return column
+    if column.dtype.is_float() and math.isnan(column.sum()):
+        column = column.fill_nan(None)
+    if missing:
+        column = column.set(column.cast(pl.Float64).is_in(missing).fill_null(False), None)
+    return column.fill_null(0) if as_zero else column
+
+
+def missing_numbers(table: Table) -> list[float]:
+    words = pl.Series(table.missing, dtype=pl.String)
+    return words.cast(pl.Float64, strict=False).drop_nulls().to_list()
+
+
+def _mixed(table: Table, column: Parsed) -> Mixed:
+    words, malformed = column.cells(cell.TEXT), column.cells(cell.MALFORMED)
+    numbers = pl.Series(column.values[column.kinds & cell.NUMBER > 0])
+    is_spoilt = are_spoilt(numbers, words) or 2 * malformed.len() >= words.len()
+    row = int(np.flatnonzero(column.kinds & cell.TEXT)[0])
+    place = table.place(row, table.names[column.position])
+    return Mixed(column.position, place, words.unique(maintain_order=True).to_list(), is_spoilt)
+
+
+def _are_codes(column: Parsed) -> bool:
+    """Whether it holds digits of one length, such as 01005 and 12006."""
+    if not column.found & cell.ZERO_PADDED or column.found & cell.REAL:
         return False
-    codes = without_missing(text.slice(column * height, height)).drop_nulls()
-    return codes.str.len_bytes().n_unique() == 1
+    return column.cells(cell.NUMBER).str.len_bytes().n_unique() == 1

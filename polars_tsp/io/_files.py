@@ -1,58 +1,65 @@
 """From a path to a table, whatever the file's format."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+import codecs
+import gzip
+import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
-
-import numpy as np
-import polars as pl
 
 from polars_tsp._checks import FilePath, path_text
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, LimitError, OptionError, ref
-from polars_tsp.io._cells import BLOCK_CELLS, ESCAPED, CellTable
-from polars_tsp.io._excel import excel_rows
-from polars_tsp.io._layout import SEPARATORS, Layout, Notes
-from polars_tsp.io._rows import Row, split_header
-from polars_tsp.io._text import text_rows
-from polars_tsp.io._typed import Table, TypedTable
+from polars_tsp.io._asides import without_blank_rows, without_nameless, without_remarks
+from polars_tsp.io._cells import SMALLER
+from polars_tsp.io._layout import Layout, Notes
+from polars_tsp.io._numbers import Notation
+from polars_tsp.io._rows import no_rows
+from polars_tsp.io._table import Opened, Table
+from polars_tsp.io.formats import arrow, cls, excel, gct, geo, h5ad, text, tools
 
-MAX_CELLS = 4_000_000_000
-
-_SIGNATURES = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"PK\3\4": "Excel", b"\x1f\x8b": "gzip"}
-# The first rows, all zeros perhaps, say too little about the size of the rest.
-_CELLS_TO_JUDGE_BY = 4_000_000
-_SMALLER = "Use fewer rows or columns, or a larger machine."
-# polars keeps 16 bytes a cell, and text of over 12 bytes beside them. The number takes 8 more.
-_BYTES_A_CELL, _INLINE_TEXT, _BYTES_A_NUMBER = 16, 12, 8
+_SIGNATURES = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"PK\3\4": "xlsx", b"\x89HDF": "h5ad"}
+_GZIP = b"\x1f\x8b"
+_LONGEST_LINE = 64_000_000
 
 
-def open_table(given: FilePath, layout: Layout, notes: Notes, holding: str | None = None) -> Table:
-    """Read a local file. Its first bytes tell the format, so its name does not matter.
-
-    Of a workbook's several tables, the only one `holding` that name is read.
-    """
-    path = _local_file(given)
+def open_table(given: FilePath, layout: Layout, notes: Notes) -> Opened:
+    """Read a local file. Its first bytes tell the format, so its name does not matter."""
+    path = local_file(given)
     try:
         with path.open("rb") as file:
-            start = file.peek()
-            form = next((f for mark, f in _SIGNATURES.items() if start.startswith(mark)), "text")
-            if layout.sheet is not None and form != "Excel":
-                raise OptionError(f"{path.name} is no xlsx workbook. Drop {ref('sheet')}.")
-            if form in ("Parquet", "Arrow"):
-                notes.append(f"Read {path.name} as {form}.")
-                return _typed_table(path, form)
-            if form != "Excel":
-                return _text_table(file, path, form == "gzip", layout, notes)
-            sheet, rows = excel_rows(path, layout.sheet, holding)
-            notes.append(f"Read sheet {sheet!r} of {path.name}.")
-            return _cell_table(rows, path.name, None, layout, notes, share_read=lambda: 1.0)
+            start = file.read(8)
+        form = next((form for mark, form in _SIGNATURES.items() if start.startswith(mark)), "text")
+        for option, value, home in (
+            ("sheet", layout.sheet, "xlsx"),
+            ("layer", layout.layer, "h5ad"),
+        ):
+            if value is not None and form != home:
+                raise OptionError(f"{path.name} is no {home} file. Drop {ref(option)}.")
+        opened = _open(path, form, layout, notes)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    if not opened.table.height:
+        raise no_rows(path.name)
+    described = opened.annotations and _as_told(opened.annotations, layout)
+    return replace(opened, table=_as_told(opened.table, layout), annotations=described)
 
 
-def _local_file(given: FilePath) -> Path:
+def open_sheet(given: FilePath, layout: Layout, notes: Notes) -> Opened:
+    """A file that accompanies the table. Of a workbook, the sheet that has the target is read."""
+    hints = Layout(
+        target=layout.target,
+        labels=given,
+        id=layout.id,
+        decimal=layout.decimal,
+        encoding=layout.encoding,
+        missing=layout.missing,
+    )
+    opened = open_table(given, hints, notes)
+    return Opened(opened.annotations) if opened.annotations else opened
+
+
+def local_file(given: FilePath) -> Path:
     text = path_text(given, "The table")
     if "://" in text:
         raise InputError(f"{text} is a URL, and only local files are read. Download it first.")
@@ -67,75 +74,85 @@ def _local_file(given: FilePath) -> Path:
     raise InputError(f"{text!r} {cause}. Give the path of a table file.")
 
 
-def _typed_table(path: Path, form: str) -> TypedTable:
-    scan = pl.scan_parquet if form == "Parquet" else pl.scan_ipc
+def read_utf8(path: Path, encoding: str | None) -> bytes:
+    """A text file, gzipped or not, as UTF-8 whose lines end in LF."""
+    with path.open("rb") as file:
+        data = _unpacked(file, path) if file.peek().startswith(_GZIP) else _whole(file, path)
     try:
-        query = scan(path.absolute(), glob=False, hive_partitioning=False)
-        height, width = query.select(pl.len()).collect().item(), len(query.collect_schema())
-        require_memory(2 * _BYTES_A_NUMBER * height * width, f"Reading {path.name}", _SMALLER)
-        columns = query.collect().get_columns()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        reason = str(error).splitlines()[0]
+        if not data.isascii() or b"\0" in data:
+            require_memory(5 * len(data), f"Reading {path.name}", SMALLER)
+            data = data.decode(encoding or "utf-8").encode().removeprefix(codecs.BOM_UTF8)
+        if b"\0" in data:
+            raise UnicodeError
+    except UnicodeError:
         raise InputError(
-            f"{path.name} cannot be read as {form} ({reason}). Save it again."
+            f"{path.name} is not {encoding or 'UTF-8'} text. If it is text, name its encoding: "
+            f"{ref('encoding', 'cp1252')} for Windows, or {ref('encoding', 'utf-16')}."
         ) from None
-    if not height:
-        raise InputError(f"{path.name} has no rows. Check how it was written.")
-    # pandas stores an unnamed index last.
-    columns.sort(key=lambda column: column.name != "__index_level_0__")
-    return TypedTable(path.name, [column.name for column in columns], columns)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    for start in range(0, len(data) - _LONGEST_LINE, _LONGEST_LINE // 8):
+        if data.find(b"\n", start, start + _LONGEST_LINE) < 0:
+            raise LimitError(
+                f"{path.name} has a line past the limit of {_LONGEST_LINE:,} characters. "
+                "Check that it is a table."
+            )
+    return data
 
 
-def _text_table(
-    file: BinaryIO, path: Path, gzipped: bool, layout: Layout, notes: Notes
-) -> CellTable:
-    size = path.stat().st_size
-    separator, rows = text_rows(file, path.name, gzipped=gzipped, separator=layout.separator)
-    word = SEPARATORS.get(separator, repr(separator))
-    notes.append(f"Read {path.name} as {'gzipped ' * gzipped}{word}-separated text.")
-    return _cell_table(
-        rows,
-        path.name,
-        separator,
-        layout,
-        notes,
-        lambda: 1.0 if file.closed else file.tell() / size,
-    )
+def _open(path: Path, form: str, layout: Layout, notes: Notes) -> Opened:
+    source = path.name
+    if form == "h5ad":
+        notes.add(f"Read {source} as AnnData.")
+        return h5ad.read_h5ad(path, layout)
+    if form in ("Parquet", "Arrow"):
+        notes.add(f"Read {source} as {form}.")
+        opened = arrow.read_arrow(path, form)
+        return _tidied(
+            replace(opened, table=without_blank_rows(opened.table, notes)), path, layout, notes
+        )
+    if form == "xlsx":
+        table, header = excel.read_excel(path, layout, notes)
+    elif cls.is_cls(data := read_utf8(path, layout.encoding)):
+        return cls.read_cls(data, source, notes)
+    elif geo.is_series_matrix(data):
+        return geo.read_series_matrix(data, source, layout, notes)
+    elif geo.is_soft(data):
+        return geo.read_soft(data, source, layout, notes)
+    else:
+        table, header = text.read_text(data, source, layout, notes)
+    table = without_blank_rows(table, notes)
+    if gct.is_gct(header):
+        return gct.read_gct(table, header, layout.id)
+    return _tidied(Opened(table), path, layout, notes)
 
 
-def _cell_table(
-    rows: Iterator[Row],
-    source: str,
-    separator: str | None,
-    layout: Layout,
-    notes: Notes,
-    share_read: Callable[[], float],
-) -> CellTable:
-    roles = (layout.id,) if layout.features_in_rows else (layout.id, layout.target)
-    names, data = split_header(rows, source, [name for name in roles if name], notes)
-    names = pl.Series(names, dtype=pl.String).str.replace(ESCAPED, "$1").to_list()
-    cells, lines, held = pl.Series(dtype=pl.String), [], 0
-    for block in _blocks(data, len(names)):
-        lines += [row.line for row in block]
-        text = pl.concat([pl.Series(row.cells, dtype=pl.String) for row in block], rechunk=True)
-        lengths = text.str.len_bytes()
-        held += _BYTES_A_CELL * text.len() + int(lengths.filter(lengths > _INLINE_TEXT).sum())
-        cells.append(text)
-        _require_room(cells.len(), held, share_read(), source)
-    if not lines:
-        raise InputError(f"{source} has a header and no rows. Check that it is complete.")
-    columns, starts = np.arange(len(names)), np.arange(len(lines)) * len(names)
-    return CellTable(source, names, cells, columns, starts, lines, separator, layout.decimal)
+def _tidied(opened: Opened, path: Path, layout: Layout, notes: Notes) -> Opened:
+    table = without_remarks(without_nameless(opened.table, notes), notes)
+    return tools.read_tool(table, path, layout, notes) or replace(opened, table=table)
 
 
-def _blocks(rows: Iterator[Row], width: int) -> Iterator[list[Row]]:
-    while block := list(islice(rows, max(1, BLOCK_CELLS // width))):
-        yield block
+def _as_told(table: Table, layout: Layout) -> Table:
+    notation = Notation(layout.decimal, thousands=True) if layout.decimal else table.notation
+    return replace(table, notation=notation, missing=(*table.missing, *(layout.missing or ())))
 
 
-def _require_room(cells: int, held: int, share_read: float, source: str) -> None:
-    """Judge the whole file by the share that is read, so that a refusal comes at once."""
-    whole = (held + _BYTES_A_NUMBER * cells) / (share_read if cells >= _CELLS_TO_JUDGE_BY else 1)
-    require_memory(whole - held, f"Reading {source}", _SMALLER)
-    if cells > MAX_CELLS:
-        raise LimitError(f"{source} is past the limit of {MAX_CELLS:,} cells. Split it.")
+def _whole(file: BinaryIO, path: Path) -> bytes:
+    require_memory(2 * path.stat().st_size, f"Reading {path.name}", SMALLER)
+    return file.read()
+
+
+def _unpacked(file: BinaryIO, path: Path) -> bytes:
+    """Judge the whole by the share that is read, so that a refusal comes at once."""
+    parts: list[bytes] = []
+    try:
+        with gzip.open(file) as packed:
+            while part := packed.read(2**24):
+                parts.append(part)
+                held, share = sum(map(len, parts)), file.tell() / path.stat().st_size
+                require_memory(2 * held / share - held, f"Reading {path.name}", SMALLER)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(
+            f"{path.name} is a gzip file that is cut short or damaged. Copy or download it again."
+        ) from None
+    return b"".join(parts)

@@ -1,6 +1,7 @@
 """From text cells to numbers, many cells at a time."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +9,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp.errors import InputError, ref
-from polars_tsp.study.words import MISSING_WORDS
+from polars_tsp.study.words import MISSING_WORDS, PLAIN_WORDS
 
 # What a cell holds. These are bits, so that one OR tells what a whole column holds.
-MISSING, WHOLE, REAL, ZERO_PADDED, MALFORMED, BOOLEAN, WORD = 0, 1, 2, 4, 8, 16, 32
+EMPTY, WHOLE, REAL, ZERO_PADDED, MALFORMED, BOOLEAN, WORD, MISSING_WORD = 0, 1, 2, 4, 8, 16, 32, 64
 NUMBER = WHOLE | REAL | ZERO_PADDED
+TEXT = MALFORMED | BOOLEAN | WORD
 
 NUMBER_LIKE = r"^[-+−]?(\d{1,3}([.,'’\s]\d{3})+|[.,]?\d+)([.,]\d*)?([eE][-+]?\d+)?$"
 """A number in any notation."""
+is_number: Callable[[str], object] = re.compile(NUMBER_LIKE).match
+is_fraction: Callable[[str], object] = re.compile(r"\s*-?\d+[.,]\d+\s*$").match
 
-_MISSING_NUMBERS = [*MISSING_WORDS, "none", "<na>"]
 # These patterns are for a decimal point. Text with a decimal comma has its marks swapped first.
 _GROUPED = r"^[-+]?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d+)?$"
 _FRACTION = r"^[-+]?(\d*|[1-9]\d{0,2}(['’\s]\d{3})+)\.\d+([eE][-+]?\d+)?$"
@@ -34,24 +37,32 @@ class Notation:
     """Whether the other of point and comma is known to group thousands."""
 
 
+def proved_notation(cells: pl.Series) -> Notation | None:
+    """The notation that these cells leave no doubt about, if any."""
+    marked = cells.filter(cells.str.contains("[.,]"))
+    proofs = {}
+    for mark in ".,":
+        text = _with_point(marked, mark)
+        if text.str.contains(_SURELY_THOUSANDS).any():
+            return Notation(mark, thousands=True)
+        proofs[mark] = (
+            text.str.contains(_FRACTION) & ~text.str.contains(_FRACTION_OR_THOUSANDS)
+        ).sum()
+    return Notation(max(proofs, key=proofs.__getitem__)) if any(proofs.values()) else None
+
+
 def find_notation(
     blocks: Callable[[], Iterable[pl.Series]], separator: str | None, place: Callable[[str], str]
 ) -> Notation:
-    """The notation that the cells prove. `place` says where a cell's text is found."""
+    """The notation of a table's cells. `place` says where a cell's text is found."""
     doubtful: dict[str, str] = {}
     for block in blocks():
+        if proved := proved_notation(block):
+            return proved
         marked = block.filter(block.str.contains("[.,]"))
-        proofs = {}
         for mark in ".,":
-            text = _with_point(marked, mark)
-            if text.str.contains(_SURELY_THOUSANDS).any():
-                return Notation(mark, thousands=True)
-            either = text.str.contains(_FRACTION_OR_THOUSANDS)
-            proofs[mark] = (text.str.contains(_FRACTION) & ~either).sum()
-            if either.any():
+            if (either := _with_point(marked, mark).str.contains(_FRACTION_OR_THOUSANDS)).any():
                 doubtful.setdefault(mark, marked[either.arg_true()[0]])
-        if any(proofs.values()):
-            return Notation(max(proofs, key=proofs.__getitem__))
     usual = "," if separator == ";" else "."
     hundreds = (block.str.contains(r"^[1-9]\d\d$").any() for block in blocks())
     for mark, cell in doubtful.items():
@@ -64,15 +75,17 @@ def find_notation(
     return Notation(usual if doubtful else ".")
 
 
-def parse(cells: pl.Series, notation: Notation) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-    """Each trimmed cell's value, NaN if it has none, and its kind."""
+def parse(
+    cells: pl.Series, notation: Notation, missing: Collection[str] = ()
+) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
+    """Each trimmed cell's value, NaN if it has none, and its kind. `missing` are more words."""
     text = _with_point(cells, notation.decimal)
     numbers = text.cast(pl.Float64, strict=False)
     if (odd := numbers.is_null().arg_true()).len():
         text = text.clone().scatter(odd, _plain_digits(text.gather(odd), notation))
         numbers = text.cast(pl.Float64, strict=False)
     values = numbers.to_numpy(writable=True)
-    kinds = np.where(np.isnan(values), np.uint8(MISSING), np.uint8(REAL))
+    kinds = np.where(np.isnan(values), np.uint8(EMPTY), np.uint8(REAL))
 
     exact = np.abs(values) < 2.0**53
     if (exact & (values == np.floor(values))).any():
@@ -83,8 +96,10 @@ def parse(cells: pl.Series, notation: Notation) -> tuple[NDArray[np.float64], ND
 
     others = numbers.is_null().arg_true().to_numpy()
     words = cells.gather(others).str.to_lowercase()
-    kinds[others[~words.is_in(_MISSING_NUMBERS).to_numpy()]] = WORD
+    kinds[others] = WORD
     kinds[others[words.str.contains(NUMBER_LIKE).to_numpy()]] = MALFORMED
+    kinds[others[words.is_in(MISSING_WORDS).to_numpy()]] = MISSING_WORD
+    kinds[others[words.is_in([*PLAIN_WORDS, *map(str.lower, missing)]).to_numpy()]] = EMPTY
     for word, value in (("false", 0.0), ("true", 1.0)):
         found = others[(words == word).to_numpy()]
         kinds[found], values[found] = BOOLEAN, value

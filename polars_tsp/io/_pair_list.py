@@ -2,7 +2,6 @@
 
 from polars_tsp._checks import listing
 from polars_tsp.errors import InputError, ref
-from polars_tsp.io._columns import text_of
 from polars_tsp.io._files import open_table
 from polars_tsp.io._layout import Layout, Notes
 
@@ -11,10 +10,10 @@ def read_pair_list(path: str | None) -> list[tuple[str, str]] | None:
     """The file's `a` and `b`."""
     if path is None:
         return None
-    table = open_table(path, Layout(id="a", target="b"), Notes())
+    table = open_table(path, Layout(id="a", target="b"), Notes()).table
     if not {"a", "b"} <= set(table.names):
         raise InputError(
             f"{ref('pairs')} needs the columns 'a' and 'b', "
             f"and {table.source} has {listing(table.names)}."
         )
-    return list(zip(text_of(table, "a"), text_of(table, "b"), strict=True))
+    return list(zip(table.text_of("a"), table.text_of("b"), strict=True))

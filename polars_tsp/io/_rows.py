@@ -1,23 +1,26 @@
-"""From a file's rows to its table: which row is the header, and which rows are data."""
+"""Which of a file's first rows is the header."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
+
+import polars as pl
 
 from polars_tsp._checks import counted
 from polars_tsp.errors import InputError, ref
-from polars_tsp.io._layout import Notes
-from polars_tsp.io._names import ID_NAMES, folded
-from polars_tsp.io._numbers import NUMBER_LIKE
+from polars_tsp.io._layout import Layout, Notes
+from polars_tsp.io._numbers import is_fraction, is_number
+from polars_tsp.io._table import unescaped
+from polars_tsp.study.ids import SAMPLE_NAMES
+from polars_tsp.study.names import folded
 
 HEAD_ROWS = 20
 COMMENT_MARKS = ("#", "!")
-
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
-
-_is_number: Callable[[str], object] = re.compile(NUMBER_LIKE).match
-_is_fraction: Callable[[str], object] = re.compile(r"\s*-?\d+[.,]\d+\s*$").match
+GCT_VERSIONS = ("#1.2", "#1.3")
+UNASSIGNED = (
+    r"N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|(__)?(no_feature|too_low_aQual|not_aligned|alignment_not_unique)|__ambiguous"
+)
+"""The counts that STAR and HTSeq put among the genes."""
 
 
 class Row(NamedTuple):
@@ -38,20 +41,24 @@ class Row(NamedTuple):
         return self.cells[0].startswith(COMMENT_MARKS)
 
 
-def split_header(
-    rows: Iterable[Row], source: str, expected: Collection[str], notes: Notes
-) -> tuple[list[str], Iterator[Row]]:
-    """The column names, and the data rows with one cell for each name.
+class Header(NamedTuple):
+    names: list[str]
+    above: list[Row]
+    line: int
+    below: list[Row]
+    """The first few rows of data."""
 
-    `expected` holds names that the options give, which help to tell the header from a title.
-    """
-    rows = _without_empty(rows, source, notes)
-    head = _head(rows)
+
+def find_header(rows: Iterator[Row], source: str, layout: Layout, notes: Notes) -> Header:
+    """The header. The names that the options give help to tell it from a title."""
+    named = (layout.id,) if layout.features_in_rows else (layout.id, layout.target)
+    expected = {folded(name) for name in named if name}
+    head = _head(row for row in rows if row.extent)
     if not head:
         raise InputError(f"{source} is empty. Check that it was written or copied in full.")
-    start = _header_position(head, {folded(name) for name in expected})
+    start = _header_position(head, expected)
     if start:
-        notes.append(f"Skipped {counted(start, 'title or comment line')} at the top of {source}.")
+        notes.add(f"Skipped {counted(start, 'title or comment line')} at the top of {source}.")
     header, below = head[start], head[start + 1 :]
     names = [name.strip() for name in header.cells]
     _require_names(names, header.line, source, expected)
@@ -59,19 +66,21 @@ def split_header(
         names[0] = names[0].removeprefix("#").strip()
     if _lacks_first_name(header, below):
         names.insert(0, "")
-    return names, _data_rows(chain(below, rows), names, source, notes)
+    if not below:
+        raise no_rows(source)
+    return Header(unescaped(pl.Series(names)).to_list(), head[:start], header.line, below)
 
 
-def _without_empty(rows: Iterable[Row], source: str, notes: Notes) -> Iterator[Row]:
-    empty = pending = 0
-    for row in rows:
-        if any(map(str.strip, row.cells)):
-            empty, pending = empty + pending, 0
-            yield row
-        else:
-            pending += 1
-    if empty:
-        notes.append(f"Skipped {counted(empty, 'empty row')} in {source}.")
+def no_rows(source: str) -> InputError:
+    return InputError(f"{source} has a header and no rows. Check that it is complete.")
+
+
+def no_header(source: str, line: int, number: str) -> InputError:
+    return InputError(
+        f"{source} seems to have no header: line {line} holds numbers such as {number!r}. "
+        "htseq-count and STAR write none. Add a row of names or, if these are the names, give "
+        f"{ref('id')}."
+    )
 
 
 def _head(rows: Iterator[Row]) -> list[Row]:
@@ -87,12 +96,16 @@ def _head(rows: Iterator[Row]) -> list[Row]:
 
 def _header_position(head: list[Row], expected: set[str]) -> int:
     """The first row that is about as full as the data, by choice one with an expected name."""
-    if head[0].cells[0].strip() in ("#1.2", "#1.3") and len(head) > 2:
-        return 2  # A GCT file gives its version, then its size.
+    for position, row in enumerate(head[:-2]):
+        if row.cells[0].strip() in GCT_VERSIONS:
+            return position + 2  # Its size comes between.
     plain = [row for row in head if not row.is_marked] or head
     usual = max(row.filled for row in plain[len(plain) // 2 :])
     full = [p for p, row in enumerate(head) if 2 * row.filled > usual]
     first = next((p for p in full if not head[p].is_marked), full[0])
+    while first > full[0] and not head[first - 1].is_marked:
+        first -= 1  # A row of data, with empty cells for its zeros.
+        full = sorted([*full, first])
     # A header may itself start with '#', as in '#OTU ID', if data comes straight after it.
     marked = first - 1 in full and _is_marked_header(head[first - 1], head[first], expected)
     for position in full[full.index(first) : full.index(first) + 3] if expected else ():
@@ -106,8 +119,8 @@ def _header_position(head: list[Row], expected: set[str]) -> int:
 def _is_name_and_value(cells: list[str]) -> bool:
     return (
         len(cells) == 2
-        and bool(_is_number(cells[1].strip()))
-        and not folded(cells[0]).endswith(("id", "gene", *ID_NAMES))
+        and bool(is_number(cells[1].strip()))
+        and not folded(cells[0]).endswith(("id", "gene", *SAMPLE_NAMES))
     )
 
 
@@ -118,20 +131,18 @@ def _is_marked_header(row: Row, below: Row, expected: set[str]) -> bool:
         return True
     return any(
         len(list(filter(test, below.cells))) > len(list(filter(test, row.cells)))
-        for test in (_is_number, _is_fraction)
+        for test in (is_number, is_fraction)
     )
 
 
 def _require_names(names: list[str], line: int, source: str, expected: Collection[str]) -> None:
     """Refuse a row of measurements as the header. Masses such as 101.07 can be names, though."""
-    measured = 2 * len(list(filter(_is_fraction, names))) >= len(names) or _is_name_and_value(names)
-    known = {*ID_NAMES, *map(folded, expected), ""}
-    if measured and known.isdisjoint(map(folded, names)):
-        raise InputError(
-            f"{source} seems to have no header: line {line} holds numbers such as "
-            f"{next(filter(_is_number, names))!r}. Add a row of names or, if these are the names, "
-            f"give {ref('id')}."
-        )
+    numbers = list(filter(is_number, names))
+    measured = 2 * len(list(filter(is_fraction, numbers))) >= len(names)
+    if not (measured or _is_name_and_value(names) or (numbers and names[0] == "N_unmapped")):
+        return
+    if {*SAMPLE_NAMES, *expected, ""}.isdisjoint(map(folded, names)):
+        raise no_header(source, line, numbers[0])
 
 
 def _lacks_first_name(header: Row, below: list[Row]) -> bool:
@@ -139,44 +150,3 @@ def _lacks_first_name(header: Row, below: list[Row]) -> bool:
     data = [row for row in below if not row.is_marked and row.filled > 1]
     longer = [row for row in data if len(row.cells) == len(header.cells) + 1]
     return 2 * len(longer) > len(data) and any(row.extent > header.extent for row in longer)
-
-
-def _data_rows(rows: Iterable[Row], names: list[str], source: str, notes: Notes) -> Iterator[Row]:
-    width, named = len(names), Row(0, names).extent
-    comments, spaces = 0, 0
-    held: list[Row] = []  # A footer, unless more data follows.
-    for row in rows:
-        if row.is_marked and (len(row.cells) < named or row.filled == 1):
-            comments += 1
-        elif _is_prose(row, named, spaces) or row.cells[0].strip(": ").lower() in _SUMMARIES:
-            held.append(row)
-        else:
-            for data in (*held, row):
-                yield _fitted(data, width, named, source)
-            held, spaces = [], row.cells[0].strip().count(" ")
-    if comments:
-        notes.append(f"Skipped {counted(comments, 'comment line')} below the header of {source}.")
-    if held:
-        notes.append(f"Skipped the footer of {source}, from line {held[0].line} on.")
-
-
-def _is_prose(row: Row, width: int, spaces_in_id: int) -> bool:
-    """Whether a row is nearly empty and starts with more words than the id above it."""
-    return (
-        row.cells[0].strip().count(" ") > spaces_in_id
-        and row.filled <= max(1, width // 2)
-        and not any(map(_is_fraction, row.cells))
-    )
-
-
-def _fitted(row: Row, width: int, named: int, source: str) -> Row:
-    """The row with `width` cells. Only empty cells past the last name may come or go."""
-    if len(row.cells) == width:
-        return row
-    if len(row.cells) < named or row.extent > width:
-        raise InputError(
-            f"In {source}, line {row.line} has {counted(len(row.cells), 'cell')}, and the header "
-            f"has {named:,}. Check for a file cut short, a stray quote or separator, "
-            f"or a wrong {ref('separator')}."
-        )
-    return Row(row.line, (row.cells + [""] * width)[:width])

@@ -1,108 +1,138 @@
-"""From a file's table to sample ids and columns, in either orientation."""
+"""From a file's table to sample ids and their values, in either orientation."""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
-from polars_tsp._checks import did_you_mean, listing
-from polars_tsp.errors import OptionError, ref
-from polars_tsp.io._columns import ROW_NAMES, guess_id, refuse_repeats, text_of, turn, without
+from polars_tsp._checks import listing
+from polars_tsp.errors import InputError, OptionError, ref
+from polars_tsp.io._features import turn
+from polars_tsp.io._id_column import find_id_column
 from polars_tsp.io._layout import Layout, Notes
-from polars_tsp.io._names import find_name, unknown_name
-from polars_tsp.io._typed import Table
+from polars_tsp.io._long import pivoted
+from polars_tsp.io._table import ROW_NAMES, Opened, Table, refuse_repeats, unknown_name
+from polars_tsp.io._values import Packed, Upright, Values
+from polars_tsp.study.ids import (
+    SAMPLE_NAMES,
+    names_a_person,
+)
+from polars_tsp.study.names import find_name, folded
 
 _DEFAULT_ID = "sample"
+_LONG_WIDTH = 40
 
 
-def refuse_other_orientation(table: Table, layout: Layout) -> None:
+class Samples(NamedTuple):
+    ids: pl.Series | None
+    values: Values
+
+
+def find_samples(opened: Opened, sheet: Table | None, layout: Layout, notes: Notes) -> Samples:
+    """The sample ids, and the other columns less the excluded ones."""
+    table, in_sheet = opened.table, [] if sheet is None else sheet.names
+    if not table.names or opened.by_position:
+        raise InputError(
+            f"{table.source} describes samples, but has no values. Give it as {ref('labels')}, "
+            "beside the table of values."
+        )
+    others = [*in_sheet, *(opened.annotations.names if opened.annotations else ())]
+    exclude = list(layout.exclude or ())
+    if opened.matrix is not None and opened.annotations is not None:
+        position = find_name(opened.annotations.names, layout.id) or 0
+        ids = opened.annotations.text(position).alias(opened.annotations.names[position])
+        refuse_repeats(ids, "cell names", table.source, ", as obs_names_make_unique does")
+        samples = Samples(ids, Packed(table, opened.matrix))
+    else:
+        kept, exclude = _excluding(Upright(table), exclude, notes)
+        if not kept.names:
+            raise OptionError(
+                f"{ref('exclude')} leaves no column of {table.source}. Exclude fewer."
+            )
+        samples = _oriented(opened, kept.table, sheet, layout, notes)
+    values, exclude = _excluding(samples.values, exclude, notes)
+    if unknown := [name for name in exclude if find_name(others, name) is None]:
+        raise unknown_name(table.source, unknown[0], "exclude", values.names)
+    return Samples(samples.ids, values)
+
+
+def _oriented(
+    opened: Opened, table: Table, sheet: Table | None, layout: Layout, notes: Notes
+) -> Samples:
+    in_rows = opened.features_in_rows
+    if in_rows is None and layout.features_in_rows:
+        named = [
+            p
+            for p, name in enumerate(table.names[:_LONG_WIDTH])
+            if folded(name) in SAMPLE_NAMES[:3]
+        ]
+        if named and (long := pivoted(table, named[0], layout, notes)):
+            return _split_ids(long, 0, layout, notes)
+    if in_rows is None and sheet is None:
+        _refuse_other_orientation(table, layout)
+    if not (layout.features_in_rows if in_rows is None else in_rows):
+        column = find_id_column(table, opened.key, sheet, layout)
+        # In a long table, the patients' names repeat.
+        people = [p for p, name in enumerate(table.names[:_LONG_WIDTH]) if names_a_person(name)]
+        key = people[0] if column is None and people and len(table.names) < 6 else column
+        if key is not None and (long := pivoted(table, key, layout, notes)):
+            return _split_ids(long, 0, layout, notes)
+        if layout.measure is not None:
+            raise OptionError(f"{ref('measure')} needs {ref('features_in_rows')} or a long table.")
+        return _split_ids(table, column, layout, notes)
+    in_sheet = [] if sheet is None else sheet.names
+    renames = find_name(table.names, layout.id) is None
+    if layout.id and renames and find_name([*in_sheet, _DEFAULT_ID], layout.id) is None:
+        raise unknown_name(table.source, layout.id, "id", [*table.names, *in_sheet])
+    known = {cell for p in range(len(in_sheet)) for cell in sheet.text(p)} if sheet else set()
+    turned = turn(replace(opened, table=table), layout, known - {""}, notes)
+    return Samples(pl.Series((renames and layout.id) or _DEFAULT_ID, turned.table.names), turned)
+
+
+def _refuse_other_orientation(table: Table, layout: Layout) -> None:
     """Name the cause when the target is a row where a column is expected, or the reverse."""
-    is_column = find_name(table.names, layout.target) is not None
+    position = find_name(table.names, layout.target)
+    is_column = position is not None
     if layout.target is None or is_column != layout.features_in_rows:
         return
-    if (
-        is_column
-        and find_name(table.names, layout.target) == 0
-        and len(table.names) > len(set(table.names))
-    ):
+    if position == 0 and len(table.names) > len(set(table.names)):
         raise OptionError(
             f"In {table.source}, the row of {layout.target!r} stands where the header should. "
             "Put the sample names first."
         )
-    is_row = find_name(table.text(0).to_list(), layout.target) is not None
-    if is_row != is_column:
-        found, remedy = ("row", "Set") if is_row else ("column", "Drop")
+    if (find_name(table.text(0).to_list(), layout.target) is not None) != is_column:
+        found, remedy = ("column", "Drop") if is_column else ("row", "Set")
         raise OptionError(
             f"The target {layout.target!r} is a {found} of {table.source}. "
             f"{remedy} {ref('features_in_rows')}."
         )
 
 
-def find_samples(
-    table: Table, in_sheet: list[str], layout: Layout, notes: Notes
-) -> tuple[pl.Series | None, Table]:
-    """The sample ids, and the other columns with samples in rows, less the excluded ones.
-
-    `in_sheet` holds the column names of the sample sheet, which `id` and `exclude` may also mean.
-    """
-    exclude = list(layout.exclude or ())
-    table, exclude = _excluding(table, exclude, notes)
-    if not table.names:
-        raise OptionError(f"{ref('exclude')} leaves no column of {table.source}. Exclude fewer.")
-    ids: pl.Series | None
-    if layout.features_in_rows:
-        renames = find_name(table.names, layout.id) is None
-        if layout.id and renames and find_name([*in_sheet, _DEFAULT_ID], layout.id) is None:
-            raise unknown_name(table.source, layout.id, "id", [*table.names, *in_sheet])
-        ids, table = turn(table, layout.id, notes)
-        ids = ids.alias((renames and layout.id) or _DEFAULT_ID)
-        table, exclude = _excluding(table, exclude, notes)
-        refuse_repeats(
-            table.names, "feature names", table.source, f", or choose others with {ref('id')}"
-        )
-    else:
-        refuse_repeats(table.names, "column names", table.source, f", or use {ref('exclude')}")
-        ids, table = _split_ids(table, in_sheet, layout, notes)
-    if unknown := [name for name in exclude if find_name(in_sheet, name) is None]:
-        raise unknown_name(table.source, unknown[0], "exclude", table.names)
-    return ids, table
-
-
-def _excluding(table: Table, exclude: list[str], notes: Notes) -> tuple[Table, list[str]]:
-    """The table less the excluded columns, and the names that it does not have."""
-    present = set(table.names)
+def _excluding(values: Values, exclude: list[str], notes: Notes) -> tuple[Values, list[str]]:
+    """The values less the excluded columns, and the names that they do not have."""
+    if not exclude:
+        return values, exclude
+    present = set(values.names)
     found = {name: name for name in exclude if name in present}
     for name in exclude:
-        if name not in present and (position := find_name(table.names, name)) is not None:
-            found[name] = table.names[position]
-    if found:
-        notes.append(f"Left out as asked: {listing(found.values())}.")
-    return without(table, set(found.values())), [name for name in exclude if name not in found]
+        if name not in present and (position := find_name(values.names, name)) is not None:
+            found[name] = values.names[position]
+    if unwanted := set(found.values()):
+        notes.add(f"Left out as asked: {listing(found.values())}.")
+        values = values.select([p for p, name in enumerate(values.names) if name not in unwanted])
+    return values, [name for name in exclude if name not in found]
 
 
-def _split_ids(
-    table: Table, in_sheet: list[str], layout: Layout, notes: Notes
-) -> tuple[pl.Series | None, Table]:
-    column = _id_column(table, in_sheet, layout)
+def _split_ids(table: Table, position: int | None, layout: Layout, notes: Notes) -> Samples:
+    column = None if position is None else table.names[position]
     if ROW_NAMES in table.names and column != ROW_NAMES:
-        notes.append(f"Left out the row names or numbers of {table.source}.")
-    if column is None:
-        return None, without(table, {ROW_NAMES})
-    ids = text_of(table, column).alias(layout.id or column or _DEFAULT_ID)
-    refuse_repeats(
-        ids, f"sample ids in {ids.name!r}", table.source, f", or choose others with {ref('id')}"
-    )
-    notes.append(f"Sample ids are in {ids.name!r}.")
-    return ids, without(table, {column, ROW_NAMES})
-
-
-def _id_column(table: Table, in_sheet: list[str], layout: Layout) -> str | None:
-    names = table.names
-    if (given := find_name(names, layout.id)) is not None:
-        return names[given]
-    if layout.id is not None and find_name(in_sheet, layout.id) is None:
-        if ROW_NAMES in names and not did_you_mean(layout.id, names):
-            return ROW_NAMES
-        raise unknown_name(table.source, layout.id, "id", names)
-    roles = (find_name(names, layout.target), find_name(names, layout.strata))
-    taken = {names[position] for position in roles if position is not None}
-    guess = guess_id(table, taken)
-    shared = [name for name in names[:1] if name and name in in_sheet and name not in taken]
-    return shared[0] if guess is None and shared else guess
+        notes.add(f"Left out the row names or numbers of {table.source}.")
+    if position is None:
+        return Samples(None, Upright(table.without({ROW_NAMES})))
+    ids = table.text(position).alias(layout.id or column or _DEFAULT_ID)
+    if ids.alias("").n_unique() < ids.len():
+        remedy = f", or choose others with {ref('id')}"
+        refuse_repeats(ids, f"sample ids in {ids.name!r}", table.source, remedy)
+    notes.add(f"Sample ids are in {ids.name!r}.")
+    rest = [p for p, name in enumerate(table.names) if p != position and name != ROW_NAMES]
+    return Samples(ids, Upright(table.select(rest)))

@@ -7,8 +7,10 @@ from typing import Self
 import polars as pl
 
 from polars_tsp.errors import InputError, ref
-from polars_tsp.study.columns import Features, choose_features
+from polars_tsp.study.columns import Features, choose_features, column_names
+from polars_tsp.study.foreign import with_plain_types
 from polars_tsp.study.frames import Frame, collect
+from polars_tsp.study.matrices import feature_schema, is_packed, unpacked
 from polars_tsp.study.options import Roles
 from polars_tsp.study.target import Target, read_target
 
@@ -25,14 +27,28 @@ class Cast:
     def of(
         cls, frame: Frame, roles: Roles, *, reserved: Collection[str] = (), categories: bool = False
     ) -> Self:
-        """`reserved` columns are no features. With `categories`, nominal columns can be."""
-        table, name, sources = with_target(collect(frame), roles.target)
-        target = read_target(table, name, roles.task)
+        """`reserved` columns are no features. With `categories`, nominal columns can be.
+
+        Without, a matrix stays packed.
+        """
+        table = collect(frame, roles.layer, packed=True)
+        table, name, sources = with_target(table, roles.target)
         taken = {name, *sources, *reserved}
+        table = with_plain_types(table, taken)
+        target = read_target(table, name, roles.task)
+        if not is_packed(table):
+            features = choose_features(
+                table, roles.features, exclude=roles.exclude, reserved=taken, categories=categories
+            )
+            return cls(table, target, features)
+        # What describes the cells is never a feature, but may be excluded.
+        genes = feature_schema(table)
+        known = dict.fromkeys(table.columns, pl.Binary()) | genes
+        exclude = [each for each in column_names(known, roles.exclude, "exclude") if each in genes]
         features = choose_features(
-            table, roles.features, exclude=roles.exclude, reserved=taken, categories=categories
+            pl.LazyFrame(schema=genes), roles.features, exclude=exclude, reserved=taken
         )
-        return cls(table, target, features)
+        return cls(unpacked(table, taken) if categories else table, target, features)
 
 
 def with_target(table: pl.DataFrame, target: str | pl.Expr) -> tuple[pl.DataFrame, str, list[str]]:

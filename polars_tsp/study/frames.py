@@ -1,7 +1,7 @@
 """Frames, and the values of their columns."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -9,23 +9,29 @@ from numpy.typing import NDArray
 
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError
+from polars_tsp.study.foreign import from_foreign
+from polars_tsp.study.matrices import Matrix, dense, matrix_of, unpacked
 
 Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
 Schema: TypeAlias = Mapping[str, pl.DataType]
 
 
-def collect(frame: Frame) -> pl.DataFrame:
-    """The frame in memory, with at least one row."""
+def collect(frame: Any, layer: str | None = None, *, packed: bool = False) -> pl.DataFrame:
+    """A polars or pandas frame, an Arrow table or AnnData, in memory and with at least one row.
+
+    Only if `packed` may it hold a matrix in place of the features' columns.
+    """
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        kind = f"{type(frame).__module__.split('.')[0]}.{type(frame).__name__}"
-        raise InputError(
-            f"Expected a polars DataFrame or LazyFrame, not {kind.removeprefix('builtins.')}. "
-            "Convert it with polars.DataFrame(...)."
-        )
+        frame = from_foreign(frame, layer)
     table = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
     if table.height == 0:
         raise InputError("The table has no rows. Check the file and any filter before this call.")
-    return table
+    return table if packed else unpacked(table)
+
+
+def from_matrix(values: Any, names: list[str]) -> pl.DataFrame:
+    """A frame that holds a numpy or sparse matrix, packed."""
+    return Matrix.of(values, names).packed().to_frame()
 
 
 def is_nominal(dtype: pl.DataType) -> bool:
@@ -39,6 +45,8 @@ def numeric_matrix(table: pl.DataFrame, names: list[str]) -> NDArray[np.float64]
         f"A table of {table.height:,} × {len(names):,}",
         "Use fewer rows or features, or a larger machine.",
     )
+    if (matrix := matrix_of(table)) is not None:
+        return dense(matrix.named(names).values)
     columns = table[names]
     if not {type(dtype) for dtype in columns.dtypes} <= {pl.Float64, pl.Int64}:
         columns = pl.DataFrame({column.name: column.cast(pl.Float64) for column in columns})

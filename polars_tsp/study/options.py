@@ -12,7 +12,7 @@ from polars_tsp._rng import Seeded
 from polars_tsp.study.columns import Columns
 from polars_tsp.study.target import Task
 
-Depth: TypeAlias = Literal["check", "thin", "keep"]
+Depth: TypeAlias = Literal["auto", "check", "thin", "keep"]
 
 
 def columns_option(help: str) -> Any:
@@ -49,6 +49,7 @@ class Roles(Options):
     _: KW_ONLY
     exclude: Columns = columns_option("Columns to leave out.")
     task: Task | None = option(None, "How to read a target whose values leave it open.")
+    layer: str | None = option(None, "The layer of AnnData to use in place of X.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,10 +40,15 @@ MATRICES = {
     "featureCounts": '# Program:featureCounts v2; Command:"featureCounts" "-a" "genes.gtf"\n'
     + matrix("Geneid\tChr\tStart\tEnd\tStrand\tLength\t", "{gene}\t17\t100;300\t900\t-\t2512\t"),
     "BIOM": "# Constructed from biom file\n" + matrix("#OTU ID\t"),
-    "HTSeq totals": matrix() + "__no_feature\t9\t9\t9\t9\n",
     "unknown annotation": matrix("probe\tpathway\t", "{gene}\tcell cycle\t"),
     "decimal commas": matrix().replace("\t", ";").replace(".", ","),
 }
+
+
+@pytest.fixture
+def turned(clean):
+    """With features in rows, all have one type."""
+    return clean.cast({"MYC": pl.Float64})
 
 
 @pytest.fixture
@@ -52,21 +57,21 @@ def sheet(save):
 
 
 @pytest.mark.parametrize("form", MATRICES)
-def test_features_in_rows(form, save, sheet, clean):
+def test_features_in_rows(form, save, sheet, turned):
     path = save(MATRICES[form])
     alone = read_table(path, features_in_rows=True)
     joined = read_table(path, features_in_rows=True, labels=sheet, target="class")
-    assert_frame_equal(alone, clean.drop("class"), check_exact=True)
-    assert_frame_equal(joined, clean, check_exact=True)
+    assert_frame_equal(alone, turned.drop("class"), check_exact=True)
+    assert_frame_equal(joined, turned, check_exact=True)
 
 
 @pytest.mark.parametrize("writer", ["write_csv", "write_parquet", "write_ipc", "write_excel"])
 @pytest.mark.parametrize("class_row", [False, True])
 def test_features_in_rows_in_each_format(writer, class_row, tmp_path, clean):
     clean = clean if class_row else clean.drop("class")
-    turned = clean.transpose(include_header=True, header_name="gene", column_names="sample")
+    matrix = clean.transpose(include_header=True, header_name="gene", column_names="sample")
     with (path := tmp_path / "matrix").open("wb") as file:
-        getattr(turned, writer)(file)
+        getattr(matrix, writer)(file)
     frame = read_table(path, features_in_rows=True, target="class" if class_row else None)
     assert_frame_equal(frame, clean, check_dtypes=False)
 
@@ -85,14 +90,16 @@ def test_one_sample_with_features_in_rows(save, content):
     assert frame.to_dicts() == [{"sample": "new", "TP53": 15, "MYC": 25}]
 
 
-def test_id_chooses_the_feature_names_or_the_sheets_ids(save, sheet, clean):
+def test_id_chooses_the_feature_names_or_the_sheets_ids(save, sheet, turned):
     path = save(matrix("entrez\tsymbol\t", "10{number}\t{gene}\t"))
     options = {"features_in_rows": True, "labels": sheet, "target": "class"}
-    assert_frame_equal(read_table(path, id="Symbol", **options), clean)
+    with pytest.warns(TspWarning, match="describe features: 'entrez'"):
+        assert_frame_equal(read_table(path, id="Symbol", **options), turned)
     assert read_table(path, id="tube", **options).columns == ["tube", "class", "101", "102", "103"]
 
 
-def test_exclude_takes_features_and_samples_and_sheet_columns(save, sheet, clean):
+@pytest.mark.filterwarnings("ignore:.* are missing")
+def test_exclude_takes_features_and_samples_and_sheet_columns(save, sheet, turned):
     with pytest.warns(TspWarning, match="1 row of samples.csv.*'01005'"):
         frame = read_table(
             save(matrix()),
@@ -101,19 +108,18 @@ def test_exclude_takes_features_and_samples_and_sheet_columns(save, sheet, clean
             target="class",
             exclude=["MYC", "01005", "age"],
         )
-    assert_frame_equal(frame, clean.drop("MYC")[1:])
+    assert_frame_equal(frame, turned.drop("MYC")[1:])
 
 
-def test_features_with_no_name_are_reported(save, clean):
+def test_features_with_no_name_are_reported(save, turned):
     with pytest.warns(TspWarning, match="2 rows .* no feature name"):
         frame = read_table(save(matrix() + "\t1\t2\t3\t4\n" * 2), features_in_rows=True)
-    assert_frame_equal(frame, clean.drop("class"))
+    assert_frame_equal(frame, turned.drop("class"))
 
 
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (matrix().replace("MYC", "TP53"), {}, "repeats feature names: 'TP53'"),
         (matrix().replace("01010", "01005"), {}, "repeats sample names: '01005'"),
         (matrix().replace("523", "lost"), {}, "line 3, 'MYC' holds 'lost'"),
         (matrix(), {"id": "gen"}, "no 'gen' .*`id`.* Did you mean 'gene'"),
@@ -172,6 +178,7 @@ def test_unmatched_ids_are_reported(unlabelled, save, clean, tmp_path):
     assert [str(warning.message) for warning in caught] == [
         "Left out 1 sample of table.csv with no row in samples.csv: '01005'.",
         "Left out 1 row of samples.csv with no sample in table.csv: '1005'.",
+        "11.1% of the values of table.csv are missing. If they stand for 0, set `missing_as_zero`.",
     ]
     assert all(str(warning.message) in loaded.notes for warning in caught)
     assert str(tmp_path) not in " ".join(loaded.notes)

@@ -21,11 +21,12 @@ def test_a_row_counter_beside_numeric_ids_is_ambiguous(save):
 
 
 @pytest.mark.parametrize("numbers", [["24.1", "25.7", "31.2"], ["7", "12", "30"]])
-def test_a_gene_that_is_mostly_undetermined_is_not_dropped(save, numbers):
-    cells = [*numbers, *["Undetermined"] * 7]
-    text = "sample,A,B\n" + "".join(f"s{row},{cell},1.5\n" for row, cell in enumerate(cells))
-    with pytest.raises(InputError, match="line 5, 'A' holds 'Undetermined'"):
-        read_table(save(text))
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_gene_that_is_mostly_words_is_not_dropped(tmp_path, numbers, suffix):
+    table = pl.DataFrame({"sample": list("abcdefghij"), "A": [*numbers, *["low"] * 7], "B": 1.5})
+    write_table(table, path := tmp_path / f"table.{suffix}")
+    with pytest.raises(InputError, match=r"(line 5|row 4), 'A' holds 'low'.*`missing`"):
+        read_table(path)
 
 
 @pytest.mark.parametrize("name", ["Patient No.", "Mouse", "Animal", "No.", "Tube no.", "Case #"])
@@ -35,7 +36,10 @@ def test_numbered_subjects_are_no_gene(save, name):
 
 
 def test_stars_totals_are_no_genes(save):
-    table = read_table(save(GENES + "N_noFeature,7,7,8,8\n"), features_in_rows=True)
+    with pytest.warns(TspWarning, match="unassigned reads: 'N_noFeature', '__ambiguous'"):
+        table = read_table(
+            save(GENES + "N_noFeature,7,7,8,8\n__ambiguous,1,1,1,1\n"), features_in_rows=True
+        )
     assert table.columns == ["sample", "A", "B"]
 
 

@@ -27,7 +27,6 @@ BAD_FILES = {
     "cut Parquet": (b"PAR1 and no more", "cannot be read as Parquet"),
     "cut Arrow": (b"ARROW1 and no more", "cannot be read as Arrow"),
     "cut workbook": (b"PK\3\4 and no more", "damaged"),
-    "repeated gene": (GOOD.replace(",b", ", a"), "repeats column names: 'a'"),
     "repeated sample": (GOOD.replace("s3", "s1"), "repeats sample ids in 'sample': 's1'"),
     "spoilt gene": ("Title\n\n" + GOOD.replace("2.5", "<0.1"), "line 5, 'a' holds '<0.1'"),
     "spoilt first gene": ("a,b\n1,2\nlost,3\n5,6\n", "line 3, 'a' holds 'lost'"),
@@ -98,7 +97,7 @@ def test_paths_that_are_no_local_file(tmp_path):
         ({"features_in_rows": "yes"}, "True or False"),
         ({"separator": "::"}, "one character"),
         ({"decimal": ";"}, "decimal must be one of"),
-        ({"sheet": "Data"}, "no xlsx workbook"),
+        ({"sheet": "Data"}, "no xlsx file"),
     ],
 )
 def test_bad_option(save, options, message):
@@ -114,12 +113,12 @@ def test_excel_without_the_extra(tmp_path, clean, monkeypatch):
 
 
 @pytest.mark.parametrize("pack", [bytes, lambda data: gzip.compress(data, 0)])
-def test_text_too_large_is_refused_before_its_end(save, monkeypatch, pack):
+def test_text_too_large_is_refused_before_it_is_parsed(save, monkeypatch, pack):
     header = ",".join(f"g{i}" for i in range(1_000)) + "\n"
     rows = (",".join("1" * 1_000) + "\n") * 20_000
     path = save(pack((header + rows + "cut\n").encode()))
     monkeypatch.setattr(_limits, "free_memory", lambda: 200e6)
-    with pytest.raises(LimitError, match=r"Reading table.csv needs about 0\.4\d GB"):
+    with pytest.raises(LimitError, match=r"Reading table.csv needs about 0\.5\d GB"):
         read_table(path)
 
 

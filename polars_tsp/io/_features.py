@@ -1,0 +1,158 @@
+"""Features in rows: which column names them, and which columns are samples."""
+
+import re
+from collections.abc import Collection
+from itertools import takewhile
+
+import numpy as np
+import polars as pl
+
+from polars_tsp._checks import counted, listing
+from polars_tsp.errors import InputError, ref
+from polars_tsp.io._layout import Layout, Notes
+from polars_tsp.io._measures import one_measure
+from polars_tsp.io._numbers import is_number
+from polars_tsp.io._rows import UNASSIGNED, no_header
+from polars_tsp.io._table import ROW_NAMES, Opened, Table, refuse_repeats
+from polars_tsp.io._values import Turned
+from polars_tsp.study.ids import counts_rows, looks_like_ids
+from polars_tsp.study.names import find_name, folded
+from polars_tsp.study.words import as_labels
+
+# These are matched against folded names.
+_NAMES_FEATURES = re.compile(
+    r"\D*(ids?|names?|symbols?)|idref|entrez(gene)?|accession"
+    r"|(gene|probe(set)?|feature|otu|asv|taxon|protein|transcript|mirna|metabolite|compound)s?"
+)
+_DESCRIBES = re.compile(
+    r"chr|chrom|chromosome(name)?|strand|description|\D*(length|biotype)|genetype|score|gweight"
+    r"|(gene|tx|transcript|chrom)(start|end|stop)\D*|(start|end)position|gccontent|mol\D*weight\D*"
+    r"|basemean|log2?(fc|foldchange)|lfcse|aveexpr|padj|fdr|(adj)?[pq]val(ue)?|m/z|retentiontime"
+)
+_DESCRIBES_A_LOCUS = re.compile(r"start|end|stop|width|gc")
+
+
+def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -> Turned:
+    """The samples' columns. A sample sheet that has `known` names vouches for those as samples."""
+    table = opened.table
+    if not opened.measured:
+        wordy = table.wordy()
+        key = _key(table, find_name(table.names, layout.id or opened.key), wordy)
+        _require_header(table, key, wordy, layout, known)
+    if not opened.measured or (layout.measure and opened.annotations):
+        table = one_measure(table, 0 if opened.measured else key, layout.measure, notes)
+    names = table.text(0)
+    samples = table.select(range(1, len(table.names)))
+    if not opened.measured and layout.measure is None:
+        samples = _samples(samples, table.names[0], names, layout.target, known, notes)
+    if not samples.names:
+        raise InputError(
+            f"{table.source} has no column of numbers. Check {ref('features_in_rows')}."
+        )
+    refuse_repeats(samples.names, "sample names", table.source)
+    notes.add(f"Features are in rows, named by {table.names[0] or 'the row names'!r}.")
+    rows = _named_rows(names, table, notes)
+    return Turned(samples, (names if len(rows) == len(names) else names[rows]).to_list(), rows)
+
+
+def _key(table: Table, given: int | None, wordy: list[bool]) -> int:
+    """The position of the feature names: the first column, unless it cannot hold them."""
+    if given is not None:
+        return given
+    first, text = table.names[0], table.text(0)
+    others = [p for p in range(1, len(wordy)) if wordy[p] or _is_key_name(table.names[p])]
+    if wordy[0] or (first and _is_key_name(first)):
+        # NanoString starts with each probe's class.
+        is_kind = others[:1] == [1] and (
+            folded(first).endswith(("class", "type")) or 2 * text.n_unique() <= text.len()
+        )
+        return 1 if is_kind and table.text(1).n_unique() > text.n_unique() else 0
+    measured = text.str.contains(r"^-?\d+[.,]\d+$").any() and not looks_like_ids(text)
+    if others and (measured or counts_rows(text)):
+        return others[0]
+    if measured or (others and first != ROW_NAMES and not looks_like_ids(text)):
+        raise InputError(
+            f"The first column of {table.source}, {first!r}, holds numbers that may be a sample's. "
+            f"Give the column of feature names as {ref('id')}."
+        )
+    return 0
+
+
+def _is_key_name(name: str) -> bool:
+    return bool(_NAMES_FEATURES.fullmatch(folded(name)))
+
+
+def _require_header(
+    table: Table, key: int, wordy: list[bool], layout: Layout, known: Collection[str]
+) -> None:
+    """Refuse the first gene's counts as the samples' names."""
+    names = [name for p, name in enumerate(table.names) if p != key and not wordy[p]]
+    if not names or not all(map(is_number, names)) or all(name in known for name in names):
+        return
+    is_named = table.names[key] == ROW_NAMES or _is_key_name(table.names[key])
+    if not is_named and find_name(table.names, layout.id) is None:
+        raise no_header(table.source, table.lines[0] - 1, names[0])
+
+
+def _samples(
+    table: Table,
+    key: str,
+    features: pl.Series,
+    target: str | None,
+    known: Collection[str],
+    notes: Notes,
+) -> Table:
+    """The table without the columns that describe features, which stand around the samples."""
+    names, wordy = table.names, dict(zip(table.names, table.wordy(), strict=True))
+    row = None if known or target is None else find_name(features.to_list(), target)
+    labels = [None] * len(names) if row is None else as_labels(table.row(row)).to_list()
+    vouched = {name for name, label in zip(names, labels, strict=True) if label or name in known}
+    are_numbered = bool(vouched) and all(re.search(r"\d", name) for name in vouched)
+    has_loci = any(re.match("chr|seqname|length", folded(name)) for name in names)
+
+    def describes(name: str) -> bool:
+        if name == ROW_NAMES or wordy[name] or name in vouched:
+            return name == ROW_NAMES or wordy[name]
+        return bool(
+            _DESCRIBES.fullmatch(folded(name))
+            or (has_loci and _DESCRIBES_A_LOCUS.fullmatch(folded(name)))
+            or (_is_key_name(name) and (len(name) > 4 or folded(name) in ("id", "name", "gene")))
+            or (row is not None and are_numbered and not re.search(r"\d", name))
+        )
+
+    around = dict.fromkeys([*takewhile(describes, names), *takewhile(describes, names[::-1])])
+    among = [name for name in names if wordy[name] and name not in around]
+    text = [name for name in around if name and name not in vouched and _lacks_numbers(table, name)]
+    if text:
+        notes.add(f"Left out columns that describe features, not samples: {listing(text)}.")
+    if failed := among + [name for name in around if name in vouched]:
+        notes.warn(f"Left out samples of {table.source} that hold no numbers: {listing(failed)}.")
+    if numeric := [name for name in around if name and name not in (*text, *failed)]:
+        notes.warn(
+            f"Left out columns of {table.source} that seem to describe features: "
+            f"{listing(numeric)}. If one is a sample, give it a label."
+        )
+    if key == ROW_NAMES and text and features.str.contains(r"^\d+$").all():
+        notes.warn(
+            f"The features of {table.source} are named by its row names, "
+            f"{listing(features, most=3)}. If those are only row numbers, give a column such as "
+            f"{text[0]!r} as {ref('id')}."
+        )
+    return table.without({*around, *among})
+
+
+def _lacks_numbers(table: Table, name: str) -> bool:
+    return not any(map(is_number, table.text_of(name).head(50)))
+
+
+def _named_rows(names: pl.Series, table: Table, notes: Notes) -> np.ndarray:
+    nameless = names.is_in(["", "NA", "N/A", "#N/A", "NaN", "nan", "<NA>", "-", "--", "---", "?"])
+    if nameless.all():
+        raise InputError(
+            f"{table.source} has no feature names in {table.names[0]!r}. Give {ref('id')}."
+        )
+    if n_nameless := int(nameless.sum()):
+        notes.warn(f"Left out {counted(n_nameless, 'row')} of {table.source} with no feature name.")
+    if (totals := names.str.contains(f"^({UNASSIGNED})$")).any():
+        notes.warn(f"Left out the counts of unassigned reads: {listing(names.filter(totals))}.")
+    return np.flatnonzero(~(nameless | totals).to_numpy())

@@ -1,0 +1,88 @@
+"""Long tables, with a row for each sample and gene."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from polars_tsp._checks import counted, listing
+from polars_tsp._limits import require_memory
+from polars_tsp.errors import InputError, ref
+from polars_tsp.io._cells import SMALLER
+from polars_tsp.io._layout import Layout, Notes
+from polars_tsp.io._table import Table, framed, unknown_name
+from polars_tsp.study.ids import is_id_name
+from polars_tsp.study.names import find_name
+
+_MOST_COLUMNS = 40
+
+
+def pivoted(table: Table, id: int, layout: Layout, notes: Notes) -> Table | None:
+    """The table with a row a sample and the ids first, if it is long."""
+    ids = table.text(id)
+    n_samples = ids.n_unique()
+    if len(table.names) > _MOST_COLUMNS or 3 * n_samples > 2 * table.height:
+        return None
+    cells = framed([table.text(p) for p in range(len(table.names))])
+    n_pairs = [cells.n_unique({str(id), column}) for column in cells.columns]
+    varying = [p for p, n in enumerate(n_pairs) if n > n_samples]
+    wordy = table.wordy()
+    values = [p for p in varying if not wordy[p] and table.names[p]]
+    if layout.measure is not None:
+        if (measure := find_name(table.names, layout.measure)) is None:
+            raise unknown_name(table.source, layout.measure, "measure", table.names)
+        values = [measure]
+    # Each gene is in most samples, unlike a well or a remark.
+    crossed = [
+        p
+        for p in varying
+        if (wordy[p] or is_id_name(table.names[p]))
+        and n_pairs[p] >= max(min(2, n_samples), n_samples / 4) * cells[str(p)].n_unique()
+    ]
+    genes = [p for p in crossed if n_pairs[p] == table.height]
+    values = [p for p in values if p not in genes]
+    if not crossed or not values:
+        return None
+    if len(genes) != 1 or len(values) != 1:
+        raise _unclear(table, id, genes, values, crossed)
+    gene, value = genes[0], values[0]
+    notes.warn(
+        f"Read {table.source} as a long table: {table.names[value]!r} for each "
+        f"{table.names[id]!r} and {table.names[gene]!r}."
+    )
+    first = ids.is_first_distinct().arg_true().to_numpy()
+    kept = table.select([id, *(p for p in range(len(wordy)) if p != id and p not in varying)])
+    kept = kept.take(first)
+    names = table.text(gene)
+    distinct = names.unique(maintain_order=True)
+    require_memory(24 * n_samples * len(distinct), f"Turning {table.source}", SMALLER)
+    source_rows = np.full((len(distinct), n_samples), np.nan)
+    source_rows[_codes(names), _codes(ids)] = np.arange(table.height)
+    spread = table.columns[value].gather(
+        pl.Series(source_rows.ravel(), nan_to_null=True).cast(pl.UInt32)
+    )
+    columns = [spread.slice(start, n_samples) for start in range(0, spread.len(), n_samples)]
+    return replace(kept, names=[*kept.names, *distinct], columns=[*kept.columns, *columns])
+
+
+def _codes(text: pl.Series) -> np.ndarray:
+    return text.cast(pl.Enum(text.unique(maintain_order=True))).to_physical().to_numpy()
+
+
+def _unclear(
+    table: Table, id: int, genes: list[int], values: list[int], crossed: list[int]
+) -> InputError:
+    def named(positions: list[int]) -> str:
+        return listing(table.names[p] for p in positions)
+
+    if not genes:
+        remedy = f"A sample has several rows for one {named(crossed[:1])}: merge those first."
+    elif len(genes) > 1:
+        remedy = f"Any of {named(genes)} could name the genes: {ref('exclude')} the others."
+    else:
+        remedy = f"Any of {named(values)} could be the values: choose with {ref('measure')}."
+    return InputError(
+        f"{table.source} is a long table, with {counted(table.height, 'row')} that repeat the "
+        f"ids in {table.names[id]!r}. {remedy} Or, if each row is a sample, give another "
+        f"{ref('id')}."
+    )

@@ -1,0 +1,49 @@
+"""GSEA's class file: one label for each sample, by position."""
+
+import re
+
+from polars_tsp._checks import listing
+from polars_tsp.errors import InputError
+from polars_tsp.io._layout import Notes
+from polars_tsp.io._table import Opened, Table
+
+is_cls = re.compile(rb"\s*(\d+[ \t]+\d+[ \t]+1\s*\n\s*#|#numeric\s*\n\s*#)").match
+
+
+def read_cls(data: bytes, source: str, notes: Notes) -> Opened:
+    first, second, *rest = (line.strip() for line in data.decode().split("\n") if line.strip())
+    if first == "#numeric":
+        profiles = (part.partition("\n") for part in "\n".join([second, *rest]).split("#")[1:])
+        columns = {name.strip(): values.split() for name, _, values in profiles}
+        if len({len(values) for values in columns.values()} - {0}) != 1 or [] in columns.values():
+            raise InputError(f"The profiles of {source} are empty or differ in length. Fix them.")
+        return Opened(Table.of(source, columns), by_position=True)
+    n_samples, n_classes = map(int, first.split()[:2])
+    names, labels = second[1:].split(), " ".join(rest).split()
+    if len(names) != n_classes:
+        names = [name.strip() for name in second[1:].strip().split("\t")]
+    used = list(dict.fromkeys(labels))
+    if not labels or len(labels) != n_samples or not len(used) <= len(names) == n_classes:
+        raise InputError(
+            f"{source} declares {n_samples:,} samples and {n_classes:,} classes, but has "
+            f"{len(labels):,} labels, {len(used):,} of them distinct, and {len(names):,} class "
+            "names. It may be cut short: copy it again, or fix line 1."
+        )
+    if not set(used) <= set(names):
+        meaning = _meaning(used, names, source, notes)
+        labels = [meaning[label] for label in labels]
+    return Opened(Table.of(source, {"class": labels}), by_position=True)
+
+
+def _meaning(used: list[str], names: list[str], source: str, notes: Notes) -> dict[str, str]:
+    """GSEA gives the names to the labels in the order in which those first appear."""
+    by_number = {str(number): name for number, name in enumerate(names)}
+    if len(used) < len(names) and set(used) <= set(by_number):
+        return by_number
+    meaning = dict(zip(used, names, strict=False))
+    if used != sorted(used, key=lambda label: (len(label), label)):
+        notes.warn(
+            f"Read the labels {listing(used)} of {source} as {listing(names)}: in the order of "
+            "their first use, as GSEA does. If that is wrong, write the names as the labels."
+        )
+    return meaning

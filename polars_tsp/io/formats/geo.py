@@ -1,0 +1,100 @@
+"""GEO's series matrix, and its SOFT files of a DataSet or a platform."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from polars_tsp.errors import InputError
+from polars_tsp.io._layout import Layout, Notes
+from polars_tsp.io._table import Opened, Table
+from polars_tsp.io.formats.text import long_cells, read_text, split_rows
+
+is_series_matrix = re.compile(rb'\s*"?!(Series_|Sample_|series_matrix_table_begin)').match
+is_soft = re.compile(rb"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE|Annotation)\b").match
+
+_ONE_SAMPLE = re.compile(r"^#(.+?) = Value for ", re.MULTILINE)
+_OWN_FIELDS = ("title", "source_name_ch1", "description", "platform_id", "organism_ch1")
+
+
+def read_series_matrix(data: bytes, source: str, layout: Layout, notes: Notes) -> Opened:
+    top, values = _split(data, b"series_matrix", source)
+    lines = b"\n".join(re.findall(rb'^"?!Sample_.*', top, re.MULTILINE))
+    separator = layout.separator or next((m for m in "\t;," if m.encode() in lines), "\t")
+    with long_cells():
+        rows = [row.cells for row in split_rows(lines, separator, source)]
+    fields = [(name.removeprefix("!Sample_"), cells) for name, *cells in rows]
+    ids = list(filter(None, dict(fields).get("geo_accession", [])))
+    annotations = _described(source, ids, _characteristics(fields, ids)) if ids else None
+    if values.strip().count(b"\n") == 0:
+        if annotations is None:
+            raise InputError(f"{source} has neither values nor samples. Download it again.")
+        return Opened(annotations.select([]), annotations=annotations)
+    return _opened(read_text(values, source, layout, notes)[0], annotations)
+
+
+def read_soft(data: bytes, source: str, layout: Layout, notes: Notes) -> Opened:
+    if b"!dataset_table_begin" not in data:
+        if b"!platform_table_begin" not in data or b"^SAMPLE" in data:
+            raise InputError(
+                f"{source} is a SOFT file with no DataSet table: it is cut short, or the file of "
+                "a series. For a series, download its series matrix."
+            )
+        return Opened(read_text(_split(data, b"platform", source)[1], source, layout, notes)[0])
+    top, values = _split(data, b"dataset", source)
+    table = read_text(values, source, replace(layout, separator="\t"), notes)[0]
+    subsets: dict[str, dict[str, str]] = defaultdict(dict)
+    for entry in top.decode().split("^SUBSET")[1:]:
+        about = dict(re.findall(r"^!subset_(\w+) *= *(.*?)\s*$", entry, re.MULTILINE))
+        for sample in filter(None, about.get("sample_id", "").split(",")):
+            subsets[about.get("type", "subset")][sample.strip()] = about.get("description", "")
+    ids = _ONE_SAMPLE.findall(top.decode()) or table.names[2:]
+    key = layout.id if layout.id in table.names else table.names[0]
+    table = table.without(set(table.names) - {key, *ids})
+    table = table.select(sorted(range(len(table.names)), key=lambda p: table.names[p] != key))
+    return _opened(table, _described(source, ids, subsets) if subsets and ids else None)
+
+
+def _split(data: bytes, kind: bytes, source: str) -> tuple[bytes, bytes]:
+    """What comes before the table, and the table with its lines where they were."""
+    top, begun, rest = data.partition(b"!%b_table_begin" % kind)
+    values, ended, _ = rest.partition(b"!%b_table_end" % kind)
+    if begun and not ended:
+        raise InputError(
+            f"{source} is cut short: it lacks the line !{kind.decode()}_table_end. "
+            "Download it again."
+        )
+    values = values[values.find(b"\n") : values.rfind(b"\n")]
+    return top, b"\n" * top.count(b"\n") + values
+
+
+def _characteristics(
+    fields: list[tuple[str, list[str]]], ids: list[str]
+) -> dict[str, dict[str, str]]:
+    """Each sample's value for each key. A key can be on any line, as samples differ in theirs."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for field, cells in fields:
+        for sample, cell in zip(ids, cells, strict=False):
+            key, colon, value = cell.partition(":")
+            if field.startswith("characteristics") and cell:
+                name = key.strip() + ":ch2" * field.endswith("ch2") if colon else field
+                found[name].setdefault(sample, value if colon else cell)
+            elif field in _OWN_FIELDS:
+                found[field].setdefault(sample, cell)
+    return found
+
+
+def _described(source: str, ids: list[str], fields: dict[str, dict[str, str]]) -> Table:
+    columns = {name: [values.get(id, "") for id in ids] for name, values in fields.items()}
+    return Table.of(source, {"geo_accession": ids} | columns)
+
+
+def _opened(table: Table, annotations: Table | None) -> Opened:
+    table = table.without({""}) if table.names[0] else table
+    if annotations is not None:
+        row_of = {sample: row for row, sample in enumerate(annotations.text(0))}
+        known = all(name in row_of for name in table.names[1:])
+        if not known and len(table.names) - 1 != annotations.height:
+            raise InputError(f"{table.source} describes other samples than its table has. Fix it.")
+        if known:
+            annotations = annotations.take([row_of[name] for name in table.names[1:]])
+    return Opened(table, table.names[0], True, measured=True, annotations=annotations)

@@ -1,0 +1,44 @@
+"""AnnData's file. Only the values, `obs` and `var` are read of all that it may hold."""
+
+import warnings
+from pathlib import Path
+
+from polars_tsp._limits import require_memory
+from polars_tsp.errors import InputError, TspError
+from polars_tsp.io._cells import SMALLER
+from polars_tsp.io._layout import Layout
+from polars_tsp.io._table import Opened, Table
+from polars_tsp.study.foreign import from_pandas, require_layer
+from polars_tsp.study.matrices import Matrix
+
+
+def read_h5ad(path: Path, layout: Layout) -> Opened:
+    try:
+        import anndata.io
+        import h5py
+    except ImportError:
+        raise InputError(
+            f"Reading {path.name} needs the anndata extra: pip install 'polars-tsp[anndata]'."
+        ) from None
+    try:
+        with h5py.File(path) as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore", anndata.OldFormatWarning)
+            obs, var = (anndata.io.read_elem(file[part]) for part in ("obs", "var"))
+            require_layer(layout.layer, list(file.get("layers", ())), "X" in file)
+            stored = file["X" if layout.layer is None else f"layers/{layout.layer}"]
+            parts = stored.values() if isinstance(stored, h5py.Group) else [stored]
+            require_memory(2 * sum(part.nbytes for part in parts), f"Reading {path.name}", SMALLER)
+            names = var[layout.id] if layout.id in var.columns else var.index
+            matrix = Matrix.of(anndata.io.read_elem(stored), list(map(str, names)))
+            described = from_pandas(obs, index=True)
+    except TspError:
+        raise
+    except Exception as error:  # anndata and h5py raise all kinds for a damaged file.
+        raise InputError(
+            f"{path.name} is damaged, or an HDF5 file that AnnData did not write "
+            f"({type(error).__name__}). Save it again with write_h5ad."
+        ) from None
+    if described.height != matrix.values.shape[0] or not described.height:
+        raise InputError(f"{path.name} has no cells, or other ones in obs than in its values.")
+    table = Table.of(path.name, dict(described.to_dict()))
+    return Opened(table.select([0]), table.names[0], False, annotations=table, matrix=matrix)

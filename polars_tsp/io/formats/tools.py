@@ -1,0 +1,93 @@
+"""Tables that a program's whole header identifies, with the columns that it writes."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from polars_tsp._checks import counted
+from polars_tsp.errors import ref
+from polars_tsp.io._layout import Layout, Notes
+from polars_tsp.io._measures import one_measure
+from polars_tsp.io._table import Opened, Table, unknown_name
+from polars_tsp.study.names import find_name, folded
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    header: str
+    """The columns that identify it, with the one that names the rows first."""
+    value: str | None = None
+    """In a file of one sample, the column to read. Otherwise, all further columns hold values."""
+    features_in_rows: bool = True
+
+
+_TOOLS = (
+    Tool("featureCounts", "Geneid Chr Start End Strand Length"),
+    Tool("STAR", "gene_id unstranded stranded_first stranded_second", "unstranded"),
+    Tool("kallisto", "target_id length eff_length est_counts tpm", "est_counts"),
+    Tool("salmon", "Name Length EffectiveLength TPM NumReads", "NumReads"),
+    Tool("RSEM", "transcript_id gene_id effective_length expected_count", "expected_count"),
+    Tool("RSEM", "gene_id effective_length expected_count", "expected_count"),
+    Tool("StringTie", "GeneID Reference Strand Coverage FPKM TPM", "TPM"),
+    Tool("Cufflinks", "tracking_id locus FPKM FPKM_conf_lo FPKM_conf_hi", "FPKM"),
+    Tool("GDC", "miRNA_ID read_count reads_per_million_miRNA_mapped", "read_count"),
+    Tool("Bracken", "name taxonomy_id kraken_assigned_reads new_est_reads", "new_est_reads"),
+    Tool("MetaPhlAn", "clade_name NCBI_tax_id relative_abundance", "relative_abundance"),
+    Tool("MetaPhlAn", "clade_name NCBI_tax_id"),
+    Tool("mothur", "Group label numOtus", features_in_rows=False),
+)
+_NAMELESS_FILES = ("abundance", "quant")
+_DECOY_COLUMNS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
+
+
+def read_tool(table: Table, path: Path, layout: Layout, notes: Notes) -> Opened | None:
+    """The table as its program means it, if a known one wrote it."""
+    header = [folded(name) for name in table.names[:40]]
+    for tool in _TOOLS:
+        if not set(own := [folded(name) for name in tool.header.split()]) <= set(header):
+            continue
+        notes.add(f"Read {table.source} as a table of {tool.name}.")
+        key = find_name(table.names, layout.id) or header.index(own[0])
+        if tool.value is not None:
+            return _one_sample(table, key, header.index(folded(tool.value)), path, layout, notes)
+        # Further columns of text, such as a gene's name, are found as in any table.
+        rest = [p for p in range(len(table.names)) if p >= 40 or header[p] not in own]
+        table = table.select([key, *(p for p in rest if p != key)])
+        return Opened(table, table.names[0], tool.features_in_rows)
+    if "proteinids" in header and not set(_DECOY_COLUMNS).isdisjoint(table.names):
+        return _maxquant(table, header.index("proteinids"), layout, notes)
+    return None
+
+
+def _one_sample(
+    table: Table, key: int, usual: int, path: Path, layout: Layout, notes: Notes
+) -> Opened:
+    if layout.measure is None:
+        notes.warn(
+            f"Read {table.source} as one sample, from its {table.names[usual]!r}. "
+            f"{ref('measure')} picks another column."
+        )
+    if (value := find_name(table.names, layout.measure or table.names[usual])) is None:
+        raise unknown_name(table.source, layout.measure or "", "measure", table.names)
+    stem = Path(path.name.removesuffix(".gz")).stem
+    sample = path.absolute().parent.name if stem in _NAMELESS_FILES else stem
+    names = [table.names[key], sample or stem]
+    return Opened(replace(table.select([key, value]), names=names), names[0], True, measured=True)
+
+
+def _maxquant(table: Table, key: int, layout: Layout, notes: Notes) -> Opened:
+    unwanted = table.text(key).str.contains("^(REV|CON)__")
+    for name in set(_DECOY_COLUMNS).intersection(table.names):
+        unwanted |= table.text_of(name) == "+"
+    table = one_measure(
+        table, find_name(table.names, layout.id) or key, layout.measure, notes, declared=True
+    )
+    if unwanted.any():
+        notes.warn(
+            f"Left out {counted(int(unwanted.sum()), 'row')} that {table.source} marks as decoys, "
+            "contaminants or only identified by site."
+        )
+    table = table.take(np.flatnonzero(~unwanted.to_numpy()))
+    return Opened(table, table.names[0], features_in_rows=True, measured=True)
