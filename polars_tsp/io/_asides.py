@@ -28,7 +28,7 @@ def without_blank_rows(table: Table, notes: Notes) -> Table:
 
 def without_nameless(table: Table, notes: Notes) -> Table:
     """The table with no nameless columns, but for row names at its start."""
-    if not (nameless := matching(table.names, NO_NAME)):
+    if not (nameless := matching(table.names, f"|{NO_NAME}")):
         return table
     named = sorted(set(range(len(table.names))).difference(nameless))
     filled = [p for p in nameless if (table.text(p) != "").any()]

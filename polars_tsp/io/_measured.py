@@ -14,7 +14,7 @@ from polars_tsp.io._values import Packed, Values
 from polars_tsp.study.ids import ID_NAME, is_identifier
 from polars_tsp.study.names import find_candidates, matching
 
-_NOTABLE_SHARE = 0.1
+_NOTABLE_SHARE, _NOTABLE_COUNT = 0.1, 5
 
 
 def measured(
@@ -62,18 +62,18 @@ def measured(
             f"words in {ref('missing')}; if not, name them in {ref('exclude')}."
         )
     notes.tell_missing(source)
-    _tell_share(built.share_missing, source, layout, notes)
+    _tell_share(built.share_missing, len(names) * values.n_samples, source, layout, notes)
     if not isinstance(values, Packed):
         for position in matching(own, ID_NAME):
             _make_text_if_ids(frame, position)
     return collapsed(frame, names, layout.collapse, notes) if merges and layout.collapse else frame
 
 
-def _tell_share(share: float, source: str, layout: Layout, notes: Notes) -> None:
+def _tell_share(share: float, n_cells: int, source: str, layout: Layout, notes: Notes) -> None:
     sentence = f"{share:.1%} of the values of {source} are missing."
     if share and layout.missing_as_zero:
         notes.add(f"{sentence} They were read as 0.")
-    elif share >= _NOTABLE_SHARE:
+    elif share >= _NOTABLE_SHARE and round(share * n_cells) >= _NOTABLE_COUNT:
         notes.warn(f"{sentence} If they stand for 0, set {ref('missing_as_zero')}.")
     elif share:
         notes.add(sentence)

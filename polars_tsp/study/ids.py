@@ -12,14 +12,14 @@ IDENTIFIER, ROW_NUMBER = "identifier", "row number"
 
 SAMPLE_NAMES = ("sampleid", "sample", "samplename", "id", "samples")
 """The usual names of the column of sample ids, folded, the likeliest first."""
-NO_NAME = r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__"
+NO_NAME = r"Unnamed: \d+|\.\.\.\d+|__index_level_\d+__"
 """What R and pandas call a column that has no name."""
 
 _PERSON = "patient|subject|participant|individual|donor|case|mouse|rat|animal"
 _NUMBER = r"[ _.-]?(id|identifier|no|nr|num|number|barcode|#)"
 _PERSON_NAME = re.compile(rf"(bcr_)?({_PERSON}){_NUMBER}\.?|(?!case$)({_PERSON})", re.IGNORECASE)
 ID_NAME = (
-    rf"(?i:({_PERSON}|sample|specimen)({_NUMBER})?\.?|(.*[ _.])?(id|no\.)|index|row[ _.]?(nr|no))"
+    rf"(?i:({_PERSON}|sample|specimen)({_NUMBER})?\.?|(.*[ _.])?(id|no\.)|index|row([ _.]?(nr|no))?)"
     rf"|No|Nr\.?|#|{NO_NAME}"
 )
 """The names under which whole numbers are ids."""

@@ -8,9 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing
 from polars_tsp._parallel import spans
-from polars_tsp.errors import ref, warn
 from polars_tsp.study.columns import Features, require_features
 from polars_tsp.study.frames import numeric_matrix
 from polars_tsp.study.ids import ID_NAME, IDENTIFIER, ROW_NUMBER, are_row_numbers, is_identifier
@@ -107,11 +105,6 @@ class Measurements:
         found = np.zeros(self.shape[1], dtype=np.bool_)
         for position in matching(self.names, ID_NAME):
             found[position] = is_identifier(table.get_column(self.names[position]))
-        if found.any():
-            warn(
-                f"Left out as ids: {listing(self.names[p] for p in np.flatnonzero(found))}. "
-                f"Name a column in {ref('features')} to keep it."
-            )
         return self.without(found, IDENTIFIER)
 
     def _spans(self) -> list[tuple[int, int]]:

@@ -181,8 +181,7 @@ def test_one_row_with_no_target(form, save, clean):
 
 def test_infinity_booleans_dates_and_empty_genes(save):
     path = save("a,b,c,day\nInf,TRUE,NA,01.02.2024\n-Inf,false,,01.02.2024\n")
-    with pytest.warns(TspWarning, match="50.0% of the values"):
-        frame = read_table(path)
+    frame = read_table(path)
     assert frame.dtypes == [pl.Float64, pl.Boolean, pl.Float64, pl.String]
     assert frame.rows() == [
         (np.inf, True, None, "01.02.2024"),
@@ -248,7 +247,6 @@ def test_notes_tell_what_was_read(save):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:.* are missing")
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @pytest.mark.parametrize("name", ["^a$", "*"])
 @pytest.mark.parametrize("column", ["sample", "class", "batch", "site", "MYC", "EGFR"])

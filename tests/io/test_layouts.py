@@ -98,7 +98,6 @@ def test_id_chooses_the_feature_names_or_the_sheets_ids(save, sheet, turned):
     assert read_table(path, id="tube", **options).columns == ["tube", "class", "101", "102", "103"]
 
 
-@pytest.mark.filterwarnings("ignore:.* are missing")
 def test_exclude_takes_features_and_samples_and_sheet_columns(save, sheet, turned):
     with pytest.warns(TspWarning, match="1 row of samples.csv.*'01005'"):
         frame = read_table(
@@ -178,7 +177,6 @@ def test_unmatched_ids_are_reported(unlabelled, save, clean, tmp_path):
     assert [str(warning.message) for warning in caught] == [
         "Left out 1 sample of table.csv with no row in samples.csv: '01005'.",
         "Left out 1 row of samples.csv with no sample in table.csv: '1005'.",
-        "11.1% of the values of table.csv are missing. If they stand for 0, set `missing_as_zero`.",
     ]
     assert all(str(warning.message) in loaded.notes for warning in caught)
     assert str(tmp_path) not in " ".join(loaded.notes)
