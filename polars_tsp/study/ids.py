@@ -19,8 +19,8 @@ _PERSON = "patient|subject|participant|individual|donor|case|mouse|rat|animal"
 _NUMBER = r"[ _.-]?(id|identifier|no|nr|num|number|barcode|#)"
 _PERSON_NAME = re.compile(rf"(bcr_)?({_PERSON}){_NUMBER}\.?|(?!case$)({_PERSON})", re.IGNORECASE)
 ID_NAME = (
-    rf"(?i:({_PERSON}|sample|specimen)({_NUMBER})?\.?|(.*[ _.])?(id|no\.)|index|row([ _.]?(nr|no))?)"
-    rf"|No|Nr\.?|#|{NO_NAME}"
+    rf"(?i:({_PERSON}|sample|specimen)({_NUMBER})?\.?|(.*[ _.])?(id|no\.)"
+    rf"|index|row([ _.]?(nr|no))?)|No|Nr\.?|#|{NO_NAME}"
 )
 """The names under which whole numbers are ids."""
 
