@@ -12,7 +12,7 @@ from polars_tsp.study.prepare import Study
 
 _SHAPE = "shape.json"
 _BASE_BYTES, _BASE_MINUTES = 1e9, 10  # Enough to start Python and compile the kernels.
-_MINUTES_A_THREAD = 0.25  # Less work than this gains nothing from another thread.
+_MINUTES_ALONE = 0.01  # Less work than this gains nothing from another thread.
 _BRIEF_MINUTES = 0.05
 _COMPARISONS_A_MINUTE = 60 * 2e9
 _LABELINGS_AT_ONCE = 128  # As many as cost one comparison.
@@ -30,7 +30,7 @@ class Needs:
 
     @property
     def threads(self) -> int:
-        return min(self.most_threads, 1 + int(self.minutes / _MINUTES_A_THREAD))
+        return min(self.most_threads, 1 + int(math.sqrt(self.minutes / _MINUTES_ALONE)))
 
     @property
     def mem_mb(self) -> int:
@@ -72,7 +72,7 @@ def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards:
     results = 16 * n_rows * n_picked + 400 * n_labelings * n_picked
     return {
         "mim": Needs(8 * cells + labelings + candidates, searching),
-        "merge": Needs(labelings + candidates, n_shards * candidates / 1e10, most_threads=1),
+        "merge": Needs(labelings + candidates, n_shards * candidates / 5e10, most_threads=1),
         "relief": Needs(12 * cells + labelings + results, scoring),
         "signature": Needs(48 * cells, _FITS_A_SIGNATURE * one_search),
         "report": Needs(results, 0),
