@@ -9,7 +9,7 @@ import typer
 from polars_tsp import __version__
 from polars_tsp.cli import screening, signatures, tables, workflow
 from polars_tsp.cli.flags import StrictCommand, as_flag, with_flags
-from polars_tsp.pipeline.messages import ERROR, EXPECTED, in_words, say, warnings_as_lines
+from polars_tsp.pipeline.messages import ERROR, EXPECTED, as_lines, in_words, say
 
 # Without markup, so that brackets in a user's names stay text.
 app = typer.Typer(
@@ -48,9 +48,9 @@ def run(arguments: Sequence[str]) -> int:
     """
     group = typer.main.get_command(app)
     try:
-        with warnings_as_lines(say, as_flag):
+        with as_lines(say, as_flag):
             status = group.main(list(arguments), "polars-tsp", standalone_mode=False)
-        sys.stdout.flush()
+            sys.stdout.flush()
     except typer.TyperException as error:
         return _fail(" ".join(error.format_message().split()), error.exit_code)
     except EXPECTED as error:

@@ -22,7 +22,7 @@ def flag(help: str, metavar: str | None = None, *names: str) -> Any:
 
 
 TablePath: TypeAlias = Annotated[
-    str, typer.Argument(metavar="TABLE", help="CSV, TSV (or .gz), Parquet, Arrow or xlsx.")
+    str, typer.Argument(metavar="TABLE", help="CSV, TSV, GCT, Parquet, xlsx, h5ad and more.")
 ]
 OutFile: TypeAlias = Annotated[
     str | None, flag("A .tsv, .csv, .parquet or .arrow file. By default, standard output.", "FILE")

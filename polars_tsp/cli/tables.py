@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-import polars as pl
-
 import polars_tsp
-from polars_tsp._options import Options
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath
 from polars_tsp.cli.output import check_table, emit
-from polars_tsp.io import Layout, load
+from polars_tsp.errors import OptionError, ref
+from polars_tsp.io import Layout, Loaded
 from polars_tsp.io._pair_list import read_pair_list
 from polars_tsp.pairs.options import TransformOptions
+from polars_tsp.pipeline.reading import read_for
 from polars_tsp.pipeline.values import paths_of
 from polars_tsp.relief.scoring import PermuteOptions, ScoreOptions
 from polars_tsp.screening.options import RankOptions
+from polars_tsp.study.ids import names_a_person
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,36 +30,38 @@ def transform(
     pairs: PairsFile = None,
 ) -> None:
     """Turn features into pairs: is a >= b, true or false?"""
-    check_table(out, [table, *paths_of(layout), pairs])
-    kept = [*filter(None, [layout.target]), *cast(Any, options.keep or ())]
-    options = replace(options, keep=dict.fromkeys(kept), pairs=read_pair_list(pairs))
-    emit(polars_tsp.transform(load(table, layout).frame, **_keywords(options)), out)
+    check_table(out, [table, *paths_of(layout, options), pairs])
+    loaded, options = read_for(table, layout, options)
+    kept = dict.fromkeys([*_described(loaded, layout), *cast(Any, options.keep or ())])
+    options = replace(options, keep=kept, pairs=read_pair_list(pairs))
+    emit(polars_tsp.transform(loaded.frame, **options.as_dict()), out)
 
 
 def rank(table: TablePath, layout: Layout, options: RankOptions, out: OutFile = None) -> None:
     """List the most informative pairs, without p-values."""
-    check_table(out, [table, *paths_of(layout)])
-    emit(polars_tsp.rank(_measured(table, layout), **_keywords(options)), out)
+    check_table(out, [table, *paths_of(layout, options)])
+    loaded, options = read_for(table, layout, options)
+    if loaded.id not in (name for _, name in layout.roles):
+        options = replace(options, exclude=loaded.id)
+    emit(polars_tsp.rank(loaded.frame, **options.as_dict()), out)
 
 
 def relief(table: TablePath, layout: Layout, options: ReliefFlags, out: OutFile = None) -> None:
     """Score each feature with Relief. With --nperm, add p-values."""
-    check_table(out, [table, *paths_of(layout)])
-    frame = _measured(table, layout)
+    check_table(out, [table, *paths_of(layout, options)])
+    for name in ("covariates", "groups", "event"):
+        if getattr(layout, name):
+            raise OptionError(f"Relief cannot allow for {ref(name)}. Use the command screen.")
+    loaded, options = read_for(table, layout, options)
+    used = [layout.target, *((layout.strata or ()) if options.nperm else ())]
+    options = replace(options, exclude=[n for n in _described(loaded, layout) if n not in used])
     if options.nperm is None:
-        scoring = options.part(ScoreOptions, exclude=options.strata)
-        emit(polars_tsp.relief.score(frame, **scoring.as_dict()), out)
+        emit(polars_tsp.relief.score(loaded.frame, **options.part(ScoreOptions).as_dict()), out)
     else:
-        emit(polars_tsp.relief.permute(frame, **_keywords(options)).summary, out)
+        emit(polars_tsp.relief.permute(loaded.frame, **options.as_dict()).summary, out)
 
 
-def _keywords(options: Options) -> dict[str, Any]:
-    return options.as_dict() | {"exclude": None}  # The reader has dropped those.
-
-
-def _measured(table: str, layout: Layout) -> pl.DataFrame:
-    """The table without its ids, which are never a feature."""
-    loaded = load(table, layout)
-    if loaded.id is not None:
-        loaded.frame.drop_in_place(loaded.id)
-    return loaded.frame
+def _described(loaded: Loaded, layout: Layout) -> list[str]:
+    """The columns that describe a sample, and are never features."""
+    named = {loaded.id, *(name for _, name in layout.roles)}
+    return [name for name in loaded.frame.columns if name in named or names_a_person(name)]

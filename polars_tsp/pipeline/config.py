@@ -55,7 +55,7 @@ class Setup:
         """The user's files that a stage reads, by key."""
         if stage == "learn":
             return files_of(self.request.learning)
-        return {"table": self.request.table} | files_of(self.request.layout)
+        return {"table": self.request.table} | files_of(self.request.layout, self.request.screening)
 
 
 def validate(config: Mapping[str, Any], arguments: Iterable[str] = ()) -> Setup:
@@ -72,12 +72,12 @@ def validate(config: Mapping[str, Any], arguments: Iterable[str] = ()) -> Setup:
         values.setdefault("target", "class")
     for key, each in KEYS.items():
         if key in values and (key in ("input", "outdir") or each.kind is Path):
-            values[key] = _plain_path(key, str(values[key]))
+            values[key] = _plain_path(str(values[key]))
     own = build(WorkflowOptions, values)
     setup = Setup(Request.of(own.input, values), Path(own.outdir), own.shards)
     replaced = [(setup.outdir / name).resolve() for name in (*FILES, "intermediates", "logs")]
     for path in setup.request.inputs:
-        if any(map(Path(path).resolve().is_relative_to, replaced)):
+        if any(map(Path(_plain_path(path)).resolve().is_relative_to, replaced)):
             raise OptionError(f"The workflow would replace {path}. Choose another `outdir`.")
     return setup
 
@@ -115,9 +115,9 @@ def _as_typed(values: Mapping[str, Any], arguments: Iterable[str]) -> dict[str, 
     return typed
 
 
-def _plain_path(key: str, path: str) -> str:
+def _plain_path(path: str) -> str:
     if "://" in path:
-        raise OptionError(f"The config key {key!r} is a URL. Give a local path.")
+        raise OptionError(f"{path} is a URL. Give a local path.")
     if _LOST_IN_A_SHELL.search(path) or {"{", "}"} & set(path):
         raise OptionError(f"Snakemake misreads braces and quotes as in {path}. Link or rename it.")
     return str(Path(path).expanduser())

@@ -15,7 +15,7 @@ from polars_tsp.errors import InputError
 from polars_tsp.io import staged_folder
 from polars_tsp.pipeline import sizing, store
 from polars_tsp.pipeline.learning import Learnt, learn
-from polars_tsp.pipeline.messages import ERROR, EXPECTED, WARNING, in_words, say, warnings_as_lines
+from polars_tsp.pipeline.messages import ERROR, EXPECTED, NOTE, WARNING, as_lines, in_words, say
 from polars_tsp.pipeline.reading import Prepared, read_and_rank
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.results import FILES, Results, signpost
@@ -31,7 +31,7 @@ _ONE_AT_A_TIME = Lock()  # Warnings and matplotlib's style belong to the whole p
 def transform(job: "Job", request: Request) -> Prepared:
     prepared = read_and_rank(request.table, request.layout, request.screening)
     sizing.record_shape(prepared.ranked.study, job.output)
-    job.note(*prepared.notes, *prepared.ranked.study.notes)
+    job.note(*prepared.ranked.study.notes)
     return prepared
 
 
@@ -97,10 +97,11 @@ class Job:
     def _attempt(self) -> None:
         def warn(line: str) -> None:
             self.note(line)
-            say(line)
+            if line.startswith(WARNING):
+                say(line)
 
         try:
-            with warnings_as_lines(warn):
+            with as_lines(warn):
                 self._work()
         except EXPECTED as error:
             self.note(ERROR + in_words(error))
@@ -140,11 +141,11 @@ def publish(source: str, outdir: Path, log: str) -> None:
 
 
 def recap(folder: Path) -> None:
-    """Repeat what this run's jobs logged, wherever they ran: warnings, errors and the finding."""
+    """Repeat what this run's jobs logged, wherever they ran: the messages and the finding."""
     logs = sorted(log for log in folder.glob("*.log") if log.stat().st_mtime >= _STARTED)
-    trouble = [line for line in _lines(logs) if line.startswith((WARNING, ERROR))]
+    messages = [line for line in _lines(logs) if line.startswith((NOTE, WARNING, ERROR))]
     closing = _lines(log for log in logs if log.stem in ("report", "results"))
-    for line in [*dict.fromkeys(trouble), *(line for line in closing if line not in trouble)]:
+    for line in [*dict.fromkeys(messages), *(line for line in closing if line not in messages)]:
         say(line)
 
 

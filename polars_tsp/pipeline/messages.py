@@ -1,22 +1,30 @@
-"""Warnings and errors as single lines."""
+"""Notes, warnings and errors as single lines."""
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from polars_tsp.errors import Mention, Message, TspError, TspWarning
 from polars_tsp.report.text import printable
 
-ERROR, WARNING = "Error: ", "Warning: "
+ERROR, WARNING, NOTE = "Error: ", "Warning: ", "Note: "
 EXPECTED = (TspError, MemoryError, OSError)
 """The exceptions that are no fault of ours, and need no traceback."""
 
 Spell = Callable[[Mention], str]
 
+_NOTES: ContextVar[list[str]] = ContextVar("notes")
+
 
 def say(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
+
+
+def remember(notes: Iterable[str]) -> None:
+    """For `as_lines` to show, if it is in force."""
+    _NOTES.get([]).extend(notes)
 
 
 def in_words(problem: object, spell: Spell | None = None) -> str:
@@ -26,16 +34,24 @@ def in_words(problem: object, spell: Spell | None = None) -> str:
 
 
 @contextmanager
-def warnings_as_lines(write: Callable[[str], None], spell: Spell | None = None) -> Iterator[None]:
-    """Show each distinct warning once, without Python's file name and source line."""
+def as_lines(write: Callable[[str], None], spell: Spell | None = None) -> Iterator[None]:
+    """Show each distinct warning once, without Python's file name and source line.
+
+    If all goes well, the notes that were no warnings follow.
+    """
     shown: set[str] = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        if (text := in_words(message, spell)) not in shown:
-            shown.add(text)
-            write(WARNING + text)
+        if str(message) not in shown:
+            shown.add(str(message))
+            write(WARNING + in_words(message, spell))
 
+    notes: list[str] = []
+    _NOTES.set(notes)
     with warnings.catch_warnings():
         warnings.simplefilter("always", TspWarning)
         warnings.showwarning = show
         yield
+    for note in notes:
+        if note not in shown:
+            write(NOTE + note)

@@ -1,11 +1,14 @@
 """The first stage of a run: from the files to a ranked study."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from polars_tsp.io import Layout, load
+from polars_tsp._options import Part
+from polars_tsp.io import Layout, Loaded, load, read_features
+from polars_tsp.pipeline.messages import remember
 from polars_tsp.pipeline.values import files_of
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.stages import RankedStudy, prepare_screen
@@ -20,11 +23,27 @@ class Prepared:
     """The reader's."""
 
 
+def load_noted(table: str, layout: Layout, needed: Collection[str] | None = None) -> Loaded:
+    """`load`, with its notes shown when the command or job ends."""
+    remember((loaded := load(table, layout, needed=needed)).notes)
+    return loaded
+
+
+def read_for(table: str, layout: Layout, options: Part) -> tuple[Loaded, Part]:
+    """The table, and the options as they apply to what was read."""
+    loaded, changes = load_noted(table, layout), dict[str, Any](exclude=None)  # Those are gone.
+    for path in files_of(options).get("features", ()):
+        if path not in loaded.frame.columns:
+            changes["features"] = read_features(path, loaded.frame, layout.encoding)
+    return loaded, replace(options, **changes)
+
+
 def read_and_rank(table: str, layout: Layout, options: ScreenOptions) -> Prepared:
-    loaded = load(table, layout)
-    ids = [] if loaded.id is None else [loaded.id]
-    ranked = prepare_screen(loaded.frame, replace(options, exclude=None), ids)
+    loaded, applied = read_for(table, layout, options)
+    ranked = prepare_screen(loaded.frame, applied, [] if loaded.id is None else [loaded.id])
     files = {"input": table} | files_of(layout)
+    if applied.features != options.features:
+        (files["features"],) = files_of(options)["features"]
     return Prepared(ranked, {key: identify(path) for key, path in files.items()}, loaded.notes)
 
 

@@ -31,7 +31,7 @@ class Request:
 
     @property
     def inputs(self) -> list[str]:
-        return [self.table, *paths_of(self.layout, self.learning)]
+        return [self.table, *paths_of(self.layout, self.screening, self.learning)]
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -67,7 +67,7 @@ class Results:
 
     def _record(self) -> dict[str, Any]:
         request, screen, validation = self.request, self.screen, self.learnt.validation
-        files = {"labels", *files_of(request.layout, request.learning)}
+        files = {"labels", *self.prepared.files, *files_of(request.learning)}
         options = {key: value for key, value in request.settings.items() if key not in files}
         return {
             "format_version": FORMAT_VERSION,

@@ -1,6 +1,7 @@
 """Options as a command line or a config gives them."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -70,8 +71,16 @@ def files_of(*options: Options) -> dict[str, Any]:
         each.name: list(value) if item_kind(each.kind) else value
         for part in options
         for each in declared(type(part))
-        if Path in (each.kind, item_kind(each.kind)) and (value := getattr(part, each.name))
+        if (value := getattr(part, each.name))
+        and (Path in (each.kind, item_kind(each.kind)) or _is_feature_file(each.name, value))
     }
+
+
+def _is_feature_file(name: str, value: Any) -> bool:
+    """By its ending too, as another rule may have yet to make it."""
+    if name != "features" or len(value) != 1:
+        return False
+    return value[0].endswith((".txt", ".csv", ".tsv")) or os.path.isfile(value[0])  # noqa: PTH113
 
 
 def paths_of(*options: Options) -> list[str]:

@@ -20,11 +20,12 @@ SCREEN = "screen table.csv --target class --nperm 19 --seed 1"
 
 @pytest.fixture
 def output(capsys):
-    """Runs a command line that must succeed in silence, and gives what it printed."""
+    """Runs a command line that must succeed without a warning, and gives what it printed."""
 
     def call(line):
         status, printed = run(shlex.split(line)), capsys.readouterr()
-        assert (status, printed.err) == (0, "")
+        assert status == 0, printed.err
+        assert all(line.startswith("Note: ") for line in printed.err.splitlines())
         return printed.out
 
     return call
@@ -126,6 +127,7 @@ def test_fit_then_predict_one_new_sample(output):
         ("rank table.csv --target class --out best.txt", "tells no format"),
         ("fit table.csv --target class --out table.csv", "would overwrite an input"),
         ("transform table.csv --pairs table.csv", "--pairs needs the columns"),
+        ("relief table.csv --target class --covariates g3", "cannot allow for --covariates"),
         ("predict table.csv table.csv", "not a signature"),
     ],
 )
@@ -140,9 +142,30 @@ def test_a_mistake_is_one_line_and_changes_no_file(table, capsys, line, message)
     assert (results_in(Path("results")), Path("table.csv").read_bytes()) == before
 
 
+@pytest.mark.parametrize("command", ["screen --nperm 19", "rank", "relief", "transform"])
+def test_each_command_tells_what_it_read_and_takes_a_file_of_features(table, capsys, command):
+    Path("genes.txt").write_text("g0\ng1\ng2\nabsent\n")
+    assert run(shlex.split(f"{command} table.csv --target class --features genes.txt")) == 0
+    printed = capsys.readouterr()
+    assert "Note: Read table.csv as comma-separated text." in printed.err.splitlines()
+    assert any("Warning" in line and "absent" in line for line in printed.err.splitlines())
+    assert "g0" in printed.out
+    assert ("__g3" if command == "transform" else "g3") not in printed.out
+
+
+def test_design_columns_are_never_features(table, output):
+    table.with_columns(age=pl.col("g5") * 9, batch=pl.int_range(24) // 12).write_csv("table.csv")
+    line = "table.csv --target class --strata batch"
+    names = as_table(output(f"transform {line} --covariates age")).columns
+    assert [name for name in names if "age" in name or "batch" in name] == ["batch", "age"]
+    for permutations in ("", "--nperm 9"):
+        scored = as_table(output(f"relief {line} --exclude age {permutations}"))
+        assert scored["feature"].to_list() == table.columns[2:]
+
+
 def test_a_warning_is_one_line_and_given_once(capsys):
     assert run(shlex.split(f"{SCREEN} --k-nearest-equal 3")) == 0
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = [each for each in capsys.readouterr().err.splitlines() if each[:4] != "Note"]
     assert line.startswith("Warning: ReliefFexpRank ignores '--k-nearest-equal' here.")
 
 
