@@ -41,7 +41,7 @@ def rank(table: TablePath, layout: Layout, options: RankOptions, out: OutFile = 
     """List the most informative pairs, without p-values."""
     check_table(out, [table, *paths_of(layout, options)])
     loaded, options = read_for(table, layout, options)
-    if loaded.id not in (name for _, name in layout.roles):
+    if loaded.id not in [name for _, name in layout.roles]:
         options = replace(options, exclude=loaded.id)
     emit(polars_tsp.rank(loaded.frame, **options.as_dict()), out)
 
