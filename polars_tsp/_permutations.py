@@ -34,3 +34,8 @@ def p_values(observed: NDArray[np.float64], null: NDArray[np.float64]) -> NDArra
 def less_rounding(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """The least values that still count as equal to `scores`."""
     return scores - ROUNDING * np.maximum(1.0, np.abs(scores))
+
+
+def largest(scores: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """Each labeling's best score, or −∞ if it has none."""
+    return np.array([np.fmax.reduce(each, initial=-np.inf) for each in scores])

@@ -106,7 +106,7 @@ def splat(_: Any, value: Any, count: Any) -> Any:
 
 @_operation
 def convert(_: Any, vector: Any, dtype: Any) -> Any:
-    """Lanes of non-negative whole numbers as `dtype`, a float or an integer at least as wide."""
+    """Lanes of whole numbers as `dtype`: a float or, if none is negative, a wider integer."""
     result = _Vector(dtype.instance_type, vector.count)
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
@@ -206,6 +206,37 @@ def full_add(_: Any, x: Any, y: Any, z: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, both)
 
     return types.UniTuple(x, 2)(x, y, z), generate
+
+
+@_operation
+def compress(_: Any, vector: Any, flags: Any) -> Any:
+    """The flagged ones of 16 int32 lanes, moved to the front. It needs AVX-512."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        kind = args[0].type
+        if not HAS_AVX512:  # Callers take another branch, but numba compiles this one too.
+            return args[0]
+        name = "llvm.x86.avx512.mask.compress.v16i32"
+        signature = ir.FunctionType(kind, [kind, kind, args[1].type])
+        packing = cgutils.get_or_insert_function(builder.module, signature, name)
+        return builder.call(packing, [args[0], args[0], args[1]])
+
+    return vector(vector, flags), generate
+
+
+@_operation
+def add_up(_: Any, vector: Any) -> Any:
+    """The sum of a power of two of float lanes, half by half, so in one order on every CPU."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        rest = args[0]
+        while half := rest.type.count // 2:
+            positions = ir.VectorType(ir.IntType(32), half)
+            low, high = (positions(list(range(start, start + half))) for start in (0, half))
+            rest = builder.fadd(*(builder.shuffle_vector(rest, rest, part) for part in (low, high)))
+        return builder.extract_element(rest, ir.IntType(32)(0))
+
+    return vector.dtype(vector), generate
 
 
 @_operation

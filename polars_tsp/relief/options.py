@@ -11,7 +11,7 @@ from polars_tsp._checks import listing, real_number
 from polars_tsp._options import Options, option
 from polars_tsp.errors import OptionError, ref, warn
 from polars_tsp.relief.estimators import Estimator, estimator_for, estimator_named
-from polars_tsp.study.target import Target
+from polars_tsp.study.target import Target, Task
 
 Ties: TypeAlias = Literal["corelearn", "shared"]
 
@@ -106,7 +106,8 @@ class Settings(Tuning):
 
 
 def check_settings(options: ReliefOptions, target: Target) -> Settings:
-    estimator = estimator_for(options.estimator, target.task)
+    task: Task = "classification" if target.classes else "regression"
+    estimator = estimator_for(options.estimator, task)
     return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, target.classes))
 
 

@@ -16,9 +16,9 @@ from polars_tsp.relief.options import ReliefOptions, resolve_settings
 from polars_tsp.relief.result import PermuteResult
 from polars_tsp.relief.significance import long_table, summarise
 from polars_tsp.study.cast import Cast
-from polars_tsp.study.design import read_strata
-from polars_tsp.study.frames import Frame
-from polars_tsp.study.options import Roles, Stratified
+from polars_tsp.study.design_columns import design_roles, read_strata
+from polars_tsp.study.frames import Frame, collect
+from polars_tsp.study.options import DesignColumns, Roles, Stratified
 
 _BYTES_A_PERMUTED_SCORE = 48
 
@@ -65,9 +65,10 @@ def permute(frame: Frame, options: PermuteOptions) -> PermuteResult:
     [('a', 0.01), ('b', 0.94)]
     """
     nperm, seed, strata = options.nperm, resolve_seed(options.seed), options.strata
-    cast = _cast(frame, options, [] if strata is None else [strata])
+    table = collect(frame, options.layer, packed=True)
+    cast = _cast(table, options, list(design_roles(table, options.part(DesignColumns))))
     settings = resolve_settings(options, cast.target)
-    blocks = read_strata(cast.table, strata, cast.target, np.ones(cast.table.height, np.bool_))
+    blocks = read_strata(cast.table, strata, cast.target)
     require_memory(
         _BYTES_A_PERMUTED_SCORE * nperm * len(cast.features.names),
         f"Keeping {nperm:,} permuted scores of {len(cast.features.names):,} features",

@@ -1,106 +1,121 @@
-"""The last step of a screen: Relief on each labeling's own pairs, and the p-values."""
+"""The last stage of a screen: from each labeling's pairs to the p-values and the result."""
+
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._permutations import less_rounding, p_values
+from polars_tsp._parallel import Runner
+from polars_tsp._permutations import ALPHA, largest, p_values
 from polars_tsp.errors import warn
 from polars_tsp.pairs.scaling import standardize
-from polars_tsp.relief.batch import score_tables
 from polars_tsp.relief.options import resolve_settings
 from polars_tsp.screening.labelings import Labelings
-from polars_tsp.screening.options import ScreenOptions, SearchOptions
+from polars_tsp.screening.options import Scaling, ScreenOptions, SearchOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
+from polars_tsp.screening.relief import few_pairs, relief_scores, relief_statistics, why_no_relief
 from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF, ScreenResult
+from polars_tsp.screening.significant import Census
 from polars_tsp.screening.stages import RankedStudy
+from polars_tsp.screening.statistics import searched_target
+from polars_tsp.screening.summary import describe_pairs
+from polars_tsp.search.picking import Picking
 from polars_tsp.study.classes import classes_of
 from polars_tsp.study.prepare import Study
 
 
 def conclude(ranked: RankedStudy, options: ScreenOptions, picked: NDArray[np.void]) -> ScreenResult:
     """`picked` holds the pairs of each distinct labeling in turn, best first."""
+    study, ranks, runner, sep = ranked.study, ranked.ranks, options.runner, options.sep
+    labelings, target = Labelings.draw(study, options), searched_target(study.target, options)
+    names, by_contrast = study.measurements.names, labelings.split(picked)
+    real = _listed(ranked, labelings, [pairs[0] for pairs in by_contrast], options)
+    permuted = [np.concatenate(each) for each in zip(*by_contrast, strict=True)][1:]
+    null = largest([pairs["score"] for pairs in permuted])
+    named, adjusted = name_pairs(names, real, sep), p_values(real["score"], null)
+    columns = named.with_row_index().unique(["a", "b"], keep="first", maintain_order=True)
+    refuse_shared_labels(columns["pair"], study.samples.columns)
+
+    notes, in_force = [*study.notes, *study.changes], _in_force(study, options, labelings.seed)
+    relief = [np.empty(0)] * (1 + len(permuted))
+    if (no_relief := why_no_relief(study, options)) is None:
+        settings = resolve_settings(options, study.target)
+        relief = relief_scores(ranks, study.target, labelings, [real, *permuted], settings, runner)
+        in_force |= settings.as_options()
+        if len(real) < FEWEST_PAIRS_FOR_RELIEF:
+            notes.append(warn(few_pairs(len(real))))
+    elif options.relief:
+        notes.append(no_relief)
+    described = describe_pairs(study, target, ranks, real, by_class=len(by_contrast) > 1)
+    favours, marks, n_used, *sizes = described.get_columns()
+    summary = named.hstack([favours, n_used]).with_columns(
+        mi=real["score"].copy(),
+        margin=real["margin"].copy(),
+        mi_p_adjusted=adjusted,
+        **{
+            name: _padded(values, len(real))
+            for name, values in relief_statistics(relief[0], relief[1:]).items()
+        },
+        holds_up=adjusted <= ALPHA,
+    )
+    census = Census(
+        ranks, names, target, labelings.contrasts, study.design, options.part(Picking), null, sep
+    )
+    once, (codes, classes) = real[columns["index"].to_numpy()], classes_of(target)
+    flags = ranks.compare(once["a"], once["b"])
+    return ScreenResult(
+        summary=summary.hstack([marks, *sizes]).fill_nan(None),
+        permutations=_permutations(names, permuted, relief[1:], sep),
+        options=in_force,
+        features=study.samples.hstack(_as_columns(flags, columns["pair"])),
+        values=_values(study, real, options.scale),
+        groups=pl.Series("group", classes, pl.Enum(classes))[codes],
+        genes=census.genes(runner),
+        target=study.target,
+        design=study.design,
+        adjusted=labelings.adjusted,
+        no_relief=no_relief,
+        left_out=study.measurements.left_out,
+        changes=study.changes,
+        notes=notes,
+        census=census,
+    )
+
+
+def _listed(
+    ranked: RankedStudy, labelings: Labelings, lists: list[NDArray[np.void]], picking: Picking
+) -> NDArray[np.void]:
+    """Each contrast's best pair, then each one's second, and so on. `labeling` is the contrast."""
     from polars_tsp.search.driver import margins
 
-    study, runner, sep = ranked.study, options.runner, options.sep
-    labelings, settings = Labelings.draw(study, options), resolve_settings(options, study.target)
-    labels, label_names = classes_of(study.target, options.bins)
-    bounds = np.searchsorted(picked["labeling"], np.arange(len(labelings.distinct) + 1))
-    pairs = [picked[bounds[which] : bounds[which + 1]] for which in labelings.which]
-    real, names = pairs[0], study.measurements.names
-    named = name_pairs(names, real, sep)
-    refuse_shared_labels(named["pair"], study.samples.columns)
-
-    def flags_of(labeling: int) -> NDArray[np.int8]:
-        return ranked.ranks.compare(pairs[labeling]["a"], pairs[labeling]["b"])
-
-    outcomes, n_classes = study.target.values[labelings.orders], len(study.target.classes)
-    relief = score_tables(flags_of, outcomes, n_classes, settings, labelings.stream, runner)
-    flags, information = flags_of(0), [chosen["score"] for chosen in pairs]
-    summary = named.with_columns(
-        favours=pl.Series(label_names).gather(_favoured(flags, labels)),
-        n_used=np.count_nonzero(flags >= 0, axis=0),
-        mi=information[0].copy(),
-        margin=margins(ranked.ranks, labels, real, options, runner),
-        mi_p_adjusted=p_values(information[0], _largest(information[1:])),
-        **_relief_statistics(relief[0], relief[1:]),
-    )
-    notes = list(study.notes)
-    if len(real) < FEWEST_PAIRS_FOR_RELIEF:
-        notes.append(_few_pairs(len(real)))
-        warn(notes[-1])
-    in_force: dict[str, object] = {"target": study.target.name, "task": study.target.task}
-    in_force |= {"strata": options.strata, "scale": options.scale, "depth": options.depth}
-    in_force |= options.part(SearchOptions, seed=labelings.seed).as_dict()
-    return ScreenResult(
-        summary=summary.fill_nan(None),
-        permutations=_permutations(names, pairs[1:], relief[1:], sep),
-        options=in_force | settings.as_options(),
-        features=study.samples.hstack(_as_columns(flags, named["pair"])),
-        values=_values(study, real, options.scale),
-        groups=pl.Series("group", label_names, pl.Enum(label_names))[labels],
-        n_features=len(names),
-        left_out=study.measurements.left_out,
-        notes=notes,
-    )
+    lists = [pairs.copy() for pairs in lists]
+    for number, (pairs, contrast) in enumerate(zip(lists, labelings.contrasts, strict=True)):
+        pairs["labeling"] = 0
+        pairs["margin"] = margins(ranked.ranks, classes_of(contrast)[0], pairs, picking, Runner())
+        pairs["labeling"] = number
+    listed, places = np.concatenate(lists), np.concatenate([np.arange(len(each)) for each in lists])
+    return listed[np.lexsort((-listed["score"], places))]
 
 
-def _favoured(flags: NDArray[np.int8], labels: NDArray[np.int16]) -> NDArray[np.intp]:
-    """For each pair, the class in which a ≥ b is most frequent; the first of equals."""
-    shares = [
-        np.sum(rows == 1, axis=0) / np.maximum(np.sum(rows >= 0, axis=0), 1)
-        for rows in (flags[labels == label] for label in range(labels.max() + 1))
-    ]
-    return np.asarray(np.argmax(shares, axis=0))
-
-
-def _largest(scores: list[NDArray[np.float64]]) -> NDArray[np.float64]:
-    return np.array([np.fmax.reduce(each, initial=-np.inf) for each in scores])
-
-
-def _relief_statistics(
-    observed: NDArray[np.float64], permuted: list[NDArray[np.float64]]
-) -> dict[str, NDArray[np.float64]]:
-    pooled = np.concatenate(permuted)
-    pooled = pooled[~np.isnan(pooled)]
-    varies = pooled.size > 1 and pooled.min() < less_rounding(pooled.max())
+def _in_force(study: Study, options: ScreenOptions, seed: int) -> dict[str, Any]:
+    strata = study.design.terms.strata
+    covariates = [name for name in study.design.terms.covariates if name in study.samples.columns]
     return {
-        "relief": observed,
-        "standardized": (observed - pooled.mean()) / pooled.std(ddof=1)
-        if varies
-        else np.full_like(observed, np.nan),
-        "p_value": p_values(observed, pooled),
-        "p_adjusted": p_values(observed, _largest(permuted)),
+        "target": study.target.name,
+        "task": study.target.task,
+        "strata": strata[0] if len(strata) == 1 else list(strata) or None,
+        "covariates": covariates or None,
+        "groups": options.groups,
+        "event": options.event,
+        "depth": options.depth,
+        **options.part(Scaling).as_dict(),
+        **options.part(SearchOptions, seed=seed).as_dict(),
     }
 
 
-def _few_pairs(count: int) -> str:
-    if count == 0:
-        return "No pair holds any information about the target, so Relief has no pairs to score."
-    return (
-        f"Relief means little on fewer than {FEWEST_PAIRS_FOR_RELIEF} pairs, and has only {count} "
-        "here, as it skips rows that look alike. Judge by mi_p_adjusted."
-    )
+def _padded(values: NDArray[np.float64], size: int) -> NDArray[np.float64]:
+    return np.concatenate([values, np.full(size - len(values), np.nan)])
 
 
 def _permutations(
@@ -108,10 +123,11 @@ def _permutations(
 ) -> pl.DataFrame:
     every_pair = np.concatenate(pairs)
     numbers = np.repeat(np.arange(1, len(pairs) + 1), [len(chosen) for chosen in pairs])
+    scores = np.concatenate([_padded(*each) for each in zip(relief, map(len, pairs), strict=True)])
     return (
         name_pairs(names, every_pair, sep)
         .insert_column(0, pl.Series("permutation", numbers))
-        .with_columns(mi=every_pair["score"].copy(), relief=np.concatenate(relief))
+        .with_columns(mi=every_pair["score"].copy(), relief=scores)
         .fill_nan(None)
     )
 

@@ -1,25 +1,26 @@
 """`rank` and `screen`, on a frame."""
 
-import numpy as np
 import polars as pl
 
 from polars_tsp._options import takes
-from polars_tsp.information.reading import target_codes
 from polars_tsp.screening.conclusion import conclude
 from polars_tsp.screening.options import RankOptions, ScreenOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
 from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.stages import RankedStudy, prepare_screen, search_shard
+from polars_tsp.screening.statistics import searched_target, statistic_for
 from polars_tsp.study.frames import Frame
-from polars_tsp.study.prepare import read_study
+from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.prepare import Study, read_study
+from polars_tsp.study.shuffles import require_testable
 
 
 @takes(RankOptions)
 def rank(frame: Frame, options: RankOptions) -> pl.DataFrame:
     """The `k` pairs for which "is a ≥ b?" holds most information about `target`, best first.
 
-    This is praznik's `MIM(tspTransform(x), y, k)`. It gives no p-values, and the best of millions
-    of pairs looks good even in noise: for that, see `screen`.
+    For classes and no design, this is praznik's `MIM(tspTransform(x), y, k)`. It gives no
+    p-values, and the best of millions of pairs looks good even in noise: for that, see `screen`.
 
     Returns `pair`, `a`, `b`, `mi` (nats), and `margin`: the spread of the class means of
     rank(a) − rank(b), with ranks taken within each sample.
@@ -28,15 +29,19 @@ def rank(frame: Frame, options: RankOptions) -> pl.DataFrame:
     >>> rank(table, "y").select("pair", pl.col("mi").round(4), "margin").rows()
     [('p__q', 0.6931, 2.0)]
     """
-    study, runner = read_study(frame, options, permuted=False), options.runner
-    # A bin can be empty, and the search needs no class to be.
-    labels = np.unique(target_codes(study.target), return_inverse=True)[1].astype(np.int16)
+    return rank_study(read_study(frame, options), options)
+
+
+def rank_study(study: Study, options: RankOptions) -> pl.DataFrame:
+    runner = options.runner
+    if not study.design.is_plain:
+        require_testable(NullModel.of(study.target, study.design), study.design, permuted=False)
 
     from polars_tsp.search.driver import best_pairs, margins
-    from polars_tsp.search.information import Information
 
     ranks = RankedStudy.of(study, options, runner).ranks
-    best = best_pairs(ranks, Information(labels[None]), options, runner)
+    statistic = statistic_for(searched_target(study.target, options), study.design)
+    best, labels = best_pairs(ranks, statistic, options, runner), statistic.labels[0]
     pairs = name_pairs(study.measurements.names, best, options.sep)
     refuse_shared_labels(pairs["pair"])
     return pairs.with_columns(

@@ -1,49 +1,103 @@
-"""The real labels and the permuted ones."""
+"""The real labels and the permuted ones, and the searches that they need."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._limits import require_memory
-from polars_tsp._permutations import draw_permutations
 from polars_tsp._rng import RStream
-from polars_tsp.errors import ref
+from polars_tsp.errors import OptionError, ref
 from polars_tsp.screening.options import SearchOptions
-from polars_tsp.study.classes import classes_of
+from polars_tsp.screening.statistics import is_adjusted, searched_target, statistic_for
+from polars_tsp.search.picking import Picking
+from polars_tsp.study.design import Design
+from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.prepare import Study
+from polars_tsp.study.shuffles import draw_orders
+from polars_tsp.study.target import Target
+
+if TYPE_CHECKING:
+    from polars_tsp.search.statistic import Statistic
+
+MOST_PAIRS_FOR_RELIEF = 50
 
 _BYTES_A_LABEL = 24  # Its place in an order, its class and its outcome, with their copies.
+
+
+class Search(NamedTuple):
+    statistic: "Statistic"
+    picking: Picking
+    first: int
+    """The number that its first labeling has among those of all searches."""
 
 
 @dataclass(frozen=True)
 class Labelings:
     """The real labeling, then the permuted ones. A seed always gives the same."""
 
+    contrasts: list[Target]
+    """What pairs are searched for: the target, or each class against the rest."""
+    design: Design
     seed: int
     orders: NDArray[np.int32]
     """Labelings × rows: whose target each row takes."""
-    distinct: NDArray[np.int16]
-    """The labels of each distinct labeling. Few rows allow few, and each is searched once."""
+    distinct: NDArray[np.intp]
+    """The labelings that differ. Few rows allow few, and each is searched once."""
     which: NDArray[np.intp]
-    """Each labeling's row in `distinct`."""
+    """Each labeling's place in `distinct`."""
     stream: RStream
     """Where Relief's draws go on."""
 
     @classmethod
     def draw(cls, study: Study, options: SearchOptions) -> Self:
-        labels, nperm = classes_of(study.target, options.bins)[0], options.nperm
-        n_rows, seed = len(labels), study.seed if options.seed is None else options.seed
+        target, nperm = searched_target(study.target, options), options.nperm
+        seed = study.seed if options.seed is None else options.seed
         require_memory(
-            _BYTES_A_LABEL * nperm * n_rows,
-            f"A screen with {nperm:,} permutations of {n_rows:,} rows",
+            _BYTES_A_LABEL * nperm * len(target.values),
+            f"A screen with {nperm:,} permutations of {len(target.values):,} rows",
             f"Lower {ref('nperm')}.",
         )
         stream = RStream(seed)
-        real = np.arange(n_rows, dtype=np.int32)
-        orders = np.vstack([real, draw_permutations(stream, study.design.strata, nperm)])
+        orders = draw_orders(NullModel.of(target, study.design), stream, nperm)
+        keys = target.values[orders] if target.task == "classification" else orders
         seen: dict[bytes, int] = {}
-        which = [seen.setdefault(labels[order].tobytes(), len(seen)) for order in orders]
-        distinct = np.frombuffer(bytearray().join(seen), dtype=np.int16).reshape(-1, n_rows)
-        return cls(seed, orders, distinct, np.array(which), stream)
+        which = np.array([seen.setdefault(key.tobytes(), len(seen)) for key in keys])
+        distinct, contrasts = np.unique(which, return_index=True)[1], contrasts_of(target, options)
+        return cls(contrasts, study.design, seed, orders, distinct, which, stream)
+
+    @property
+    def adjusted(self) -> bool:
+        return is_adjusted(self.contrasts[0], self.design)
+
+    def searches(self, options: SearchOptions, *, relief: bool) -> list[Search]:
+        """A permutation needs only its best pair, or those that Relief scores."""
+        few = options.part(Picking, k=min(options.k, MOST_PAIRS_FOR_RELIEF) if relief else 1)
+        searches, count = [], len(self.distinct)
+        for number, contrast in enumerate(self.contrasts):
+            statistic = statistic_for(contrast, self.design, self.orders[self.distinct])
+            if apart := int(few.k < options.k):
+                searches.append(Search(statistic.take(np.arange(1)), options, number * count))
+            if count > apart:
+                rest = statistic.take(np.arange(apart, count))
+                searches.append(Search(rest, few, number * count + apart))
+        return searches
+
+    def split(self, picked: NDArray[np.void]) -> list[list[NDArray[np.void]]]:
+        """The pairs of each contrast under each labeling."""
+        count = len(self.distinct)
+        ends = np.searchsorted(picked["labeling"], np.arange(len(self.contrasts) * count + 1))
+        return [
+            [picked[ends[at] : ends[at + 1]] for at in first + self.which]
+            for first in range(0, len(ends) - 1, count)
+        ]
+
+
+def contrasts_of(target: Target, options: SearchOptions) -> list[Target]:
+    if not options.per_class:
+        return [target]
+    if target.task != "classification":
+        raise OptionError(f"{ref('per_class')} needs classes, and {target.name!r} has none.")
+    codes = np.unique(target.values).tolist()
+    return [target.against_rest(code) for code in codes] if len(codes) > 2 else [target]

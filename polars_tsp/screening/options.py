@@ -1,7 +1,9 @@
 """The options of `rank` and `screen`, by the first stage that they touch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
+from polars_tsp._checks import whole_number
 from polars_tsp._limits import MAX_CLASSES, MAX_NPERM
 from polars_tsp._options import Options, option
 from polars_tsp._parallel import Running
@@ -22,8 +24,24 @@ class Naming(Options):
     sep: str = option("__", "What joins the two names of a pair.")
 
 
+def _bins(name: str, value: object) -> object:
+    if isinstance(value, str) and value.isdecimal():
+        value = int(value)
+    return value if value == "praznik" else whole_number(name, value, least=2, limit=MAX_CLASSES)
+
+
 @dataclass(frozen=True, kw_only=True)
-class RankOptions(Running, Naming, Scaling, Picking, DesignedRoles):
+class Binning(Options):
+    bins: int | Literal["praznik"] | None = option(
+        None,
+        "Cut a numeric target into so many quantile bins, or into those of praznik.",
+        kind=str,
+        check=_bins,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankOptions(Running, Naming, Scaling, Binning, Picking, DesignedRoles):
     disjoint: bool = False
     both_orders: bool = False
 
@@ -34,11 +52,12 @@ class PrepareOptions(Scaling, StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions(Seeded, Picking):
+class SearchOptions(Seeded, Binning, Picking):
     """What `stages.search_shard` and `stages.merge_shards` read."""
 
     nperm: int = option(999, "How many permutations repeat the search.", least=2, limit=MAX_NPERM)
-    bins: int = option(3, "Quantile bins for a numeric target.", least=2, limit=MAX_CLASSES)
+    per_class: bool = option(False, "List k pairs for each class against the rest.")
+    relief: bool = option(True, "Also score the best pairs with Relief.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,4 +69,5 @@ class ConcludeOptions(ReliefOptions, Naming):
 class ScreenOptions(Running, ConcludeOptions, PrepareOptions, SearchOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
-        vars(self).update(task=task_of(self.estimator, self.task))
+        if self.event is None:
+            vars(self).update(task=task_of(self.estimator, self.task))

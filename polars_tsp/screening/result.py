@@ -1,21 +1,32 @@
 """What a screen returns."""
 
+import tempfile
 from dataclasses import dataclass
 from math import comb
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
 from polars_tsp._checks import FilePath
+from polars_tsp._limits import require_memory
 from polars_tsp._options import declared
+from polars_tsp._parallel import Running
 from polars_tsp._permutations import ALPHA
-from polars_tsp.io import staged
+from polars_tsp.io import staged, write_table
 from polars_tsp.relief.options import Tuning
+from polars_tsp.screening.effects import EFFECT_KINDS
+from polars_tsp.screening.significant import Census
+from polars_tsp.study.design import Design
+from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FEWEST_PAIRS_FOR_RELIEF = 5
+
+_BYTES_A_PAIR = 160
+_ROWS_A_GROUP = 2**18
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,19 +36,61 @@ class ScreenResult:
     summary: pl.DataFrame
     """One row a pair, best first. A pair holds up when `mi_p_adjusted` ≤ 0.05."""
     permutations: pl.DataFrame
-    """`permutation, pair, a, b, mi, relief`: each permuted labeling's own pairs."""
+    """`permutation, pair, a, b, mi, relief`: each permuted labeling's own best pairs."""
     options: dict[str, Any]
     """The options in force, with the seed."""
     features: pl.DataFrame
-    """Each sample's identifiers, target and strata, then one Boolean column a chosen pair."""
+    """Each sample's identifiers, target and design, then one Boolean column a chosen pair."""
     values: pl.DataFrame
     """The features of the chosen pairs, as they were compared."""
     groups: pl.Series
-    """Each sample's class, or its bin of a numeric target, as an Enum."""
-    n_features: int
+    """Each sample's class, its bin of a numeric target, or its event, as an Enum."""
+    genes: pl.DataFrame
+    """`gene, n_pairs, direction, partner, mi, pair_score, own_score`, by falling `n_pairs`."""
+    target: Target
+    design: Design
+    adjusted: bool
+    """Whether `mi` is the adjusted score, rather than the exact information."""
+    no_relief: str | None
+    """Why Relief's columns are null, if they are."""
     left_out: dict[str, str]
     """Column → why it was not searched."""
+    changes: list[str]
+    """What a default did to keep a finding true. `notes` has these too."""
     notes: list[str]
+    census: Census
+
+    @property
+    def n_features(self) -> int:
+        return self.genes.height
+
+    @property
+    def effect_kind(self) -> str:
+        return EFFECT_KINDS[self.target.task]
+
+    @property
+    def n_significant(self) -> int:
+        """How many of all pairs hold up, whatever `k` and `disjoint`."""
+        return int(self.genes["n_pairs"].sum()) // 2
+
+    def all_significant(self, *, threads: int | None = None) -> pl.DataFrame:
+        """Those pairs, best first: `pair, a, b, favours, mi, mi_p_adjusted`."""
+        require_memory(
+            _BYTES_A_PAIR * self.n_significant,
+            f"A table of {self.n_significant:,} pairs",
+            "Write it to a file with `write_significant`.",
+        )
+        return pl.concat(self.census.tables(Running(threads=threads).runner), rechunk=True)
+
+    def write_significant(self, path: FilePath, *, threads: int | None = None) -> None:
+        """Write `all_significant()` as Parquet, in little memory however many pairs it has."""
+        with staged(path) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as folder:
+            parts = []
+            for number, table in enumerate(self.census.tables(Running(threads=threads).runner)):
+                parts.append(Path(folder, f"{number}.parquet"))
+                write_table(table, parts[-1])
+            whole = pl.scan_parquet(parts, glob=False, hive_partitioning=False)
+            whole.sink_parquet(draft, row_group_size=_ROWS_A_GROUP)
 
     @property
     def n_pairs(self) -> int:

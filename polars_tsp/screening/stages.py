@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from polars_tsp._parallel import Runner
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.options import check_settings
-from polars_tsp.screening.labelings import Labelings
+from polars_tsp.screening.labelings import Labelings, Search, contrasts_of
 from polars_tsp.screening.options import Scaling, ScreenOptions
+from polars_tsp.screening.relief import why_no_relief
+from polars_tsp.screening.statistics import searched_target
 from polars_tsp.study.frames import Frame
 from polars_tsp.study.prepare import Study, prepare
 
@@ -37,7 +39,10 @@ class RankedStudy:
 def prepare_screen(frame: Frame, options: ScreenOptions, ids: Sequence[str] = ()) -> RankedStudy:
     """Check the table, and rank within each sample. `ids` are known to be identifiers."""
     study = prepare(frame, options, ids=ids)
-    check_settings(options, study.target)  # A bad option must not wait for the search.
+    # A bad option must not wait for the search.
+    contrasts_of(searched_target(study.target, options), options)
+    if why_no_relief(study, options) is None:
+        check_settings(options, study.target)
     return RankedStudy.of(study, options, options.runner)
 
 
@@ -46,18 +51,34 @@ def search_shard(
 ) -> NDArray[np.void]:
     """One shard's candidates under every labeling. A lone shard's need no merging."""
     from polars_tsp.search.driver import best_pairs
-    from polars_tsp.search.information import Information
 
-    statistic = Information(Labelings.draw(ranked.study, options).distinct)
-    return best_pairs(
-        ranked.ranks, statistic, options, options.runner, shard=shard, n_shards=n_shards
-    )
+    found = []
+    for statistic, picking, first in _searches(ranked.study, options):
+        found.append(
+            best_pairs(
+                ranked.ranks, statistic, picking, options.runner, shard=shard, n_shards=n_shards
+            )
+        )
+        found[-1]["labeling"] += first
+    return np.concatenate(found)
 
 
 def merge_shards(
     ranked: RankedStudy, options: ScreenOptions, shards: Iterable[NDArray[np.void]]
 ) -> NDArray[np.void]:
     """Each labeling's picked pairs, best first."""
-    from polars_tsp.search.shortlist import pick
+    from polars_tsp.search.shortlist import Shortlist
 
-    return pick(shards, options, options.nperm + 1, ranked.ranks.n_columns)
+    searches = _searches(ranked.study, options)
+    ends = [search.first + len(search.statistic.labels) for search in searches]
+    shortlists = [Shortlist(s.picking, ends[-1], ranked.ranks.n_columns) for s in searches]
+    for shard in shards:
+        parts = np.split(shard, np.searchsorted(shard["labeling"], ends[:-1]))
+        for shortlist, part in zip(shortlists, parts, strict=True):
+            shortlist.add(part)
+    return np.concatenate([shortlist.close(final=True) for shortlist in shortlists])
+
+
+def _searches(study: Study, options: ScreenOptions) -> list[Search]:
+    relief = why_no_relief(study, options) is None
+    return Labelings.draw(study, options).searches(options, relief=relief)

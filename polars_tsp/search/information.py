@@ -1,19 +1,21 @@
 """The exact mutual information with the classes, and what a pair needs to reach a given one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._fixed_point import entropy_weights
+from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.information import InformationFormula
-from polars_tsp._kernels.search.labelings import Hurdles
+from polars_tsp._kernels.search.information_sieve import InformationSieve
 from polars_tsp._kernels.search.scores import LANES, Problem
 from polars_tsp._parallel import Runner
-from polars_tsp.search.many_labelings import LabelingScanner
+from polars_tsp.search.many_labelings import LabelingScanner, Sieves, slice_by_bit
 from polars_tsp.search.one_labeling import TileScanner, tile
 from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
@@ -38,19 +40,33 @@ class Information:
             tiling = tile(ranks, self.labels[0], both_orders, offsets, runner)
             limit = partial(_least_chi_square, n_rows=ranks.n_rows)
             return TileScanner(formula, problem, limit, tiling)
-        hurdles = partial(_hurdles, formula, problem)
-        return LabelingScanner(
-            formula, problem, hurdles, offsets, has_gaps=ranks.has_gaps, both_orders=both_orders
-        )
+        shape = len(self.labels), len(problem.class_sizes) - 1, 1
+        addends = slice_by_bit(lambda group: self.labels == group, shape, ranks, both_orders)
+        return LabelingScanner(problem, addends, _sieves(formula, problem), offsets)
 
 
-def _hurdles(formula: InformationFormula, problem: Problem, floors: Candidates) -> Hurdles:
-    limits = np.full(len(floors) + LANES, np.inf, dtype=np.float32)
-    limits[: len(floors)] = _least_chi_square(floors["score"], problem.labels.shape[1])
-    lowest = float(floors["score"].min())
-    two_classes = len(problem.class_sizes) == 2
-    dull = _dull_counts(formula, problem, lowest) if two_classes else np.empty((0, 2), np.int64)
-    return Hurdles(limits, _fewest_rows(formula, problem, lowest), dull)
+def _sieves(formula: InformationFormula, problem: Problem) -> Sieves:
+    sizes = problem.class_sizes[:, None]
+
+    @lru_cache(maxsize=2)
+    def hurdles(floor: float) -> tuple[int, NDArray[np.int64]]:
+        dull = _dull_counts(formula, problem, floor) if len(sizes) == 2 else np.empty((0, 2), int)
+        return _fewest_rows(formula, problem, floor), dull
+
+    def for_thread(_: int) -> Callable[[Candidates], InformationSieve]:
+        counts = aligned_zeros((4, len(sizes), LANES), np.int32)
+        weights = aligned_zeros((2, len(sizes), LANES), np.float32)
+        counts[-1], weights[-1], depth = sizes, 1 / sizes, int(sizes.max()).bit_length()
+
+        def sieve(floors: Candidates) -> InformationSieve:
+            limits = np.full(len(floors) + LANES, np.inf, dtype=np.float32)
+            limits[: len(floors)] = _least_chi_square(floors["score"], problem.labels.shape[1])
+            lowest = float(floors["score"].min())
+            return InformationSieve(formula, limits, *hurdles(lowest), depth, counts, weights)
+
+        return sieve
+
+    return for_thread
 
 
 def _least_chi_square(scores: Any, n_rows: int) -> Any:
@@ -70,12 +86,12 @@ def _fewest_rows(formula: InformationFormula, problem: Problem, score: float) ->
 
 
 def _dull_counts(formula: InformationFormula, problem: Problem, score: float) -> NDArray[np.int64]:
-    """For each size of a pair's smaller side, the range of first-class counts under `score`.
+    """For each size of a pair's side, the range of first-class counts under `score`.
 
     Information is convex in that count, so each end is found by bisection from the expected count.
     """
     n_rows, size = problem.labels.shape[1], int(problem.class_sizes[0])
-    sides = np.arange(n_rows // 2 + 1)[:, None]
+    sides = np.arange(n_rows + 1)[:, None]
     possible = np.hstack([np.maximum(0, sides - (n_rows - size)), np.minimum(sides, size)])
     outward = np.array([-1, 1])
     # Just inside each end of the search, so that an end with no dull count stays empty.

@@ -6,15 +6,23 @@ floors of a disjoint search rise after the first few pairs, which row by row the
 
 from collections.abc import Iterator
 from threading import Event
+from typing import Protocol
 
 import numpy as np
 
+from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._parallel import Runner, spans
-from polars_tsp.search.shortlist import CANDIDATE, Shortlist
+from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import Patch, Scanner
 
 _FOUND_AT_FIRST = 2**12  # One block of pairs.
-_FOUND_AT_ONCE = 2**15
+_FOUND_AT_ONCE = 9 * 2**14  # Room for a whole batch under all labelings of a pass.
+
+
+class Collector(Protocol):
+    floors: Candidates
+
+    def add(self, candidates: Candidates) -> None: ...
 
 
 def cut_patches(size: int, offsets: range, *, widest: int, area: int) -> list[Patch]:
@@ -36,7 +44,7 @@ def shard_offsets(n_columns: int, shard: int, n_shards: int) -> range:
     return range(start, stop)
 
 
-def sweep(scanner: Scanner, shortlist: Shortlist, runner: Runner) -> Iterator[None]:
+def sweep(scanner: Scanner, shortlist: Collector, runner: Runner) -> Iterator[None]:
     """Scan all patches into the shortlist, yielding after each. A patch gets its own scan."""
     done = Event()  # Tells threads in the middle of a patch that the caller has left, as on Ctrl-C.
 

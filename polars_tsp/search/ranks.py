@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.lanes import aligned_zeros
-from polars_tsp._kernels.search.labelings import ROW_WORD
 from polars_tsp._kernels.search.ranks import fill_doubled_ranks
+from polars_tsp._kernels.search.sides import ROW_WORD
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.study.measurements import Measurements
@@ -27,6 +27,12 @@ class Ranks:
     @property
     def n_columns(self) -> int:
         return len(self.doubled)
+
+    @property
+    def real_rows(self) -> NDArray[np.uint32]:
+        """A bit for each row that is not padding."""
+        real = np.arange(self.doubled.shape[1]) < self.n_rows
+        return np.packbits(real, bitorder="little").view(np.uint32)
 
     @classmethod
     def of(cls, values: Measurements | NDArray[np.float64], runner: Runner) -> Self:
@@ -63,6 +69,14 @@ class Ranks:
         if self.has_gaps:
             at_least[(first == 0) | (second == 0)] = -1
         return at_least.T
+
+    def signs(self, a: NDArray[np.int32], b: NDArray[np.int32]) -> NDArray[np.float64]:
+        """Pairs × rows: the sign of a − b, NaN if one is missing."""
+        first, second = self.doubled[a, : self.n_rows], self.doubled[b, : self.n_rows]
+        signs: NDArray[np.float64] = np.sign(first - second).astype(np.float64)
+        if self.has_gaps:
+            signs[(first == 0) | (second == 0)] = np.nan
+        return signs
 
 
 def _blank(n_columns: int, n_rows: int) -> NDArray[np.int32]:

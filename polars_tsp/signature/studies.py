@@ -106,7 +106,7 @@ def validate_study(study: Study, options: ValidateOptions, runner: Runner) -> Va
         held_out_in.tolist(),
         chosen,
         given | recipe.options | {"folds": folds, "repeats": repeats, "seed": seed},
-        _notes(study, options.strata, held_out_in, predicted)
+        _notes(study, ", ".join(study.design.terms.strata) or None, held_out_in, predicted)
         + ([] if options.pairs is None else [_LISTED_PAIRS]),
     )
 

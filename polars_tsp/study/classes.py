@@ -1,4 +1,4 @@
-"""A target's classes, or quantile bins of its values."""
+"""A target's classes, quantile bins of its values, or its events."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +8,22 @@ from polars_tsp.study.target import Target
 
 def classes_of(target: Target, bins: int = 3) -> tuple[NDArray[np.int16], list[str]]:
     """The class or bin of each row that has a target, with none empty, and their names."""
+    if target.events is not None:
+        used, labels = np.unique(target.events, return_inverse=True)
+        return labels.astype(np.int16), ["event" if each else "censored" for each in used]
     values = target.values[target.present]
-    codes = _quantile_bins(values, bins) if target.task == "regression" else values
-    used, labels = np.unique(codes, return_inverse=True)
     if target.task == "regression":
-        return labels.astype(np.int16), _name_ranges([values[codes == code] for code in used])
+        return name_bins(values, _quantile_bins(values, bins))
+    used, labels = np.unique(values, return_inverse=True)
     return labels.astype(np.int16), [target.classes[code] for code in used]
+
+
+def name_bins(
+    values: NDArray[np.float64], bins: NDArray[np.integer]
+) -> tuple[NDArray[np.int16], list[str]]:
+    """The bins numbered without gaps, and named by the range of their values."""
+    used, labels = np.unique(bins, return_inverse=True)
+    return labels.astype(np.int16), _name_ranges([values[bins == code] for code in used])
 
 
 def _quantile_bins(values: NDArray[np.float64], bins: int) -> NDArray[np.intp]:

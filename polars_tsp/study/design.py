@@ -1,69 +1,79 @@
 """How the samples of a study belong together."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp.errors import InputError, OptionError
-from polars_tsp.study.columns import require_column
-from polars_tsp.study.frames import cells_of
-from polars_tsp.study.target import Target, refuse_lookalike_labels
+from polars_tsp._checks import listing
+from polars_tsp.errors import InputError, ref
+from polars_tsp.study.models import Reals, Strata
+from polars_tsp.study.target import Target
+
+
+class DesignTerms(NamedTuple):
+    """What a design's parts are called: columns, or what a default made of the table."""
+
+    strata: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    groups: str | None = None
 
 
 @dataclass(frozen=True)
 class Design:
-    strata: NDArray[np.int32]
-    """Each row's stratum, from 0."""
+    strata: Strata
+    """Each row's stratum, as a position in `strata_names`. None is empty."""
+    strata_names: list[str]
+    covariates: Reals
+    """Rows × columns, with a column for each level of a categorical one but its first."""
+    groups: Strata
+    """Each row's group, from 0. Without groups, each row has its own."""
+    terms: DesignTerms
+
+    @classmethod
+    def plain(cls, n_rows: int) -> Self:
+        rows = np.arange(n_rows, dtype=np.int32)
+        return cls(np.zeros_like(rows), [""], np.empty((n_rows, 0)), rows, DesignTerms())
+
+    @property
+    def is_plain(self) -> bool:
+        return self.terms == DesignTerms()
+
+    @property
+    def weights(self) -> Reals:
+        """A group weighs as one sample."""
+        return 1 / np.bincount(self.groups)[self.groups]
+
+    def with_covariate(self, name: str, values: Reals) -> Self:
+        """`values` has one column or several."""
+        terms = self.terms._replace(covariates=(*self.terms.covariates, name))
+        return replace(self, covariates=np.column_stack([self.covariates, values]), terms=terms)
+
+    def with_groups(self, name: str, groups: NDArray[Any]) -> Self:
+        return replace(self, groups=codes_of(groups), terms=self.terms._replace(groups=name))
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return type(self)(np.unique(self.strata[rows], return_inverse=True)[1].astype(np.int32))
+        names = [self.strata_names[code] for code in dict.fromkeys(self.strata[rows].tolist())]
+        strata, groups = codes_of(self.strata[rows]), codes_of(self.groups[rows])
+        return type(self)(strata, names, self.covariates[rows], groups, self.terms)
 
 
-def read_strata(
-    table: pl.DataFrame,
-    strata: str | None,
-    target: Target,
-    rows: NDArray[np.bool_],
-    *,
-    permuted: bool = True,
-) -> NDArray[np.int32]:
-    """The stratum of each of the chosen `rows`, numbered in order of first appearance.
+def codes_of(*columns: NDArray[Any]) -> Strata:
+    """A number for each distinct row of some columns, in order of first appearance."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        joined = codes * len(column) + np.unique(column, return_inverse=True)[1]
+        _, first, which = np.unique(joined, return_index=True, return_inverse=True)
+        codes = np.argsort(np.argsort(first))[which]
+    return codes.astype(np.int32)
 
-    Strata within which the target is to be `permuted` must let it change.
-    """
-    if strata is None:
-        return np.zeros(np.count_nonzero(rows), dtype=np.int32)
-    column = cells_of(table, require_column(table.columns, strata, "strata"))
-    if strata == target.name:
-        raise OptionError(f"strata and target are both {strata!r}. strata names the batches.")
-    if column.dtype.is_float():
-        column = column.fill_nan(None)
-    if (empty := np.flatnonzero(column.is_null().to_numpy() & rows)).size:
+
+def refuse_pure_strata(strata: Strata, target: Target, columns: Iterable[str]) -> None:
+    if codes_of(strata, target.outcomes()).max() == codes_of(strata).max():
         raise InputError(
-            f"The strata column {strata!r} is empty in row {empty[0] + 1}. "
-            "Give each row a stratum, or drop the row."
+            f"Each stratum of {listing(columns)} has only one value of {target.name!r}, so no "
+            "permutation within strata changes the labels: batch and target cannot be told apart. "
+            f"Use strata that mix the target's values or, if they are patients, {ref('groups')}."
         )
-    column = column.filter(pl.Series(rows))
-    labels = column.cast(pl.String)
-    distinct = labels.unique(maintain_order=True)
-    if not isinstance(column.dtype, pl.Enum):
-        refuse_lookalike_labels(distinct, strata)
-    groups = labels.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
-    labelled = target.present[rows]
-    if permuted and not _can_change(target.values[rows][labelled], groups[labelled]):
-        raise InputError(
-            f"Each stratum of {strata!r} has only one value of {target.name!r}, so no permutation "
-            "within strata changes the labels: batch and target cannot be told apart. Use strata "
-            "that mix the target's values."
-        )
-    return groups
-
-
-def _can_change(labels: NDArray[Any], groups: NDArray[np.int32]) -> bool:
-    """Whether any permutation within groups changes the labels."""
-    some_label = np.zeros(groups.max() + 1, dtype=labels.dtype)
-    some_label[groups] = labels
-    return bool((labels != some_label[groups]).any())

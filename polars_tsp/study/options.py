@@ -54,12 +54,20 @@ class Roles(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Stratified(Options):
-    strata: str | None = option(None, "The column of batches.")
+    strata: Columns = columns_option(
+        "Batches, cohorts or pairs, within which samples are compared."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class DesignColumns(Stratified):
     """The columns that describe how the study was made. They are never features."""
+
+    covariates: Columns = columns_option("Columns to adjust for, numeric or categorical.")
+    groups: str | None = option(None, "The patient or donor behind several samples.")
+    event: str | None = option(
+        None, "1 for an event, 0 for censoring. The target is then the follow-up time."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

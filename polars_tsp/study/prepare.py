@@ -12,11 +12,15 @@ from polars_tsp._rng import resolve_seed
 from polars_tsp.study.cast import Cast
 from polars_tsp.study.classes import classes_of
 from polars_tsp.study.depth import refuse_unequal_depth, thin
-from polars_tsp.study.design import Design, read_strata
-from polars_tsp.study.frames import Frame, cells_of
+from polars_tsp.study.design import Design
+from polars_tsp.study.design_columns import design_roles, read_design
+from polars_tsp.study.frames import Frame, cells_of, collect
 from polars_tsp.study.ids import ROW_NUMBER, is_identifier
 from polars_tsp.study.measurements import Measurements
+from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.options import DesignedRoles, StudyOptions
+from polars_tsp.study.shuffles import require_testable
+from polars_tsp.study.survival import task_for
 from polars_tsp.study.target import Target
 
 
@@ -46,30 +50,25 @@ class Study:
         )
 
 
-def read_study(
-    frame: Frame, roles: DesignedRoles, *, ids: Sequence[str] = (), permuted: bool = True
-) -> Study:
-    """The study as the table gives it.
-
-    `ids` are identifiers, whatever they look like. A study that is not to be `permuted` may have
-    strata of one class each.
-    """
-    designed = [] if roles.strata is None else [roles.strata]
-    cast = Cast.of(frame, roles, reserved=[*ids, *designed])
-    table, target, rows = cast.table, cast.target, cast.target.present
-    design = Design(read_strata(table, roles.strata, target, rows, permuted=permuted))
+def read_study(frame: Frame, roles: DesignedRoles, *, ids: Sequence[str] = ()) -> Study:
+    """The study as the table gives it. `ids` are identifiers, whatever they look like."""
+    table = collect(frame, roles.layer, packed=True)
+    designed, roles = list(design_roles(table, roles)), replace(roles, task=task_for(table, roles))
+    cast = Cast.of(table, roles, reserved=[*ids, *designed])
+    table, (target, design, rows, notes) = cast.table, read_design(cast.table, cast.target, roles)
     measurements = Measurements.of(table, cast.features, rows)
     ids = list(ids or _identifiers(table, measurements, [target.name, *designed]))
     samples = table[list(dict.fromkeys([*ids, target.name, *designed]))].filter(pl.Series(rows))
-    notes = [] if rows.all() else [f"{np.sum(~rows):,} rows without {target.name!r} were left out."]
-    return Study(samples, ids, measurements, target.take(np.flatnonzero(rows)), design, notes)
+    return Study(samples, ids, measurements, target, design, notes)
 
 
 def prepare(
     frame: Frame, options: StudyOptions, *, ids: Sequence[str] = (), permuted: bool = True
 ) -> Study:
     """`read_study`, with the defaults that keep a finding true."""
-    study = read_study(frame, options, ids=ids, permuted=permuted)
+    study = read_study(frame, options, ids=ids)
+    if permuted and not study.design.is_plain:
+        require_testable(NullModel.of(study.target, study.design), study.design, permuted=True)
     measurements, notes, seed = study.measurements, study.notes, resolve_seed(options.seed)
     if options.depth == "thin":
         thinned, note = thin(measurements.values, measurements.names, seed)

@@ -27,15 +27,28 @@ class Target:
     """A checked target, with one entry for each row of the frame."""
 
     name: str
-    task: Task
+    task: Task | Literal["survival"]
     values: NDArray[Any]
     """Classification: int32 positions in `classes`, −1 if missing. Else float64, NaN if missing."""
     present: NDArray[np.bool_]
     classes: tuple[str, ...] = ()
     """An Enum's levels, unused ones too; otherwise the sorted distinct values, as text."""
+    events: NDArray[np.bool_] | None = None
+    """Survival: whether each time in `values` ended in an event, rather than being censored."""
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return replace(self, values=self.values[rows], present=self.present[rows])
+        events = None if self.events is None else self.events[rows]
+        return replace(self, values=self.values[rows], present=self.present[rows], events=events)
+
+    def outcomes(self) -> NDArray[np.intp]:
+        """A number for each row, equal where the target is."""
+        codes = np.unique(self.values, return_inverse=True)[1]
+        return codes if self.events is None else 2 * codes + self.events
+
+    def against_rest(self, code: int) -> Self:
+        """Two classes: the rest, and then the one with this code."""
+        values = (self.values == code).astype(np.int32)
+        return replace(self, values=values, classes=("the rest", self.classes[code]))
 
 
 def read_target(table: pl.DataFrame, target: str, task: Task | None = None) -> Target:

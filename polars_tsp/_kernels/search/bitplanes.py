@@ -1,8 +1,10 @@
-"""Counters for 512 labelings at once, sliced by bit.
+"""Sums for 512 labelings at once, sliced by bit.
 
-A row's membership of a class is 512 bits, one a labeling. Adding rows with bitwise full adders
-gives planes of 512 bits, plane p holding bit p of every labeling's count. That takes under three
+One bit of a row's value is 512 bits, one a labeling. Adding rows with bitwise full adders gives
+planes of 512 bits, plane p holding bit p of every labeling's sum. That takes under three
 instructions a row, and needs no population count, which many CPUs lack for vectors.
+
+A sum is given as an array, the flat position of its first plane, and its depth in planes.
 """
 
 from typing import TypeAlias
@@ -10,9 +12,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._kernels.jit import helper, inlined
+from polars_tsp._kernels.jit import inlined
 from polars_tsp._kernels.lanes import (
+    HAS_AVX512,
     Lanes,
+    compress,
     convert,
     count_bits,
     from_bits,
@@ -24,58 +28,81 @@ from polars_tsp._kernels.lanes import (
     to_bits,
     where,
 )
-from polars_tsp._kernels.search.scores import LANES, Counts
+from polars_tsp._kernels.search.scores import LANES
 
 Words: TypeAlias = NDArray[np.int64]
 
 WORDS = 8
 CHUNK = WORDS * LANES
 ROWS_AT_ONCE = 16
-_PLANES_IN_REGISTERS = 8
+PLANES_AT_ONCE = 8
 
 # For each byte, where its set bits' rows start in an array of rows × WORDS.
 _SET_BITS = np.array(
     [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], dtype=np.int32
 ) * np.int32(WORDS)
+_ROW_STARTS = np.arange(16, dtype=np.int32) * np.int32(WORDS)
 
 
 @inlined
-def list_rows(bits: NDArray[np.uint8], rows: NDArray[np.int32], blank_row: int) -> None:
-    """List the positions of the rows whose bit is set, then some of an all-zero row."""
-    count = 0
-    for index in range(len(bits)):
-        byte = np.int64(bits[index])
-        store(rows, count, load(_SET_BITS, 8 * byte, 8) + splat(np.int32(8 * WORDS * index), 8))
-        count += count_bits(byte)
-    store(rows, count, splat(np.int32(blank_row * WORDS), ROWS_AT_ONCE))
+def list_rows(bits: int, first_row: int, rows: NDArray[np.int32], end: int) -> int:
+    """Append where the set ones of 32 rows start, and return the list's new end."""
+    for shift in range(0, 32, 16 if HAS_AVX512 else 8):
+        start = np.int32((first_row + shift) * WORDS)
+        if HAS_AVX512:
+            part = bits >> shift & 0xFFFF
+            store(
+                rows,
+                end,
+                compress(load(_ROW_STARTS, 0, 16) + splat(start, 16), from_bits(part, 16)),
+            )
+        else:
+            part = bits >> shift & 0xFF
+            store(rows, end, load(_SET_BITS, 8 * part, 8) + splat(start, 8))
+        end += count_bits(part)
+    return end
+
+
+@inlined
+def close_list(rows: NDArray[np.int32], start: int, end: int, blank_row: int) -> int:
+    """Fill a list up to whole steps of `add_rows` with an all-zero row, and return its end."""
+    store(rows, end, splat(np.int32(blank_row * WORDS), ROWS_AT_ONCE))
+    return end + (start - end) % ROWS_AT_ONCE
 
 
 @inlined
 def add_rows(
-    members: Words, rows: NDArray[np.int32], count: int, planes: Words, depth: int
+    members: Words, rows: NDArray[np.int32], start: int, end: int, sums: Words, at: int, depth: int
 ) -> None:
-    """Sum `count` listed rows of `members` into the first `depth` planes, and at least eight."""
-    p0 = p1 = p2 = p3 = p4 = p5 = p6 = p7 = overflow = zero = splat(0, WORDS)
-    for plane in range(_PLANES_IN_REGISTERS, depth):
-        store(planes, plane * WORDS, zero)
-    at = 0
-    while at < count:
-        p0, p1, p2, low = _add_eight(members, rows, at, p0, p1, p2)
-        p0, p1, p2, high = _add_eight(members, rows, at + 8, p0, p1, p2)
-        p3, carry = full_add(p3, low, high)
-        p4, carry = p4 ^ carry, p4 & carry
-        p5, carry = p5 ^ carry, p5 & carry
-        p6, carry = p6 ^ carry, p6 & carry
-        p7, overflow = p7 ^ carry, overflow | p7 & carry
-        at += ROWS_AT_ONCE
+    """Add the listed rows of `members` to a sum. Planes past its depth may hold anything."""
+    p0, p1 = load(sums, at, WORDS), load(sums, at + WORDS, WORDS)
+    p2, p3 = load(sums, at + 2 * WORDS, WORDS), load(sums, at + 3 * WORDS, WORDS)
+    p4, p5 = load(sums, at + 4 * WORDS, WORDS), load(sums, at + 5 * WORDS, WORDS)
+    p6, p7 = load(sums, at + 6 * WORDS, WORDS), load(sums, at + 7 * WORDS, WORDS)
+    while start < end:
         # A lane overflows the registers at most once in 256 rows.
-        if depth > _PLANES_IN_REGISTERS and (at & 255 == 0 or at >= count):
-            for plane in range(_PLANES_IN_REGISTERS, depth):
-                bits = load(planes, plane * WORDS, WORDS)
-                store(planes, plane * WORDS, bits ^ overflow)
-                overflow = bits & overflow
-    for plane, bits in enumerate((p0, p1, p2, p3, p4, p5, p6, p7)):
-        store(planes, plane * WORDS, bits)
+        overflow, stop = splat(0, WORDS), min(start + 256, end)
+        while start < stop:
+            p0, p1, p2, low = _add_eight(members, rows, start, p0, p1, p2)
+            p0, p1, p2, high = _add_eight(members, rows, start + 8, p0, p1, p2)
+            p3, carry = full_add(p3, low, high)
+            p4, carry = p4 ^ carry, p4 & carry
+            p5, carry = p5 ^ carry, p5 & carry
+            p6, carry = p6 ^ carry, p6 & carry
+            p7, overflow = p7 ^ carry, overflow | p7 & carry
+            start += ROWS_AT_ONCE
+        for upper in range(at + PLANES_AT_ONCE * WORDS, at + depth * WORDS, WORDS):
+            bits = load(sums, upper, WORDS)
+            store(sums, upper, bits ^ overflow)
+            overflow = bits & overflow
+    store(sums, at, p0)
+    store(sums, at + WORDS, p1)
+    store(sums, at + 2 * WORDS, p2)
+    store(sums, at + 3 * WORDS, p3)
+    store(sums, at + 4 * WORDS, p4)
+    store(sums, at + 5 * WORDS, p5)
+    store(sums, at + 6 * WORDS, p6)
+    store(sums, at + 7 * WORDS, p7)
 
 
 @inlined
@@ -99,31 +126,27 @@ def _add_two(members: Words, rows: NDArray[np.int32], at: int, p0: Lanes) -> Lan
 
 
 @inlined
-def words_outside(planes: Words, depth: int, least: int, most: int) -> int:
-    """A bit for each word of 64 labelings that has a count under `least` or over `most`."""
+def words_outside(sums: Words, at: int, depth: int, least: int, most: int) -> int:
+    """A bit for each word of 64 labelings that has a sum under `least` or over `most`."""
     zero, every = splat(0, WORDS), splat(-1, WORDS)
-    # The last carry of count + ~bound tells count > bound, and with a first carry, count ≥ bound.
+    # The last carry of sum + ~bound tells sum > bound, and with a first carry, sum ≥ bound.
     reaches, exceeds = every, zero
     for plane in range(depth):
-        bits = load(planes, plane * WORDS, WORDS)
+        bits = load(sums, at + plane * WORDS, WORDS)
         reaches = full_add(bits, splat((least >> plane & 1) - 1, WORDS), reaches)[1]
         exceeds = full_add(bits, splat((most >> plane & 1) - 1, WORDS), exceeds)[1]
     outside = exceeds | (reaches ^ every)
     return int(to_bits((outside > zero) | (zero > outside)))
 
 
-@helper
-def read_counts(planes: Words, word: int, size: int, counts: Counts) -> None:
-    """One word's 64 counts for each class. The last class has what is left of `size` rows."""
-    rest = splat(np.int32(size), LANES)
-    for group in range(len(planes)):
-        total = splat(np.int32(0), LANES)
-        for low in range(planes.shape[1] - 8, -1, -8):
-            byte = splat(np.int8(0), LANES)
-            for bit in range(8):
-                is_set = from_bits(planes[group, low + bit, word], LANES)
-                byte = where(is_set, byte + splat(np.int8(1 << bit), LANES), byte)
-            total = total * splat(np.int32(256), LANES) + convert(byte, np.int32)
-        store(counts, group * LANES, total)
-        rest = rest - total
-    store(counts, len(planes) * LANES, rest)
+@inlined
+def read_sums(sums: Words, at: int, depth: int, word: int, less: int) -> Lanes:
+    """One word's 64 sums, each `less` some number, as int32 modulo 2 ** `depth`."""
+    total = splat(np.int32(0), LANES)
+    for low in range(depth - 1 & -8, -1, -8):
+        byte = splat(np.int8(0), LANES)
+        for bit in range(8):
+            is_set = from_bits(item(sums, at + (low + bit) * WORDS + word), LANES)
+            byte = where(is_set, byte + splat(np.int8(1 << bit), LANES), byte)
+        total = total * splat(np.int32(256), LANES) + convert(byte, np.int32)
+    return total - splat(np.int32(less), LANES) & splat(np.int32((1 << depth) - 1), LANES)

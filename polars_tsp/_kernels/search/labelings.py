@@ -1,202 +1,209 @@
-"""Many labelings: compare a pair's rows once, then count its smaller side for all of them."""
+"""Many labelings: compare a pair's rows once, then sum one of its sides for all of them.
 
-from typing import Any, NamedTuple
+The side is the smaller one, or else is reached from a reference that all pairs of a column share:
+the rows in which that column is low. Only the rows where the two differ are then added, with the
+reference's rows flipped so that adding them takes them away.
+"""
+
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
-from polars_tsp._kernels.lanes import count_bits, load, lowest_bit, splat, store, to_bits
+from polars_tsp._kernels.lanes import count_bits, load, splat, store, to_bits
+from polars_tsp._kernels.search.batches import (
+    Addends,
+    Batch,
+    add_term,
+    judge,
+    list_missing,
+    list_side,
+    plan,
+    sum_at,
+)
 from polars_tsp._kernels.search.bitplanes import (
-    CHUNK,
+    ROWS_AT_ONCE,
     WORDS,
     Words,
     add_rows,
+    close_list,
     list_rows,
-    read_counts,
     words_outside,
 )
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import (
-    LANES,
-    Counts,
-    Problem,
-    Tallies,
-    exact_score,
-    fill_weights,
-    offer,
-    sift,
-)
+from polars_tsp._kernels.search.scores import Problem
+from polars_tsp._kernels.search.sides import ROW_WORD, compare, take_other_side
 
-ROW_WORD = 32
-BELOW, ABOVE, MISSING = 0, 1, 2
-
-
-class Memberships(NamedTuple):
-    members: Words
-    """Chunks × classes but the last × rows and a blank one × WORDS: a bit a labeling."""
-    real_rows: NDArray[np.uint32]
-    """A bit for each row that is not padding."""
-    full_totals: Counts
-    full_weights: NDArray[np.float32]
-    depth: int
-    both_orders: bool
-
-
-class Hurdles(NamedTuple):
-    """What a lane must clear to have a chance against its floor."""
-
-    limits: NDArray[np.float32]
-    """For each labeling, the least χ²."""
-    fewest_rows: int
-    """For a complete pair, the fewest rows on its smaller side."""
-    dull_counts: NDArray[np.int64]
-    """Two classes: for each size of that side, the range of first-class counts with no chance."""
-
-
-class LabelingScratch(NamedTuple):
-    """Each array has an entry for BELOW, ABOVE and MISSING."""
-
-    bits: NDArray[np.uint32]
-    bit_bytes: NDArray[np.uint8]
-    sizes: NDArray[np.int64]
-    rows: NDArray[np.int32]
-    planes: Words
-    counts: Counts
-    weights: NDArray[np.float32]
+_FEWEST_TO_FLIP = 24  # For fewer pairs, flipping the rows costs more than it saves.
 
 
 @borrowing_kernel
 def scan_labelings(
-    formula: Any,
+    sieve: Any,
     problem: Problem,
-    memberships: Memberships,
-    scratch: LabelingScratch,
+    addends: Addends,
+    batch: Batch,
     floors: Candidates,
-    hurdles: Hurdles,
     patch: tuple[int, int, int, int],
     cursor: int,
     found: Candidates,
 ) -> tuple[int, int]:
-    """Scan a patch of pairs from `cursor` until it ends or `found` could overflow.
+    """Scan a patch of pairs from `cursor` until it ends or the floors are worth raising.
 
     Returns the next cursor and the number found.
     """
     first_column, last_column, first_offset, last_offset = patch
-    width, n_rows = last_offset - first_offset, problem.labels.shape[1]
-    a, offset = first_column + cursor // width, first_offset + cursor % width
-    sizes, members, depth = scratch.sizes, memberships.members, memberships.depth
+    width = last_offset - first_offset
     n_found = n_offered = 0
-    while n_offered + len(floors) <= len(found):
-        if offset == last_offset:
-            a, offset = a + 1, first_offset
-        if a == last_column:
-            break
-        b = a + offset
-        cursor, offset = cursor + 1, offset + 1
-        if b >= len(problem.ranks):
-            continue
-        below, above, missing = _compare(problem.ranks, a, b, memberships.real_rows, scratch.bits)
-        complete = n_rows - missing
-        orders = 2 if memberships.both_orders and below + above < complete else 1
-        sizes[BELOW], sizes[MISSING] = min(below, complete - below), missing
-        sizes[ABOVE] = min(above, complete - above) if orders == 2 else 0
-        if max(sizes[BELOW], sizes[ABOVE]) < (1 if missing else hurdles.fewest_rows):
-            continue
-        for kind in range(3):
-            if kind < orders or (kind == MISSING and missing):
-                if kind != MISSING and sizes[kind] != (above if kind else below):
-                    _take_other_side(scratch.bits, kind, memberships.real_rows)
-                list_rows(scratch.bit_bytes[kind], scratch.rows[kind], n_rows)
-        for chunk in range(len(members)):
-            bounded = len(hurdles.dull_counts) > 0 and not missing
-            words = 0 if bounded else 2**WORDS - 1
-            for kind in range(3):
-                if kind < orders or (kind == MISSING and missing):
-                    size, rows, planes = sizes[kind], scratch.rows[kind], scratch.planes[kind]
-                    for group in range(len(planes)):
-                        add_rows(members[chunk, group], rows, size, planes[group], depth)
-                    if bounded:
-                        least, most = hurdles.dull_counts[size, 0], hurdles.dull_counts[size, 1]
-                        words |= words_outside(planes[0], depth, least, most)
-            if words:
-                offered, kept = _judge(
-                    formula, problem, memberships, scratch, floors, hurdles.limits,
-                    (a, b, orders, chunk, words), found[n_found:],
-                )  # fmt: skip
-                n_offered, n_found = n_offered + offered, n_found + kept
+    while cursor < (last_column - first_column) * width and 8 * n_offered < len(found):
+        a, offset = first_column + cursor // width, first_offset + cursor % width
+        count = min(last_offset - offset, len(batch.pairs), (len(found) - n_found) // len(floors))
+        cursor += count
+        partners = a + offset, min(a + offset + count, len(problem.ranks))
+        n_pairs, flips = _gather(sieve, problem, addends, batch, a, partners)
+        for chunk in range(len(addends.members) if n_pairs else 0):
+            planes = addends.members[chunk]
+            for component in range(len(planes)):
+                if flips:
+                    _sum_reference(planes[component], batch, addends.depth)
+                for bit in range(planes.shape[1]):
+                    plane = planes[component, bit]
+                    last = component == len(planes) - 1 and bit == planes.shape[1] - 1
+                    if flips:
+                        _flip(plane, batch)
+                    for slot in range(n_pairs):
+                        depth = addends.depth + batch.pairs[slot]["shift"]
+                        _add_terms(plane, batch, slot, component, bit, depth)
+                        words = _words_to_judge(batch, slot, depth) if last else 0
+                        if words:
+                            place = a, slot, chunk, words
+                            offered, kept = _judge(
+                                sieve, problem, addends, batch, floors, place, found[n_found:]
+                            )
+                            n_offered, n_found = n_offered + offered, n_found + kept
     return cursor, n_found
-
-
-@inlined
-def _compare(
-    ranks: NDArray[np.int32],
-    a: int,
-    b: int,
-    real_rows: NDArray[np.uint32],
-    bits: NDArray[np.uint32],
-) -> tuple[int, int, int]:
-    """Set the bits of the rows with a < b, a > b and a missing value, and count them."""
-    zero, stride = splat(np.int32(0), ROW_WORD), ranks.shape[1]
-    n_below = n_above = n_missing = 0
-    for word in range(len(real_rows)):
-        first = load(ranks, a * stride + word * ROW_WORD, ROW_WORD)
-        second = load(ranks, b * stride + word * ROW_WORD, ROW_WORD)
-        complete = to_bits((first > zero) & (second > zero))
-        below, above = to_bits(second > first) & complete, to_bits(first > second) & complete
-        missing = complete ^ np.int64(real_rows[word])
-        bits[BELOW, word], bits[ABOVE, word], bits[MISSING, word] = below, above, missing
-        n_below += count_bits(below)
-        n_above += count_bits(above)
-        n_missing += count_bits(missing)
-    return n_below, n_above, n_missing
-
-
-@inlined
-def _take_other_side(bits: NDArray[np.uint32], kind: int, real_rows: NDArray[np.uint32]) -> None:
-    for word in range(len(real_rows)):
-        bits[kind, word] ^= real_rows[word] ^ bits[MISSING, word]
 
 
 @helper
 def _judge(
-    formula: Any,
-    problem: Problem,
-    memberships: Memberships,
-    scratch: LabelingScratch,
-    floors: Candidates,
-    limits: NDArray[np.float32],
-    pair: tuple[int, int, int, int, int],
-    found: Candidates,
+    sieve: Any, problem: Any, addends: Any, batch: Any, floors: Any, place: Any, found: Any
 ) -> tuple[int, int]:
-    """Score the counted pair in some words of a chunk; return the lanes offered and kept."""
-    a, b, orders, chunk, words = pair
-    sides, missing = scratch.counts, scratch.sizes[MISSING]
-    totals = sides[MISSING] if missing else memberships.full_totals
-    weights = scratch.weights if missing else memberships.full_weights
-    tallies, n_offered, n_found = Tallies(sides, totals, weights, orders), 0, 0
-    while words:
-        word = lowest_bit(words)
-        words &= words - 1
-        first = chunk * CHUNK + word * LANES
-        if first >= len(floors):
-            break
+    """Kept out of the loop that sums, whose registers it would take."""
+    return judge(sieve, problem, addends, batch, floors, place, found)
+
+
+@helper
+def _gather(
+    sieve: Any, problem: Problem, addends: Addends, batch: Batch, a: int, partners: tuple[int, int]
+) -> tuple[int, bool]:
+    """Fill slots with the pairs that have a chance. Returns how many, and whether any flips."""
+    n_rows, top = problem.labels.shape[1], (1 << addends.members.shape[2]) - 1
+    may_flip = partners[1] - partners[0] >= _FEWEST_TO_FLIP and n_rows > 8 * ROWS_AT_ONCE
+    n_low = _choose_reference(problem, a, batch) if may_flip else 0
+    batch.ends[0], batch.ends[1] = 0, _list_reference(batch) if may_flip else 0
+    slot, flips = int(batch.ends[0]), False
+    for b in range(*partners):
+        bits, pair = batch.bits[slot], batch.pairs[slot]
+        below, at_most, missing = compare(
+            problem.ranks, a, b, addends.real_rows, addends.untidy, bits
+        )
+        complete, orders = n_rows - missing, 2 if addends.both_orders and below < at_most else 1
+        smaller = min(below, complete - below)
+        if orders == 2:
+            smaller = max(smaller, min(at_most, complete - at_most))
+        if smaller < (1 if missing else sieve.fewest_rows):
+            continue
+        pair["b"], pair["orders"], pair["missing"] = b, orders, missing
+        for kind in range(orders):
+            side, size = batch.sides[slot, kind], at_most if kind else below
+            shared = 0
+            for word in range(len(batch.reference) if may_flip else 0):
+                shared += count_bits(np.int64(bits[kind, word] & batch.reference[word]))
+            flipped = size + n_low - 2 * shared + ROWS_AT_ONCE < min(size, complete - size)
+            if not flipped and 2 * size > complete:
+                take_other_side(bits, kind, addends.real_rows)
+                size = complete - size
+            side["size"], side["flipped"] = size, flipped
+            side["excess"] = top * (n_low - shared) if flipped else 0
+        if not plan(sieve, problem, addends, batch, slot):
+            continue
+        pair["first_term"] = batch.ends[0]
+        for kind in range(orders):
+            flipped = batch.sides[slot, kind]["flipped"]
+            add_term(
+                batch, list_side(batch, slot, kind, flipped), kind, pair["shift"], flipped, True
+            )
+            flips |= flipped > 0
         if missing:
-            read_counts(scratch.planes[MISSING], word, missing, totals)
-            for at in range(0, totals.size, LANES):
-                store(
-                    totals, at, load(memberships.full_totals, at, LANES) - load(totals, at, LANES)
-                )
-            fill_weights(totals, weights)
-        for order in range(orders):
-            read_counts(scratch.planes[order], word, scratch.sizes[order], sides[order])
-        passed = sift(formula, tallies, limits[first:])
-        while passed:
-            lane = lowest_bit(passed)
-            passed &= passed - 1
-            score, swap = exact_score(formula, problem, tallies, (lane, a, b))
-            if score > 0 and score >= floors[first + lane]["score"]:
-                high, low = (b, a) if swap else (a, b)
-                n_found += offer(problem, floors, first + lane, high, low, score, found[n_found:])
-                n_offered += 1
-    return n_offered, n_found
+            list_missing(sieve, problem, batch, slot)
+        pair["last_term"] = batch.ends[0]
+        slot += 1
+    return slot, flips
+
+
+@inlined
+def _choose_reference(problem: Problem, a: int, batch: Batch) -> int:
+    """The rows in which a column is under its mean rank, and their number."""
+    ranks, total, present, n_low = problem.ranks[a], 0, 0, 0
+    for row in range(len(ranks)):
+        total, present = total + ranks[row], present + (ranks[row] > 0)
+    zero, mean = splat(np.int32(0), ROW_WORD), splat(np.int32(total // max(present, 1)), ROW_WORD)
+    for word in range(len(batch.reference)):
+        some = load(ranks, word * ROW_WORD, ROW_WORD)
+        batch.reference[word] = low = to_bits((mean > some) & (some > zero))
+        n_low += count_bits(low)
+    return n_low
+
+
+@inlined
+def _list_reference(batch: Batch) -> int:
+    """Its rows come first in the batch's lists. Their end is kept as the last of `ends`."""
+    end = 0
+    for word in range(len(batch.reference)):
+        end = list_rows(np.int64(batch.reference[word]), word * ROW_WORD, batch.rows, end)  # type: ignore[arg-type]
+    batch.ends[2] = close_list(batch.rows, 0, end, len(batch.flipped) - 1)
+    return int(batch.ends[2])
+
+
+@helper
+def _sum_reference(planes: Words, batch: Batch, depth: int) -> None:
+    sums = batch.reference_sums
+    for plane in range(depth):
+        store(sums, plane * WORDS, splat(0, WORDS))
+    for bit in range(len(planes)):
+        add_rows(planes[bit], batch.rows, 0, batch.ends[2], sums, bit * WORDS, depth - bit)
+
+
+@inlined
+def _flip(plane: Words, batch: Batch) -> None:
+    for row in range(len(plane) - 1):
+        low = np.int64(batch.reference[row // ROW_WORD]) >> row % ROW_WORD & 1
+        store(batch.flipped, row * WORDS, load(plane, row * WORDS, WORDS) ^ splat(-low, WORDS))
+
+
+@inlined
+def _add_terms(plane: Words, batch: Batch, slot: int, component: int, bit: int, depth: int) -> None:
+    for index in range(batch.pairs[slot]["first_term"], batch.pairs[slot]["last_term"]):
+        term = batch.terms[index]
+        at, shift = sum_at(batch, slot, term["kind"], component), term["shift"]
+        if bit == 0 and term["opens"]:
+            kept = splat(-term["flipped"], WORDS)
+            for low in range(shift):
+                store(batch.sums, at + low * WORDS, splat(0, WORDS))
+            for high in range(depth - shift):
+                start = load(batch.reference_sums, high * WORDS, WORDS) & kept
+                store(batch.sums, at + (shift + high) * WORDS, start)
+        source, shift = batch.flipped if term["flipped"] else plane, shift + bit
+        at += shift * WORDS
+        add_rows(source, batch.rows, term["start"], term["end"], batch.sums, at, depth - shift)
+
+
+@inlined
+def _words_to_judge(batch: Batch, slot: int, depth: int) -> int:
+    if not batch.pairs[slot]["gated"]:
+        return (1 << WORDS) - 1
+    words = 0
+    for kind in range(batch.pairs[slot]["orders"]):
+        side, at = batch.sides[slot, kind], sum_at(batch, slot, kind, 0)
+        words |= words_outside(batch.sums, at, depth, side["least"], side["most"])
+    return words

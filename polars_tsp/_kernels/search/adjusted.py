@@ -1,0 +1,142 @@
+"""The adjusted score: half the squared correlation of a pair with the target's residuals.
+
+A pair is z, 1 on one side and 0 on the other. Where a value is missing, z is its mean in the
+stratum, so that the row adds nothing. Rows are sorted by stratum, and then by weight.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import borrowing_kernel, inlined
+from polars_tsp._kernels.lanes import add_up, count_bits, from_bits, load, lowest_bit, splat, where
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.scores import Problem, offer
+from polars_tsp._kernels.search.sides import MISSING, ROW_WORD, Bits, compare
+
+Reals: TypeAlias = NDArray[np.float64]
+
+RUN = np.dtype([("end", "i8"), ("weight", "f8"), ("stratum_weight", "f8")], align=True)
+"""Rows of one stratum and weight. Only the last run of a stratum gives the stratum's weight."""
+
+_GRID = 2.0**40  # Scores that are equal on paper differ by far less than one step of it.
+_NO_SPREAD = 1e-7
+
+
+class AdjustedFormula(NamedTuple):
+    residuals: Reals
+    """Labelings × components × padded rows: orthonormal under the weights, and times them."""
+    covariates: Reals
+    """The same, of the covariates once they are centred within strata."""
+    runs: NDArray[np.void]
+    strata: NDArray[np.int32]
+
+
+@inlined
+def centre(formula: AdjustedFormula, bits: Bits, kind: int, missing: int, means: Reals) -> float:
+    """Fill in the mean of z in each stratum, and return its sum of squares about those."""
+    word = stratum = before = lacking_before = counted = lacking_counted = 0
+    inside = lacking = squares = 0.0
+    for index in range(len(formula.runs)):
+        run = formula.runs[index]
+        while (word + 1) * ROW_WORD < run["end"]:
+            before += count_bits(np.int64(bits[kind, word]))
+            lacking_before += count_bits(np.int64(bits[MISSING, word]))
+            word += 1
+        mask = (1 << run["end"] - word * ROW_WORD) - 1
+        count = before + count_bits(np.int64(bits[kind, word]) & mask)
+        inside, counted = inside + run["weight"] * (count - counted), count
+        if missing:
+            count = lacking_before + count_bits(np.int64(bits[MISSING, word]) & mask)
+            lacking, lacking_counted = lacking + run["weight"] * (count - lacking_counted), count
+        if run["stratum_weight"]:
+            means[stratum] = mean = inside / max(run["stratum_weight"] - lacking, _NO_SPREAD)
+            squares += inside - inside * mean
+            stratum, inside, lacking = stratum + 1, 0.0, 0.0
+    return squares
+
+
+@inlined
+def dot(
+    formula: AdjustedFormula, bits: Bits, kind: int, missing: int, means: Reals, vector: Reals
+) -> float:
+    """z · `vector`, in one order of addition whatever the CPU."""
+    lanes = splat(0.0, ROW_WORD)
+    for word in range(bits.shape[1]):
+        more = lanes + load(vector, word * ROW_WORD, ROW_WORD)
+        lanes = where(from_bits(np.int64(bits[kind, word]), ROW_WORD), more, lanes)
+    total = add_up(lanes)
+    for word in range(bits.shape[1] if missing else 0):
+        rest = np.int64(bits[MISSING, word])
+        while rest:
+            row = word * ROW_WORD + lowest_bit(rest)
+            total += means[formula.strata[row]] * vector[row]
+            rest &= rest - 1
+    return float(total)
+
+
+@inlined
+def explained(
+    formula: AdjustedFormula, bits: Bits, kind: int, missing: int, means: Reals, vectors: Reals
+) -> float:
+    """The sum of squares of z along some orthonormal vectors."""
+    squares = 0.0
+    for index in range(len(vectors)):
+        along = dot(formula, bits, kind, missing, means, vectors[index])
+        squares += along * along
+    return squares
+
+
+@inlined
+def is_spread(squares: float) -> bool:
+    return squares > _NO_SPREAD
+
+
+@inlined
+def score_of(along_residuals: float, squares: float) -> float:
+    score = np.rint(along_residuals / squares * (_GRID / 2)) / _GRID
+    return float(score) if is_spread(squares) else 0.0
+
+
+@borrowing_kernel
+def scan_adjusted(
+    formula: AdjustedFormula,
+    problem: Problem,
+    how: tuple[Bits, bool, bool],
+    scratch: tuple[Bits, Reals],
+    floors: Candidates,
+    patch: tuple[int, int, int, int],
+    cursor: int,
+    found: Candidates,
+) -> tuple[int, int]:
+    """One labeling: score each pair of a patch from `cursor`, until it ends or `found` is full.
+
+    `how` is the real rows, whether values tie or lack, and whether both orders count.
+    """
+    first_column, last_column, first_offset, last_offset = patch
+    (real_rows, untidy, both_orders), (bits, means) = how, scratch
+    width, n_rows = last_offset - first_offset, problem.labels.shape[1]
+    a, offset = first_column + cursor // width, first_offset + cursor % width
+    n_found = n_offered = 0
+    while a < last_column and n_offered < len(found):
+        best, swap, b = 0.0, False, a + offset
+        if b < len(problem.ranks):
+            below, at_most, missing = compare(problem.ranks, a, b, real_rows, untidy, bits)
+            for kind in range(2 if both_orders and below < at_most else 1):
+                if not 0 < (at_most if kind else below) < n_rows - missing:
+                    continue
+                left = centre(formula, bits, kind, missing, means)
+                left -= explained(formula, bits, kind, missing, means, formula.covariates)
+                along = explained(formula, bits, kind, missing, means, formula.residuals[0])
+                score = score_of(along, left)
+                if score > best:
+                    best, swap = score, kind == 1
+        if best > 0 and best >= floors[0]["score"]:
+            high, low = (b, a) if swap else (a, b)
+            n_found += offer(problem, floors, 0, high, low, best, found[n_found:])
+            n_offered += 1
+        cursor, offset = cursor + 1, offset + 1
+        if offset == last_offset:
+            a, offset = a + 1, first_offset
+    return cursor, n_found

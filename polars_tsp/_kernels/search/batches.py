@@ -1,0 +1,113 @@
+"""What a scan under many labelings works on, and what it asks of a statistic's sieve."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.jit import inlined
+from polars_tsp._kernels.search.bitplanes import WORDS, Words, close_list, list_rows
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.scores import Problem
+from polars_tsp._kernels.search.sides import ROW_WORD, Bits
+
+FRACTION_BITS = 4
+"""A missing row can count as so many binary digits of a row."""
+TERMS_A_PAIR = 2 * (FRACTION_BITS + 2)
+
+
+def _records(*fields: str) -> np.dtype[np.void]:
+    return np.dtype([(name, "i8") for name in fields], align=True)
+
+
+PAIR = _records("b", "orders", "missing", "shift", "gated", "first_term", "last_term")
+"""Its sums count in units of 2 ** −`shift`. If `gated`, its sides' bounds hold."""
+SIDE = _records("size", "flipped", "excess", "least", "most")
+"""Its sums are too high by `excess`. Those from `least` to `most` have no chance."""
+TERM = _records("kind", "shift", "flipped", "opens", "start", "end")
+"""A list of rows, to be added to the sums of one kind of side, or which `opens` them."""
+
+
+class Addends(NamedTuple):
+    """The whole numbers that are summed over a pair's side."""
+
+    members: Words
+    """Chunks × components × bits × rows and a blank one × WORDS: a bit a labeling."""
+    real_rows: Bits
+    """A bit for each row that is not padding."""
+    depth: int
+    """The planes that a sum of whole rows can need."""
+    untidy: bool
+    both_orders: bool
+
+
+class Batch(NamedTuple):
+    """Pairs with one column in common, each in a slot. They take each plane while it is cached."""
+
+    pairs: NDArray[np.void]
+    sides: NDArray[np.void]
+    """Slots × kinds."""
+    bits: Bits
+    """Slots × kinds × words."""
+    terms: NDArray[np.void]
+    rows: NDArray[np.int32]
+    """The terms' lists, end to end."""
+    ends: NDArray[np.int64]
+    """How much of `terms` and of `rows` is in use."""
+    sums: Words
+    """Slots, or one if there is one plane to add, × kinds × components × planes × WORDS."""
+    reference: Bits
+    reference_sums: Words
+    flipped: Words
+
+
+def plan(sieve: Any, problem: Problem, addends: Addends, batch: Batch, slot: int) -> bool:
+    """Whether a pair has a chance. If so, set its `shift` and, if it is `gated`, its bounds."""
+    raise NotImplementedError
+
+
+def list_missing(sieve: Any, problem: Problem, batch: Batch, slot: int) -> None:
+    """Add the terms for the missing rows of a pair."""
+    raise NotImplementedError
+
+
+def judge(
+    sieve: Any,
+    problem: Problem,
+    addends: Addends,
+    batch: Batch,
+    floors: Candidates,
+    place: tuple[int, int, int, int],
+    found: Candidates,
+) -> tuple[int, int]:
+    """Score a summed pair. `place` is a, its slot, the chunk, and a bit for each word to judge.
+
+    Returns the lanes offered and kept.
+    """
+    raise NotImplementedError
+
+
+@inlined
+def sum_at(batch: Batch, slot: int, kind: int, component: int) -> int:
+    _, kinds, components, planes, _ = batch.sums.shape
+    home = slot if len(batch.sums) > 1 else 0
+    return int(((home * kinds + kind) * components + component) * planes * WORDS)
+
+
+@inlined
+def list_side(batch: Batch, slot: int, kind: int, flipped: int) -> int:
+    """Start a list of a side's rows or, if `flipped`, of where it differs from the reference."""
+    end, bits = batch.ends[1], batch.bits[slot, kind]
+    for word in range(len(batch.reference)):
+        listed = np.int64(bits[word]) ^ np.int64(batch.reference[word]) & -flipped
+        end = list_rows(int(listed), word * ROW_WORD, batch.rows, end)
+    return int(end)
+
+
+@inlined
+def add_term(batch: Batch, end: int, kind: int, shift: int, flipped: int, opens: bool) -> None:
+    """Make a term of the rows that were listed up to `end`."""
+    term, start = batch.terms[batch.ends[0]], batch.ends[1]
+    term["kind"], term["shift"], term["flipped"], term["opens"] = kind, shift, flipped, opens
+    term["start"], term["end"] = start, close_list(batch.rows, start, end, len(batch.flipped) - 1)
+    batch.ends[0], batch.ends[1] = batch.ends[0] + 1, term["end"]

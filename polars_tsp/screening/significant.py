@@ -1,0 +1,127 @@
+"""All pairs that hold up, whatever `k` and `disjoint`, and the genes behind them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._parallel import Runner, spans
+from polars_tsp._permutations import ALPHA, less_rounding, p_values
+from polars_tsp.screening.description import Leanings
+from polars_tsp.screening.pair_names import name_pairs
+from polars_tsp.screening.statistics import statistic_for
+from polars_tsp.search.picking import Picking
+from polars_tsp.study.design import Design
+from polars_tsp.study.models import Reals
+from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.target import Target
+
+if TYPE_CHECKING:
+    from polars_tsp.search.ranks import Ranks
+
+_CELLS_AT_ONCE = 2**19
+
+
+@dataclass(frozen=True)
+class Census:
+    """All that it takes to find them again, by one pass under the real labels."""
+
+    ranks: "Ranks"
+    names: list[str]
+    target: Target
+    contrasts: list[Target]
+    design: Design
+    picking: Picking
+    null: Reals
+    """Each permutation's best score."""
+    sep: str
+
+    def tables(self, runner: Runner) -> Iterator[pl.DataFrame]:
+        """Best first, in at least one block."""
+        from polars_tsp.search.census import best_first
+
+        leanings = Leanings.of(self.target, self.design)
+        for pairs in best_first(lambda take: self._visit(take, self.picking, runner)):
+            table = name_pairs(self.names, pairs, self.sep).with_columns(
+                favours=leanings.favours(self.ranks, pairs, runner),
+                mi=pairs["score"].copy(),
+                mi_p_adjusted=p_values(pairs["score"], self.null),
+            )
+            if len(self.contrasts) > 1:
+                table.insert_column(4, leanings.named(pairs["labeling"].copy()).alias("marks"))
+            yield table
+
+    def genes(self, runner: Runner) -> pl.DataFrame:
+        """A row a gene, those in most pairs first."""
+        tally = _GeneTally(len(self.names))
+        self._visit(tally.add, replace(self.picking, tie_break="order"), runner)
+        model, leanings = (
+            NullModel.of(self.target, self.design),
+            Leanings.of(self.target, self.design),
+        )
+        ranks, paired = self.ranks, tally.counts > 0
+
+        def describe(span: tuple[int, int]) -> tuple[NDArray[np.intp], Reals, Reals]:
+            doubled = ranks.doubled[slice(*span), : ranks.n_rows]
+            own = np.where(doubled > 0, doubled / ranks.n_columns, np.nan)
+            scores, some = np.full(len(own), np.nan), paired[slice(*span)]
+            best = tally.best[slice(*span)][some]
+            signs = ranks.signs(best["a"], best["b"])
+            scores[some] = model.scores(np.minimum(signs + 1, 1).T)
+            return leanings.highest(own), scores, model.scores(own.T)
+
+        parts = runner.map(describe, spans(ranks.n_columns, _CELLS_AT_ONCE // ranks.n_rows))
+        direction, pair_score, own_score = map(np.concatenate, zip(*parts, strict=True))
+        columns = {
+            "gene": self.names,
+            "n_pairs": tally.counts,
+            "direction": leanings.named(direction),
+            "partner": pl.Series([*self.names, None]).gather(np.where(paired, tally.partners, -1)),
+            "mi": np.where(paired, tally.best["score"], np.nan),
+            "pair_score": pair_score,
+            "own_score": own_score,
+        }
+        table = pl.DataFrame(columns, nan_to_null=True)
+        return table.sort("n_pairs", "mi", descending=True, nulls_last=True, maintain_order=True)
+
+    def _visit(
+        self, take: Callable[[NDArray[np.void]], object], picking: Picking, runner: Runner
+    ) -> None:
+        from polars_tsp.search.census import visit_pairs
+
+        allowed = np.count_nonzero(np.arange(1, len(self.null) + 1) / (1 + len(self.null)) <= ALPHA)
+        if not allowed:
+            return
+        least = float(np.sort(self.null)[-allowed])
+        for number, contrast in enumerate(self.contrasts):
+
+            def sift(found: NDArray[np.void], number: int = number) -> None:
+                found["labeling"] = number
+                take(found[less_rounding(found["score"]) > least])
+
+            statistic = statistic_for(contrast, self.design)
+            visit_pairs(self.ranks, statistic, picking, least, sift, runner)
+
+
+class _GeneTally:
+    """Each gene's count and best pair. Of equal pairs, that with the earlier partner is kept."""
+
+    def __init__(self, n_genes: int) -> None:
+        from polars_tsp.search.shortlist import CANDIDATE
+
+        self.counts, self.partners = np.zeros(n_genes, np.int64), np.zeros(n_genes, np.int64)
+        self.best = np.zeros(n_genes, CANDIDATE)
+
+    def add(self, pairs: NDArray[np.void]) -> None:
+        for own, other in ("ab", "ba"):
+            genes, scores = pairs[own], pairs["score"]
+            self.counts += np.bincount(genes, minlength=len(self.counts))
+            so_far = self.best["score"][genes]
+            tied = (scores == so_far) & (pairs[other] < self.partners[genes])
+            better = pairs[(scores > so_far) | tied]
+            better = better[np.lexsort((better[other], -better["score"]))]
+            genes, first = np.unique(better[own], return_index=True)
+            self.best[genes], self.partners[genes] = better[first], better[first][other]

@@ -1,0 +1,147 @@
+"""The adjusted score: what a pair adds to a model of the target on strata and covariates."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.lanes import aligned_zeros
+from polars_tsp._kernels.search.adjusted import RUN, AdjustedFormula, Reals, scan_adjusted
+from polars_tsp._kernels.search.adjusted_sieve import SPREAD, AdjustedSieve, Rounding
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp._kernels.search.scores import LANES, Problem
+from polars_tsp._limits import require_memory
+from polars_tsp._parallel import Runner
+from polars_tsp.search.many_labelings import LabelingScanner, Sieves, slice_by_bit
+from polars_tsp.search.patches import cut_patches
+from polars_tsp.search.picking import Picking
+from polars_tsp.search.ranks import Ranks
+from polars_tsp.search.rounding import round_residuals
+from polars_tsp.search.statistic import Patch, Scan, Scanner, pose
+from polars_tsp.study.null_model import NullModel
+
+_LABELINGS_A_FIT = 128
+_ROWS_A_PATCH = 2**26
+_WIDEST_BAND = 128
+_SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    model: NullModel
+    classes: NDArray[np.int16]
+    """Each row's class or bin, for the margins."""
+    orders: NDArray[np.int32]
+    """All labelings × rows: whose target each row takes."""
+    chosen: NDArray[np.intp]
+    """The labelings that this is about."""
+
+    @property
+    def labels(self) -> NDArray[np.int16]:
+        return self.classes[self.orders[self.chosen]]
+
+    def take(self, labelings: NDArray[np.intp]) -> Self:
+        return replace(self, chosen=self.chosen[labelings])
+
+    def scanner(self, ranks: Ranks, picking: Picking, offsets: range, runner: Runner) -> Scanner:
+        projection = self.model.projection
+        rows = np.lexsort((projection.weights, projection.strata))
+        if (np.diff(rows) < 0).any():
+            ranks = ranks.take(rows)
+        weights, strata = projection.weights[rows], projection.strata[rows]
+        covariates = aligned_zeros((len(projection.basis), ranks.doubled.shape[1]), np.float64)
+        covariates[:, : len(rows)] = projection.basis[:, rows] * weights
+        residuals = self._residuals(rows, ranks.doubled.shape[1], runner)
+        formula = AdjustedFormula(residuals, covariates, _runs(strata, weights), strata)
+        # Groups of unequal size can change the sizes of the classes, and margins only count them.
+        problem = pose(ranks, self.labels[:, rows], picking)._replace(
+            class_sizes=np.bincount(self.classes)
+        )
+        if len(self.chosen) == 1:
+            return _PairByPair(formula, problem, ranks, picking, offsets)
+        digits, bits, rounding = round_residuals(residuals, self.model.mixing, strata, weights)
+        shape = len(digits), digits.shape[1], bits
+        addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, picking.both_orders)
+        return LabelingScanner(problem, addends, _sieves(formula, rounding), offsets)
+
+    def _residuals(self, rows: NDArray[np.intp], padded: int, runner: Runner) -> Reals:
+        """Labelings are fitted in fixed sets, so that passes cannot change their last bits."""
+        shape = len(self.chosen), len(self.model.mixing), padded
+        require_memory(
+            10 * math.prod(shape),
+            f"Permuting {len(rows):,} rows of this design",
+            "Group the classes.",
+        )
+        residuals = aligned_zeros(shape, np.float64)
+        sets, places = np.divmod(self.chosen, _LABELINGS_A_FIT)
+
+        def fit(number: int) -> None:
+            orders = self.orders[number * _LABELINGS_A_FIT :][:_LABELINGS_A_FIT]
+            fitted = self.model.residuals(orders)[places[sets == number]]
+            residuals[sets == number, :, : len(rows)] = (fitted * self.model.projection.weights)[
+                ..., rows
+            ]
+
+        runner.map(fit, np.unique(sets).tolist(), "Fitting the permuted targets")
+        return residuals
+
+
+class _PairByPair:
+    """Under one labeling there is nothing to sift by that costs less than the score."""
+
+    def __init__(
+        self,
+        formula: AdjustedFormula,
+        problem: Problem,
+        ranks: Ranks,
+        picking: Picking,
+        offsets: range,
+    ) -> None:
+        how = ranks.real_rows, ranks.has_gaps or ranks.has_ties, picking.both_orders
+        self._fixed = formula, problem, how
+        vectors = 2 + len(formula.covariates) + formula.residuals.shape[1]
+        area = 8 * _ROWS_A_PATCH // ((ranks.n_rows + 100) * vectors)
+        self.patches = cut_patches(ranks.n_columns, offsets, widest=_WIDEST_BAND, area=area)
+
+    def start(self) -> Scan:
+        formula, _, (real_rows, *_) = self._fixed
+        scratch = np.zeros((3, len(real_rows)), np.uint32), np.zeros(formula.strata[-1] + 1)
+
+        def scan(patch: Patch, at: int, floors: Candidates, found: Candidates) -> tuple[int, int]:
+            return scan_adjusted(*self._fixed, scratch, floors, patch, at, found)
+
+        return scan
+
+
+def _runs(strata: NDArray[np.int32], weights: Reals) -> NDArray[np.void]:
+    closes = np.append(np.diff(strata) != 0, True)
+    last = np.flatnonzero(closes | np.append(np.diff(weights) != 0, True))
+    runs = np.empty(len(last), RUN)
+    runs["end"], runs["weight"] = last + 1, weights[last]
+    runs["stratum_weight"] = np.bincount(strata, weights)[strata[last]] * closes[last]
+    return runs
+
+
+def _sieves(formula: AdjustedFormula, rounding: Rounding) -> Sieves:
+    n_strata, n_components = len(rounding.stratum_weights), len(rounding.mixing)
+
+    def for_thread(slots: int) -> Callable[[Candidates], AdjustedSieve]:
+        scratch = (
+            np.zeros((slots, 2), SPREAD),
+            np.zeros((slots, 2, n_strata)),
+            np.zeros((slots, 2, n_strata)),
+            np.zeros((slots, 2, n_components)),
+            aligned_zeros((n_components, LANES), np.float32),
+        )
+
+        def sieve(floors: Candidates) -> AdjustedSieve:
+            reach = np.full(len(floors) + LANES, np.inf, dtype=np.float32)
+            reach[: len(floors)] = np.sqrt(2 * floors["score"]) * _SAFELY_LESS - 1e-5
+            return AdjustedSieve(formula, rounding, reach, float(reach.min()), 1, *scratch)
+
+        return sieve
+
+    return for_thread

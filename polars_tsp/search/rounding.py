@@ -1,0 +1,51 @@
+"""Residuals as small whole numbers, with a bound on what the rounding can hide."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.lanes import aligned_zeros
+from polars_tsp._kernels.search.adjusted import Reals
+from polars_tsp._kernels.search.adjusted_sieve import Rounding
+from polars_tsp._kernels.search.batches import FRACTION_BITS
+from polars_tsp._parallel import spans
+from polars_tsp.study.models import sum_by
+
+_SLACK = 1.0
+"""In standard deviations of a pair's correlation. More slack saves bits, and lets more through."""
+_EXACT = 1e-9
+_LABELINGS_AT_ONCE = 64
+
+
+def round_residuals(
+    residuals: Reals, mixing: Reals, strata: NDArray[np.int32], weights: Reals
+) -> tuple[NDArray[np.uint8], int, Rounding]:
+    """The addends of labelings × components × padded rows, their bits, and the way back.
+
+    Undoing `mixing` may leave only two values in each row, as classes do. One bit then serves.
+    """
+    n_rows, unmixing = len(strata), np.linalg.pinv(mixing)
+    pieces = [residuals[a:b, :, :n_rows] for a, b in spans(len(residuals), _LABELINGS_AT_ONCE)]
+    ends = np.array([(raw.min(0), raw.max(0)) for raw in (unmixing @ each for each in pieces)])
+    low = ends[:, 0].min(axis=0)
+    extents = np.maximum((ends[:, 1].max(axis=0) - low).max(axis=1), _EXACT)
+    starts = np.flatnonzero(np.diff(strata, prepend=-1))
+
+    def rounded(piece: Reals, bits: int) -> tuple[NDArray[np.uint8], float, Reals]:
+        steps = extents[:, None] / (2**bits - 1)
+        digits = np.rint((unmixing @ piece - low) / steps)
+        errors = piece - mixing @ (low + digits * steps)
+        squares = np.linalg.eigvalsh(errors / weights @ errors.swapaxes(1, 2)).max()
+        sums = np.add.reduceat(errors, starts, axis=2)
+        sums = np.concatenate([sums, sums.sum(axis=2, keepdims=True)], axis=2)
+        return digits.astype(np.uint8), np.sqrt(squares), np.linalg.norm(sums, axis=1).max(axis=0)
+
+    most_bits = min(8, 30 - FRACTION_BITS - n_rows.bit_length())
+    enough = _SLACK / np.sqrt(weights.sum())
+    bits = next((b for b in range(1, most_bits) if rounded(pieces[0], b)[1] < enough), most_bits)
+    digits, errors, drifts = zip(*(rounded(piece, bits) for piece in pieces), strict=True)
+    steps, offsets = extents / (2**bits - 1), aligned_zeros(residuals.shape[1:], np.float64)
+    offsets[:, :n_rows] = low / steps[:, None]
+    # The margin of safety in the sieve's bounds covers an error that is only rounding.
+    error = float(max(errors)) if max(errors) > _EXACT else 0.0
+    by_stratum = np.max(drifts, axis=0), sum_by(weights, strata)
+    return np.concatenate(digits), bits, Rounding(offsets, mixing * steps, error, *by_stratum)

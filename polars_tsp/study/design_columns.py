@@ -1,0 +1,153 @@
+"""From the columns that the options name to a design."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._checks import counted, listing
+from polars_tsp.errors import InputError, OptionError, ref, warn
+from polars_tsp.study.columns import Columns, column_names
+from polars_tsp.study.design import Design, DesignTerms, codes_of, refuse_pure_strata
+from polars_tsp.study.frames import cells_of
+from polars_tsp.study.models import Reals, Strata
+from polars_tsp.study.options import DesignColumns
+from polars_tsp.study.survival import with_events
+from polars_tsp.study.target import Target, refuse_lookalike_labels
+from polars_tsp.study.words import as_labels, refuse_spoilt_numbers, text_as_numbers
+
+_NEARLY_ALL = 2 / 3
+_MOST_LEVELS = 100
+_MOST_CODED_LEVELS = 10  # Stages 1, 2, 3 and 3a are labels, and no spoilt numbers.
+
+
+def design_roles(table: pl.DataFrame, options: DesignColumns) -> dict[str, str]:
+    """Each column that the options name → its option."""
+    roles: dict[str, str] = {}
+    for role, given in options.part(DesignColumns).as_dict().items():
+        for name in _names(table, given, role):
+            if roles.setdefault(name, role) != role:
+                raise OptionError(
+                    f"{name!r} is given as both {ref(roles[name])} and {ref(role)}. Choose one."
+                )
+    return roles
+
+
+def read_design(
+    table: pl.DataFrame, target: Target, options: DesignColumns
+) -> tuple[Target, Design, NDArray[np.bool_], list[str]]:
+    """The target and design of the rows that have all their values, those rows, and notes."""
+    roles, rows, notes = design_roles(table, options), target.present, []
+    if target.name in roles:
+        raise OptionError(
+            f"{ref(roles[target.name], bare=True)} and target are both {target.name!r}. "
+            "Give each its own column."
+        )
+    if not rows.all():
+        notes.append(f"{np.sum(~rows):,} rows without {target.name!r} were left out.")
+    columns = {name: _with_nulls(table, name) for name in roles}
+    for name, column in columns.items():
+        if lacking := int(np.sum(rows & (empty := column.is_null().to_numpy()))):
+            notes.append(warn(f"Left out {counted(lacking, 'row')} without {name!r}."))
+            rows = rows & ~empty
+            _require_variety(target, rows, name)
+    columns = {name: column.filter(pl.Series(rows)) for name, column in columns.items()}
+    target, design = target.take(np.flatnonzero(rows)), Design.plain(int(rows.sum()))
+    if strata := {name: columns[name] for name in _names(table, options.strata, "strata")}:
+        codes, names = _strata(strata)
+        design = replace(design, strata=codes, strata_names=names, terms=DesignTerms((*strata,)))
+    for name in _names(table, options.covariates, "covariates"):
+        design = design.with_covariate(name, _covariate(columns[name], name))
+    if options.groups is not None:
+        design = design.with_groups(
+            options.groups, _levels(columns[options.groups], options.groups)
+        )
+    if options.event is not None:
+        target = with_events(target, columns[options.event], options.event)
+    return target, design, rows, notes
+
+
+def read_strata(table: pl.DataFrame, strata: Columns, target: Target) -> Strata:
+    """The stratum of every row, for a test that shuffles the target within strata."""
+    columns = {name: _with_nulls(table, name) for name in _names(table, strata, "strata")}
+    if not columns:
+        return np.zeros(table.height, np.int32)
+    if target.name in columns:
+        raise OptionError(f"strata and target are both {target.name!r}. strata names the batches.")
+    for name, column in columns.items():
+        if column.has_nulls():
+            raise InputError(
+                f"The strata column {name!r} is empty in row {column.is_null().arg_true()[0] + 1}. "
+                "Give each row a stratum, or drop the row."
+            )
+    codes = _strata(columns)[0]
+    refuse_pure_strata(codes[target.present], target.take(np.flatnonzero(target.present)), columns)
+    return codes
+
+
+def _names(table: pl.DataFrame, given: Columns, role: str) -> list[str]:
+    if given is None:
+        return []
+    known = table.schema if isinstance(given, pl.Expr) else dict.fromkeys(table.columns, pl.Null())
+    return column_names(known, given, role)
+
+
+def _with_nulls(table: pl.DataFrame, name: str) -> pl.Series:
+    """Numbers as doubles, and all else as text. NaN and the words for missing are null."""
+    column = cells_of(table, name)
+    if column.dtype.is_nested() or column.dtype == pl.Object:
+        raise InputError(f"Column {name!r} has type {column.dtype}. Cast it to text or a number.")
+    if column.dtype.is_integer() or isinstance(column.dtype, pl.Enum):
+        return column
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64).fill_nan(None)
+    labels = as_labels(column.cast(pl.String))
+    return labels.cast(pl.Categorical) if column.dtype == pl.Categorical else labels
+
+
+def _require_variety(target: Target, rows: NDArray[np.bool_], name: str) -> None:
+    if len(np.unique(target.values[rows])) < 2:
+        raise InputError(
+            f"The {counted(int(rows.sum()), 'row')} with {name!r} cannot tell values of "
+            f"{target.name!r} apart. Fill in {name!r}, or leave it out of the design."
+        )
+
+
+def _levels(column: pl.Series, name: str) -> Strata:
+    text = column.cast(pl.String)
+    distinct = text.unique(maintain_order=True)
+    if not (column.dtype.is_numeric() or isinstance(column.dtype, pl.Enum)):
+        refuse_lookalike_labels(distinct, name)
+    return text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+
+
+def _strata(columns: dict[str, pl.Series]) -> tuple[Strata, list[str]]:
+    texts = [column.cast(pl.String) for column in columns.values()]
+    for name, text in zip(columns, texts, strict=True):
+        if text.n_unique() > _NEARLY_ALL * text.len() and not text_as_numbers(text).has_nulls():
+            raise InputError(
+                f"The strata column {name!r} has {text.n_unique():,} different numbers in "
+                f"{text.len():,} rows, which leaves few samples to compare within a stratum. Name "
+                f"a measurement in {ref('covariates')}, or patients in {ref('groups')}."
+            )
+    codes = codes_of(*(_levels(column, name) for name, column in columns.items()))
+    first = np.unique(codes, return_index=True)[1]
+    return codes, [", ".join(row) for row in zip(*(text[first] for text in texts), strict=True)]
+
+
+def _covariate(column: pl.Series, name: str) -> Reals:
+    if column.dtype.is_numeric():
+        if not np.isfinite(values := column.cast(pl.Float64).to_numpy()).all():
+            raise InputError(f"The covariate {name!r} is infinite in a row. Fix or drop that row.")
+        return values
+    if column.dtype == pl.String and column.n_unique() > _MOST_CODED_LEVELS:
+        refuse_spoilt_numbers(column, name, "Fix the cell, or empty it.")
+    levels = _levels(column, name)
+    if levels.max() >= min(_MOST_LEVELS, len(levels) / 2):
+        raise InputError(
+            f"The covariate {name!r} has {levels.max() + 1:,} categories in {len(levels):,} rows, "
+            f"such as {listing(column[:2])}. Name batches in {ref('strata')}, and patients in "
+            f"{ref('groups')}."
+        )
+    return np.asarray(levels[:, None] == np.arange(1, levels.max() + 1), dtype=np.float64)

@@ -1,0 +1,100 @@
+"""The permutations that a design allows, and the refusal of one that cannot be tested."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._checks import listing
+from polars_tsp._permutations import ALPHA, draw_permutations
+from polars_tsp._rng import RStream
+from polars_tsp.errors import InputError, ref
+from polars_tsp.study.design import Design, codes_of, refuse_pure_strata
+from polars_tsp.study.models import Reals, Strata, sum_by
+from polars_tsp.study.null_model import LITTLE_LEFT, NullModel
+from polars_tsp.study.projection import Projection
+
+_RUN = 5
+_ALL_BUT = 1e-6
+
+
+def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int32]:
+    """The real labeling, then `count` permuted ones: whose target each row takes."""
+    units, blocks = model.units, _blocks(model)
+    if len(model.projection.basis) and len(likeness := model.fit[1]):
+        blocks = _runs_of_like_units(blocks, sum_by(likeness, units) / np.bincount(units))
+    first_rows = np.unique(units, return_index=True)[1].astype(np.int32)
+    permuted = first_rows[draw_permutations(stream, blocks, count)][:, units]
+    return np.vstack([np.arange(len(units), dtype=np.int32), permuted])
+
+
+def _blocks(model: NullModel) -> Strata:
+    """Units change places only with those that lie in the same strata."""
+    if model.units[-1] == len(model.units) - 1:
+        return model.projection.strata
+    strata: list[set[int]] = [set() for _ in range(model.units.max() + 1)]
+    for unit, stratum in zip(model.units.tolist(), model.projection.strata.tolist(), strict=True):
+        strata[unit].add(stratum)
+    seen: dict[frozenset[int], int] = {}
+    return np.array([seen.setdefault(frozenset(each), len(seen)) for each in strata], np.int32)
+
+
+def _runs_of_like_units(blocks: Strata, likeness: Reals) -> Strata:
+    """Halve each block along its widest measure, down to runs of about 5. Equals stay together."""
+    likeness, runs = likeness.round(9), np.empty_like(blocks)
+    waiting = np.split(np.argsort(blocks, kind="stable"), np.bincount(blocks).cumsum()[:-1])
+    while waiting:
+        units = waiting.pop()
+        measure = likeness[np.ptp(likeness[:, units], axis=1).argmax()]
+        units = units[np.argsort(measure[units], kind="stable")]
+        cuts = np.flatnonzero(np.diff(measure[units])) + 1
+        if len(cuts := cuts[(cuts >= _RUN) & (cuts <= len(units) - _RUN)]):
+            waiting += np.split(
+                units, [cuts[np.abs(cuts - len(units) // (2 * _RUN) * _RUN).argmin()]]
+            )
+        else:
+            runs[units] = units[0]
+    return codes_of(runs)
+
+
+def require_testable(model: NullModel, design: Design, *, permuted: bool) -> None:
+    """Refuse a design that leaves nothing to score or, if it is to be `permuted`, to permute."""
+    target, terms = model.target, design.terms
+    outcomes = target.outcomes()[np.unique(model.units, return_index=True)[1]]
+    blocks = _blocks(model)
+    log_orders = _log_factorials(blocks) - _log_factorials(codes_of(blocks, outcomes))
+    if terms.groups is not None and permuted and log_orders < math.log(1 / ALPHA - 0.5):
+        raise InputError(
+            f"Too few groups to permute: the {design.groups.max() + 1:,} groups of "
+            f"{terms.groups!r} allow {round(math.exp(log_orders))} arrangement(s) of "
+            f"{target.name!r}, and a p-value of {ALPHA} needs {1 / ALPHA:.0f}. Add more groups."
+        )
+    refuse_pure_strata(model.projection.strata, target, terms.strata)
+    if _is_determined(model, design):
+        columns = [*terms.covariates, *terms.strata]
+        raise InputError(
+            f"The target {target.name!r} is determined by {listing(columns)}, so nothing is left "
+            f"for a pair to explain. Take what follows from the target out of {ref('covariates')}."
+        )
+
+
+def _log_factorials(codes: Strata) -> float:
+    return sum(math.lgamma(size + 1) for size in np.bincount(codes).tolist())
+
+
+def _is_determined(model: NullModel, design: Design) -> bool:
+    target, projection = model.target, model.projection
+    if target.task != "classification" and len(projection.basis):
+        # The ranks of a covariate that is any rising function of the target explain its ranks.
+        ranked = np.column_stack([_dense_ranks(column) for column in design.covariates.T])
+        on_ranks = Projection.of(projection.strata, projection.weights, ranked)
+        tries = [(projection, target.values), (on_ranks, _dense_ranks(target.values))]
+        if target.events is not None and not target.events.all():
+            tries.append((projection, target.events.astype(np.float64)))
+        if any(p.squares(p.apply(y)) < _ALL_BUT * p.squares(y - y.mean()) for p, y in tries):
+            return True
+    return not design.is_plain and bool(projection.squares(model.fit[0]).sum() <= LITTLE_LEFT)
+
+
+def _dense_ranks(values: Reals) -> Reals:
+    return np.unique(values, return_inverse=True)[1].astype(np.float64)
