@@ -19,7 +19,10 @@ from polars_tsp.screening.conclusion import conclude
 from polars_tsp.screening.stages import search_shard
 
 FORMAT_VERSION = 1
-ALWAYS = ("report.html", "pairs.tsv", "pairs.parquet", "features.parquet", "run.json")
+ALWAYS = (
+    *("report.html", "pairs.tsv", "pairs.parquet", "significant.parquet", "genes.tsv"),
+    *("features.parquet", "run.json"),
+)
 FILES = (*ALWAYS, "signature.json")
 
 
@@ -43,7 +46,7 @@ class Results:
 
     def write(self, folder: FilePath) -> None:
         """Replace the files of an earlier run, all of them or none."""
-        screen, learnt = self.screen, self.learnt
+        screen, learnt, threads = self.screen, self.learnt, self.request.screening.threads
         report = render_report(
             screen,
             input_name=self.prepared.files["input"]["name"],
@@ -55,6 +58,8 @@ class Results:
         with staged_folder(folder, FILES, inputs=self.request.inputs) as drafts:
             write_draft(screen.summary, drafts / "pairs.parquet")
             write_draft(screen.summary, drafts / "pairs.tsv")
+            screen.write_significant(drafts / "significant.parquet", threads=threads)
+            write_draft(screen.genes, drafts / "genes.tsv")
             write_draft(screen.features, drafts / "features.parquet")
             if learnt.signature is not None:
                 learnt.signature.save(drafts / "signature.json")
@@ -79,6 +84,12 @@ class Results:
             "n_features": screen.n_features,
             "n_pairs": screen.n_pairs,
             "n_significant": screen.significant.height,
+            "n_significant_in_all": screen.n_significant,
+            "score": "adjusted" if screen.adjusted else "information",
+            "effect": screen.effect_kind,
+            "design": screen.design.terms._asdict(),
+            "changes": screen.changes,
+            "no_relief": screen.no_relief,
             "balanced_accuracy": None if validation is None else validation.balanced_accuracy,
             "no_signature": self.learnt.no_signature,
             "left_out": screen.left_out,

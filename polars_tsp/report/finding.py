@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from polars_tsp._checks import counted
 from polars_tsp._permutations import ALPHA
-from polars_tsp.report.text import p_value
+from polars_tsp.report.text import in_a_row, p_value
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult
@@ -19,26 +19,38 @@ def can_hold_up(nperm: int) -> bool:
 
 
 def headline(result: "ScreenResult") -> str:
-    held, listed = result.significant.height, result.summary.height
-    if listed and not can_hold_up(result.options["nperm"]):
+    if result.summary.height and not can_hold_up(result.options["nperm"]):
         return "Too few permutations to tell"
-    if held == 0:
-        return "No pair holds up"
-    if held == listed:
-        return "The listed pair holds up" if held == 1 else f"All {held:,} listed pairs hold up"
-    return f"{held:,} of the {listed:,} listed pairs {_hold(held)} up"
+    return _held(result.n_significant) if result.n_significant else "No pair holds up"
 
 
 def finding(result: "ScreenResult") -> str:
-    searched = (
-        f"{counted(result.n_pairs, 'pair')} of {result.n_features:,} features "
-        f"{'was' if result.n_pairs == 1 else 'were'} searched in {len(result.groups):,} samples"
-    )
+    """What was searched, what holds up, and what a default changed."""
     if result.summary.is_empty():
-        return f"{searched}, and none holds any information about the target."
-    if not can_hold_up(nperm := result.options["nperm"]):
-        return f"{searched}. {_too_few_permutations(nperm)}"
-    return f"{searched}. {_nothing(result) if result.significant.is_empty() else _found(result)}"
+        outcome = ", and none holds any information about the target."
+    elif not can_hold_up(nperm := result.options["nperm"]):
+        outcome = f". {_too_few_permutations(nperm)}"
+    else:
+        outcome = f". {_found(result) if result.n_significant else _nothing(result)}"
+    return " ".join([_searched(result) + outcome, *result.changes])
+
+
+def _searched(result: "ScreenResult") -> str:
+    events, terms = result.target.events, result.design.terms
+    parts = [
+        f"{counted(result.n_pairs, 'pair')} of {result.n_features:,} features "
+        f"{'was' if result.n_pairs == 1 else 'were'} searched in {len(result.groups):,} samples",
+        f" from {result.design.groups.max() + 1:,} groups" if terms.groups else "",
+        "" if events is None else f" with {counted(int(events.sum()), 'event')}",
+        f", within {in_a_row(terms.strata)}" if terms.strata else "",
+        f", adjusted for {in_a_row(terms.covariates)}" if terms.covariates else "",
+    ]
+    return "".join(parts)
+
+
+def further_notes(result: "ScreenResult") -> list[str]:
+    """The notes that the finding does not hold."""
+    return [note for note in result.notes if note not in result.changes]
 
 
 def caution(result: "ScreenResult") -> str:
@@ -76,7 +88,7 @@ def _too_few_permutations(nperm: int) -> str:
 
 
 def _nothing(result: "ScreenResult") -> str:
-    best = p_value(result.summary["mi_p_adjusted"][0])
+    best = p_value(min(result.summary["mi_p_adjusted"]))
     perfect = " Even a perfect split is no rarity with so few samples."
     return (
         "None holds up: with the target shuffled, the same search too often finds a pair as good "
@@ -86,19 +98,19 @@ def _nothing(result: "ScreenResult") -> str:
 
 def _splits_all(result: "ScreenResult") -> bool:
     """Whether the best pair holds all the information that there is about the target."""
-    return math.isclose(result.summary["mi"][0], result.groups.unique_counts().entropy() or 0)
+    whole = result.groups.unique_counts().entropy() or 0
+    return not result.adjusted and math.isclose(result.summary["mi"][0], whole)
 
 
 def _found(result: "ScreenResult") -> str:
-    held, listed = result.significant.height, result.summary.height
-    test = f"after allowing for the search (adjusted p-value at most {ALPHA})"
-    if held < listed:
-        return f"Of the {listed:,} listed, {held:,} {_hold(held)} up {test}."
-    which = "The one listed holds" if held == 1 else f"All {held:,} listed hold"
-    possible = result.n_features // 2 if result.options["disjoint"] else result.n_pairs
-    more = ", and more may: raise k to see them" if listed == result.options["k"] < possible else ""
-    return f"{which} up {test}{more}."
+    total, listed = result.n_significant, result.significant.select("a", "b").n_unique()
+    shown = (
+        "" if listed >= total else f"; {listed:,} of them {'is' if listed == 1 else 'are'} listed"
+    )
+    return (
+        f"{_held(total)} after allowing for the search (adjusted p-value at most {ALPHA}){shown}."
+    )
 
 
-def _hold(count: int) -> str:
-    return "holds" if count == 1 else "hold"
+def _held(count: int) -> str:
+    return f"{counted(count, 'pair')} {'holds' if count == 1 else 'hold'} up"

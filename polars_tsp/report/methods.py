@@ -1,13 +1,14 @@
 """The methods paragraph, which follows the options in force."""
 
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import polars_tsp
 from polars_tsp._checks import counted
 from polars_tsp._permutations import ALPHA
+from polars_tsp.report.text import in_a_row
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
@@ -17,10 +18,21 @@ _TIE_BREAKS = {
     "margin": "how far the mean of rank(a) − rank(b) differs between the groups",
     "order": "column order",
 }
+_RESIDUALS = {
+    "classification": "residuals of a logistic model of the class",
+    "regression": "residuals of the target's normal scores in a linear model",
+    "survival": "deviance residuals of a Cox model",
+}
+_ALIKE = {"classification": "fitted probability, refitting each time", "survival": "fitted risk"}
+_EFFECTS = {
+    "classification": "from a logistic model",
+    "regression": "from a linear model",
+    "survival": "from a Cox model",
+}
 
 
 def installed_versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("polars", "numpy", "numba")}
+    libraries = {name: version(name) for name in ("polars", "numpy", "scipy", "numba")}
     return {"polars_tsp": polars_tsp.__version__, "python": platform.python_version(), **libraries}
 
 
@@ -35,7 +47,7 @@ def methods(
         *_preparation(result),
         *_search(result),
         *_test(result),
-        _relief(result),
+        *_relief(result),
         *([_signature(signature)] if signature else []),
         *([_validation(validation)] if validation else []),
         f"The random seed was {result.options['seed']}.",
@@ -45,61 +57,116 @@ def methods(
 
 
 def _preparation(result: "ScreenResult") -> Iterator[str]:
-    options = result.options
+    options, target = result.options, result.target
     yield f"We analysed {result.n_features:,} features in {len(result.groups):,} samples."
+    if target.events is not None:
+        yield (
+            f"The outcome was the time “{target.name}” to the event “{options['event']}”, with "
+            f"{counted(int(target.events.sum()), 'event')}; the other samples were censored."
+        )
     if options["depth"] == "thin":
         yield "Each sample's counts were thinned at random to the smallest total count."
+    yield from result.changes
     if options["scale"]:
         yield "Each feature was centred and scaled to unit standard deviation."
-    if options["task"] == "regression":
-        merged = result.groups.n_unique()
-        yield (
-            f"For the search, “{options['target']}” was cut into {options['bins']} quantile bins"
-            + (f", which equal values reduced to {merged}." if merged < options["bins"] else ".")
-        )
+    if _is_binned(result):
+        kind = "equal-width" if options["bins"] == "praznik" else "quantile"
+        yield f"For the search, “{target.name}” was cut into {result.groups.n_unique()} {kind} bins."
 
 
 def _search(result: "ScreenResult") -> Iterator[str]:
-    options = result.options
+    options, gaps = result.options, (result.summary["n_used"] < len(result.groups)).any()
     orders = ", taking the better of its two orders" if options["both_orders"] else ""
-    yield (
-        f"Every pair of features ({result.n_pairs:,} in all) was scored by the mutual information "
-        f"between the within-sample comparison a ≥ b and “{options['target']}”{orders}."
-    )
-    if (result.summary["n_used"] < len(result.groups)).any():
-        yield (
-            "Where values were missing, the information over the complete samples was multiplied "
-            "by their share of all samples."
+    every = f"Every pair of features ({result.n_pairs:,} in all) was scored by"
+    between = f"between the within-sample comparison a ≥ b and “{options['target']}”{orders}."
+    if result.adjusted:
+        yield f"{every} a score test of the association {between}"
+        yield from _adjusted_score(result)
+    else:
+        yield f"{every} the mutual information {between}"
+    if gaps:
+        yield "Where values were missing, " + (
+            "the comparison was replaced by its mean in the stratum."
+            if result.adjusted
+            else "the information over the complete samples was multiplied by their share of all."
         )
+    each = " for each class against the rest" if _is_per_class(result) else ""
     disjoint = ", each feature in one pair at most" if options["disjoint"] else ""
     fewer = f" ({result.summary.height:,} qualified)" * (result.summary.height < options["k"])
     yield (
-        f"We kept the best pairs, up to k = {options['k']:,}{fewer}{disjoint}, and broke ties by "
-        f"{_TIE_BREAKS[options['tie_break']]}."
+        f"We listed the best pairs{each}, up to k = {options['k']:,}{fewer}{disjoint}, and broke "
+        f"ties by {_TIE_BREAKS[options['tie_break']]}."
     )
+
+
+def _adjusted_score(result: "ScreenResult") -> Iterator[str]:
+    terms, task = result.design.terms, _searched_task(result)
+    given = [f"the strata of {_quoted(terms.strata)}"] if terms.strata else []
+    given += [_quoted(terms.covariates)] if terms.covariates else []
+    many = task == "classification" and result.groups.n_unique() > 2 and not _is_per_class(result)
+    model = f"with only {' and '.join(given)}" if given else "without predictors"
+    yield (
+        f"The statistic was χ² = n ρ², where ρ is the {'partial ' * bool(given)}correlation of the "
+        f"comparison with the {_RESIDUALS[task]} {model}"
+        f"{', summed over the whitened classes' * many}; it is reported as χ²/2n."
+    )
+    if terms.groups:
+        yield f"The samples of each group (“{terms.groups}”) together weighed as one."
 
 
 def _test(result: "ScreenResult") -> Iterator[str]:
-    nperm, strata = result.options["nperm"], result.options["strata"]
-    within = "" if strata is None else f" within the levels of “{strata}”"
-    yield f"The whole search was repeated for {nperm:,} permutations of the target{within}."
+    nperm, terms, task = result.options["nperm"], result.design.terms, _searched_task(result)
+    what = "the target" if task == "classification" else "the residuals"
+    within = [f"within the levels of {_quoted(terms.strata)}"] if terms.strata else []
+    if terms.covariates and task in _ALIKE:
+        within.append(f"within runs of about 5 samples of like {_ALIKE[task]}")
+    where = f" {' and '.join(within)}" if within else ""
+    yield f"The whole search was repeated for {nperm:,} permutations of {what}{where}."
+    if terms.groups:
+        yield "A group was permuted whole or, where its target varied, within itself."
     yield (
         f"A pair's adjusted p-value is (1 + m)/{nperm + 1:,}, where m counts the permutations "
-        "whose best pair had at least its information. This controls the family-wise error rate "
-        f"when no pair is related to the target, and values of at most {ALPHA} were taken as "
-        "significant."
+        f"whose best pair{', of any class,' * _is_per_class(result)} scored at least as high "
+        "(single-step max-T). This controls the family-wise error rate when no pair is related to "
+        f"the target, and all pairs with values of at most {ALPHA} were taken as significant."
+    )
+    plain = result.target.task == "classification" and not terms.covariates
+    source = "the Mantel–Haenszel estimate" if plain else _EFFECTS[result.target.task]
+    adjusted = "" if result.design.is_plain else ", under the same design"
+    yield (
+        f"The {result.effect_kind} of a ≥ b against a < b is {source}{adjusted}; it is not "
+        "corrected for the selection of the pair."
     )
 
 
-def _relief(result: "ScreenResult") -> str:
-    options = result.options
+def _relief(result: "ScreenResult") -> Iterator[str]:
+    if result.no_relief:
+        return
+    options, scored = result.options, result.summary["relief"].count()
     changed = [f"{name} = {value}" for name, value in result.changed_relief_options.items()]
     settings = f"{', '.join(changed)}, otherwise " if changed else ""
-    uncut = ", against the uncut target" if options["task"] == "regression" else ""
-    return (
-        f"The kept pairs were also scored with the Relief estimator {options['estimator']} "
-        f"({settings}CORElearn's defaults){uncut}, as were each permutation's own pairs."
+    which = f"best {scored}" if 0 < scored < result.summary.height else "listed"
+    yield (
+        f"The {which} pairs were also scored with the Relief estimator {options['estimator']} "
+        f"({settings}CORElearn's defaults){', against the uncut target' * _is_binned(result)}, as "
+        "were each permutation's own pairs."
     )
+
+
+def _is_binned(result: "ScreenResult") -> bool:
+    return result.target.task == "regression" and result.options["bins"] is not None
+
+
+def _searched_task(result: "ScreenResult") -> str:
+    return "classification" if _is_binned(result) else result.target.task
+
+
+def _is_per_class(result: "ScreenResult") -> bool:
+    return bool(result.options["per_class"]) and result.groups.n_unique() > 2
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return in_a_row(f"“{name}”" for name in names)
 
 
 def _signature(signature: "Signature") -> str:

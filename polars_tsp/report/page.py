@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from polars_tsp._checks import counted
 from polars_tsp._permutations import ALPHA
-from polars_tsp.report.finding import can_hold_up, caution, finding, headline
+from polars_tsp.report.finding import can_hold_up, caution, finding, further_notes, headline
 from polars_tsp.report.methods import installed_versions, methods
 from polars_tsp.report.signature import other_rules, rule_rows
-from polars_tsp.report.tables import NAME_COLUMNS, pair_table
+from polars_tsp.report.tables import NAME_COLUMNS, gene_table, pair_table, relief_table
 from polars_tsp.report.text import printable
 from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
     from polars_tsp.signature import Signature, Validation
 
-_MOST_TABLE_ROWS = 1_000
+_MOST_TABLE_ROWS, _MOST_GENES = 1_000, 15
 
 
 def render_report(
@@ -45,7 +45,7 @@ def render_report(
 
     >>> from polars_tsp import datasets, screen
     >>> result = screen(datasets.golub()[:, :302], "class", k=5, nperm=99, seed=1)
-    >>> "<h1>All 5 listed pairs hold up</h1>" in render_report(result, input_name="golub.csv")
+    >>> "pairs hold up</h1>" in render_report(result, input_name="golub.csv")
     True
     """
     from polars_tsp.report.figures import report_pictures
@@ -55,10 +55,13 @@ def render_report(
         result=result,
         headline=headline(result),
         finding=finding(result),
+        notes=further_notes(result),
         caution=caution(result),
         tested=can_hold_up(result.options["nperm"]),
         few_pairs=result.summary.height < FEWEST_PAIRS_FOR_RELIEF,
         table=pair_table(result, _MOST_TABLE_ROWS),
+        genes=gene_table(result, _MOST_GENES),
+        relief=relief_table(result),
         pictures=None if result.summary.is_empty() else report_pictures(result),
         signature=signature,
         validation=validation,

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from polars_tsp._permutations import ALPHA
-from polars_tsp.report.finding import finding, relief_finding
+from polars_tsp.report.finding import finding, further_notes, relief_finding
 from polars_tsp.report.page import fill
 from polars_tsp.report.tables import NAME_COLUMNS, Grid, feature_table, pair_table
 from polars_tsp.report.text import head, printable, shorten, width
@@ -19,34 +19,42 @@ _LINE = 100
 _MOST_ROWS = 20
 _MOST_FOLDS = 3
 _GAP = "  "
-_LESSER_COLUMNS = ("n_used", "margin", "standardized", "p_value")
+_WIDEST_HEADING = 14
 
 
 def screen_text(result: "ScreenResult") -> str:
-    table = pair_table(result, _MOST_ROWS, without=_LESSER_COLUMNS)
-    return _as_text(finding(result), table, [_footer(table, result), *result.notes])
+    table = pair_table(result, _MOST_ROWS, brief=True)
+    return _as_text(finding(result), table, _screen_notes(table, result))
 
 
 def screen_html(result: "ScreenResult") -> str:
     table = pair_table(result, _MOST_ROWS)
-    return _as_html(finding(result), table, [_footer(table, result), *result.notes])
+    return _as_html(finding(result), table, _screen_notes(table, result))
+
+
+def _screen_notes(table: Grid, result: "ScreenResult") -> list[str]:
+    shares = "Percentages are of samples with a > b. " if table.rows else ""
+    return [shares + _footer(table, result), *further_notes(result)]
 
 
 def permuted_text(result: "PermuteResult") -> str:
     table = feature_table(result, _MOST_ROWS)
-    return _as_text(relief_finding(result), table, [_footer(table, result)])
+    return _as_text(relief_finding(result), table, [_permuted_footer(table, result)])
 
 
 def permuted_html(result: "PermuteResult") -> str:
     table = feature_table(result, _MOST_ROWS)
-    return _as_html(relief_finding(result), table, [_footer(table, result)])
+    return _as_html(relief_finding(result), table, [_permuted_footer(table, result)])
 
 
-def _footer(table: Grid, result: "ScreenResult | PermuteResult") -> str:
+def _permuted_footer(table: Grid, result: "PermuteResult") -> str:
+    return _footer(table, result, f"{result.options['estimator']}, ")
+
+
+def _footer(table: Grid, result: "ScreenResult | PermuteResult", method: str = "") -> str:
     key = f"* {table.decider} <= {ALPHA}. " if any(table.marked) else ""
     more = f"{table.n_hidden:,} more in .summary. " if table.n_hidden else ""
-    run = "{estimator}, {nperm:,} permutations, seed {seed}.".format_map(result.options)
-    return key + more + run
+    return key + more + method + "{nperm:,} permutations, seed {seed}.".format_map(result.options)
 
 
 def _as_html(opening: str, table: Grid, notes: list[str]) -> str:
@@ -55,7 +63,11 @@ def _as_html(opening: str, table: Grid, notes: list[str]) -> str:
 
 def _as_text(opening: str, table: Grid, notes: list[str]) -> str:
     closing = "\n".join(textwrap.fill(printable(note), _LINE) for note in notes)
-    parts = [textwrap.fill(opening, _LINE), *([_grid(table)] if table.rows else []), closing]
+    parts = [
+        textwrap.fill(printable(opening), _LINE),
+        *([_grid(table)] if table.rows else []),
+        closing,
+    ]
     return "\n\n".join(parts)
 
 
@@ -71,7 +83,8 @@ def _grid(table: Grid) -> str:
 
 def _widths(table: Grid) -> list[int]:
     """What each column needs, less what the widest names must give up to fit the line."""
-    columns = zip(table.columns, *table.rows, strict=True)
+    headings = (shorten(heading, _WIDEST_HEADING) for heading in table.columns)
+    columns = zip(headings, *table.rows, strict=True)
     widths = [min(_LINE, max(width(printable(cell)) for cell in column)) for column in columns]
     names = [at for at, column in enumerate(table.columns) if column in NAME_COLUMNS]
     for _ in range(sum(widths) + len(_GAP) * len(widths) - _LINE):

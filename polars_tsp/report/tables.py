@@ -1,20 +1,22 @@
-"""A result's main table as cells of text, for the page, a notebook and a terminal."""
+"""A result's tables as cells of text, for the page, a notebook and a terminal."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from polars_tsp._permutations import ALPHA
-from polars_tsp.report.text import p_value
+from polars_tsp.report.text import number, p_value, percent
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult
     from polars_tsp.screening import ScreenResult
 
-NAME_COLUMNS = ("a", "b", "favours", "feature")
+NAME_COLUMNS = ("a", "b", "favours", "marks", "feature", "gene", "direction", "partner")
 
-_DECIMALS = {"margin": 1, "standardized": 1, "observed": 4, "null_mean": 4, "null_sd": 4}
+_DECIMALS = {"standardized": 1, "observed": 4, "null_mean": 4, "null_sd": 4}
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,9 @@ class Grid:
     rows: list[list[str]]
     marked: list[bool]
     """Whether each row's `decider` is at most ALPHA."""
-    decider: str
+    decider: str | None
     n_hidden: int
-    """Rows of the summary that are not here."""
+    """Rows of the table that are not here."""
 
 
 def by_p_value(summary: pl.DataFrame, score: str) -> pl.DataFrame:
@@ -34,29 +36,77 @@ def by_p_value(summary: pl.DataFrame, score: str) -> pl.DataFrame:
     )
 
 
-def pair_table(result: "ScreenResult", most: int, *, without: tuple[str, ...] = ()) -> Grid:
-    ranked = result.summary.drop("pair", *without).with_row_index("#", 1)
-    return _table(ranked, "mi_p_adjusted", most)
+def pair_signs(result: "ScreenResult", row: int) -> NDArray[np.float64]:
+    """Each sample's sign of a − b, or NaN."""
+    a, b = (result.values[result.summary[end][row]].cast(pl.Float64).to_numpy() for end in "ab")
+    return np.where(np.isnan(a) | np.isnan(b), np.nan, 1.0 * (a > b) - (a < b))
+
+
+def share_above(signs: NDArray[np.float64]) -> float:
+    known = np.count_nonzero(~np.isnan(signs))
+    return np.count_nonzero(signs > 0) / known if known else np.nan
+
+
+def pair_table(result: "ScreenResult", most: int, *, brief: bool = False) -> Grid:
+    """With one p-value. Ties and gaps get a column where there are any, unless it is `brief`."""
+    shown = result.summary.head(most)
+    *by_class, tied = (shown[name] for name in shown.columns if name.startswith("share_"))
+    signs = (pair_signs(result, row) for row in range(shown.height))
+    if result.target.task != "classification":
+        described = [pl.Series("a > b", list(map(share_above, signs)), pl.Float64)]
+    elif len(by_class) == 2:
+        named = (each.alias(each.name.replace("share_", "in ", 1)) for each in by_class)
+        described = [shown["favours"], *named]
+    else:
+        inside = ((result.groups == name).to_numpy() for name in shown["marks"])
+        shares = [
+            [share_above(s[i]), share_above(s[~i])] for s, i in zip(signs, inside, strict=True)
+        ]
+        described = [shown["marks"], *pl.DataFrame(shares, ["in it", "in the rest"], orient="row")]
+    extra = [tied.alias("tied")] * bool(tied.sum())
+    extra += [shown["n_used"]] * bool((shown["n_used"] < len(result.groups)).any())
+    effect = shown["effect"].alias(result.effect_kind)
+    sizes = [effect] if brief else [*extra, effect, shown["mi"]]
+    columns = [shown["a"], shown["b"], *described, *sizes, shown["mi_p_adjusted"]]
+    return _grid(
+        pl.DataFrame(columns).with_row_index("#", 1), "mi_p_adjusted", result.summary.height
+    )
+
+
+def relief_table(result: "ScreenResult") -> Grid:
+    pairs = result.summary.with_row_index("#", 1).drop_nulls("relief")
+    scored = pairs.select("#", "a", "b", "relief", "standardized", "p_value", "p_adjusted")
+    return _grid(scored, None, scored.height)
+
+
+def gene_table(result: "ScreenResult", most: int) -> Grid:
+    """The genes that are in pairs that hold up."""
+    genes = result.genes.filter(pl.col("n_pairs") > 0).drop("mi")
+    return _grid(genes.head(most), None, genes.height)
 
 
 def feature_table(result: "PermuteResult", most: int) -> Grid:
-    return _table(by_p_value(result.summary, "observed"), "p_adjusted", most)
+    features = by_p_value(result.summary, "observed")
+    return _grid(features.head(most), "p_adjusted", features.height)
 
 
-def _table(frame: pl.DataFrame, decider: str, most: int) -> Grid:
-    shown = frame.head(most)
+def _grid(shown: pl.DataFrame, decider: str | None, n_rows: int) -> Grid:
     rows = [[_cell(*item) for item in row.items()] for row in shown.iter_rows(named=True)]
-    marked = (shown[decider] <= ALPHA).to_list()
-    return Grid(shown.columns, rows, marked, decider, frame.height - shown.height)
+    marked = (shown[decider] <= ALPHA).to_list() if decider else [False] * len(rows)
+    return Grid(shown.columns, rows, marked, decider, n_rows - shown.height)
 
 
 def _cell(column: str, value: Any) -> str:
-    if value is None:
+    if value is None or value != value:
         return "null"
     if isinstance(value, str):
         return value
     if isinstance(value, int):
         return f"{value:,}"
+    if column.startswith(("in ", "a > b", "tied")):
+        return percent(value)
     if column.endswith(("p_value", "p_adjusted")):
         return p_value(value)
+    if column.endswith(("ratio", "difference")):
+        return number(value)
     return f"{value:z.{_DECIMALS.get(column, 3)}f}" if abs(value) < 1e6 else f"{value:.2e}"

@@ -3,13 +3,33 @@
 import unicodedata
 from itertools import accumulate
 
+from polars_tsp._permutations import ALPHA
+
 _UNPRINTABLE = {"Cc", "Cs", "Cn", "Zl", "Zp"}
 
 
 def p_value(value: float) -> str:
-    """Two significant digits, or as many as keep a value on its side of 0.05."""
-    digits = next(d for d in range(2, 18) if (float(f"{value:.{d}g}") <= 0.05) == (value <= 0.05))
+    """Two significant digits, or as many as keep a value on its side of ALPHA."""
+    digits = next(d for d in range(2, 18) if (float(f"{value:.{d}g}") <= ALPHA) == (value <= ALPHA))
     return f"{value:#.2f}" if value >= 0.1 else f"{value:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"
+
+
+def number(value: float | None) -> str:
+    """Three significant digits."""
+    if value is None:
+        return "null"
+    return f"{float(f'{value:.3g}'):,.0f}" if 99.95 <= abs(value) < 1e6 else f"{value:z#.3g}"
+
+
+def in_a_row(names: Iterable[str]) -> str:
+    """a, b and c."""
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def width(text: str) -> int:

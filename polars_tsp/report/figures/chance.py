@@ -50,9 +50,10 @@ def draw_screen_scores(figure: FigureBase, result: "ScreenResult", score: Score)
         above.axvline(bar, **line)
         below.axvline(bar, label=f"adjusted p = {ALPHA}", **line)
     kinds = [verdict(holds, result.options["nperm"]) for holds in (True, False)]
-    _draw_observed(below, observed, pairs["holds"].to_numpy(), kinds)
+    _draw_observed(below, observed, pairs["holds_up"].to_numpy(), kinds)
     label_pairs(below, pairs, letters=15)
-    below.set_xlabel("Mutual information (nats)" if score == "mi" else "Relief score")
+    information = "Added information (nats)" if result.adjusted else "Mutual information (nats)"
+    below.set_xlabel(information if score == "mi" else "Relief score")
     figure.suptitle(_title(result, score), x=0.01, ha="left", size=9, weight="bold")
     figure.legend(loc="outside lower right", ncols=3, fontsize=7.5, columnspacing=1.2)
 
@@ -84,7 +85,8 @@ def _draw_histograms(
         return np.asarray(np.histogram(scores.round(_DIGITS), edges)[0] / max(len(scores), 1))
 
     axes.stairs(shares(best), edges, label="shuffles: best pair", color=SHUFFLED, fill=True)
-    axes.stairs(shares(pooled), edges, label="shuffles: all listed", color=MUTED, linewidth=0.8)
+    if len(pooled) > len(best):
+        axes.stairs(shares(pooled), edges, label="shuffles: all listed", color=MUTED, linewidth=0.8)
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.tick_params(bottom=False)

@@ -4,8 +4,10 @@ import math
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, get_args
+from functools import partial
+from typing import TYPE_CHECKING
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
@@ -19,21 +21,25 @@ from polars_tsp.report.figures.chance import (
     draw_screen_scores,
 )
 from polars_tsp.report.figures.marks import Mark, class_marks
+from polars_tsp.report.figures.outcome import draw_outcome, draw_strata, shown_strata
 from polars_tsp.report.figures.rows import ROW_INCHES
 from polars_tsp.report.figures.samples_map import MOST_COLUMNS, MOST_MAPPED, draw_map, map_height
 from polars_tsp.report.figures.scatter import draw_pair
 from polars_tsp.report.finding import caution, finding, headline, relief_finding
-from polars_tsp.report.text import shorten
+from polars_tsp.report.text import printable, shorten
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult
     from polars_tsp.screening import ScreenResult
 
 _WIDE = 9.3
-_ACROSS, _MOST_SCATTERED = 3, 6
-_SCATTER_HIGH = 3.55
+_ACROSS, _MOST_DRAWN = 3, 6
+_PANEL_HIGH = 3.55
 _LINE_HIGH = 0.2
 _LEGEND_ACROSS = 4
+
+
+DrawPair = Callable[[Axes, "ScreenResult", int, list[Mark]], None]
 
 
 @dataclass(frozen=True)
@@ -41,52 +47,64 @@ class Pictures:
     """The report's figures, as data URLs."""
 
     marks: list[Mark]
-    pairs: list[str]
+    panels: dict[str, list[str]]
+    """Each kind of figure that is drawn for the best pairs → one a pair."""
     map: str
-    scores: list[str]
+    scores: dict[str, str]
     n_mapped: int
     n_scored: int
+    n_strata: int
     blended: bool
 
 
 def report_pictures(result: "ScreenResult") -> Pictures:
     marks, listed = class_marks(result), result.summary.height
+
+    def picture(wide: float, high: float, draw: Callable[[Figure], None]) -> str:
+        draw(figure := blank(wide, high))
+        return as_data_url(figure)
+
+    def of_pair(draw: DrawPair, high: float, row: int) -> str:
+        return picture(_WIDE / _ACROSS, high, lambda f: draw(f.subplots(), result, row, marks))
+
+    def of_score(score: Score) -> str:
+        draw = partial(draw_screen_scores, result=result, score=score)
+        return picture(_WIDE / 2, chance_height(listed), draw)
+
     with house_style():
-        pairs = [blank(_WIDE / _ACROSS, _SCATTER_HIGH) for _ in range(_n_scattered(result))]
-        for row, figure in enumerate(pairs):
-            draw_pair(figure.subplots(), result, row, marks)
-        samples = blank(_WIDE, map_height(result, marks))
-        _draw_map(samples, result, marks)
-        scores = {score: blank(_WIDE / 2, chance_height(listed)) for score in get_args(Score)}
-        for score, figure in scores.items():
-            draw_screen_scores(figure, result, score)
         return Pictures(
             marks,
-            [as_data_url(figure) for figure in pairs],
-            as_data_url(samples),
-            [as_data_url(figure) for figure in scores.values()],
+            {
+                name: [of_pair(*panel, row) for row in range(_n_drawn(result))]
+                for name, panel in _pair_panels(result).items()
+            },
+            picture(_WIDE, map_height(result, marks), partial(_draw_map, result, marks)),
+            {score: of_score(score) for score in _scores(result)},
             min(listed, MOST_MAPPED),
             min(listed, MOST_ROWS),
+            len(shown_strata(result)),
             len(result.groups) > MOST_COLUMNS,
         )
 
 
 def plot_screen(result: "ScreenResult", panel: str | None) -> Figure:
-    marks = class_marks(result)
-    panels: dict[str, tuple[Callable[[FigureBase, ScreenResult, list[Mark]], None], float]] = {
-        "pairs": (_draw_pairs, _pairs_height(result, marks)),
-        "map": (_draw_map, map_height(result, marks)),
-        "permutations": (_draw_scores, chance_height(result.summary.height)),
+    marks, n_lines = class_marks(result), math.ceil(_n_drawn(result) / _ACROSS)
+    legend = _LINE_HIGH * (1.5 + math.ceil(len(marks) / _LEGEND_ACROSS))
+    panels: dict[str, tuple[Callable[[FigureBase], None], float]] = {
+        name: (partial(_draw_pairs, result, marks, draw), legend + high * n_lines)
+        for name, (draw, high) in _pair_panels(result).items()
     }
+    panels["map"] = partial(_draw_map, result, marks), map_height(result, marks)
+    panels["permutations"] = partial(_draw_scores, result), chance_height(result.summary.height)
     chosen = list(panels.values()) if panel is None else [panels[one_of("panel", panel, panels)]]
     with house_style(own_fonts=True):
         if result.summary.is_empty():
-            return _titled(_WIDE, 0.3, finding(result))
+            return _titled(_WIDE, 0.3, printable(finding(result)))
         heights = [height for _, height in chosen]
         figure = _titled(_WIDE, sum(heights), f"{headline(result)}. {caution(result)}")
         parts = figure.subfigures(len(chosen), height_ratios=heights, squeeze=False)
         for (draw, _), part in zip(chosen, parts.flat, strict=True):
-            draw(part, result, marks)
+            draw(part)
     return figure
 
 
@@ -108,19 +126,32 @@ def _titled(wide: float, high: float, title: str) -> Figure:
     return figure
 
 
-def _n_scattered(result: "ScreenResult") -> int:
-    return min(result.summary.height, _MOST_SCATTERED)
+def _pair_panels(result: "ScreenResult") -> dict[str, tuple[DrawPair, float]]:
+    """What the design lets us draw of one pair, and how high."""
+    panels: dict[str, tuple[DrawPair, float]] = {}
+    if result.target.task != "classification":
+        panels["outcome"] = draw_outcome, _PANEL_HIGH - 0.3
+    if strata := shown_strata(result):
+        panels["strata"] = draw_strata, 1.0 + 1.5 * ROW_INCHES * len(strata)
+    return panels | {"pairs": (draw_pair, _PANEL_HIGH)}
 
 
-def _pairs_height(result: "ScreenResult", marks: list[Mark]) -> float:
-    legend = _LINE_HIGH * (1.5 + math.ceil(len(marks) / _LEGEND_ACROSS))
-    return legend + _SCATTER_HIGH * math.ceil(_n_scattered(result) / _ACROSS)
+def _scores(result: "ScreenResult") -> list[Score]:
+    return ["mi"] if result.no_relief else ["mi", "relief"]
 
 
-def _draw_pairs(figure: FigureBase, result: "ScreenResult", marks: list[Mark]) -> None:
-    grid = figure.add_gridspec(math.ceil(_n_scattered(result) / _ACROSS), _ACROSS)
-    for row in range(_n_scattered(result)):
-        draw_pair(figure.add_subplot(grid[row]), result, row, marks)
+def _n_drawn(result: "ScreenResult") -> int:
+    return min(result.summary.height, _MOST_DRAWN)
+
+
+def _draw_pairs(
+    result: "ScreenResult", marks: list[Mark], draw: DrawPair, figure: FigureBase
+) -> None:
+    grid = figure.add_gridspec(math.ceil(_n_drawn(result) / _ACROSS), _ACROSS)
+    for row in range(_n_drawn(result)):
+        draw(figure.add_subplot(grid[row]), result, row, marks)
+    if draw is draw_outcome:
+        return
     figure.legend(
         [
             Line2D([], [], ls="", marker=mark.shape, mfc=mark.fill, mec=INK, mew=0.5)
@@ -134,12 +165,11 @@ def _draw_pairs(figure: FigureBase, result: "ScreenResult", marks: list[Mark]) -
     )
 
 
-def _draw_map(figure: FigureBase, result: "ScreenResult", marks: list[Mark]) -> None:
+def _draw_map(result: "ScreenResult", marks: list[Mark], figure: FigureBase) -> None:
     draw_map(figure.subplots(), result, marks)
 
 
-def _draw_scores(figure: FigureBase, result: "ScreenResult", _marks: list[Mark]) -> None:
-    for score, part in zip(
-        get_args(Score), figure.subfigures(1, 2, squeeze=False).flat, strict=True
-    ):
+def _draw_scores(result: "ScreenResult", figure: FigureBase) -> None:
+    parts = figure.subfigures(1, len(scores := _scores(result)), squeeze=False)
+    for score, part in zip(scores, parts.flat, strict=True):
         draw_screen_scores(part, result, score)

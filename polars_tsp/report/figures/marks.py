@@ -15,6 +15,8 @@ from polars_tsp.report.text import shorten
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
 
+MOST_AS_VECTORS = 300
+
 _LETTERS = 20
 _SHAPES = "o^sDvPX<>*pd"
 _DARK = ["#12467a", "#a33b12", "#14694e", "#6a2c8c", "#1c2430", "#6b5b1e"]

@@ -1,4 +1,4 @@
-"""What the figures with one row a pair or feature share."""
+"""How the figures name pairs and features."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 from matplotlib.axes import Axes
 
-from polars_tsp._permutations import ALPHA
 from polars_tsp.report.figures.canvas import INK, MUTED
+from polars_tsp.report.finding import verdict
 from polars_tsp.report.text import shorten
 
 if TYPE_CHECKING:
@@ -17,10 +17,16 @@ ROW_INCHES = 0.17
 
 
 def numbered(result: "ScreenResult") -> pl.DataFrame:
-    """The summary, with `rank` and `holds`."""
-    return result.summary.with_row_index("rank", 1).with_columns(
-        holds=pl.col("mi_p_adjusted") <= ALPHA
-    )
+    return result.summary.with_row_index("rank", 1)
+
+
+def title_pair(axes: Axes, result: "ScreenResult", row: int, remark: str) -> None:
+    judged = verdict(result.summary["holds_up"][row], result.options["nperm"])
+    axes.set_title(f"Pair {row + 1}: {judged}", pad=16 + 10 * remark.count("\n"))
+    axes.annotate(
+        remark, (0, 1), (0, 4), xycoords="axes fraction", textcoords="offset points",
+        va="bottom", size=7.5, color=MUTED,
+    )  # fmt: skip
 
 
 def label_pairs(axes: Axes, pairs: pl.DataFrame, *, letters: int) -> None:
@@ -28,7 +34,7 @@ def label_pairs(axes: Axes, pairs: pl.DataFrame, *, letters: int) -> None:
         f"{shorten(a, letters)} ≥ {shorten(b, letters)}  ({rank})"
         for rank, a, b in pairs.select("rank", "a", "b").rows()
     ]
-    label_rows(axes, names, pairs["holds"].to_list())
+    label_rows(axes, names, pairs["holds_up"].to_list())
 
 
 def label_rows(axes: Axes, names: Sequence[str], strong: Sequence[bool]) -> None:

@@ -31,8 +31,8 @@ def map_height(result: "ScreenResult", marks: list[Mark]) -> float:
 
 
 def draw_map(axes: Axes, result: "ScreenResult", marks: list[Mark]) -> None:
-    favoured = pl.col("favours").cast(result.groups.dtype)
-    pairs = numbered(result).head(MOST_MAPPED).sort(~pl.col("holds"), favoured, "rank")
+    favoured = pl.col("favours").cast(result.groups.dtype, strict=False), "favours"
+    pairs = numbered(result).head(MOST_MAPPED).sort(~pl.col("holds_up"), *favoured, "rank")
     flags = np.array([result.features[label].cast(pl.Int8).fill_null(2) for label in pairs["pair"]])
     colours = np.array([to_rgb(colour) for colour in _CELLS.values()])[flags]
     widths = _widths(marks)
@@ -63,10 +63,8 @@ def _widths(marks: list[Mark]) -> NDArray[np.float64]:
 
 def _in_order(result: "ScreenResult", rows: NDArray[np.intp]) -> NDArray[np.intp]:
     """Never sorted by the pairs themselves, which would make patterns out of noise."""
-    if result.options["task"] != "regression":
-        return rows
-    target = result.features[result.options["target"]].cast(pl.Float64).to_numpy()
-    return rows[np.argsort(target[rows], kind="stable")]
+    by = result.design.strata if result.target.task == "classification" else result.target.values
+    return rows[np.argsort(by[rows], kind="stable")]
 
 
 def _averaged(colours: NDArray[np.float64], most: int) -> NDArray[np.float64]:

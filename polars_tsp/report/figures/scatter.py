@@ -1,7 +1,6 @@
 """One pair: a against b, by class."""
 
 import math
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,21 +10,20 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 from numpy.typing import NDArray
 
 from polars_tsp.report.figures.canvas import INK, MUTED
-from polars_tsp.report.figures.marks import Mark, class_label
-from polars_tsp.report.figures.rows import numbered
-from polars_tsp.report.finding import verdict
-from polars_tsp.report.text import shorten
+from polars_tsp.report.figures.marks import MOST_AS_VECTORS, Mark, class_label
+from polars_tsp.report.figures.rows import title_pair
+from polars_tsp.report.tables import pair_signs, share_above
+from polars_tsp.report.text import percent, shorten
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
 
-_MOST_AS_VECTORS = 300
 _OFF_SCALE = 1e100  # Beyond this, matplotlib's own arithmetic overflows.
 _HEAVY_TAIL = 20
 
 
 def draw_pair(axes: Axes, result: "ScreenResult", row: int, marks: list[Mark]) -> None:
-    pair = numbered(result).row(row, named=True)
+    pair = result.summary.row(row, named=True)
     values = np.array([result.values[pair[end]].cast(pl.Float64).to_numpy() for end in "ba"])
     complete = ~np.isnan(values).any(axis=0)
     on_scale = np.abs(values) < _OFF_SCALE
@@ -34,12 +32,13 @@ def draw_pair(axes: Axes, result: "ScreenResult", row: int, marks: list[Mark]) -
     _draw_diagonal(axes)
     axes.set_xlabel(f"b: {shorten(pair['b'], 28)}")
     axes.set_ylabel(f"a: {shorten(pair['a'], 28)}")
-    axes.set_title(f"Pair {row + 1}: {verdict(pair['holds'], result.options['nperm'])}", pad=26)
-    remark = partial(axes.annotate, textcoords="offset points", size=7.5, color=MUTED)
-    remark(_shares(result, row, marks), (0, 1), (0, 4), xycoords="axes fraction", va="bottom")
+    title_pair(axes, result, row, _shares(result, row, marks))
     odd = {"missing": ~complete, "off scale, at the edge": complete & ~on_scale.all(axis=0)}
     if counts := "; ".join(f"{rows.sum():,} {kind}" for kind, rows in odd.items() if rows.any()):
-        remark(counts, (0.5, 0), (0, -3), xycoords=axes.xaxis.label, ha="center", va="top")
+        axes.annotate(
+            counts, (0.5, 0), (0, -3), xycoords=axes.xaxis.label, textcoords="offset points",
+            ha="center", va="top", size=7.5, color=MUTED,
+        )  # fmt: skip
 
 
 def _draw_samples(axes: Axes, points: NDArray[np.float64], marks: list[Mark]) -> None:
@@ -57,7 +56,7 @@ def _draw_samples(axes: Axes, points: NDArray[np.float64], marks: list[Mark]) ->
             alpha=0.85,
             clip_on=False,
             in_layout=False,
-            rasterized=n_samples > _MOST_AS_VECTORS,
+            rasterized=n_samples > MOST_AS_VECTORS,
         )
 
 
@@ -99,16 +98,9 @@ def _tick_label(value: float, _position: int) -> str:
 
 def _shares(result: "ScreenResult", row: int, marks: list[Mark]) -> str:
     """How often the rule holds, in the class where it most does and where it least does."""
-    label, most = result.summary.select("pair", "favours").row(row)
-    flags = pl.DataFrame({"group": result.groups, "flag": result.features[label]}).drop_nulls()
-    shares = dict(flags.group_by("group").mean().sort("group").rows())
-    least = min(shares, key=shares.__getitem__)
-    return (
-        f"a ≥ b in {_percent(shares[most])} of “{class_label(most, marks)}”\n"
-        f"and in {_percent(shares[least])} of “{class_label(least, marks)}”"
-    )
-
-
-def _percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    return f"{share if share in (0, 1) else np.clip(share, 0.01, 0.99):.0%}"
+    signs = pair_signs(result, row)
+    shares = [(share_above(signs[mark.rows]), mark.name) for mark in marks]
+    known = sorted((each for each in shares if not math.isnan(each[0])), key=lambda each: -each[0])
+    ends = (f"{percent(share)} of “{class_label(name, marks)}”" for share, name in known)
+    most, *others = ends
+    return "\nand in ".join([f"a > b in {most}", *others[-1:]])
