@@ -52,6 +52,5 @@ def as_lines(write: Callable[[str], None], spell: Spell | None = None) -> Iterat
         warnings.simplefilter("always", TspWarning)
         warnings.showwarning = show
         yield
-    for note in notes:
-        if note not in shown:
-            write(NOTE + note)
+    if untold := [note for note in notes if note not in shown]:
+        write(NOTE + " ".join(untold))

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from polars_tsp.screening.labelings import MOST_PAIRS_FOR_RELIEF
 from polars_tsp.screening.options import SearchOptions
+from polars_tsp.screening.statistics import is_adjusted
+from polars_tsp.search.picking import Picking
 from polars_tsp.study.prepare import Study
 
 _SHAPE = "shape.json"
@@ -16,8 +19,11 @@ _MINUTES_ALONE = 0.01  # Less work than this gains nothing from another thread.
 _BRIEF_MINUTES = 0.05
 _COMPARISONS_A_MINUTE = 60 * 2e9
 _LABELINGS_AT_ONCE = 128  # As many as cost one comparison.
-_BYTES_A_CANDIDATE = 32
-_FITS_A_SIGNATURE = 6
+_BYTES_A_CANDIDATE = 7 * 32  # With its copies, while a shortlist is pruned.
+_BYTES_A_LABEL = 24
+_MOST_RELIEF_ROWS = 1_000
+_FITS_A_SIGNATURE = 36  # Each of six fits is calibrated on inner folds.
+_ADJUSTED_COST = 4  # Beside the exact information, for each sum over the residuals.
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,10 @@ class Needs:
 
 def record_shape(study: Study, folder: Path) -> None:
     """In a file that is quick to read."""
-    shape = [*study.measurements.shape, max(len(study.target.classes), 2)]
+    cost = 1.0
+    if is_adjusted(study.target, study.design):
+        cost = _ADJUSTED_COST * max(1, study.design.covariates.shape[1] / 3)
+    shape = [*study.measurements.shape, max(len(study.target.classes), 2), cost]
     (folder / _SHAPE).write_text(json.dumps(shape))
 
 
@@ -61,19 +70,26 @@ def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards:
         # Counts take as little as half a byte when packed.
         size = first.stat().st_size * (16 if first.suffix in (".csv", ".tsv", ".txt") else 64)
         return Needs(size, size / 2e9, most_threads=4)
-    n_rows, n_features, n_classes = json.loads(first.read_text())
+    n_rows, n_features, n_classes, cost = json.loads(first.read_text())
+    n_lists = n_classes if options.per_class and n_classes > 2 else 1
     n_labelings, n_pairs = options.nperm + 1, math.comb(n_features, 2)
-    cells, n_picked = n_rows * n_features, min(options.k, n_pairs)
-    one_search = (n_rows + 100) * n_pairs * (n_classes - 1) / _COMPARISONS_A_MINUTE
-    labelings = 24 * n_labelings * n_rows
-    candidates = 7 * _BYTES_A_CANDIDATE * n_labelings * options.likely_candidates(n_features)
-    searching = one_search * (1 + n_labelings / _LABELINGS_AT_ONCE) / n_shards
-    scoring = n_labelings * n_rows * (n_rows + 1000) * (n_picked + 20) / _COMPARISONS_A_MINUTE
-    results = 16 * n_rows * n_picked + 400 * n_labelings * n_picked
+    cells, n_listed = n_rows * n_features, n_lists * min(options.k, n_pairs)
+    one_pass = cost * (n_rows + 100) * n_pairs * max(n_classes - 1, n_lists) / _COMPARISONS_A_MINUTE
+    searching = one_pass * (1 + n_labelings / _LABELINGS_AT_ONCE) / n_shards
+    labelings = _BYTES_A_LABEL * n_labelings * n_rows * (1 if cost == 1 else 2 * n_classes)
+
+    # A permutation keeps only the pairs that Relief scores.
+    few = options.part(Picking, k=min(options.k, MOST_PAIRS_FOR_RELIEF) if options.relief else 1)
+    kept = options.likely_candidates(n_features) + n_labelings * few.likely_candidates(n_features)
+    candidates = _BYTES_A_CANDIDATE * n_lists * kept
+    compared = min(n_rows, _MOST_RELIEF_ROWS) * (n_rows + 1000) * (few.k + 20) * options.relief
+    scoring = n_labelings * compared / _COMPARISONS_A_MINUTE
+    results = 16 * n_rows * n_listed + 400 * n_labelings * n_lists * few.k
     return {
         "mim": Needs(8 * cells + labelings + candidates, searching),
         "merge": Needs(labelings + candidates, n_shards * candidates / 5e10, most_threads=1),
-        "relief": Needs(12 * cells + labelings + results, scoring),
-        "signature": Needs(48 * cells, _FITS_A_SIGNATURE * one_search),
-        "report": Needs(results, 0),
+        "relief": Needs(12 * cells + labelings + results, scoring + one_pass),
+        "signature": Needs(48 * cells, _FITS_A_SIGNATURE * one_pass / cost),
+        # Every pair may hold up, and is then sorted and written.
+        "report": Needs(8 * cells + results + 1e9, 2 * one_pass + n_pairs / 1e8),
     }[rule]

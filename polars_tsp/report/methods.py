@@ -1,6 +1,7 @@
 """The methods paragraph, which follows the options in force."""
 
 import platform
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
     from polars_tsp.signature import Signature, Validation
 
+_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
+_ADVICE = re.compile(r'`\w+`|\w="')  # It names an option, which a paper's reader has no use for.
 _TIE_BREAKS = {
     "margin": "how far the mean of rank(a) − rank(b) differs between the groups",
     "order": "column order",
@@ -64,14 +67,14 @@ def _preparation(result: "ScreenResult") -> Iterator[str]:
             f"The outcome was the time “{target.name}” to the event “{options['event']}”, with "
             f"{counted(int(target.events.sum()), 'event')}; the other samples were censored."
         )
-    if options["depth"] == "thin":
-        yield "Each sample's counts were thinned at random to the smallest total count."
-    yield from result.changes
+    for note in result.notes:
+        if "Relief" not in note:
+            yield from (each for each in _SENTENCES.split(note) if not _ADVICE.search(each))
     if options["scale"]:
         yield "Each feature was centred and scaled to unit standard deviation."
     if _is_binned(result):
         kind = "equal-width" if options["bins"] == "praznik" else "quantile"
-        yield f"For the search, “{target.name}” was cut into {result.groups.n_unique()} {kind} bins."
+        yield f"The search cut “{target.name}” into {result.groups.n_unique()} {kind} bins."
 
 
 def _search(result: "ScreenResult") -> Iterator[str]:
@@ -106,7 +109,7 @@ def _adjusted_score(result: "ScreenResult") -> Iterator[str]:
     many = task == "classification" and result.groups.n_unique() > 2 and not _is_per_class(result)
     model = f"with only {' and '.join(given)}" if given else "without predictors"
     yield (
-        f"The statistic was χ² = n ρ², where ρ is the {'partial ' * bool(given)}correlation of the "
+        f"The statistic was χ² = n r², where r is the {'partial ' * bool(given)}correlation of the "
         f"comparison with the {_RESIDUALS[task]} {model}"
         f"{', summed over the whitened classes' * many}; it is reported as χ²/2n."
     )

@@ -1,6 +1,7 @@
 """Names and numbers as every part of the report writes them."""
 
 import unicodedata
+from collections.abc import Iterable
 from itertools import accumulate
 
 from polars_tsp._permutations import ALPHA

@@ -147,7 +147,7 @@ def test_each_command_tells_what_it_read_and_takes_a_file_of_features(table, cap
     Path("genes.txt").write_text("g0\ng1\ng2\nabsent\n")
     assert run(shlex.split(f"{command} table.csv --target class --features genes.txt")) == 0
     printed = capsys.readouterr()
-    assert "Note: Read table.csv as comma-separated text." in printed.err.splitlines()
+    assert "Note: Read table.csv as comma-separated text." in printed.err
     assert any("Warning" in line and "absent" in line for line in printed.err.splitlines())
     assert "g0" in printed.out
     assert ("__g3" if command == "transform" else "g3") not in printed.out

@@ -52,6 +52,7 @@ def with_gaps_and_counts(table):
     counts = np.random.default_rng(1).poisson(6.0, (table.height, 14)).astype(float)
     counts[::5, 3] = np.nan
     extra = {"batch": ["x"] * 12 + ["y"] * 12, "dose": np.linspace(0.1, 3, 24)}
+    extra["died"] = [True, True, False] * 8
     genes = pl.DataFrame(counts, schema=table.columns[2:], nan_to_null=True)
     return table[:, :2].hstack(genes).with_columns(**{k: pl.Series(v) for k, v in extra.items()})
 
@@ -61,6 +62,7 @@ def with_gaps_and_counts(table):
     [
         (1, {"exclude": ["dose"]}),
         (7, {"exclude": ["dose"], "strata": "batch", "depth": "thin", "scale": True}),
+        (3, {"target": "dose", "event": "died", "covariates": "g13", "strata": "batch"}),
         (40, {"target": "dose", "disjoint": False, "tie_break": "order", "relief_iterations": 9}),
     ],
 )
@@ -79,6 +81,10 @@ def test_the_record_and_the_features():
     assert record["input"] == {"name": "table.csv", "sha256": checksum}
     assert (record["format_version"], record["seed"], record["n_pairs"]) == (1, 4, 91)
     assert record["options"]["estimator"] == "ReliefFexpRank"
+    significant = pl.read_parquet("direct/significant.parquet")
+    genes = pl.read_csv("direct/genes.tsv", separator="\t")
+    assert significant["pair"][0] == "g0__g1"
+    assert record["n_significant_in_all"] == significant.height == genes["n_pairs"].sum() / 2
     features = pl.read_parquet("direct/features.parquet")
     assert features.columns[:3] == ["sample", "class", "g0__g1"]
     assert features["g0__g1"].to_list() == [False, True] * 12

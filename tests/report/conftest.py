@@ -45,6 +45,23 @@ def noise(table, run):
 
 
 @pytest.fixture(scope="session")
+def followed(table):
+    """The ill, in whom g1 is above g0, have the shorter times."""
+    random, frame = np.random.default_rng(5), table(rows=80, planted=1)
+    return frame.with_columns(
+        days=pl.Series(random.exponential(np.where(frame["y"] == "ill", 50, 900)).round() + 1),
+        died=pl.int_range(80) // 2 % 4 > 0,
+        age=pl.Series(random.normal(60, 9, 80)),
+        site=pl.Series(["north"] * 50 + ["south"] * 30),
+    )
+
+
+@pytest.fixture(scope="session")
+def survival(followed, run):
+    return run(followed, "days", event="died", covariates="age", strata="site", exclude="y")
+
+
+@pytest.fixture(scope="session")
 def no_pairs(run):
     return run(pl.DataFrame({"a": [1.5, 2, 1, 3] * 2, "b": [9.5, 8, 7, 9] * 2, "y": [0, 1] * 4}))
 

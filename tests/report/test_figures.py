@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from scipy.stats import CensoredData, ecdf
 
 from polars_tsp import OptionError, relief
 from polars_tsp.report.figures.chance import score_to_beat
@@ -66,6 +67,35 @@ def test_a_is_up_and_b_across_with_a_shape_for_each_class(found):
         assert line.get_marker() == shape
         expected = found.values.filter(found.groups == name).select(b, a).to_numpy()
         np.testing.assert_array_equal(line.get_xydata(), expected)
+
+
+def test_curves_are_kaplan_meier_on_each_side_with_the_numbers_at_risk(followed, survival):
+    axes, (a, b) = survival.plot("outcome").axes[0], survival.summary.select("a", "b").row(0)
+    sides = followed.filter(pl.col(a) >= pl.col(b)), followed.filter(pl.col(a) < pl.col(b))
+    for side, curve in zip(sides, axes.lines[::2], strict=True):
+        data = CensoredData.right_censored(side["days"], ~side["died"].to_numpy())
+        times, free = curve.get_xydata().T
+        np.testing.assert_allclose(free, ecdf(data).sf.evaluate(times), atol=1e-12)
+    at_risk = [str((side["days"] >= tick).sum()) for side in sides for tick in axes.get_xticks()]
+    assert [text.get_text() for text in axes.texts[:-1]] == at_risk
+
+
+def test_amounts_are_drawn_by_side(followed, run):
+    result = run(followed.drop("died", "site", "y"), "age")
+    axes, flags = result.plot("outcome").axes[0], result.features[result.summary["pair"][0]]
+    for dots, side in zip(axes.lines, (flags, ~flags), strict=False):
+        assert list(dots.get_ydata()) == followed["age"].filter(side).to_list()
+
+
+def test_each_stratum_has_its_own_shares_unless_strata_are_tiny(followed, run):
+    frame = followed.drop("days", "died", "age")
+    result = run(frame, strata="site")
+    axes, (a, b) = result.plot("strata").axes[1], result.summary.select("a", "b").row(1)
+    for line, name in zip(axes.lines, ("ill", "well"), strict=True):
+        parts = (frame.filter(y=name, site=site) for site in ("north", "south"))
+        assert list(line.get_xdata()) == [(part[a] > part[b]).mean() for part in parts]
+    with pytest.raises(OptionError, match="must be one of 'pairs', 'map'"):
+        run(frame.with_columns(site=pl.int_range(80) // 2), strata="site").plot("strata")
 
 
 def test_the_map_is_dark_where_the_rule_holds(found):

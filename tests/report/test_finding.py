@@ -1,21 +1,26 @@
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
 from polars_tsp.report.finding import headline
 
 
-def test_says_how_many_were_searched_and_hold_up(found):
-    assert headline(found) == "2 of the 6 listed pairs hold up"
+def test_says_how_many_were_searched_and_hold_up_in_all(table, run, found):
+    everything = run(table(), k=276, disjoint=False)
+    total = everything.significant.height
+    assert total > found.significant.height == 2
+    assert headline(found) == headline(everything) == f"{total} pairs hold up"
     assert found.finding.startswith("276 pairs of 24 features were searched in 40 samples.")
-    assert "Of the 6 listed, 2 hold up" in found.finding
-    assert "more may" not in found.finding
+    assert found.finding.endswith("; 2 of them are listed.")
+    assert "listed" not in everything.finding
 
 
-def test_more_may_hold_up_only_if_k_cut_the_list(table, run):
-    assert "All 2 listed hold up" in (cut := run(table(), k=2).finding)
-    assert "more may" in cut
-    assert "All 2 listed hold up" in (whole := run(table(columns=4), k=2).finding)
-    assert "more may" not in whole
+def test_names_the_design_and_what_a_default_changed(survival):
+    assert "in 80 samples with 60 events, within site, adjusted for age. " in survival.finding
+    changed = replace(survival, changes=["Counts were thinned."], notes=["Counts were thinned."])
+    assert changed.finding.endswith(" Counts were thinned.")
+    assert repr(changed).count("thinned") == 1
 
 
 def test_noise_is_called_noise(noise):
@@ -26,10 +31,10 @@ def test_noise_is_called_noise(noise):
 
 @pytest.mark.parametrize(
     ("nperm", "expected"),
-    [(18, "Too few permutations to tell"), (19, "All 2 listed pairs hold up")],
+    [(18, "Too few permutations to tell"), (19, "2 pairs hold up")],
 )
 def test_nineteen_permutations_are_the_fewest_that_decide(table, run, nperm, expected):
-    result = run(table(), k=2, nperm=nperm)
+    result = run(table(columns=4).with_columns(pl.col("g2", "g3") + 50), k=2, nperm=nperm)
     assert headline(result) == expected
     assert ("raise nperm" in result.finding) == result.significant.is_empty()
 
@@ -47,4 +52,4 @@ def test_no_pairs(no_pairs):
 
 def test_one_pair_is_singular(table, run):
     result = run(table().select(pl.col("g0", "g1", "y")))
-    assert headline(result) == "The listed pair holds up"
+    assert headline(result) == "1 pair holds up"

@@ -52,7 +52,9 @@ def test_is_one_offline_file_that_opens_with_the_finding(found):
 
 def test_the_table_is_in_rank_order_and_marks_what_holds_up(found):
     page = Page(found)
-    rows = re.findall(r'<td>(\*?)</td><td>\d</td><td class="name">(\w+)<', page.html)
+    first = page.html.partition("</table>")[0]
+    assert not re.search("relief|p_value|>p_adjusted", first.partition("<table>")[2])
+    rows = re.findall(r'<td>(\*?)</td><td>\d</td><td class="name">(\w+)<', first)
     assert [a for _, a in rows] == found.summary["a"].to_list()
     assert [bool(marked) for marked, _ in rows] == [True, True, False, False, False, False]
     assert "discovery" not in page.text
@@ -127,7 +129,7 @@ def test_a_large_ragged_table_stays_small(table, run):
 
 def test_a_long_list_folds_away(table, run):
     page = Page(run(table(columns=40, planted=0), k=500, disjoint=False, nperm=2))
-    assert page.tags.count("tr") == 500 + 2
+    assert page.html.partition("a against b")[0].count("<tr") == 500 + 2
     assert "Pairs 31 to 500" in page.text
 
 
@@ -135,21 +137,28 @@ def test_a_long_list_folds_away(table, run):
     ("options", "phrase"),
     [
         ({"scale": True}, "centred and scaled"),
-        ({"strata": "batch"}, "within the levels of “batch”"),
+        ({"strata": "batch"}, "of the target within the levels of “batch”"),
         ({"tie_break": "order"}, "ties by column order"),
         ({"k": 50}, "k = 50 ("),
         ({"nperm": 49}, "49 permutations of the target. A pair's adjusted p-value is (1 + m)/50"),
         ({"seed": 874}, "seed was 874"),
         ({"depth": "thin"}, "thinned"),
         ({"estimator": "ReliefFequalK", "k_nearest_equal": 3}, "equalK (k_nearest_equal = 3, "),
-        ({"target": "amount", "bins": 4}, "“amount” was cut into 4 quantile bins."),
+        ({"target": "amount", "bins": 4}, "cut “amount” into 4 quantile bins."),
+        ({"target": "amount"}, "the target's normal scores"),
+        ({"covariates": "amount"}, "logistic model of the class with only “amount”"),
+        ({"covariates": "amount"}, "like fitted probability"),
+        ({"groups": "pair"}, "group (“pair”) together weighed as one"),
+        ({"target": "amount", "event": "y01"}, "deviance residuals of a Cox model"),
     ],
 )
 def test_methods_follow_the_options(table, run, found, options, phrase):
     frame = table().with_columns(
         (pl.col(pl.Float64) * 10).abs().round(),
         batch=pl.int_range(40) // 20,
-        amount=pl.int_range(40) / 3,
+        amount=pl.int_range(40) / 3 + 1,
+        pair=pl.int_range(40) // 2,
+        y01=pl.int_range(40) % 2,
     )
     features = [f"g{at}" for at in range(24)]
     assert phrase in Page(run(frame, features=features, **options)).methods
@@ -163,6 +172,38 @@ def test_methods_drop_what_is_switched_off(table, run, found):
         assert phrase in default
         assert phrase not in plain
     assert plain.endswith("Software: tool 1.2.")
+
+
+def test_methods_keep_what_a_default_did_without_the_advice(found):
+    note = "Left out as no measurement: 'age'. Name a column in `features` to keep it."
+    methods = Page(replace(found, changes=[note], notes=[note])).methods
+    assert "Left out as no measurement: 'age'." in methods
+    assert "to keep it" not in methods
+
+
+def test_the_genes_are_those_in_pairs_that_hold_up(found, noise):
+    gene, n_pairs = found.genes.select("gene", "n_pairs").row(0)
+    assert f"own_score {gene} {n_pairs} " in Page(found).text
+    assert "own_score" not in Page(noise).text
+
+
+def test_a_survival_report_has_curves_and_strata_but_no_relief(survival):
+    page = Page(survival)
+    assert len(page.links) == 3 * 6 + 2
+    assert {"Without an event", "north (50)", "south (30)"} <= set(page.drawn)
+    assert "hazard ratio mi mi_p_adjusted" in page.text
+    assert "Relief" not in page.methods + page.text.partition("The pairs")[2]
+
+
+def test_many_classes_show_the_marked_one_beside_the_rest(table, run):
+    frame = table(rows=60, classes=("u", "v", "w"), planted=1)
+    result = run(frame, per_class=True, k=1)
+    a, b, marks = result.summary.select("a", "b", "marks").row(0)
+    inside, rest = (
+        (part[a] > part[b]).mean() for part in (frame.filter(y="v"), frame.remove(y="v"))
+    )
+    assert f"* 1 {a} {b} v {inside:.0%} {rest:.0%} " in Page(result).text
+    assert marks == "v"
 
 
 def test_the_signature_shows_held_out_accuracy_beside_chance(table, found):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,11 +11,13 @@ from polars_tsp.report.text import p_value, printable, shorten, width
 def test_a_screen_prints_its_finding_and_pairs(found):
     opening, grid, closing = repr(found).split("\n\n")
     assert opening.replace("\n", " ") == found.finding
-    header, *rows = (line.split() for line in grid.splitlines())
-    assert header == ["#", "a", "b", "favours", "mi", "mi_p_adjusted", "relief", "p_adjusted"]
-    assert rows[0][:6] == ["*", "1", *found.summary.select("a", "b", "favours").row(0), "0.693"]
+    header, *rows = (re.split(r"(?<=\*) | {2,}", line.strip()) for line in grid.splitlines())
+    assert header == ["#", "a", "b", "favours", "in ill", "in well", "odds ratio", "mi_p_adjusted"]
+    a, b, favours = found.summary.select("a", "b", "favours").row(0)
+    shares = ["100%", "0%"] if favours == "ill" else ["0%", "100%"]
+    assert rows[0] == ["*", "1", a, b, favours, *shares, "1,680", "0.01"]  # 20.5² / 0.5²
     assert [row[0] for row in rows] == ["*", "*", "3", "4", "5", "6"]
-    assert closing == "* mi_p_adjusted <= 0.05. ReliefFexpRank, 99 permutations, seed 1."
+    assert closing.endswith("* mi_p_adjusted <= 0.05. 99 permutations, seed 1.")
     assert repr(found).isascii()
 
 

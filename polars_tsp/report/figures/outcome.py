@@ -1,6 +1,7 @@
 """One pair: what its two sides mean for the target, and how each stratum agrees."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,7 +50,7 @@ def draw_survival(
     """Up to three curves, with a tick where follow-up ends, and the numbers at risk below."""
     end = float(times.max()) or 1.0
     ticks = [t for t in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, end) if t <= end]
-    below = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points", "size": 7}
+    below = partial(axes.annotate, xycoords=("data", "axes fraction"), textcoords="offset points")
     for line, ((label, rows), (colour, dashes)) in enumerate(
         zip(curves.items(), _CURVES, strict=False)
     ):
@@ -63,7 +64,7 @@ def draw_survival(
         axes.plot(distinct[ended], free[ended], "|", c=colour, ms=3.5, mew=0.6, rasterized=many)
         for tick in ticks:
             at_risk, place = f"{np.sum(times[rows] >= tick):,}", (0, -23 - 9 * line)
-            axes.annotate(at_risk, (tick, 0), place, ha="center", color=colour, **below)
+            below(at_risk, (tick, 0), place, ha="center", color=colour, size=7)
     axes.set(xticks=ticks, xlim=(-0.03 * end, 1.03 * end), ylim=(0, 1.03))
     axes.set_xlabel(f"{time_name}, and the numbers at risk", labelpad=5 + 9 * len(curves))
     axes.set_ylabel("Without an event")
