@@ -16,7 +16,7 @@ from polars_tsp.study.prepare import Study
 _SHAPE = "shape.json"
 _BASE_BYTES, _BASE_MINUTES = 1e9, 10  # Enough to start Python and compile the kernels.
 _MINUTES_ALONE = 0.01  # Less work than this gains nothing from another thread.
-_BRIEF_MINUTES = 0.05
+_BRIEF_MINUTES = 0.25
 _COMPARISONS_A_MINUTE = 60 * 2e9
 _LABELINGS_AT_ONCE = 128  # As many as cost one comparison.
 _BYTES_A_CANDIDATE = 7 * 32  # With its copies, while a shortlist is pruned.
@@ -33,6 +33,7 @@ class Needs:
     minutes: float
     """On one thread."""
     most_threads: int = 16
+    n_jobs: int = 1
 
     @property
     def threads(self) -> int:
@@ -48,8 +49,8 @@ class Needs:
 
     @property
     def brief(self) -> bool:
-        """Whether a process of its own would take about as long to start as the job to run."""
-        return self.minutes < _BRIEF_MINUTES
+        """Whether the rule's jobs, one after another, take little longer than starting Python."""
+        return self.n_jobs * self.minutes < _BRIEF_MINUTES
 
 
 def record_shape(study: Study, folder: Path) -> None:
@@ -86,10 +87,10 @@ def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards:
     scoring = n_labelings * compared / _COMPARISONS_A_MINUTE
     results = 16 * n_rows * n_listed + 400 * n_labelings * n_lists * few.k
     return {
-        "mim": Needs(8 * cells + labelings + candidates, searching),
+        "mim": Needs(8 * cells + labelings + candidates, searching, n_jobs=n_shards),
         "merge": Needs(labelings + candidates, n_shards * candidates / 5e10, most_threads=1),
         "relief": Needs(12 * cells + labelings + results, scoring + one_pass),
         "signature": Needs(48 * cells, _FITS_A_SIGNATURE * one_pass / cost),
         # Every pair may hold up, and is then sorted and written.
-        "report": Needs(8 * cells + results + 1e9, 2 * one_pass + n_pairs / 1e8),
+        "report": Needs(8 * cells + results + 1e9, 2 * one_pass + n_pairs / 2e8),
     }[rule]

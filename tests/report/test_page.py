@@ -11,6 +11,7 @@ import pytest
 
 from polars_tsp import InputError, signature
 from polars_tsp.report import render_report
+from polars_tsp.report.methods import methods
 
 
 class Page(HTMLParser):
@@ -161,8 +162,8 @@ def test_methods_follow_the_options(table, run, found, options, phrase):
         y01=pl.int_range(40) % 2,
     )
     features = [f"g{at}" for at in range(24)]
-    assert phrase in Page(run(frame, features=features, **options)).methods
-    assert phrase not in Page(found).methods
+    assert phrase in methods(run(frame, features=features, **options), None, None, {})
+    assert phrase not in methods(found, None, None, {})
 
 
 def test_methods_drop_what_is_switched_off(table, run, found):
@@ -176,9 +177,9 @@ def test_methods_drop_what_is_switched_off(table, run, found):
 
 def test_methods_keep_what_a_default_did_without_the_advice(found):
     note = "Left out as no measurement: 'age'. Name a column in `features` to keep it."
-    methods = Page(replace(found, changes=[note], notes=[note])).methods
-    assert "Left out as no measurement: 'age'." in methods
-    assert "to keep it" not in methods
+    text = Page(replace(found, changes=[note], notes=[note])).methods
+    assert "Left out as no measurement: 'age'." in text
+    assert "to keep it" not in text
 
 
 def test_the_genes_are_those_in_pairs_that_hold_up(found, noise):
@@ -193,6 +194,13 @@ def test_a_survival_report_has_curves_and_strata_but_no_relief(survival):
     assert {"Without an event", "north (50)", "south (30)"} <= set(page.drawn)
     assert "hazard ratio mi mi_p_adjusted" in page.text
     assert "Relief" not in page.methods + page.text.partition("The pairs")[2]
+
+
+def test_groups_are_counted(followed, run):
+    frame = followed.drop("days", "died", "age", "site").with_columns(donor=pl.int_range(80) % 40)
+    text = Page(run(frame, groups="donor", k=1)).text
+    assert "in 80 samples from 40 groups" in text
+    assert "donor: 40 groups" in text
 
 
 def test_many_classes_show_the_marked_one_beside_the_rest(table, run):
