@@ -61,6 +61,7 @@ $(BIN)/python:
 
 .venv/workflow .venv/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python $(PIP) --editable '.[$(@F)]'
+	$(BIN)/python -m compileall -q polars_tsp
 	touch $@
 
 .venv/peers: .venv/dev

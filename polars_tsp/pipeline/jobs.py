@@ -1,9 +1,11 @@
 """The workflow's jobs. Each takes one stage, on what earlier jobs stored."""
 
+import gc
 import shutil
 import signal
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing import get_context
@@ -76,7 +78,7 @@ class Job:
         """The error, if any. A job gets a process that Ctrl-C can end, unless it is `brief`."""
         self.log.write_text("")
         if brief:
-            with _ONE_AT_A_TIME:
+            with _ONE_AT_A_TIME, _without_collecting():
                 self._attempt()
         else:
             (process := get_context("spawn").Process(target=self._alone)).start()
@@ -122,6 +124,18 @@ class Job:
         store.save((settings, outcome), self.output)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A brief job is mostly imports, which leave no garbage but would be searched for it often."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def _restore(settings: dict[str, Any], folder: str) -> Any:
     """What a job stored. Its settings join `settings`."""
     made_with, outcome = store.restore(folder)
@@ -147,6 +161,7 @@ def recap(folder: Path) -> None:
     closing = _lines(log for log in logs if log.stem in ("report", "results"))
     for line in [*dict.fromkeys(messages), *(line for line in closing if line not in messages)]:
         say(line)
+    gc.freeze()  # Snakemake is about to exit, and need not take numba and matplotlib apart first.
 
 
 def _lines(logs: Iterable[Path]) -> list[str]:
