@@ -145,13 +145,17 @@ def _restore(settings: dict[str, Any], folder: str) -> Any:
     return outcome
 
 
-def publish(source: str, outdir: Path, log: str) -> None:
-    """Replace all results at once."""
-    with staged_folder(outdir, FILES) as drafts:
-        for name in FILES:
-            if Path(source, name).exists():
-                shutil.copyfile(Path(source, name), drafts / name)
-    Path(log).write_text(signpost(outdir) + "\n", "utf-8")
+def publish(source: str, outdir: Path, log: Path) -> str | None:
+    """Replace all results at once. Gives the error, if any."""
+    try:
+        with staged_folder(outdir, FILES) as drafts:
+            for name in FILES:
+                if Path(source, name).exists():
+                    shutil.copyfile(Path(source, name), drafts / name)
+    except EXPECTED as error:
+        return in_words(error)
+    log.write_text(signpost(outdir) + "\n", "utf-8")
+    return None
 
 
 def recap(folder: Path) -> None:

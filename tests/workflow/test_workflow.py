@@ -115,6 +115,11 @@ def test_the_manuals_module_runs_behind_a_rule_under_prefixes_for_two_targets(ta
     printed_by(*OWN_SNAKEFILE, "--forcerun", "relapse_report")
     assert results_in(Path("relapse/results")) == earlier
 
+    (blocked := Path("relapse/results/signature.json")).unlink()
+    blocked.mkdir()
+    assert "is a folder" in printed_by(*OWN_SNAKEFILE, "--forcerun", "relapse_results", status=1)
+    assert all((blocked.parent / name).read_bytes() == earlier[name] for name in ALWAYS)
+
 
 @pytest.mark.parametrize(
     ("argument", "message"),

@@ -1,3 +1,5 @@
+import os
+
 from snakemake.exceptions import WorkflowError
 
 from polars_tsp import TspError
@@ -60,4 +62,13 @@ def take(stage, input, output, params, threads, log):
         stage, SETUP.request, paths, Path(output[0]), options, threads, Path(log[0])
     )
     if error := job.run(brief=sized(stage.__name__, input).brief):
+        raise WorkflowError(error)
+
+
+def publish(input, output, log):
+    if error := jobs.publish(input[0], Path(output[0]).parent, Path(log[0])):
+        if not workflow.is_main_process:
+            # A second Snakemake would use up the backups, and the first then delete the results.
+            print(error, flush=True)
+            os._exit(1)
         raise WorkflowError(error)

@@ -48,4 +48,4 @@ rule results:
         LOGS / "results.log",
     localrule: True
     run:
-        jobs.publish(input[0], Path(output[0]).parent, log[0])
+        publish(input, output, log)
