@@ -19,7 +19,7 @@ _LINE = 100
 _MOST_ROWS = 20
 _MOST_FOLDS = 3
 _GAP = "  "
-_WIDEST_HEADING = 14
+_WIDEST_HEADING, _NARROWEST_NAME = 14, 6
 
 
 def screen_text(result: "ScreenResult") -> str:
@@ -88,7 +88,8 @@ def _widths(table: Grid) -> list[int]:
     widths = [min(_LINE, max(width(printable(cell)) for cell in column)) for column in columns]
     names = [at for at, column in enumerate(table.columns) if column in NAME_COLUMNS]
     for _ in range(sum(widths) + len(_GAP) * len(widths) - _LINE):
-        widths[max(reversed(names), key=widths.__getitem__)] -= 1
+        widest = max(reversed(names), key=widths.__getitem__)
+        widths[widest] -= widths[widest] > _NARROWEST_NAME
     return widths
 
 
