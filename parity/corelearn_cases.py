@@ -15,6 +15,8 @@ from polars_tsp import TspWarning, relief
 FOLDER = Path(__file__).parent / "recorded" / "corelearn"
 CASES = json.loads((FOLDER / "cases.json").read_text())
 
+ESTIMATORS = [name for name in relief.ESTIMATORS if name != "MultiSURF"]
+
 _TYPES = {"numeric": pl.Float64, "integer": pl.Int64, "logical": pl.Boolean}
 
 _ATTR_EVAL = """function(x, y, seed, ...) {

@@ -10,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parity import r
-from parity.corelearn_cases import compare, run, run_in_r
+from parity.corelearn_cases import ESTIMATORS, compare, run, run_in_r
 from parity.live import check
-from polars_tsp.relief import ESTIMATORS
 from tests.relief.tables import SEEDS, k_option, tables
 
 # Each estimator has a test of its own, and R takes long over each call.

@@ -2,10 +2,10 @@ import math
 
 import pytest
 
-from parity.corelearn_cases import CASES, compare, differences
+from parity.corelearn_cases import CASES, ESTIMATORS, compare, differences
 from parity.live import TOLERANCE, largest
 from polars_tsp._rng import RStream
-from polars_tsp.relief import ESTIMATORS, scoring
+from polars_tsp.relief import scoring
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])

@@ -1,6 +1,7 @@
 """Relief for many labelings, each with its own table of Boolean features."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,26 @@ from numpy.typing import NDArray
 
 from polars_tsp._parallel import Runner
 from polars_tsp._rng import RStream
-from polars_tsp.relief.boolean import boolean_scores, pack, takes_bits
+from polars_tsp.relief.boolean import bit_rule, boolean_regression_scores, boolean_scores, pack
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import scoring_work
 from polars_tsp.relief.table import Reals, ReliefTable, require_room
+
+_ROWS_IN_FULL = 1_000
+_FEWEST_TARGETS = 200
+
+
+def for_batch(settings: Settings, n_rows: int) -> Settings:
+    """Above 1,000 rows, only as many are targets as keep the work the same, but at least 200.
+
+    Neighbours are still sought among all rows, and a caller's own `relief_iterations` stands.
+    """
+    if n_rows <= _ROWS_IN_FULL or "relief_iterations" not in settings.in_force():
+        return settings
+    sampled = max(_FEWEST_TARGETS, _ROWS_IN_FULL**2 // n_rows)
+    return replace(settings, relief_iterations=settings.relief_iterations or sampled)
 
 
 def score_tables(
@@ -32,14 +47,19 @@ def score_tables(
     missing. Random numbers come from `stream` in the order of the labelings.
     """
     n_labelings, n_rows = outcomes.shape
-    every_row, by_bits = np.arange(n_rows), takes_bits(settings)
+    every_row, rule = np.arange(n_rows), bit_rule(settings)
     # Booleans have one cut, so what is drawn does not depend on the features.
     no_features = _as_table(np.empty((n_rows, 0), np.int8))
 
     def score(labeling: int, draws: Draws, runner: Runner) -> Reals:
         flags, outcome = table_of(labeling), np.array(outcomes[labeling])
-        if by_bits and draws is plain and flags.size and flags.min() >= 0:
-            scores = boolean_scores(pack(flags), outcome, n_classes, every_row, settings, runner)
+        targets = every_row if draws.targets is None else draws.targets
+        if rule and draws.rows is None and len(targets) and flags.size and flags.min() >= 0:
+            if not n_classes:
+                return boolean_regression_scores(flags, outcome, targets, rule, settings)
+            scores = boolean_scores(
+                pack(flags), outcome, n_classes, targets, rule, settings, runner
+            )
             return scores[: flags.shape[1]]
         table = _as_table(flags)
         return np.ravel(score_labelings(table, outcome[None], n_classes, draws, settings, runner))

@@ -9,25 +9,25 @@ from numpy.typing import NDArray
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.costs import class_factors
-from polars_tsp.relief.neighbours import rank_weights
+from polars_tsp.relief.neighbourhoods import KNearest
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.sweep import PROGRESS_LABEL
+from polars_tsp.relief.regression import from_totals, outcome_ramp
+from polars_tsp.relief.sweep import PROGRESS_LABEL, targets_a_block
 from polars_tsp.relief.table import EPSILON, Indices, Reals
 
 _WORDS_A_BLOCK = 2**23
 _HEAP_WORDS = 8
 
-_rank_weights = lru_cache(maxsize=4)(rank_weights)
+_by_rank = lru_cache(maxsize=4)(KNearest.by_rank)
 
 
-def takes_bits(settings: Settings) -> bool:
-    estimator = settings.estimator
-    return (
-        (estimator.task, estimator.search) == ("classification", "k_nearest")
-        and estimator.weights in ("equal", "rank")
-        and not (estimator.merit or settings.binary_evaluation)
-        and settings.ties == "corelearn"
-    )
+def bit_rule(settings: Settings) -> KNearest | None:
+    """The estimator's neighbourhood, if it can go the short way."""
+    estimator, rule = settings.estimator, settings.estimator.neighbourhood
+    usual = not (estimator.merit or estimator.with_mse or settings.binary_evaluation)
+    if usual and type(rule) is KNearest and not rule.power and settings.ties == "corelearn":
+        return rule
+    return None
 
 
 def pack(flags: NDArray[Any]) -> NDArray[np.uint32]:
@@ -43,6 +43,7 @@ def boolean_scores(
     labels: NDArray[np.int32],
     n_classes: int,
     targets: Indices,
+    rule: KNearest,
     settings: Settings,
     runner: Runner,
 ) -> Reals:
@@ -52,7 +53,7 @@ def boolean_scores(
 
     sizes = np.bincount(labels, minlength=n_classes)
     by_class = words.take(labels.argsort(kind="stable"), axis=1)
-    factors, by_rank = class_factors(sizes, settings), _rank_weights(len(labels), settings)
+    factors, by_rank = class_factors(sizes, settings), _by_rank(rule, len(labels), settings)
 
     def sums_of(span: tuple[int, int]) -> Reals:
         block, sums = targets[slice(*span)], np.zeros((len(words), TILE))
@@ -64,3 +65,18 @@ def boolean_scores(
     work = (len(labels) + _HEAP_WORDS * listed) * (len(words) + _HEAP_WORDS)
     blocks = spans(len(targets), max(HEAPS, _WORDS_A_BLOCK // work))
     return np.ravel(reduce(np.add, runner.stream(sums_of, blocks, PROGRESS_LABEL)) / len(targets))
+
+
+def boolean_regression_scores(
+    flags: NDArray[Any], outcome: Reals, targets: Indices, rule: KNearest, settings: Settings
+) -> Reals:
+    """The score of each feature of rows × features, summed in the same blocks as any other's."""
+    from polars_tsp._kernels.relief.boolean import add_boolean_regression
+
+    words, ramp = pack(flags), outcome_ramp(outcome, settings)
+    by_rank, totals = _by_rank(rule, len(flags), settings), np.zeros((2, 1 + len(words) * TILE))
+    for start, stop in spans(len(targets), targets_a_block(len(flags), flags.shape[1], rule)):
+        part = np.zeros_like(totals)
+        add_boolean_regression(words, targets[start:stop], outcome, ramp, by_rank, part)
+        totals += part
+    return np.ravel(from_totals(totals[:, None, : 1 + flags.shape[1]], len(targets), rule))

@@ -1,21 +1,24 @@
 """How much each class's neighbours count, given the classes' sizes and the cost of errors."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from polars_tsp.relief.options import Settings
 from polars_tsp.relief.table import Indices, Reals
 
+if TYPE_CHECKING:
+    from polars_tsp.relief.options import Settings
 
-def class_factors(class_sizes: Indices, settings: Settings) -> Reals:
+
+def class_factors(class_sizes: Indices, settings: "Settings") -> Reals:
     """At [y, c], what the mean difference from class c adds for a target of class y."""
     return _class_factors(tuple(class_sizes.tolist()), settings)
 
 
 @lru_cache(maxsize=4)
 @np.errstate(divide="ignore", invalid="ignore")
-def _class_factors(class_sizes: tuple[int, ...], settings: Settings) -> Reals:
+def _class_factors(class_sizes: tuple[int, ...], settings: "Settings") -> Reals:
     shares = np.array(class_sizes) / sum(class_sizes)
     costs = _costs(len(shares), settings)
     average = costs.sum(axis=1) / (len(shares) - 1)
@@ -34,7 +37,7 @@ def _class_factors(class_sizes: tuple[int, ...], settings: Settings) -> Reals:
     return np.asarray(misses)
 
 
-def hit_and_miss_factors(class_sizes: Indices, settings: Settings) -> Reals:
+def hit_and_miss_factors(class_sizes: Indices, settings: "Settings") -> Reals:
     """At [y], what the differences from the nearest hit and miss add for a target of class y."""
     misses = np.ones(len(class_sizes))
     if settings.estimator.costs == "kukar":
@@ -44,13 +47,13 @@ def hit_and_miss_factors(class_sizes: Indices, settings: Settings) -> Reals:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def cost_shares(shares: Reals, settings: Settings) -> Reals:
+def cost_shares(shares: Reals, settings: "Settings") -> Reals:
     """Each class's share of the expected cost of errors."""
     weighted: Reals = shares * _expected(shares, _costs(len(shares), settings))
     return weighted / _sum_in_order(weighted)
 
 
-def _costs(n_classes: int, settings: Settings) -> Reals:
+def _costs(n_classes: int, settings: "Settings") -> Reals:
     return np.array(settings.cost_matrix or 1 - np.eye(n_classes))
 
 

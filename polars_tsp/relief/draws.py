@@ -31,7 +31,7 @@ def may_draw(n_rows: int, settings: Settings) -> bool:
         0 < settings.attr_evaluation_instances < n_rows
         or _tries_cuts(settings)
         or settings.estimator.costs == "sampling"
-        or _count_targets(n_rows, settings) < n_rows
+        or count_targets(n_rows, settings) < n_rows
     )
 
 
@@ -47,7 +47,7 @@ def make_draws(
             every = all_cuts(table.values[f] if rows is None else table.values[f, rows])
             if settings.discretization_sample < len(every):
                 cuts[f] = every[_draw(settings.discretization_sample, len(every), stream)]
-    n_targets = _count_targets(len(outcome), settings)
+    n_targets = count_targets(len(outcome), settings)
     if settings.estimator.costs == "sampling":
         targets = _targets_by_cost(n_targets, outcome, n_classes, settings, stream)
     elif n_targets < len(outcome):
@@ -61,13 +61,12 @@ def all_cuts(values: Reals) -> Reals:
 
 
 def _tries_cuts(settings: Settings) -> bool:
-    myopic = settings.estimator.search == "none"
-    cuts = settings.discretizes if myopic else settings.binary_evaluation
+    cuts = settings.binary_evaluation if settings.estimator.neighbourhood else settings.discretizes
     return cuts and settings.discretization_sample > 0
 
 
-def _count_targets(n_rows: int, settings: Settings) -> int:
-    wanted = 0 if settings.estimator.search == "none" else settings.relief_iterations
+def count_targets(n_rows: int, settings: Settings) -> int:
+    wanted = settings.relief_iterations if settings.estimator.neighbourhood else 0
     by_rule = {0: n_rows, -1: int(math.log(n_rows)), -2: math.isqrt(n_rows)}
     return by_rule.get(wanted, min(wanted, n_rows))
 

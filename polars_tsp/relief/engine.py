@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.binary import best_by_source, two_level_features
-from polars_tsp.relief.boolean import boolean_scores, pack, takes_bits
+from polars_tsp.relief.boolean import bit_rule, boolean_scores, pack
 from polars_tsp.relief.classification import class_scores
-from polars_tsp.relief.costs import class_factors, hit_and_miss_factors
 from polars_tsp.relief.draws import Draws
-from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.regression import regression_scores
 from polars_tsp.relief.splits import myopic_scores
@@ -83,33 +81,33 @@ def _score(
     settings: Settings,
     runner: Runner,
 ) -> Reals:
-    whole_outcome, search = outcomes[0], settings.estimator.search
+    whole_outcome, rule = outcomes[0], settings.estimator.neighbourhood
     if draws.rows is not None:
         table, outcomes = table.sample(draws.rows), outcomes.take(draws.rows, axis=1)
     targets = np.arange(table.n_rows) if draws.targets is None else draws.targets
 
+    if not rule:
+        return _myopic(table, outcomes, draws, settings, runner)
+
     def by_neighbours(scored: ReliefTable) -> Reals:
         classes = outcomes[0] if n_classes else np.zeros(table.n_rows, np.int32)
-        metric = Metric.of(table, classes, settings)
-        scored_metric = metric if scored is table else Metric.of(scored, classes, settings)
-        sweep = Sweep(metric, scored_metric, targets, settings, runner)
-        if not n_classes:
+        metric = rule.metric(table, classes, settings)
+        scored_metric = metric if scored is table else rule.metric(scored, classes, settings)
+        sizes = np.bincount(whole_outcome if n_classes else classes[:0], minlength=n_classes)
+        find = rule.finder(metric, outcomes, sizes, settings)
+        sweep = Sweep(rule, find, metric, scored_metric, targets, settings, runner)
+        if settings.estimator.task == "regression":
             return regression_scores(sweep, outcomes, whole_outcome)
-        if search == "hit_and_miss":
-            factors = hit_and_miss_factors(
-                np.bincount(whole_outcome, minlength=n_classes), settings
-            )
-        else:
-            factors = class_factors(np.bincount(classes, minlength=n_classes), settings)
-        return class_scores(sweep, outcomes, factors)
+        return class_scores(sweep, int(np.bincount(classes).max()))
 
-    if search == "none":
-        return _myopic(table, outcomes, draws, settings, runner)
     if settings.binary_evaluation:
         return _through_two_levels(table, len(outcomes), draws, settings, by_neighbours)
-    if takes_bits(settings) and table.boolean:
+    if n_classes and (by_bits := bit_rule(settings)) and table.boolean:
         words = pack(table.values.T == 1)
-        scores = [boolean_scores(words, y, n_classes, targets, settings, runner) for y in outcomes]
+        scores = [
+            boolean_scores(words, y, n_classes, targets, by_bits, settings, runner)
+            for y in outcomes
+        ]
         return np.array(scores)[:, : table.n_features]
     return by_neighbours(table)
 

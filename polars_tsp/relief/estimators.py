@@ -1,14 +1,21 @@
-"""The estimators, under CORElearn's names."""
+"""The estimators, under CORElearn's and skrebate's names."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from polars_tsp._checks import listing, one_of
 from polars_tsp.errors import OptionError, ref
+from polars_tsp.relief.multisurf import WithinRadius
+from polars_tsp.relief.neighbourhoods import EveryK, HitAndMiss, KNearest, Neighbourhood
 from polars_tsp.study.target import Task
 
-Search: TypeAlias = Literal["k_nearest", "best_k", "hit_and_miss", "none"]
-Weights: TypeAlias = Literal["equal", "rank", "distance", "squared_distance"]
+EstimatorName: TypeAlias = Literal[
+    "ReliefFequalK", "ReliefFexpRank", "ReliefFbestK", "Relief", "ReliefFmerit",
+    "ReliefFdistance", "ReliefFsqrDistance", "MyopicReliefF", "ReliefFexpC", "ReliefFavgC",
+    "ReliefFpe", "ReliefFpa", "ReliefFsmp", "ReliefKukar", "RReliefFequalK",
+    "RReliefFexpRank", "RReliefFbestK", "RReliefFwithMSE", "RReliefFdistance",
+    "RReliefFsqrDistance", "MultiSURF",
+]  # fmt: skip
 Costs: TypeAlias = Literal[
     "none", "expected", "average", "expected_shares", "average_shares", "kukar", "sampling"
 ]
@@ -18,10 +25,11 @@ Costs: TypeAlias = Literal[
 class Estimator:
     """What sets one estimator apart from the others."""
 
-    name: str
-    task: Task
-    search: Search
-    weights: Weights = "equal"
+    name: EstimatorName
+    task: Task | None
+    """None if it takes either."""
+    neighbourhood: Neighbourhood | None
+    """None if it is myopic."""
     costs: Costs = "none"
     merit: bool = False
     """Each difference counts as a share of the neighbour's whole distance."""
@@ -30,26 +38,27 @@ class Estimator:
 
 
 _TABLE = (
-    Estimator("ReliefFequalK", "classification", "k_nearest"),
-    Estimator("ReliefFexpRank", "classification", "k_nearest", "rank"),
-    Estimator("ReliefFbestK", "classification", "best_k"),
-    Estimator("Relief", "classification", "hit_and_miss"),
-    Estimator("ReliefFmerit", "classification", "k_nearest", "rank", merit=True),
-    Estimator("ReliefFdistance", "classification", "k_nearest", "distance"),
-    Estimator("ReliefFsqrDistance", "classification", "k_nearest", "squared_distance"),
-    Estimator("MyopicReliefF", "classification", "none"),
-    Estimator("ReliefFexpC", "classification", "k_nearest", "rank", "expected"),
-    Estimator("ReliefFavgC", "classification", "k_nearest", "rank", "average"),
-    Estimator("ReliefFpe", "classification", "k_nearest", "rank", "expected_shares"),
-    Estimator("ReliefFpa", "classification", "k_nearest", "rank", "average_shares"),
-    Estimator("ReliefFsmp", "classification", "k_nearest", "rank", "sampling"),
-    Estimator("ReliefKukar", "classification", "hit_and_miss", costs="kukar"),
-    Estimator("RReliefFequalK", "regression", "k_nearest"),
-    Estimator("RReliefFexpRank", "regression", "k_nearest", "rank"),
-    Estimator("RReliefFbestK", "regression", "best_k"),
-    Estimator("RReliefFwithMSE", "regression", "k_nearest", "rank", with_mse=True),
-    Estimator("RReliefFdistance", "regression", "k_nearest", "distance"),
-    Estimator("RReliefFsqrDistance", "regression", "k_nearest", "squared_distance"),
+    Estimator("ReliefFequalK", "classification", KNearest()),
+    Estimator("ReliefFexpRank", "classification", KNearest("rank")),
+    Estimator("ReliefFbestK", "classification", EveryK()),
+    Estimator("Relief", "classification", HitAndMiss()),
+    Estimator("ReliefFmerit", "classification", KNearest("rank"), merit=True),
+    Estimator("ReliefFdistance", "classification", KNearest("distance", 1)),
+    Estimator("ReliefFsqrDistance", "classification", KNearest("distance", 2)),
+    Estimator("MyopicReliefF", "classification", None),
+    Estimator("ReliefFexpC", "classification", KNearest("rank"), "expected"),
+    Estimator("ReliefFavgC", "classification", KNearest("rank"), "average"),
+    Estimator("ReliefFpe", "classification", KNearest("rank"), "expected_shares"),
+    Estimator("ReliefFpa", "classification", KNearest("rank"), "average_shares"),
+    Estimator("ReliefFsmp", "classification", KNearest("rank"), "sampling"),
+    Estimator("ReliefKukar", "classification", HitAndMiss(), costs="kukar"),
+    Estimator("RReliefFequalK", "regression", KNearest()),
+    Estimator("RReliefFexpRank", "regression", KNearest("rank")),
+    Estimator("RReliefFbestK", "regression", EveryK()),
+    Estimator("RReliefFwithMSE", "regression", KNearest("rank"), with_mse=True),
+    Estimator("RReliefFdistance", "regression", KNearest("distance", 1)),
+    Estimator("RReliefFsqrDistance", "regression", KNearest("distance", 2)),
+    Estimator("MultiSURF", None, WithinRadius()),
 )
 _BY_NAME = {estimator.name: estimator for estimator in _TABLE}
 _DEFAULTS = {"classification": "ReliefFexpRank", "regression": "RReliefFexpRank"}
@@ -82,9 +91,8 @@ def estimator_for(name: str | None, task: Task) -> Estimator:
 
 def task_of(estimator: str | None, task: Task | None) -> Task | None:
     """The task that a named estimator settles; without one, `task`."""
-    if estimator is None:
+    if estimator is None or (settled := estimator_named(estimator).task) is None:
         return task
-    settled = estimator_named(estimator).task
     if task is not None and one_of("task", task, _DEFAULTS) != settled:
         raise OptionError(
             f"The estimator {estimator!r} is for {settled}, but the task is {task}. "

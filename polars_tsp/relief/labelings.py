@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from polars_tsp._parallel import Runner, spans
 from polars_tsp._permutations import draw_permutations
 from polars_tsp._rng import RStream
-from polars_tsp.relief.boolean import takes_bits
+from polars_tsp.relief.boolean import bit_rule
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
@@ -62,13 +62,13 @@ class Scoring:
     def _labelings_a_job(self) -> int:
         """More than one where they can share their distances."""
         table, settings, n_classes = self.table, self.settings, len(self.target.classes)
-        guesses_by_class = n_classes and settings.estimator.search != "none" and not table.complete
+        rule = settings.estimator.neighbourhood
         if (
-            guesses_by_class
+            (n_classes and rule and rule.guesses_by_class and not table.complete)
             or not self.target.present.all()
             or may_draw(table.n_rows, settings)
             or settings.binary_evaluation
-            or (takes_bits(settings) and table.boolean)
+            or (n_classes and bit_rule(settings) and table.boolean)
         ):
             return 1
         return labelings_a_sweep(table.n_rows, table.n_features, n_classes, settings)

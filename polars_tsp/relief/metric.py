@@ -1,5 +1,6 @@
 """The differences between rows of a table, in the form that the kernels take."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -8,11 +9,11 @@ from numpy.typing import NDArray
 
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._limits import require_memory
-from polars_tsp.relief.options import Settings
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Guesses, Ramps
+    from polars_tsp.relief.options import Settings
 
 _MOST_CELLS = 5
 _ROWS_A_CELL = 5
@@ -27,7 +28,7 @@ class Metric:
     """Nominal features are added first. The order shows in the last bit, and so in ties."""
 
     @classmethod
-    def of(cls, table: ReliefTable, classes: NDArray[np.int32], settings: Settings) -> Self:
+    def of(cls, table: ReliefTable, classes: NDArray[np.int32], settings: "Settings") -> Self:
         """`classes` only serve to guess at missing values."""
         order = np.argsort(table.levels == 0, kind="stable")
         return cls(table, ramps_of(table, settings), _guesses(table, classes), order)
@@ -41,7 +42,7 @@ class Metric:
         return distances
 
 
-def ramps_of(table: ReliefTable, settings: Settings) -> "Ramps":
+def ramps_of(table: ReliefTable, settings: "Settings") -> "Ramps":
     """Padded to whole tiles with features on which any two rows differ by 1."""
     from polars_tsp._kernels.relief.differences import Ramps
 
@@ -51,6 +52,14 @@ def ramps_of(table: ReliefTable, settings: Settings) -> "Ramps":
     high[: len(extent)] = np.where(numeric, extent * settings.num_attr_proportion_different, 1)
     with np.errstate(divide="ignore", over="ignore"):
         return Ramps(low, high, 1 / (high - low))
+
+
+def label_free_guesses(table: ReliefTable, difference_on: Callable[[int], float]) -> "Guesses":
+    """A missing value differs from any other by `difference_on` its feature."""
+    guesses = _guesses(table, np.zeros(table.n_rows, np.int32))
+    for f in np.flatnonzero(np.diff(guesses.missing_starts)).tolist():
+        guesses.unlike[0, guesses.cells[f]] = difference_on(f)
+    return guesses
 
 
 def _extent(table: ReliefTable) -> Reals:

@@ -41,14 +41,16 @@ def grid_of(metric: Metric, labels: NDArray[np.int32], n_classes: int, k: int) -
     from polars_tsp._kernels.relief.nearby import ROWS_AT_ONCE, Grid
 
     rows, width = np.argsort(labels, kind="stable"), -(-len(labels) // ROWS_AT_ONCE) * ROWS_AT_ONCE
-    steps = aligned_zeros((table.n_features, width), np.int16)
+    steps = aligned_zeros((width // ROWS_AT_ONCE, table.n_features, ROWS_AT_ONCE), np.int16)
+    padded = np.resize(rows, (len(steps), ROWS_AT_ONCE))
     for a, b in table.spans():
         above_least = table.values[a:b] - table.minimum[a:b, None]
         above_least *= slope[a:b, None] * full
-        steps[a:b, : len(rows)] = above_least.astype(np.int16).take(rows, axis=1)
+        steps[:, a:b] = above_least.astype(np.int16).take(padded, axis=1).swapaxes(0, 1)
     starts = np.searchsorted(labels[rows], np.arange(n_classes + 1))
     free = np.rint(low * slope * full).astype(np.int16)
-    return Grid(steps, free, full, rows.astype(np.int32), np.argsort(rows), starts)
+    most = np.minimum(free, 0x7FFF - full) + np.int16(full)
+    return Grid(steps, free, most, full, rows.astype(np.int32), np.argsort(rows), starts)
 
 
 def nearby_distances(

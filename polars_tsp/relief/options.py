@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._checks import listing, real_number
-from polars_tsp._options import Options, option
+from polars_tsp._options import Options, declared, option
 from polars_tsp.errors import OptionError, ref, warn
-from polars_tsp.relief.estimators import Estimator, estimator_for, estimator_named
 from polars_tsp.study.target import Target, Task
+from polars_tsp.relief.estimators import Estimator, EstimatorName, estimator_for, estimator_named
 
 Ties: TypeAlias = Literal["corelearn", "shared"]
 
@@ -57,7 +57,7 @@ class Tuning(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class ReliefOptions(Tuning):
-    estimator: str | None = option(
+    estimator: EstimatorName | None = option(
         None,
         "A Relief estimator. By default ReliefFexpRank, or RReliefFexpRank.",
         check=lambda _, name: estimator_named(name).name,
@@ -74,19 +74,14 @@ class Settings(Tuning):
     def discretizes(self) -> bool:
         """Whether MyopicReliefF cuts numeric features into many intervals rather than two."""
         in_two = self.binary_evaluation or self.binary_evaluate_numeric_attributes
-        return self.estimator.search == "none" and not in_two
+        return not self.estimator.neighbourhood and not in_two
 
     def in_force(self) -> list[str]:
         """The options that have a say."""
-        search, weights = self.estimator.search, self.estimator.weights
-        myopic = search == "none"
+        rule = self.estimator.neighbourhood
+        myopic, of_rule = not rule, rule.options() if rule else set()
         has_a_say = {
             "relief_iterations": not myopic,
-            "k_nearest_equal": search == "k_nearest" and weights == "equal",
-            "k_nearest_exp_rank": weights != "equal",
-            "quotient_exp_rank_distance": weights == "rank",
-            "num_attr_proportion_equal": not myopic,
-            "num_attr_proportion_different": not myopic,
             "cost_matrix": self.estimator.costs != "none",
             "attr_evaluation_instances": True,
             "binary_evaluation": True,
@@ -95,7 +90,7 @@ class Settings(Tuning):
             "min_node_weight_est": myopic and not self.discretizes,
             "discretization_lookahead": self.discretizes,
         }
-        return [name for name, used in has_a_say.items() if used]
+        return [o.name for o in declared(Tuning) if o.name in of_rule or has_a_say.get(o.name)]
 
     def as_options(self) -> dict[str, Any]:
         """The estimator, `ties` and the options in force, as plain values."""
@@ -120,8 +115,7 @@ def resolve_settings(options: ReliefOptions, target: Target) -> Settings:
             f"{ref('cost_matrix', bare=True)} follows the class order {listing(classes)}, with "
             "capitals first, unlike R's factor(). Cast the target to an Enum for another order."
         )
-    used = in_force if estimator.search == "none" else [*in_force, "ties"]
-    if ignored := [name for name in options.part(Tuning).changed() if name not in used]:
+    if ignored := [name for name in options.part(Tuning).changed() if name not in in_force]:
         warn(f"{estimator.name} ignores {_quoted(ignored)} here. It uses {_quoted(in_force)}.")
     return settings
 

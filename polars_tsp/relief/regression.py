@@ -7,9 +7,10 @@ import numpy as np
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._permutations import ROUNDING
 from polars_tsp.relief.metric import Metric, ramps_of
-from polars_tsp.relief.neighbours import nearest_rows
+from polars_tsp.relief.neighbourhoods import EveryK, Neighbourhood
+from polars_tsp.relief.options import Settings
 from polars_tsp.relief.splits import least_squared_errors
-from polars_tsp.relief.sweep import Found, Sweep
+from polars_tsp.relief.sweep import Sweep
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 
 if TYPE_CHECKING:
@@ -21,33 +22,37 @@ _ROWS_TO_TRUST_RELIEF = 50
 def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Reals:
     """Labelings × features. `whole_outcome`, before any sampling of rows, gives the range."""
     estimator, n_rows = sweep.settings.estimator, outcomes.shape[1]
-    depth = max(1, n_rows - 1) if estimator.search == "best_k" else 1
-    outcome_table = ReliefTable.of(whole_outcome[None], np.zeros(1, np.int64))
-    low, high, slope = (float(part[0]) for part in ramps_of(outcome_table, sweep.settings))
+    depth = sweep.rule.depth(n_rows - 1)
+    low, high, slope = outcome_ramp(whole_outcome, sweep.settings)
     # The padding of a tile differs by 1 everywhere, so its sums are those of the weights alone.
     blank = ReliefTable.of(np.zeros((1, n_rows)), np.zeros(1, np.int64))
     padding = Metric.of(blank, sweep.metric.guesses.classes, sweep.settings)
 
     def sums_of(targets: Indices, tiles: range) -> Reals:
-        distances = sweep.metric.distances(targets)
-        found = nearest_rows(distances, targets, sweep.settings)
-        rows = found.rows[:, 0, : found.counts.max()]
+        found = sweep.find(targets)
+        rows = found.lists.rows[:, 0, : found.lists.counts.max()]
         gaps = np.abs(outcomes[:, rows] - outcomes[:, targets, None])
         with np.errstate(invalid="ignore"):
             differences = np.where(gaps >= high, 1, np.where(gaps > low, (gaps - low) * slope, 0))
-        found = _weighted(found, np.concatenate([np.ones_like(gaps[:1]), differences]))
-        block = Found(targets, distances, found, np.ones_like(found.totals))
-        of_outcome = sweep.sums(padding, block, range(1), depth, 0.0)[..., TILE - 1 :]
-        return np.concatenate([of_outcome, sweep.sums(sweep.scored, block, tiles, depth, 0.0)], 2)
+        lists = _weighted(found.lists, np.concatenate([np.ones_like(gaps[:1]), differences]))
+        found = found._replace(lists=lists, factors=np.ones_like(lists.totals))
+        of_outcome = sweep.sums(padding, found, range(1), depth)[..., TILE - 1 :]
+        return np.concatenate([of_outcome, sweep.sums(sweep.scored, found, tiles, depth)], 2)
 
-    totals = sweep.totals(sums_of, depth)
-    scores = np.hstack([_from_totals(sweep, total[..., : 1 + count]) for total, count in totals])
+    totals = (total[..., : 1 + count] for total, count in sweep.totals(sums_of, depth))
+    scores = np.hstack([from_totals(total, len(sweep.targets), sweep.rule) for total in totals])
     if not estimator.with_mse:
         return scores
     errors = least_squared_errors(sweep.scored.table, outcomes, sweep.runner)
     trust = np.exp(-((_ROWS_TO_TRUST_RELIEF / n_rows) ** 2))
     by_split = _from_0_to_1(-errors, float(whole_outcome.var()))
     return np.asarray(trust * _from_0_to_1(scores, 1) + (1 - trust) * by_split)
+
+
+def outcome_ramp(outcome: Reals, settings: Settings) -> tuple[float, float, float]:
+    table = ReliefTable.of(outcome[None], np.zeros(1, np.int64))
+    low, high, slope = (float(part[0]) for part in ramps_of(table, settings))
+    return low, high, slope
 
 
 def _weighted(found: "Neighbours", multipliers: Reals) -> "Neighbours":
@@ -62,11 +67,10 @@ def _weighted(found: "Neighbours", multipliers: Reals) -> "Neighbours":
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _from_totals(sweep: Sweep, totals: Reals) -> Reals:
+def from_totals(totals: Reals, n_targets: int, rule: Neighbourhood) -> Reals:
     """`totals[0]` leaves the outcome's differences out, and `totals[..., 0]` the features'."""
-    n_targets = len(sweep.targets)
     outcome, feature, both = totals[1:, :, :1], totals[:1, :, 1:], totals[1:, :, 1:]
-    best_k = sweep.settings.estimator.search == "best_k"
+    best_k = isinstance(rule, EveryK)
     if not best_k:
         outcome = np.clip(outcome, EPSILON, n_targets - EPSILON)
     scores = both / outcome - (feature - both) / (n_targets - outcome)

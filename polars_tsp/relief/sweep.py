@@ -3,19 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._parallel import Runner, spans
+from polars_tsp.relief.draws import count_targets
 from polars_tsp.relief.metric import Metric
-from polars_tsp.relief.neighbours import at_neighbours, count_neighbours
+from polars_tsp.relief.neighbourhoods import Finder, Found, Neighbourhood
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.table import Indices, Reals
-
-if TYPE_CHECKING:
-    from polars_tsp._kernels.relief.neighbours import Neighbours
 
 PROGRESS_LABEL = "Relief"
 
@@ -25,7 +22,6 @@ _SHARED_BLOCK_WORK = 10**9
 _SORT_WORK = 100
 _HEAP_WORK = 30
 _SPLIT_WORK = 10**6
-_BEST_K_PASSES = 5
 _MOST_SPLIT_PASSES = 64
 _MOST_TARGETS = 128
 _MOST_LABELINGS = 256
@@ -33,17 +29,9 @@ _MOST_ENTRIES = 2**22
 
 
 @dataclass(frozen=True)
-class Found:
-    """Some targets, with their neighbours and what each list of those counts."""
-
-    targets: Indices
-    distances: Reals
-    found: "Neighbours"
-    factors: Reals
-
-
-@dataclass(frozen=True)
 class Sweep:
+    rule: Neighbourhood
+    find: Finder
     metric: Metric
     """Decides who is a neighbour."""
     scored: Metric
@@ -61,7 +49,7 @@ class Sweep:
         """
         table = self.scored.table
         widest = max(table.n_features, self.metric.table.n_features)
-        size = _targets_a_block(table.n_rows, widest, self.settings)
+        size = targets_a_block(table.n_rows, widest, self.rule)
         blocks = [self.targets[a:b] for a, b in spans(len(self.targets), size)]
         for first, stop in spans(len(table.tiles), _MOST_ENTRIES // (depth * TILE)):
             work = partial(_on_tiles, sums_of, range(first, stop))
@@ -71,21 +59,11 @@ class Sweep:
                 total += part
             yield total, min(stop * TILE, table.n_features) - first * TILE
 
-    def sums(self, scored: Metric, block: Found, tiles: range, depth: int, floor: float) -> Reals:
-        """Labelings × depth × features: the block's mean differences, each times its factor."""
-        from polars_tsp._kernels.relief.sums import add_means, add_running_means
-
-        found = block.found
-        sums = np.zeros((found.rows.shape[1], depth, len(tiles) * TILE))
-        shared = (scored.table.tiles, tiles.start, scored.ramps, scored.guesses, block.targets)
-        if self.settings.estimator.search != "best_k":
-            add_means(*shared, found, block.factors, floor, sums)
-            return sums
-        tied = np.zeros(found.rows.shape, np.bool_)
-        if self.settings.ties == "shared":
-            near = at_neighbours(block.distances, found)
-            tied[..., 1:] = near[..., 1:] == near[..., :-1]
-        add_running_means(*shared, found, block.factors, tied, sums)
+    def sums(self, scored: Metric, found: Found, tiles: range, depth: int) -> Reals:
+        """Labelings × depth × features: the lists' mean differences, each times its factor."""
+        sums = np.zeros((found.lists.rows.shape[1], depth, len(tiles) * TILE))
+        differences = (scored.table.tiles, tiles.start, scored.ramps, scored.guesses)
+        self.rule.add(differences, found, self.settings.ties == "shared", sums)
         return sums
 
 
@@ -93,27 +71,27 @@ def scoring_work(n_rows: int, n_features: int, settings: Settings) -> int:
     """Roughly, the work of scoring one labeling by itself."""
     if settings.binary_evaluation:
         n_features *= settings.discretization_sample or n_rows
-    passes = _BEST_K_PASSES if settings.estimator.search == "best_k" else 1
-    splits = settings.estimator.search == "none" or settings.estimator.with_mse
-    return passes * n_rows**2 * (n_features + _SORT_WORK) + splits * n_features * _SPLIT_WORK
+    rule, n_targets = settings.estimator.neighbourhood, count_targets(n_rows, settings)
+    splits = not rule or settings.estimator.with_mse
+    a_target = (rule.passes if rule else 1) * n_rows * (n_features + _SORT_WORK)
+    return max(1, n_targets) * a_target + splits * n_features * _SPLIT_WORK
 
 
 def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Settings) -> int:
     """How many labelings can share distances while a block stays short and small."""
-    if settings.estimator.search == "none":
+    if not (rule := settings.estimator.neighbourhood):
         return max(1, _MOST_SPLIT_PASSES // n_classes)
-    listed = min(n_rows, max(1, n_classes) * (count_neighbours(n_rows, settings) + 1))
+    listed = min(n_rows, max(1, n_classes) * (rule.size(n_rows, settings) + 1))
     places = n_rows if settings.ties == "shared" else listed
-    depth = n_rows if settings.estimator.search == "best_k" else 1
-    targets = _targets_a_block(n_rows, n_features, settings)
+    targets = targets_a_block(n_rows, n_features, rule)
     work = targets * (places * (n_features + _SORT_WORK) + n_rows * _HEAP_WORK)
-    entries = max(targets * (places + n_classes), depth * (n_features + TILE))
+    entries = max(targets * (places + n_classes), rule.depth(n_rows) * (n_features + TILE))
     return max(1, min(_MOST_LABELINGS, _SHARED_BLOCK_WORK // work, _MOST_ENTRIES // entries))
 
 
-def _targets_a_block(n_rows: int, n_features: int, settings: Settings) -> int:
+def targets_a_block(n_rows: int, n_features: int, rule: Neighbourhood) -> int:
     """The labelings have no say, so that a score has the same bits in any company."""
-    most = _MOST_TARGETS // (_BEST_K_PASSES if settings.estimator.search == "best_k" else 1)
+    most = _MOST_TARGETS // rule.passes
     return max(1, min(most, _BLOCK_WORK // (n_rows * (n_features + _SORT_WORK))))
 
 

@@ -83,7 +83,9 @@ class ReliefTable:
     @cached_property
     def tiles(self) -> Reals:
         """The values as tiles × rows × TILE features, padded with zeros."""
-        tiles = np.zeros((-(-self.n_features // TILE), self.n_rows, TILE))
+        from polars_tsp._kernels.lanes import aligned_zeros
+
+        tiles = aligned_zeros((-(-self.n_features // TILE), self.n_rows, TILE), np.float64)
         for tile, (start, stop) in zip(tiles, spans(self.n_features, TILE), strict=True):
             tile[:, : stop - start] = self.values[start:stop].T
         return tiles

@@ -4,6 +4,8 @@
 """
 
 import math
+from collections import Counter
+from statistics import fmean, pstdev, stdev
 
 EPSILON = 1e-7
 
@@ -190,3 +192,44 @@ def scores(columns, levels, outcome, estimator, k, shared=False):
         return relief(columns, levels, outcome, shared)
     family = r_relief_f if estimator.startswith("RRelief") else relief_f
     return family(columns, levels, outcome, estimator, min(k, len(outcome) - 1), shared)
+
+
+def multisurf(columns, levels, outcome, amounts):
+    """A missing value differs from any other as two of its feature's values do on average."""
+    n, known = len(outcome), [[v for v in column if v is not None] for column in columns]
+    nominal = [bool(count) or len(set(v)) <= 10 for count, v in zip(levels, known, strict=True)]
+
+    def linear(f, a, b):
+        return float(a != b) if nominal[f] else abs(a - b) / (max(known[f]) - min(known[f]))
+
+    typical = [fmean(linear(f, a, b) for a in v for b in v) for f, v in enumerate(known)]
+    steps = [pstdev(v) if any(nominal) else math.inf for v in known]
+
+    def difference(f, i, j, scoring):
+        a, b = columns[f][i], columns[f][j]
+        if a is None or b is None:
+            return typical[f]
+        if scoring:
+            return 1.0 if abs(a - b) > steps[f] else linear(f, a, b)
+        return linear(f, a, b)
+
+    weights = [len(columns) / sum(nominal) if flag else 1 for flag in nominal]
+    scores, kinds = [0.0] * len(columns), 1 if amounts else len(set(outcome)) - 1
+    for i in range(n):
+        distance = {
+            j: sum(weight * difference(f, i, j, False) for f, weight in enumerate(weights))
+            for j in range(n)
+            if j != i
+        }
+        radius = fmean(distance.values()) - pstdev(distance.values()) / 2
+        near = [j for j in distance if distance[j] < radius - 1e-10]
+        if amounts:
+            kind = {j: abs(outcome[j] - outcome[i]) >= stdev(outcome) for j in near}
+        else:
+            kind = {j: outcome[j] != outcome[i] and (outcome[j],) for j in near}
+        sizes = Counter(kind.values())
+        for j in near:
+            share = kinds * sizes[kind[j]] / (len(near) - sizes[False]) ** 2 if kind[j] else 0
+            for f in range(len(columns)):
+                scores[f] += (share or -1 / sizes[False]) * difference(f, i, j, True) / n
+    return scores

@@ -44,6 +44,11 @@ def tables(draw, estimator, least_rows=9, most_rows=40):
 
 def k_option(estimator, k):
     """The option that sets the estimator's k, if it has one."""
-    if estimator.endswith("bestK") or estimator in ("Relief", "ReliefKukar", "MyopicReliefF"):
+    if estimator.endswith("bestK") or estimator in (
+        "Relief",
+        "ReliefKukar",
+        "MyopicReliefF",
+        "MultiSURF",
+    ):
         return {}
     return {"k_nearest_equal" if estimator.endswith("equalK") else "k_nearest_exp_rank": k}

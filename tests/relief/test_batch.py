@@ -5,7 +5,7 @@ import pytest
 from polars_tsp._parallel import Runner
 from polars_tsp._rng import RStream
 from polars_tsp.relief import ESTIMATORS, score, scoring
-from polars_tsp.relief.batch import score_tables
+from polars_tsp.relief.batch import for_batch, score_tables
 from polars_tsp.relief.options import ReliefOptions, resolve_settings
 from polars_tsp.study.target import target_of
 
@@ -13,12 +13,13 @@ N_ROWS = 90
 WIDTHS = [5, 0, 33, 1, 4, 7, 2, 20, 3]
 
 
-@pytest.mark.filterwarnings("ignore:MyopicReliefF ignores")
+@pytest.mark.filterwarnings("ignore:(MyopicReliefF|MultiSURF) ignores")
 @pytest.mark.parametrize(
     ("ties", "options"),
     [
         ("corelearn", {}),
         ("shared", {}),
+        ("corelearn", {"relief_iterations": 21}),
         ("corelearn", {"attr_evaluation_instances": 50, "relief_iterations": 20}),
         ("corelearn", {"binary_evaluation": True, "discretization_sample": 1}),
     ],
@@ -44,3 +45,18 @@ def test_each_table_scores_as_it_would_alone(estimator, ties, options, monkeypat
         frame = pl.DataFrame({**(columns or {"filler": labels > 0}), "y": labels})
         alone = dict(score(frame, "y", estimator=estimator, ties=ties, **options).rows())
         np.testing.assert_array_equal(scores, np.array([alone.get(x) for x in columns], float))
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "options", "targets"),
+    [
+        (1_000, {}, 0),
+        (2_000, {}, 500),
+        (50_000, {}, 200),
+        (2_000, {"relief_iterations": 2_000}, 2_000),
+        (2_000, {"estimator": "MyopicReliefF"}, 0),
+    ],
+)
+def test_tall_tables_sample_their_targets(n_rows, options, targets):
+    settings = resolve_settings(ReliefOptions(**options), target_of(pl.Series("y", [0, 1] * 3)))
+    assert for_batch(settings, n_rows).relief_iterations == targets

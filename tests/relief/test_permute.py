@@ -29,7 +29,7 @@ def one_by_one(table, groups, nperm, seed, **options):
 @pytest.mark.parametrize("ties", ["corelearn", "shared"])
 @pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("estimator", [name for name in ESTIMATORS if name != "ReliefFsmp"])
-@pytest.mark.filterwarnings("ignore:MyopicReliefF ignores 'ties'")
+@pytest.mark.filterwarnings("ignore:(MyopicReliefF|MultiSURF) ignores 'ties'")
 def test_each_labeling_scores_as_it_would_alone(estimator, missing, ties, monkeypatch):
     monkeypatch.setattr(sweep, "_MOST_LABELINGS", 4)
     table = make_table(1, 70, KINDS[1:], missing=missing, classes=0 if "RR" in estimator else 3)

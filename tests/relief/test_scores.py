@@ -12,7 +12,7 @@ from polars_tsp.relief import ESTIMATORS, boolean, permute, score, sweep
 from tests.naive import relief as naive
 from tests.relief.tables import KINDS, SEEDS, k_option, make_table, tables
 
-WITH_NEIGHBOURS = [name for name in ESTIMATORS if name != "MyopicReliefF"]
+WITH_NEIGHBOURS = [name for name in ESTIMATORS if name not in ("MyopicReliefF", "MultiSURF")]
 WITH_TWINS = [
     *("Relief", "ReliefFmerit"),
     *(

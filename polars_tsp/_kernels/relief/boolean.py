@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from polars_tsp._kernels.jit import inlined, kernel
 from polars_tsp._kernels.lanes import count_bits
 from polars_tsp._kernels.relief import TILE
+from polars_tsp._kernels.relief.differences import ramp
 from polars_tsp._kernels.relief.heap import HEAPS, ROW_BITS, ROW_MASK, pop_nearest
 from polars_tsp._kernels.relief.vectors import sum_bits
 
@@ -37,7 +38,7 @@ def add_boolean_scores(
             for h in range(HEAPS):
                 _measure(words, start, stop, targets, first + min(h, n_heaps - 1), distances)
                 sizes[h] = _list_distinct(distances, start, stop, heaps, h)
-            pop_nearest(heaps, sizes, k, nearest)
+            pop_nearest(heaps, None, sizes, k, nearest)
             for h in range(n_heaps):
                 count = min(k, sizes[h])
                 factor = factors[first + h, c] / _weigh(nearest, h, count, by_rank, weights)
@@ -47,6 +48,54 @@ def add_boolean_scores(
                     sum_bits(differences, weights, count, sums)
                     for f in range(TILE):
                         scores[w, f] += factor * sums[f] if sums[f] > floor else 0.0
+
+
+@kernel
+def add_boolean_regression(
+    words: NDArray[np.uint32],
+    targets: NDArray[np.int64],
+    outcome: NDArray[np.float64],
+    outcome_ramp: tuple[float, float, float],
+    by_rank: NDArray[np.float64],
+    totals: NDArray[np.float64],
+) -> None:
+    """Add each target's mean differences from its neighbours to `totals`, 2 × (1 + features).
+
+    Its second row is weighted by the differences in outcome, and its first column leaves out those
+    in the features.
+    """
+    n_words, n_rows = words.shape
+    k = len(by_rank)
+    heaps, nearest = np.empty((HEAPS, 2 * n_rows + 2), np.int64), np.empty((HEAPS, k + 1), np.int64)
+    distances = np.empty(n_rows, np.uint32)
+    sizes, weights = np.full(HEAPS, n_rows), np.empty((2, k))
+    differences, sums = np.empty(k, np.uint32), np.empty(TILE)
+    for first in range(0, len(targets), HEAPS):
+        n_heaps = min(HEAPS, len(targets) - first)
+        for h in range(HEAPS):
+            _measure(words, 0, n_rows, words, targets[first + min(h, n_heaps - 1)], distances)
+            for row in range(n_rows):
+                heaps[h, np.uint64(row + 1)] = np.int64(distances[row]) << ROW_BITS | row
+        pop_nearest(heaps, None, sizes, k + 1, nearest)
+        for h in range(n_heaps):
+            target, dropped, apart = targets[first + h], nearest[h, 0], 0.0
+            for i in range(k):  # The first is dropped, but stands in if the target comes later.
+                entry = nearest[h, i + 1]
+                nearest[h, i] = dropped if entry & ROW_MASK == target else entry
+            total = _weigh(nearest, h, k, by_rank, weights[0])
+            for i in range(k):
+                gap = abs(outcome[np.uint32(nearest[h, i])] - outcome[target])
+                weights[1, i] = weights[0, i] * ramp(gap, *outcome_ramp)
+                apart += weights[1, i]
+            factor = 1 / total
+            totals[1, 0] += factor * apart
+            for w in range(n_words):
+                for i in range(k):
+                    differences[i] = words[w, np.uint32(nearest[h, i])] ^ words[w, target]
+                for which in range(2):
+                    sum_bits(differences, weights[which], k, sums)
+                    for f in range(TILE):
+                        totals[which, np.uint64(1 + w * TILE + f)] += factor * sums[f]
 
 
 @inlined

@@ -6,10 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, inlined, kernel
-from polars_tsp._kernels.lanes import load, lowest_bit, magnitude, splat, store, to_bits, where
+from polars_tsp._kernels.lanes import (
+    Lanes,
+    item,
+    load,
+    lowest_bit,
+    magnitude,
+    splat,
+    store,
+    to_bits,
+    where,
+)
 from polars_tsp._kernels.relief import TILE
 
 _TARGETS_IN_CACHE = 4
+_LANES = 8
 
 
 class Ramps(NamedTuple):
@@ -34,10 +45,15 @@ class Guesses(NamedTuple):
 
 
 @inlined
-def _ramp(gap: float, low: float, high: float, slope: float) -> float:
+def ramp(gap: float, low: float, high: float, slope: float) -> float:
     """The difference for a gap between two values; 0 for NaN."""
     partial = (gap - low) * slope if gap > low else 0.0
     return 1.0 if gap >= high else partial
+
+
+@inlined
+def _ramps(gap: Lanes, low: Lanes, high: Lanes, slope: Lanes, zero: Lanes, one: Lanes) -> Lanes:
+    return where(gap >= high, one, where(gap > low, (gap - low) * slope, zero))
 
 
 @kernel
@@ -86,7 +102,7 @@ def add_distances(
                         distances[t, row] += unlike[own_class, np.uint32(cells[f, row])]
                     continue
                 for row in range(n_rows):
-                    distances[t, row] += _ramp(abs(own - values[f, row]), low, high, slope)
+                    distances[t, row] += ramp(abs(own - values[f, row]), low, high, slope)
                 if len(cells):
                     own_cell = cells[f, targets[t]]
                     for i in range(missing_starts[f], missing_starts[f + 1]):
@@ -112,11 +128,35 @@ def fill_differences(
     own = load(tiles, (first_row + target) * TILE, TILE)
     for row in rows:
         gap = magnitude(own - load(tiles, (first_row + row) * TILE, TILE))
-        partial = where(gap > low, (gap - low) * slope, zero)
-        store(differences, row * TILE, where(gap >= high, one, partial))
+        store(differences, row * TILE, _ramps(gap, low, high, slope, zero, one))
         missing = to_bits(gap >= zero) ^ (2**TILE - 1) if len(cells) else 0
         while missing:
             f = lowest_bit(missing)
             missing &= missing - 1
             unknown, other = (target, row) if np.isnan(tiles[tile, target, f]) else (row, target)
             differences[row * TILE + f] = unlike[classes[unknown], cells[tile * TILE + f, other]]
+
+
+@helper
+def sum_differences(
+    tiles: NDArray[np.float64],
+    tile: int,
+    ramps: Ramps,
+    target: int,
+    rows: NDArray[np.int32],
+    weights: NDArray[np.float64],
+    sums: NDArray[np.float64],
+) -> None:
+    """`sum_rows` of `fill_differences` in a complete table, without storing the differences."""
+    zero, one = splat(0.0, _LANES), splat(1.0, _LANES)
+    for lane in range(0, TILE, _LANES):
+        f, first = tile * TILE + lane, tile * tiles.shape[1] * TILE + lane
+        low, high = load(ramps.low, f, _LANES), load(ramps.high, f, _LANES)
+        slope, own = load(ramps.slope, f, _LANES), load(tiles, first + target * TILE, _LANES)
+        total = zero
+        for i in range(len(rows)):
+            gap = magnitude(own - load(tiles, first + item(rows, i) * TILE, _LANES))
+            total = total + splat(item(weights, i), _LANES) * _ramps(
+                gap, low, high, slope, zero, one
+            )
+        store(sums, lane, total)

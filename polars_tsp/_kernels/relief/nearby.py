@@ -27,15 +27,18 @@ from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differen
 
 ROWS_AT_ONCE = 128
 _LANES = 32
+_TARGETS_AT_ONCE = 16
 
 
 class Grid(NamedTuple):
     """The table in whole steps, `full` of which make a difference of 1."""
 
     steps: NDArray[np.int16]
-    """Features × rows in class order, padded to a multiple of ROWS_AT_ONCE."""
+    """Panels × features × ROWS_AT_ONCE rows, in class order."""
     free: NDArray[np.int16]
     """By feature, the steps that count as no difference."""
+    most: NDArray[np.int16]
+    """Those from which it is whole."""
     full: int
     rows: NDArray[np.int32]
     """The row at each place of `steps`."""
@@ -50,13 +53,14 @@ def list_nearby(grid: Grid, targets: NDArray[np.int64], k: int, nearby: NDArray[
 
     Returns the longest list's length, or 0 if one does not fit. Lists are padded with the target.
     """
-    n_features, width = grid.steps.shape
+    n_features, width = grid.steps.shape[1], len(grid.steps) * ROWS_AT_ONCE
     error = 3 * n_features // 2 + 2
-    rough = np.zeros(width + _LANES, np.int32)
+    measured = np.zeros((_TARGETS_AT_ONCE, width + _LANES), np.int32)
     longest = 0
     for t in range(len(targets)):
-        _measure(grid, grid.places[targets[t]], rough)
-        size = 0
+        if t % _TARGETS_AT_ONCE == 0:
+            _measure(grid, targets[t : t + _TARGETS_AT_ONCE], measured)
+        rough, size = measured[t % _TARGETS_AT_ONCE], 0
         for c in range(len(grid.class_starts) - 1):
             start, stop = grid.class_starts[c], grid.class_starts[c + 1]
             reach = _reach(rough, start, stop, k + 1, error, n_features * grid.full) + 2 * error
@@ -75,21 +79,32 @@ def list_nearby(grid: Grid, targets: NDArray[np.int64], k: int, nearby: NDArray[
 
 
 @inlined
-def _measure(grid: Grid, target: int, rough: NDArray[np.int32]) -> None:
-    steps, width, run = grid.steps, grid.steps.shape[1], 0xFFFF // grid.full
-    zero, full = splat(np.int16(0), ROWS_AT_ONCE), splat(np.int16(grid.full), ROWS_AT_ONCE)
-    for start in range(0, width, ROWS_AT_ONCE):
-        total = splat(np.int32(0), ROWS_AT_ONCE)
-        for first in range(0, len(steps), run):
-            part = zero
-            for f in range(first, min(first + run, len(steps))):
-                own = splat(item(steps, f * width + target), ROWS_AT_ONCE)
-                gap = magnitude(load(steps, f * width + start, ROWS_AT_ONCE) - own)
-                gap = gap - splat(item(grid.free, f), ROWS_AT_ONCE)
-                gap = where(gap > zero, gap, zero)
-                part = part + where(gap > full, full, gap)
-            total = total + convert(part, np.int32)
-        store(rough, start, total)
+def _measure(grid: Grid, targets: NDArray[np.int64], rough: NDArray[np.int32]) -> None:
+    """Panel by panel, which stays in the nearest cache. Sums of 16 bits wrap round and back."""
+    steps, n_features, run = grid.steps, grid.steps.shape[1], 0xFFFF // grid.full
+    own = np.empty((len(targets), n_features), np.int16)
+    for t in range(len(targets)):
+        panel, lane = divmod(grid.places[targets[t]], ROWS_AT_ONCE)
+        for f in range(n_features):
+            own[t, f] = steps[panel, f, lane]
+        for row in range(rough.shape[1]):
+            rough[t, row] = 0
+    for first in range(0, n_features, run):
+        stop, free = min(first + run, n_features), 0
+        for f in range(first, stop):
+            free += grid.free[f]
+        for panel in range(len(steps)):
+            for t in range(len(targets)):
+                part = splat(np.int16(-free), ROWS_AT_ONCE)
+                for f in range(first, stop):
+                    cells = load(steps, (panel * n_features + f) * ROWS_AT_ONCE, ROWS_AT_ONCE)
+                    gap = magnitude(cells - splat(item(own, t * n_features + f), ROWS_AT_ONCE))
+                    least = splat(item(grid.free, f), ROWS_AT_ONCE)
+                    most = splat(item(grid.most, f), ROWS_AT_ONCE)
+                    gap = where(gap > least, gap, least)
+                    part = part + where(gap > most, most, gap)
+                at = t * rough.shape[1] + panel * ROWS_AT_ONCE
+                store(rough, at, load(rough, at, ROWS_AT_ONCE) + convert(part, np.int32))
 
 
 @inlined
@@ -139,8 +154,6 @@ def fill_nearby_distances(
         rows = nearby[t, :size]
         for tile in range(len(tiles)):
             fill_differences(tiles, tile, ramps, guesses, targets[t], rows, differences)
-            for i in range(size):
-                total = distances[t, i]
-                for f in range(min(TILE, n_features - tile * TILE)):
-                    total += differences[np.uint64(rows[i] * TILE + f)]
-                distances[t, i] = total
+            for f in range(min(TILE, n_features - tile * TILE)):
+                for i in range(size):
+                    distances[t, i] += differences[np.uint64(rows[i] * TILE + f)]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import kernel
-from polars_tsp._kernels.relief.heap import HEAPS, ROW_BITS, ROW_MASK, pop_nearest
+from polars_tsp._kernels.relief.heap import HEAPS, pop_nearest
 
 
 class Neighbours(NamedTuple):
@@ -64,47 +64,34 @@ def deal_to_classes(
 
 
 @kernel
-def refill_by_heap(
-    ranks: NDArray[np.int64],
+def fill_by_heap(
+    distances: NDArray[np.int64],
     labelings: NDArray[np.int32],
     lists: NDArray[np.int64],
+    k: int,
     found: Neighbours,
 ) -> None:
-    """Fill `lists` (rows of target, labeling, class) to their counts with the heap's choice.
+    """Fill `lists` (rows of target, labeling, class) with the heap's choice of up to k rows.
 
-    `ranks` (targets × rows) orders the distances. A row of negative rank is no neighbour.
+    `distances` are doubles seen as integers, in the same order. A negative one is no neighbour.
     """
-    n_rows = ranks.shape[1]
-    heaps, sizes = np.empty((HEAPS, 2 * n_rows + 2), np.int64), np.empty(HEAPS, np.int64)
-    nearest = np.empty((HEAPS, n_rows), np.int64)
+    n_rows, sizes = distances.shape[1], np.empty(HEAPS, np.int64)
+    heaps = np.empty((HEAPS, 2 * n_rows + 2), np.int64)
+    rows, nearest = np.empty(heaps.shape, np.uint32), np.empty((HEAPS, k), np.int64)
     for first in range(0, len(lists), HEAPS):
-        longest = 0
         for h in range(HEAPS):
             i, size = min(first + h, len(lists) - 1), 0
             t, labeling, c = lists[i, 0], lists[i, 1], lists[i, 2]
             for row in range(n_rows):
-                heaps[h, np.uint64(size + 1)] = ranks[t, row] << ROW_BITS | row
-                size += (labelings[labeling, row] == c) & (ranks[t, row] >= 0)
-            sizes[h], longest = size, max(longest, found.counts[t, labeling, c])
-        pop_nearest(heaps, sizes, longest, nearest)
+                heaps[h, np.uint64(size + 1)], rows[h, np.uint64(size + 1)] = distances[t, row], row
+                size += (labelings[labeling, row] == c) & (distances[t, row] >= 0)
+            sizes[h] = size
+        pop_nearest(heaps, rows, sizes, k, nearest)
         for i in range(first, min(first + HEAPS, len(lists))):
             t, labeling, c = lists[i, 0], lists[i, 1], lists[i, 2]
-            for place in range(found.counts[t, labeling, c]):
-                row = nearest[i - first, place] & ROW_MASK
-                found.rows[t, labeling, found.starts[c] + place] = row
-
-
-@kernel
-def fill_ranks(
-    distances: NDArray[np.float64], orders: NDArray[np.int64], ranks: NDArray[np.int64]
-) -> None:
-    """Number each target's distinct distances, from 0 for its nearest."""
-    for t in range(len(orders)):
-        rank, before = -1, -1.0
-        for i in range(orders.shape[1]):
-            row = np.uint64(orders[t, i])
-            rank += distances[t, row] != before
-            ranks[t, row], before = rank, distances[t, row]
+            found.counts[t, labeling, c] = count = min(k, sizes[i - first])
+            for place in range(count):
+                found.rows[t, labeling, found.starts[c] + place] = nearest[i - first, place]
 
 
 @kernel

@@ -7,9 +7,9 @@ of target t and labeling l counts `factors[t, l, g]` times.
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._kernels.jit import helper, kernel
+from polars_tsp._kernels.jit import helper, inlined, kernel
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differences
+from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differences, sum_differences
 from polars_tsp._kernels.relief.neighbours import Neighbours
 from polars_tsp._kernels.relief.vectors import sum_rows
 
@@ -45,9 +45,47 @@ def add_means(
                     stop = start + counts[t, labeling, g]
                     sum_rows(differences, rows, weights, start, stop, list_sums)
                     factor = factors[t, labeling, g] / totals[t, labeling, g]
-                    for f in range(TILE):
-                        mean = factor * list_sums[f] if list_sums[f] > floor else 0.0
-                        sums[labeling, 0, np.uint64(tile * TILE + f)] += mean
+                    _add(list_sums, factor, floor, sums, labeling, tile)
+
+
+@kernel
+def add_lone_means(
+    tiles: NDArray[np.float64],
+    first_tile: int,
+    ramps: Ramps,
+    guesses: Guesses,
+    targets: NDArray[np.int64],
+    found: Neighbours,
+    factors: NDArray[np.float64],
+    floor: float,
+    sums: NDArray[np.float64],
+) -> None:
+    """`add_means`, to the bit, for one labeling of a complete table: no difference serves twice."""
+    rows, weights, starts, counts, totals = found
+    list_sums = np.empty(TILE)
+    for tile in range(sums.shape[2] // TILE):
+        for t in range(len(targets)):
+            for g in range(counts.shape[2]):
+                own = slice(starts[g], starts[g] + counts[t, 0, g])
+                listed, by_row = rows[t, 0, own], weights[t, 0, own]
+                sum_differences(
+                    tiles, first_tile + tile, ramps, targets[t], listed, by_row, list_sums
+                )
+                _add(list_sums, factors[t, 0, g] / totals[t, 0, g], floor, sums, 0, tile)
+
+
+@inlined
+def _add(
+    list_sums: NDArray[np.float64],
+    factor: float,
+    floor: float,
+    sums: NDArray[np.float64],
+    labeling: int,
+    tile: int,
+) -> None:
+    for f in range(TILE):
+        mean = factor * list_sums[f] if list_sums[f] > floor else 0.0
+        sums[labeling, 0, np.uint64(tile * TILE + f)] += mean
 
 
 @kernel

@@ -1,0 +1,189 @@
+"""The rules that say who a row's neighbours are, and what each list of them counts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp.relief.costs import class_factors, hit_and_miss_factors
+from polars_tsp.relief.metric import Metric
+from polars_tsp.relief.nearby import grid_of, nearby_distances
+from polars_tsp.relief.neighbours import (
+    Places,
+    at_neighbours,
+    hit_and_miss,
+    nearest_by_class,
+    nearest_rows,
+)
+from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
+
+if TYPE_CHECKING:
+    from polars_tsp._kernels.relief.differences import Guesses, Ramps
+    from polars_tsp._kernels.relief.neighbours import Neighbours
+    from polars_tsp.relief.options import Settings
+
+_FEW_CLASSES = 4
+
+
+class Found(NamedTuple):
+    """Some targets, with their distances and neighbours, and what each list of those counts."""
+
+    targets: Indices
+    distances: Reals
+    lists: "Neighbours"
+    factors: Reals
+    floor: float = 0.0
+    """A list whose weighted differences add up to no more than this counts as 0."""
+
+
+Finder: TypeAlias = Callable[[Indices], Found]
+Tiles: TypeAlias = tuple[Reals, int, "Ramps", "Guesses"]
+"""A table's tiles, the first to sum, and what makes differences of them."""
+
+
+class Neighbourhood(ABC):
+    passes = 1
+    """Its work, against that of k neighbours."""
+    guesses_by_class = True
+    """Whether missing values make the distances depend on the classes."""
+
+    def options(self) -> set[str]:
+        """Those that have a say in it."""
+        return {"ties", "num_attr_proportion_equal", "num_attr_proportion_different"}
+
+    def size(self, n_rows: int, settings: "Settings") -> int:
+        """The places in a list, ties aside."""
+        return max(1, n_rows - 1)
+
+    def depth(self, longest: int) -> int:
+        """How many lengths of list are scored. A feature gets its best."""
+        return 1
+
+    def metric(
+        self, table: ReliefTable, classes: NDArray[np.int32], settings: "Settings"
+    ) -> Metric:
+        return Metric.of(table, classes, settings)
+
+    @abstractmethod
+    def finder(
+        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
+    ) -> Finder:
+        """For permutations of one labeling. `sizes` are its classes', before rows were sampled."""
+
+    def add(self, differences: Tiles, found: Found, shared: bool, sums: Reals) -> None:
+        """Add each list's mean difference, times its factor, to labelings × depth × features."""
+        from polars_tsp._kernels.relief.sums import add_lone_means, add_means
+
+        alone = len(sums) == 1 and not len(differences[-1].cells)
+        add = add_lone_means if alone else add_means
+        add(*differences, found.targets, found.lists, found.factors, found.floor, sums)
+
+
+class HitAndMiss(Neighbourhood):
+    """The nearest row of the target's class, and the nearest of any other."""
+
+    def size(self, n_rows: int, settings: "Settings") -> int:
+        return 1
+
+    def finder(
+        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
+    ) -> Finder:
+        factors = hit_and_miss_factors(sizes, settings)
+
+        def find(targets: Indices) -> Found:
+            distances = metric.distances(targets)
+            lists = hit_and_miss(distances, targets, labelings, settings.ties == "shared")
+            return Found(targets, distances, lists, factors.take(labelings.T[targets], axis=0))
+
+        return find
+
+
+@dataclass(frozen=True)
+class KNearest(Neighbourhood):
+    """The k nearest rows of each class, or of all for a numeric target."""
+
+    weights: Literal["equal", "rank", "distance"] = "equal"
+    power: int = 0
+    """Of the distance by which a weight is divided."""
+
+    def options(self) -> set[str]:
+        own = {"k_nearest_equal" if self.weights == "equal" else "k_nearest_exp_rank"}
+        falling = {"quotient_exp_rank_distance"} if self.weights == "rank" else set()
+        return super().options() | own | falling
+
+    def size(self, n_rows: int, settings: "Settings") -> int:
+        k = settings.k_nearest_equal if self.weights == "equal" else settings.k_nearest_exp_rank
+        return min(k or n_rows, super().size(n_rows, settings))
+
+    def by_rank(self, n_rows: int, settings: "Settings") -> Reals:
+        """The weight of each of the k places."""
+        k = self.size(n_rows, settings)
+        if self.weights != "rank":
+            return np.ones(k)
+        with np.errstate(over="ignore"):
+            return np.exp(-np.square(np.arange(k) / settings.quotient_exp_rank_distance))
+
+    def finder(
+        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
+    ) -> Finder:
+        places = Places(
+            self.by_rank(labelings.shape[1], settings),
+            self.power,
+            settings.ties == "shared",
+            self._by_heap(metric.table, len(sizes)),
+        )
+
+        def among_all(targets: Indices) -> Found:
+            lists = nearest_rows(distances := metric.distances(targets), targets, places)
+            return Found(targets, distances, lists, np.ones_like(lists.totals))
+
+        if not len(sizes):
+            return among_all
+        sizes, k = np.bincount(labelings[0], minlength=len(sizes)), len(places.weights)
+        factors = class_factors(sizes, settings)
+        grid = grid_of(metric, labelings[0], len(sizes), k) if len(labelings) == 1 else None
+
+        def by_class(targets: Indices) -> Found:
+            near = grid and nearby_distances(metric, grid, targets, k)
+            distances, orders = near or (metric.distances(targets), None)
+            lists = nearest_by_class(distances, targets, labelings, sizes, places, orders)
+            by_list = factors.take(labelings.T[targets], axis=0)
+            return Found(targets, distances, lists, by_list, EPSILON)
+
+        return by_class
+
+    def _by_heap(self, table: ReliefTable, n_classes: int) -> bool:
+        """Missing values leave one labeling, for which the heap is quicker than a sort."""
+        return n_classes <= _FEW_CLASSES and not table.complete
+
+
+@dataclass(frozen=True)
+class EveryK(KNearest):
+    """The k nearest rows, for each k in turn."""
+
+    passes = 5
+
+    def options(self) -> set[str]:
+        return Neighbourhood.options(self)
+
+    def size(self, n_rows: int, settings: "Settings") -> int:
+        return Neighbourhood.size(self, n_rows, settings)
+
+    def depth(self, longest: int) -> int:
+        return max(1, longest)
+
+    def add(self, differences: Tiles, found: Found, shared: bool, sums: Reals) -> None:
+        from polars_tsp._kernels.relief.sums import add_running_means
+
+        tied = np.zeros(found.lists.rows.shape, np.bool_)
+        if shared:
+            near = at_neighbours(found.distances, found.lists)
+            tied[..., 1:] = near[..., 1:] == near[..., :-1]
+        add_running_means(*differences, found.targets, found.lists, found.factors, tied, sums)
+
+    def _by_heap(self, table: ReliefTable, n_classes: int) -> bool:
+        """Every place is some list's last."""
+        return True
