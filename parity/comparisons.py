@@ -15,10 +15,11 @@ from typing import Any
 import polars as pl
 
 from parity import corelearn_cases, live, r
-from polars_tsp import TspWarning
-from polars_tsp.information import Method, scores, select
-from polars_tsp.information.binning import MOST_BINS
-from polars_tsp.pairs import transform
+from polars_tsp import TspWarning, information
+from polars_tsp._kernels.information import MOST_BINS
+from polars_tsp.information import MatrixName, Method, ScoreName, matrix, scores, select
+from polars_tsp.information.measures import MATRICES, SCORES, Measure
+from polars_tsp.pairs import kendall, kendall_inverse, transform
 from polars_tsp.screening import rank, screen
 from polars_tsp.study.target import Task
 
@@ -56,6 +57,61 @@ def mi_scores(table: pl.DataFrame) -> list[float]:
     with _no_warnings():
         ours = scores(table, TARGET, x.columns, task=_task(table))
     return live.differences(dict(ours.rows()), r.named(theirs))
+
+
+def other_scores(table: pl.DataFrame, measure: ScoreName, given: list[str]) -> list[float]:
+    x, in_r = _for_praznik(table), _variables(table, SCORES[measure], given)
+    theirs = r.run(f"function(...) as.vector(t(praznik::{measure}Scores(...)))", x, **in_r)
+    with _no_warnings():
+        ours = scores(table, TARGET, x.columns, measure=measure, **_ours(table, in_r, given))
+    return _in_order(ours.drop("feature"), theirs)
+
+
+def score_matrix(
+    table: pl.DataFrame, measure: MatrixName, given: list[str], zero_diagonal: bool
+) -> list[float]:
+    x, in_r = _for_praznik(table), _variables(table, MATRICES[measure], given)
+    in_r |= {} if measure == "icmi" else {"zeroDiag": zero_diagonal}
+    theirs = r.run(f"function(...) as.vector(praznik::{measure}Matrix(...))", x, **in_r)
+    options = _ours(table, in_r, given) | {"measure": measure, "zero_diagonal": zero_diagonal}
+    with _no_warnings():
+        ours = matrix(table, TARGET, x.columns, **options)
+    return _in_order(ours.drop("feature"), theirs)
+
+
+def triples(table: pl.DataFrame) -> list[float]:
+    """`triScores` is what giving the third feature takes from the matrix."""
+    x = table.drop(TARGET)
+    found = r.run("function(x) lapply(praznik::triScores(x), as.numeric)", _for_praznik(table))
+    names = r.run(
+        "function(x) lapply(praznik::triScores(x)[1:3], as.character)", _for_praznik(table)
+    )
+    plain = matrix(x, features=x.columns)
+    given = {name: matrix(x, features=x.columns, given=name) for name in x.columns}
+    return [
+        abs(plain[b][x.columns.index(a)] - given[c][b][x.columns.index(a)] - value)
+        for a, b, c, value in zip(*names, found.rx2("MI"), strict=True)
+    ]
+
+
+def binning(table: pl.DataFrame) -> list[float]:
+    """`joinf` of one column shows its categories, under numbers of its own."""
+    x = _for_praznik(table)
+    theirs = (list(r.run("praznik::joinf", column)) for column in x)
+    return [
+        0.0 if len({*zip(a, b, strict=True)}) == len({*a}) == len({*b}) else math.inf
+        for a, b in zip(information.bin(table)[x.columns], theirs, strict=True)
+    ]
+
+
+def kendall_transform(features: pl.DataFrame) -> list[float]:
+    cells = "function(x) as.numeric(unlist(lapply(praznik::kTransform(x), as.integer))) - 1"
+    return _in_order(kendall(features).select(pl.all().to_physical()), r.run(cells, features))
+
+
+def kendall_ranks(relations: pl.DataFrame) -> list[float]:
+    theirs = r.run("function(x) unlist(lapply(x, praznik::kInverse))", relations)
+    return _in_order(kendall_inverse(relations), theirs)
 
 
 def selection(table: pl.DataFrame, method: Method, k: int, **options: bool) -> list[float]:
@@ -137,6 +193,22 @@ def _best_pairs(ours: dict[str, float], pairs: Any, y: pl.Series, k: int) -> lis
         *map(live.difference, ours.values(), best),
         *(live.difference(score, every[pair]) for pair, score in ours.items()),
     ]
+
+
+def _variables(table: pl.DataFrame, measure: Measure, given: list[str]) -> dict[str, Any]:
+    """Y and Z, where praznik's function takes them."""
+    variables = {"Y": table[TARGET], "Z": r.run("praznik::joinf", _for_praznik(table)[given])}
+    return {name: value for name, value in variables.items() if measure.uses(name)}
+
+
+def _ours(table: pl.DataFrame, in_r: dict[str, Any], given: list[str]) -> dict[str, Any]:
+    return {"given": given if "Z" in in_r else None, "task": _task(table)}
+
+
+def _in_order(ours: pl.DataFrame, theirs: Any) -> list[float]:
+    """Against R's numbers, column after column."""
+    cells = [cell for column in ours for cell in column]
+    return list(map(live.difference, cells, theirs)) if len(cells) == len(theirs) else [math.inf]
 
 
 def _for_praznik(table: pl.DataFrame) -> pl.DataFrame:

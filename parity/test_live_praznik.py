@@ -11,7 +11,8 @@ from parity.comparisons import TARGET
 from parity.live import check
 from parity.praznik_tables import EVERY_KIND, NUMBERS, seeds, tables
 from polars_tsp._rng import RStream
-from polars_tsp.information import Method
+from polars_tsp.information import MatrixName, Method, ScoreName
+from polars_tsp.pairs import kendall
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +82,56 @@ def test_selector(method, table, data):
     k = data.draw(st.integers(1, table.width - 1) | st.just(table.width - 1))
     options = {"positive": True} if method == "MRMR" and data.draw(st.booleans()) else {}
     check(method, "praznik", comparisons.selection(table, method, k, **options))
+
+
+def some_features(table):
+    return st.lists(st.sampled_from(table.columns[:-1]), min_size=1, max_size=2, unique=True)
+
+
+@pytest.mark.usefixtures("praznik")
+@pytest.mark.parametrize("measure", [name for name in get_args(ScoreName) if name != "mi"])
+@given(tables(EVERY_KIND), st.data())
+def test_other_scores(measure, table, data):
+    gaps = comparisons.other_scores(table, measure, data.draw(some_features(table)))
+    check(f"{measure}Scores", "praznik", gaps)
+
+
+@pytest.mark.usefixtures("praznik")
+@pytest.mark.parametrize("measure", get_args(MatrixName))
+@given(tables(EVERY_KIND), st.booleans(), st.data())
+def test_matrix(measure, table, zero_diagonal, data):
+    gaps = comparisons.score_matrix(table, measure, data.draw(some_features(table)), zero_diagonal)
+    check(f"{measure}Matrix", "praznik", gaps)
+
+
+@pytest.mark.usefixtures("praznik")
+@given(tables(EVERY_KIND).filter(lambda table: table.width > 3))
+def test_triples(table):
+    check("triScores", "praznik", comparisons.triples(table))
+
+
+@pytest.mark.usefixtures("praznik")
+@given(tables(EVERY_KIND))
+def test_binning(table):
+    check("joinf", "praznik", comparisons.binning(table))
+
+
+@pytest.mark.usefixtures("praznik")
+@given(tables((*NUMBERS, "constant", "logical"), gaps=True))
+def test_kendall(table):
+    features = table.head(20).with_columns(pl.col(TARGET).rank("dense") > 1)
+    features = features.with_columns(words=pl.col(TARGET).cast(pl.String))
+    check("kTransform", "praznik", comparisons.kendall_transform(features))
+
+
+@pytest.mark.usefixtures("praznik")
+@given(tables(NUMBERS), seeds)
+def test_kendall_inverse(table, seed):
+    relations = kendall(table.drop(TARGET).head(20))
+    mixed = relations.sample(fraction=1, shuffle=True, seed=abs(seed))
+    guesses = mixed.select(pl.all().to_physical() / 4)
+    for each in (relations, mixed, guesses):
+        check("kInverse", "praznik", comparisons.kendall_ranks(each))
 
 
 @pytest.mark.usefixtures("tsp_transform")

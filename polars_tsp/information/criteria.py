@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from polars_tsp.information.blocks import Codes, joint_codes
-from polars_tsp.information.measures import Measure
+from polars_tsp.information.terms import Term
 
 Method: TypeAlias = Literal[
     "MIM", "CMIM", "MRMR", "JMI", "DISR", "JMIM", "NJMIM", "JIM", "CMI", "JMI3"
@@ -35,7 +35,7 @@ def _newest_with_each_other(selected: list[Codes]) -> Iterable[Codes]:
 class Criterion:
     """A candidate's value starts as its own relevance, and takes in new terms after each pick."""
 
-    term: Measure
+    term: Term
     combine: np.ufunc
     contexts: Callable[[list[Codes]], Iterable[Codes]] = _newest
     """The context of each new term, from the selected features."""
@@ -43,7 +43,7 @@ class Criterion:
     """After each of this many first picks, the new term replaces the value instead."""
     stops: bool = False
     """Whether a best value of 0 ends the selection."""
-    relevance: Measure = Measure.JOINT
+    relevance: Term = Term.JOINT
     redundancy: bool = False
     """Whether the terms are I(X;W) instead, and the value is the relevance less their mean."""
 
@@ -55,23 +55,23 @@ class Criterion:
 
 CRITERIA: dict[Method, Criterion] = {
     # I(X;Y)
-    "MIM": Criterion(Measure.JOINT, np.minimum, no_contexts, restarts=0, stops=True),
+    "MIM": Criterion(Term.JOINT, np.minimum, no_contexts, restarts=0, stops=True),
     # min(I(X;Y), min I(X;Y|W))
-    "CMIM": Criterion(Measure.CONDITIONAL, np.minimum, restarts=0, stops=True),
+    "CMIM": Criterion(Term.CONDITIONAL, np.minimum, restarts=0, stops=True),
     # I(X;Y) − mean I(X;W)
-    "MRMR": Criterion(Measure.JOINT, np.add, redundancy=True),
+    "MRMR": Criterion(Term.JOINT, np.add, redundancy=True),
     # Σ I(X,W;Y)
-    "JMI": Criterion(Measure.JOINT, np.add),
+    "JMI": Criterion(Term.JOINT, np.add),
     # Σ I(X,W;Y) / H(X,W,Y)
-    "DISR": Criterion(Measure.NORMALISED, np.add),
+    "DISR": Criterion(Term.NORMALISED, np.add),
     # min I(X,W;Y)
-    "JMIM": Criterion(Measure.JOINT, np.minimum, stops=True),
+    "JMIM": Criterion(Term.JOINT, np.minimum, stops=True),
     # min I(X,W;Y) / H(X,W,Y)
-    "NJMIM": Criterion(Measure.NORMALISED, np.minimum, stops=True),
+    "NJMIM": Criterion(Term.NORMALISED, np.minimum, stops=True),
     # Σ G(X,W;Y), with G the Gini gain
-    "JIM": Criterion(Measure.GINI, np.add, relevance=Measure.GINI),
+    "JIM": Criterion(Term.GINI, np.add, relevance=Term.GINI),
     # I(X;Y | all selected)
-    "CMI": Criterion(Measure.CONDITIONAL, np.add, _all_jointly, restarts=np.inf, stops=True),
+    "CMI": Criterion(Term.CONDITIONAL, np.add, _all_jointly, restarts=np.inf, stops=True),
     # I(X,W;Y) for the second pick, then Σ I(X,W,V;Y)
-    "JMI3": Criterion(Measure.JOINT, np.add, _newest_with_each_other, restarts=2),
+    "JMI3": Criterion(Term.JOINT, np.add, _newest_with_each_other, restarts=2),
 }

@@ -1,16 +1,18 @@
 """Mutual information as an expression."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from polars_tsp._checks import one_of
 from polars_tsp._parallel import Runner
-from polars_tsp.information.blocks import Codes
-from polars_tsp.information.measures import Measure, measure
-from polars_tsp.information.reading import read_categories, target_codes
+from polars_tsp.information.blocks import Categories, Codes
+from polars_tsp.information.reading import kinds_of, read_block, target_codes
+from polars_tsp.information.terms import Term, evaluate
 from polars_tsp.pairs.expressions import as_expression
 from polars_tsp.study.columns import choose_features
 from polars_tsp.study.target import Task, infer_task, refuse_lookalike_labels, target_of, with_nulls
@@ -27,14 +29,10 @@ def score_expr(x: pl.Expr, y: str | pl.Expr, *, task: Task | None = None) -> pl.
     """
     if task is not None:
         one_of("task", task, get_args(Task))
-
-    inputs = [x, as_expression(y, "The target")]
-    x_name, y_name = _name_for_errors(inputs[0], "feature"), _name_for_errors(inputs[1], "target")
-
-    def score(columns: Sequence[pl.Series]) -> float:
-        return _score(columns[0].alias(x_name), columns[1].alias(y_name), task)
-
-    return pl.map_batches(inputs, score, return_dtype=pl.Float64, returns_scalar=True)
+    y = as_expression(y, "The target")
+    scorer = _Scorer(_name_for_errors(x, "feature"), _name_for_errors(y, "target"), task)
+    # As lists, all groups of a column arrive in one call.
+    return pl.map_batches([x.implode(), y.implode()], scorer, pl.Float64, is_elementwise=True)
 
 
 def _name_for_errors(column: pl.Expr, otherwise: str) -> str:
@@ -43,16 +41,53 @@ def _name_for_errors(column: pl.Expr, otherwise: str) -> str:
     return name if name and not name.startswith("^") else otherwise
 
 
-def _score(feature: pl.Series, target: pl.Series, task: Task | None) -> float:
-    table = feature.to_frame()
-    choose_features(table, table.columns, categories=True)  # It refuses what can be no feature.
-    target = with_nulls(target, target.name)
-    known = target.drop_nulls()
-    if known.n_unique() < 2:
-        return 0.0
-    rows = target.is_not_null().to_numpy()
-    categories = read_categories(table, rows, Runner())
-    return float(measure(Measure.JOINT, categories, _labels(known, task), None, Runner())[0])
+@dataclass(eq=False)
+class _Scorer:
+    x_name: str
+    y_name: str
+    task: Task | None
+    last: tuple[pl.Series, NDArray[np.intp], Codes] | None = None
+    """A target with its rows and labels. The next column is likely to have the same."""
+
+    def __call__(self, lists: Sequence[pl.Series]) -> pl.Series:
+        scores = np.zeros(len(lists[0]))
+        for groups, cells, target in _by_target(*lists):
+            table = cells.to_frame(self.x_name)
+            if not cells.dtype.is_numeric():
+                choose_features(table, table.columns, categories=True)  # It refuses the unusable.
+            rows, labels = self._read(target)
+            if len(rows):
+                if len(scores) > 1:
+                    rows = rows + len(target) * np.arange(len(groups))[:, None]
+                block = read_block(table, [self.x_name], kinds_of(table, [self.x_name]), rows)
+                features = Categories([block], [np.arange(len(groups))])
+                scores[groups] = evaluate(Term.JOINT, features, labels, None, Runner())
+        return pl.Series(scores)
+
+    def _read(self, target: pl.Series) -> tuple[NDArray[np.intp], Codes]:
+        """The rows that have a target, and their labels. None do if it has only one value."""
+        if not (last := self.last) or not last[0].equals(target, check_dtypes=True):
+            column = with_nulls(target.alias(self.y_name), self.y_name)
+            rows, labels = np.empty(0, np.intp), np.empty(0, np.int32)
+            if (known := column.drop_nulls()).n_unique() > 1:
+                rows, labels = np.flatnonzero(column.is_not_null()), _labels(known, self.task)
+            last = self.last = target, rows, labels
+        return last[1:]
+
+
+def _by_target(
+    x: pl.Series, y: pl.Series
+) -> Iterator[tuple[NDArray[np.integer], pl.Series, pl.Series]]:
+    """The groups whose targets are the same but for their order, their cells, and that target."""
+    if len(x) == 1:
+        yield np.zeros(1, np.intp), x[0], y[0]
+        return
+    groups = (
+        pl.DataFrame({"x": x, "y": y}).with_row_index("group").filter(pl.col("y").list.len() > 0)
+    )
+    cells = groups.explode("x", "y").group_by("group").agg(pl.col("x", "y").sort_by("y"))
+    for (_,), alike in cells.group_by("y"):
+        yield alike["group"].to_numpy(), alike["x"].explode(), alike["y"][0]
 
 
 def _labels(target: pl.Series, task: Task | None) -> Codes:

@@ -1,52 +1,84 @@
 """Information scores and feature selection on a frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import compress
 
+import numpy as np
 import polars as pl
 
-from polars_tsp._limits import MAX_K
-from polars_tsp._options import option, takes
-from polars_tsp._parallel import Running
-from polars_tsp.errors import OptionError, ref
-from polars_tsp.information.blocks import Categories, Codes
-from polars_tsp.information.criteria import CRITERIA, Method
+from polars_tsp._limits import require_memory
+from polars_tsp._options import takes
+from polars_tsp._parallel import spans
+from polars_tsp.errors import ref
+from polars_tsp.information.criteria import CRITERIA
 from polars_tsp.information.greedy import choose
-from polars_tsp.information.measures import Measure, measure
-from polars_tsp.information.reading import read_categories, target_codes
-from polars_tsp.study.cast import Cast
-from polars_tsp.study.columns import require_features
-from polars_tsp.study.frames import Frame
-from polars_tsp.study.options import Roles
+from polars_tsp.information.measures import MATRICES, SCORES, each_against_each, extremes
+from polars_tsp.information.options import (
+    MatrixOptions,
+    ScoresOptions,
+    SelectOptions,
+    Variables,
+)
+from polars_tsp.information.reading import Kind, code_numbers, kinds_of
+from polars_tsp.information.variables import Coded, require_variables
+from polars_tsp.pairs.columns import as_columns, as_table
+from polars_tsp.pairs.options import FeatureOptions
+from polars_tsp.study.columns import choose_features
+from polars_tsp.study.frames import Frame, collect
 
 _RESULT = pl.Schema({"feature": pl.String(), "score": pl.Float64()})
+_VALUES_AT_ONCE = 2**20
 
 
-@dataclass(frozen=True, kw_only=True)
-class InformationOptions(Running, Roles):
-    pass
+@takes(ScoresOptions)
+def scores(frame: Frame, options: ScoresOptions) -> pl.DataFrame:
+    """Each feature's mutual information with the target, in nats, or another of praznik's scores.
 
-
-@dataclass(frozen=True, kw_only=True)
-class SelectOptions(InformationOptions):
-    k: int = option(3, "The most features to pick.", least=1, limit=MAX_K)
-    method: Method = option("MIM", "The selector, under praznik's name.")
-    positive: bool = option(False, "MRMR stops when no candidate scores above 0.")
-
-
-@takes(InformationOptions)
-def scores(frame: Frame, options: InformationOptions) -> pl.DataFrame:
-    """Each feature's mutual information with the target, in nats, as praznik's `miScores`.
-
-    Reals are cut into praznik's equal-width bins. A feature with missing values gets the
-    information in its complete rows, times their share of all rows.
+    Returns `feature, score`, or for minMaxCmi `feature, min, max`. Reals are cut into praznik's
+    equal-width bins. A feature with missing values gets the score of its complete rows, times their
+    share of all rows.
 
     >>> table = pl.DataFrame({"p": [1, 1, 1, 0, 0, 0], "q": [1, 2, 3] * 2, "y": list("aaabbb")})
-    >>> scores(table, "y").rows()
-    [('p', 0.6931471805599453), ('q', 0.0)]
+    >>> scores(table, "y").rows(), scores(table, "y", given="p").rows()
+    ([('p', 0.6931471805599453), ('q', 0.0)], [('q', 0.0)])
     """
-    names, categories, labels = _read(frame, options)
-    values = measure(Measure.JOINT, categories, labels, None, options.runner)
-    return pl.DataFrame({"feature": names, "score": values}, _RESULT)
+    measure = SCORES[name := options.measure or ("mi" if options.given is None else "cmi")]
+    require_variables(name, measure, options)
+    coded = Coded.of(frame, options, least=1 + measure.uses("W"))
+    if measure.extremes:
+        found = extremes(measure, coded.features, coded.known, options.runner)
+        columns = found if len(found) > 1 else {"score": found[measure.extremes[0]]}
+    else:
+        columns = {"score": measure.on(coded.features, coded.known, options.runner)}
+    return pl.DataFrame(
+        {"feature": pl.Series(coded.names, dtype=pl.String), **columns}, nan_to_null=True
+    )
+
+
+@takes(MatrixOptions)
+def matrix(frame: Frame, options: MatrixOptions) -> pl.DataFrame:
+    """The mutual information of each two features, or another of praznik's matrices.
+
+    Returns the column `feature`, which names the rows, and then a column for each feature.
+
+    >>> matrix(pl.DataFrame({"p": [1, 1, 0, 0], "q": [5, 5, 7, 7]}), measure="nmi").rows()
+    [('p', 0.0, 1.0), ('q', 1.0, 0.0)]
+    """
+    measure = MATRICES[name := options.measure or ("mi" if options.given is None else "cmi")]
+    require_variables(name, measure, options)
+    coded = Coded.of(frame, options)
+    size = len(coded.names)
+    require_memory(
+        10 * size**2, f"A matrix of {size:,} features", f"Choose fewer with {ref('features')}."
+    )
+    values = each_against_each(measure, coded.features, coded.known, options.runner)
+    if options.zero_diagonal:
+        np.fill_diagonal(values, 0)
+    title = "feature"
+    while title in coded.names:
+        title += "_"
+    columns = pl.DataFrame(as_columns(pl.Series(values.ravel(), nan_to_null=True), coded.names))
+    return columns.insert_column(0, pl.Series(title, coded.names))
 
 
 @takes(SelectOptions)
@@ -60,22 +92,35 @@ def select(frame: Frame, options: SelectOptions) -> pl.DataFrame:
     >>> select(table, "y", k=2, method="CMIM").rows()
     [('p', 0.6931471805599453)]
     """
-    criterion = CRITERIA[method := options.method]
-    if options.positive:
-        if method != "MRMR":
-            name = ref("positive", bare=True)
-            raise OptionError(f"{name} is an option of MRMR, not of {method}. Leave it out.")
-        criterion = replace(criterion, stops=True)
-    names, categories, labels = _read(frame, options)
-    picks = choose(criterion, categories, labels, min(options.k, len(names)), options.runner)
+    coded = Coded.of(frame, options.part(Variables))
+    picks = pick(coded, options)
     return pl.DataFrame(
-        {"feature": [names[pick] for pick in picks], "score": list(picks.values())}, _RESULT
+        {"feature": [coded.names[at] for at in picks], "score": list(picks.values())}, _RESULT
     )
 
 
-def _read(frame: Frame, options: InformationOptions) -> tuple[list[str], Categories, Codes]:
-    cast = Cast.of(frame, options, categories=True)
-    require_features(cast.features, 1, cast.table.height)
-    names, target = cast.features.names, cast.target
-    categories = read_categories(cast.table[names], target.present, options.runner)
-    return names, categories, target_codes(target)
+def pick(coded: Coded, options: SelectOptions) -> dict[int, float]:
+    criterion, k = CRITERIA[options.method], min(options.k, len(coded.names))
+    criterion = replace(criterion, stops=criterion.stops or options.positive)
+    return choose(criterion, coded.features, coded.known["Y"], k, options.runner)
+
+
+@takes(FeatureOptions)
+def bin(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
+    """The table as the scores see it: each column that they bin holds its bins, from 1.
+
+    Excluded columns stay as they are.
+
+    >>> bin(pl.DataFrame({"p": [0.1, 0.2, None, 0.9], "q": [5, 5, 7, 9]})).rows()
+    [(1, 5), (1, 5), (None, 7), (2, 9)]
+    """
+    table = collect(as_table(frame, options.layer, options.exclude))
+    names = choose_features(table, options.features, exclude=options.exclude).names
+    kinds, rows, binned = kinds_of(table, names), np.arange(table.height), []
+    for start, stop in spans(len(names), _VALUES_AT_ONCE // table.height):
+        whole = kinds[start:stop] == Kind.WHOLE
+        codes = code_numbers(table, names[start:stop], whole, rows)
+        bins = pl.Series(codes[~whole].ravel() + 1)
+        bins = bins.replace(0, None) if codes.min() < 0 else bins
+        binned += as_columns(bins, list(compress(names[start:stop], ~whole)))
+    return pl.DataFrame(table.to_dict() | {column.name: column for column in binned})

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from polars_tsp._parallel import Runner
 from polars_tsp.information.blocks import Categories, Codes
 from polars_tsp.information.criteria import Criterion, no_contexts
-from polars_tsp.information.measures import measure
+from polars_tsp.information.terms import evaluate
 
 TIE = 1e-12
 """Values this close are equal, and a value this small is 0."""
@@ -23,9 +23,10 @@ def choose(
     criterion: Criterion, features: Categories, target: Codes, k: int, runner: Runner
 ) -> dict[int, float]:
     """Up to `k` features, in order of selection, with the value at which each was picked."""
-    relevance = measure(criterion.relevance, features, target, None, runner)
+    relevance = evaluate(criterion.relevance, features, target, None, runner)
     if criterion.contexts is no_contexts:
-        return _best_first(relevance, k)
+        best = best_first(np.where(relevance > TIE, relevance, np.nan))[:k]
+        return dict(zip(best.tolist(), relevance[best].tolist(), strict=True))
     search = _Search(criterion, features, target, relevance, runner)
     size = max(_SHORTLIST, 2 * k)
     while criterion.only_falls and 2 * size < len(features):
@@ -63,7 +64,7 @@ class _Search:
             pick = int(np.argmax(candidates >= best - TIE))
             yield pick, float(values[pick]) if abs(values[pick]) > TIE else 0.0
             free[pick] = False
-            selected.append(self.features.codes(pick))
+            selected.append(self.features.codes(np.array([pick]))[0])
             restart = len(selected) <= criterion.restarts
             for term in map(self._term, criterion.contexts(selected)):
                 combined = term if restart else criterion.combine(combined, term)
@@ -72,16 +73,15 @@ class _Search:
     def _term(self, context: Codes) -> NDArray[np.float64]:
         kind, runner = self.criterion.term, self.runner.quiet()
         if self.criterion.redundancy:
-            return measure(kind, self.features, context, None, runner)
-        return measure(kind, self.features, self.target, context, runner)
+            return evaluate(kind, self.features, context, None, runner)
+        return np.fmax(evaluate(kind, self.features, self.target, context, runner), 0)  # Not NaN.
 
 
-def _best_first(values: NDArray[np.float64], k: int) -> dict[int, float]:
-    """Values that never change need one sort, rather than a pass over them for each pick."""
-    order = np.argsort(-values)[: np.count_nonzero(values > TIE)]
+def best_first(values: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The positions of those that are not NaN. Of equal ones, the earlier comes first."""
+    order = np.argsort(-values)[: np.count_nonzero(~np.isnan(values))]
     tier = np.cumsum(np.diff(values[order], prepend=np.inf) < -TIE)
-    picks = order[np.lexsort((order, tier))][:k]
-    return dict(zip(picks.tolist(), values[picks].tolist(), strict=True))
+    return order[np.lexsort((order, tier))]
 
 
 def _from_shortlist(search: _Search, size: int, k: int) -> dict[int, float] | None:

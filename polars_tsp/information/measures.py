@@ -1,54 +1,113 @@
-"""What each feature X tells about a target Y, beside or given a context Z.
+"""praznik's scores and matrices as tables, under its names.
 
-Each measure is taken over the rows in which X, Y and Z all have a value, and is then multiplied
-by those rows' share of all rows.
+X is the feature that is scored, Y the target, Z what is given, and W another feature.
 """
 
-from enum import Enum, auto
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._fixed_point import entropy_weights, unit_for
-from polars_tsp._parallel import Runner
-from polars_tsp.information.blocks import Categories, CategoryBlock, Cells, Codes
+from polars_tsp._parallel import Runner, spans
+from polars_tsp.information.blocks import Categories, Codes
+from polars_tsp.information.terms import Term, evaluate
+
+ScoreName: TypeAlias = Literal[
+    "mi", "cmi", "jmi", "njmi", "imp", "h", "jh", "minCmi", "maxCmi", "minMaxCmi", "maxJmi"
+]
+MatrixName: TypeAlias = Literal["mi", "nmi", "dnmi", "cmi", "jmi", "njmi", "icmi"]
+
+_CELLS_AT_ONCE = 2**18
+_TALLIES_AT_ONCE = 2**29
+_MOST_OTHERS = 32
 
 
-class Measure(Enum):
-    JOINT = auto()
-    """I(X,Z;Y)"""
-    CONDITIONAL = auto()
-    """I(X;Y|Z)"""
-    NORMALISED = auto()
-    """I(X,Z;Y) / H(X,Z,Y)"""
-    GINI = auto()
-    """The Gini gain of Y from X and Z."""
+@dataclass(frozen=True)
+class Measure:
+    """A term, and the variables that stand as its target and its context."""
+
+    term: Term
+    target: str
+    context: str = ""
+    symmetric: bool = False
+    """Whether X and W can change places."""
+    extremes: tuple[Literal["min", "max"], ...] = ()
+    """For a score, what it takes over all W."""
+
+    def uses(self, variable: str) -> bool:
+        return variable in (self.target, self.context)
+
+    def on(
+        self, features: Categories, known: dict[str, Codes], runner: Runner
+    ) -> NDArray[np.float64]:
+        """`known` has the codes of its variables."""
+        target = known[self.target] if self.target else np.zeros(features.n_rows, np.int32)
+        return evaluate(self.term, features, target, known.get(self.context), runner)
 
 
-def measure(
-    kind: Measure, features: Categories, target: Codes, context: Codes | None, runner: Runner
+SCORES: dict[ScoreName, Measure] = {
+    "mi": Measure(Term.JOINT, "Y"),
+    "cmi": Measure(Term.CONDITIONAL, "Y", "Z"),
+    "jmi": Measure(Term.JOINT, "Y", "Z"),
+    "njmi": Measure(Term.NORMALISED, "Y", "Z"),
+    "imp": Measure(Term.GINI, "Y"),
+    "h": Measure(Term.ENTROPY, ""),
+    "jh": Measure(Term.ENTROPY, "Y"),
+    "minCmi": Measure(Term.CONDITIONAL, "Y", "W", extremes=("min",)),
+    "maxCmi": Measure(Term.CONDITIONAL, "Y", "W", extremes=("max",)),
+    "minMaxCmi": Measure(Term.CONDITIONAL, "Y", "W", extremes=("min", "max")),
+    "maxJmi": Measure(Term.JOINT, "Y", "W", symmetric=True, extremes=("max",)),
+}
+MATRICES: dict[MatrixName, Measure] = {
+    "mi": Measure(Term.JOINT, "W", symmetric=True),
+    "nmi": Measure(Term.NORMALISED, "W", symmetric=True),
+    "dnmi": Measure(Term.EXPLAINED, "W"),
+    "cmi": Measure(Term.CONDITIONAL, "W", "Z", symmetric=True),
+    "jmi": Measure(Term.JOINT, "W", "Z"),
+    "njmi": Measure(Term.NORMALISED, "W", "Z"),
+    "icmi": Measure(Term.CONDITIONAL, "Y", "W"),
+}
+
+
+def each_against_each(
+    measure: Measure, features: Categories, known: dict[str, Codes], runner: Runner
 ) -> NDArray[np.float64]:
-    """The measure for each feature. Without a context, JOINT and CONDITIONAL are both I(X;Y)."""
-    n_rows = len(target)
-    if kind is Measure.GINI:
-        weights, unit = np.arange(n_rows + 1) ** 2, unit_for(n_rows)
-    else:
-        weights, unit = entropy_weights(n_rows)
-    gini_unit = unit if kind is Measure.GINI else 0
-    context = np.zeros_like(target) if context is None else context
-    cells = Cells(context, target)
-    before = cells if kind is Measure.CONDITIONAL else Cells(np.minimum(context, 0), target)
-
-    def measure_block(block: CategoryBlock) -> NDArray[np.float64]:
-        used, fine, left = block.tally(cells, weights, gini_unit)
-        _, _, left_before = block.blank.tally(before, weights, gini_unit)
-        gain = np.maximum(left_before - left, 0) / n_rows
-        if kind is Measure.NORMALISED:
-            return np.asarray(gain * used / np.maximum(weights[used] - fine, 1))
-        return np.asarray(gain / unit)
-
-    values = np.empty(len(features))
-    results = runner.stream(measure_block, features.blocks, "Scoring features")
-    for result, positions in zip(results, features.positions, strict=True):
-        values[positions] = result
+    """W × X."""
+    values = np.empty((len(features), len(features)))
+    for others, part in _strips(measure, features, known, runner):
+        values[others, : part.shape[1]] = part
+        if measure.symmetric:
+            values[: part.shape[1], others] = part.T
     return values
+
+
+def extremes(
+    measure: Measure, features: Categories, known: dict[str, Codes], runner: Runner
+) -> dict[str, NDArray[np.float64]]:
+    """Each X's least or greatest value over the other features, without holding them all."""
+    found = {name: np.full(len(features), np.nan) for name in map(str, measure.extremes)}
+    for others, part in _strips(measure, features, known, runner):
+        np.fill_diagonal(part[:, others], np.nan)
+        for name, best in found.items():
+            better, reached = np.fmin if name == "min" else np.fmax, best[: part.shape[1]]
+            better(reached, better.reduce(part), out=reached)
+            if measure.symmetric:
+                better(best[others], better.reduce(part, axis=1), out=best[others])
+    return found
+
+
+def _strips(
+    measure: Measure, features: Categories, known: dict[str, Codes], runner: Runner
+) -> Iterator[tuple[slice, NDArray[np.float64]]]:
+    """A few W at a time against every X or, if that says it all, against the X up to them."""
+
+    def strip(others: slice) -> NDArray[np.float64]:
+        codes = features.codes(np.arange(others.start, others.stop))
+        scored = features.take(np.arange(others.stop)) if measure.symmetric else features
+        return measure.on(scored, known | {"W": codes}, Runner())
+
+    room = min(_CELLS_AT_ONCE, _TALLIES_AT_ONCE // len(features)) // features.n_rows
+    blocks = [slice(*span) for span in spans(len(features), min(_MOST_OTHERS, room))]
+    return zip(blocks, runner.stream(strip, blocks, "Comparing features"), strict=True)

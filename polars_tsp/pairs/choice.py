@@ -1,7 +1,7 @@
 """Which pairs a transform builds, and which columns it passes through."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from math import comb
 from typing import Self
 
@@ -13,6 +13,7 @@ from polars_tsp._checks import listing
 from polars_tsp._limits import require_memory
 from polars_tsp._rng import RStream, resolve_seed
 from polars_tsp.errors import InputError, LimitError, OptionError, ref
+from polars_tsp.pairs.columns import as_table
 from polars_tsp.pairs.numbering import members, sample_numbers
 from polars_tsp.pairs.options import TransformOptions, read_pairs
 from polars_tsp.study.columns import (
@@ -22,11 +23,10 @@ from polars_tsp.study.columns import (
     require_column,
     require_features,
 )
-from polars_tsp.study.frames import Frame, Schema, collect
+from polars_tsp.study.frames import Frame, Schema
 from polars_tsp.study.words import text_as_numbers, without_blanks
 
 _BYTES_A_COLUMN = 1_200
-_BYTES_AN_EXPRESSION = 4_500
 _ROWS_TO_PEEK_AT = 1_000
 
 
@@ -40,9 +40,27 @@ class ChosenPairs:
     numbers: NDArray[np.int64]
     """What `sep=None` calls each pair."""
     passed: list[str]
+    titles: list[str] = field(default_factory=list)
+    """The names of the pairs' columns, once they have any."""
 
     def positions(self) -> Iterator[tuple[int, int]]:
         return zip(self.first.tolist(), self.second.tolist(), strict=True)
+
+    def only(self, columns: Iterable[str]) -> "ChosenPairs":
+        """What it takes to make these columns of the result."""
+        wanted = set(columns)
+        kept = [place for place, title in enumerate(self.titles) if title in wanted]
+        passed = [name for name in self.passed if name in wanted]
+        some = _among(self.features, self.first[kept], self.second[kept])
+        return ChosenPairs(*some, self.numbers[kept], passed, [self.titles[p] for p in kept])
+
+
+def _among(
+    names: list[str], first: NDArray[np.int64], second: NDArray[np.int64]
+) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """The features that are in a pair, and the pairs as positions among those."""
+    used, positions = np.unique(np.concatenate([first, second]), return_inverse=True)
+    return [names[place] for place in used], positions[: len(first)], positions[len(first) :]
 
 
 @dataclass(frozen=True)
@@ -60,7 +78,7 @@ class PairSource:
         if isinstance(frame, pl.LazyFrame):
             schema = dict(frame.collect_schema())
         else:
-            frame = frame if isinstance(frame, pl.DataFrame) else collect(frame)
+            frame = as_table(frame, options.layer, options.keep, options.exclude)
             schema = dict(zip(frame.columns, frame.dtypes, strict=True))
         kept = set(column_names(schema, options.keep, "keep"))
         excluded = set(column_names(schema, options.exclude, "exclude"))
@@ -90,24 +108,19 @@ def _all_or_sampled(source: PairSource) -> ChosenPairs:
             f"{ref('sample', count)} is more than the {n_pairs:,} pairs that there are. "
             "Lower it, or leave it out for all pairs."
         )
-    _require_room(source, count)
+    _require_within_limits(source, count)
     if sample is None:
         numbers = np.arange(1, count + 1)
     else:
         numbers = sample_numbers(n_pairs, count, RStream(resolve_seed(source.options.seed)))
-    used, positions = np.unique(np.concatenate(members(numbers)), return_inverse=True)
     return ChosenPairs(
-        [chosen.names[position] for position in used],
-        positions[:count],
-        positions[count:],
-        numbers,
-        _passed(source, chosen.names),
+        *_among(chosen.names, *members(numbers)), numbers, _passed(source, chosen.names)
     )
 
 
 def _listed(source: PairSource, named: list[tuple[str, ...]]) -> ChosenPairs:
     """The caller's own pairs. No other column's values are looked at."""
-    _require_room(source, len(named))
+    _require_within_limits(source, len(named))
     used = dict.fromkeys(name for pair in named for name in pair)
     for name in used:
         _require_comparable(source, name)
@@ -136,7 +149,7 @@ def _require_comparable(source: PairSource, name: str) -> None:
             f"Column {name!r} is in both {ref('pairs')} and {ref('exclude')}. Take it out of one."
         )
     if dtype == pl.String:
-        _check_text(source.frame.lazy().select(_at(source.schema, [name])))
+        _check_text(source.frame.lazy().select(by_position(source.schema, [name])))
     if not _is_number(dtype):
         raise InputError(
             f"Column {name!r} has type {dtype}, which cannot be compared. "
@@ -144,20 +157,20 @@ def _require_comparable(source: PairSource, name: str) -> None:
         )
 
 
-def _require_room(source: PairSource, count: int) -> None:
+def _require_within_limits(source: PairSource, count: int) -> None:
     if (most := source.options.max_pairs) is not None and count > most:
         raise LimitError(
             f"{count:,} pairs are past the limit of {most:,} columns. Find the best "
             f"ones with `rank`, draw some with {ref('sample')}, or raise {ref('max_pairs')}."
         )
-    frame = source.frame
-    each = (
-        _BYTES_A_COLUMN + frame.height / 4
-        if isinstance(frame, pl.DataFrame)
-        else _BYTES_AN_EXPRESSION
-    )
+    require_room(count, source.frame.height if isinstance(source.frame, pl.DataFrame) else 0)
+
+
+def require_room(n_pairs: int, n_rows: int) -> None:
     require_memory(
-        count * each, f"Building {count:,} pairs", f"Use `rank`, or a smaller {ref('sample')}."
+        n_pairs * (_BYTES_A_COLUMN + n_rows / 4),
+        f"Building {n_pairs:,} pairs",
+        f"Use `rank`, or a smaller {ref('sample')}.",
     )
 
 
@@ -172,9 +185,9 @@ def _refuse_spoilt_text(frame: pl.LazyFrame, source: PairSource, chosen: Feature
         if source.schema[name] == pl.String and name not in source.exclude
     ]
     if texts:
-        head = frame.select(_at(source.schema, texts)).head(_ROWS_TO_PEEK_AT).collect()
+        head = frame.select(by_position(source.schema, texts)).head(_ROWS_TO_PEEK_AT).collect()
         if in_doubt := [column.name for column in head if not _holds_only_words(column)]:
-            _check_text(frame.select(_at(source.schema, in_doubt)))
+            _check_text(frame.select(by_position(source.schema, in_doubt)))
 
 
 def _holds_only_words(column: pl.Series) -> bool:
@@ -186,7 +199,7 @@ def _check_text(texts: pl.LazyFrame) -> None:
     choose_features(texts.collect(), None)
 
 
-def _at(schema: Schema, names: list[str]) -> pl.Expr:
+def by_position(schema: Schema, names: list[str]) -> pl.Expr:
     """The named columns by position, since polars reads some names as patterns."""
     wanted = set(names)
     return pl.nth([position for position, name in enumerate(schema) if name in wanted])

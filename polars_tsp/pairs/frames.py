@@ -1,5 +1,7 @@
 """The pair transform of a DataFrame or a LazyFrame."""
 
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar, cast
 
 import numpy as np
@@ -9,13 +11,15 @@ from numpy.typing import NDArray
 from polars_tsp._options import takes
 from polars_tsp._parallel import spans
 from polars_tsp.pairs.choice import ChosenPairs, PairSource, choose_pairs
+from polars_tsp.pairs.lazy import by_expressions, in_batches
 from polars_tsp.pairs.naming import name_columns
 from polars_tsp.pairs.options import TransformOptions
-from polars_tsp.pairs.scaling import standardize, standardize_lazily
-from polars_tsp.study.frames import Frame, Schema, numeric_matrix
+from polars_tsp.pairs.scaling import standardize
+from polars_tsp.study.frames import Frame, numeric_matrix
 
 SameFrame = TypeVar("SameFrame", bound=Frame)
 
+_MOST_EXPRESSIONS = 2_000
 _CELLS_AT_ONCE = 2**19
 _LARGEST_EXACT_DOUBLE = 2**53
 
@@ -31,18 +35,25 @@ def transform(frame: SameFrame, options: TransformOptions) -> SameFrame:
     >>> transform(table, sep=">=").to_dict(as_series=False)
     {'a>=b': [True, True, True], 'a>=c': [False, True, True], 'b>=c': [False, True, True]}
     """
-    return cast(SameFrame, _build(PairSource.of(frame, options)))
+    source = PairSource.of(frame, options)
+    choice, table, scale = choose_pairs(source), source.frame, options.scale
+    choice = replace(choice, titles=name_columns(choice, options))
+    if isinstance(table, pl.DataFrame):
+        built: Frame = _build(table, choice, scale)
+    elif len(choice.titles) <= _MOST_EXPRESSIONS:
+        built = by_expressions(table, source.schema, choice, scale)
+    else:
+        built = in_batches(table, source.schema, choice, scale, partial(_build, scale=scale))
+    return cast(SameFrame, built)
 
 
-def _build(source: PairSource) -> Frame:
-    frame, scale, choice = source.frame, source.options.scale, choose_pairs(source)
-    titles = name_columns(choice, source.options)
-    if isinstance(frame, pl.LazyFrame):
-        return _by_expressions(frame, source.schema, choice, titles, scale)
+def _build(frame: pl.DataFrame, choice: ChosenPairs, scale: bool) -> pl.DataFrame:
+    if not choice.titles and choice.passed:
+        return frame[choice.passed]
     matrix = numeric_matrix(frame, choice.features)
     if matrix.size == 0 or _loses_digits(matrix):
-        return _by_expressions(frame.lazy(), source.schema, choice, titles, scale).collect()
-    built = _by_arrays(standardize(matrix) if scale else matrix, choice, titles)
+        return by_expressions(frame.lazy(), frame.schema, choice, scale).collect()
+    built = _by_arrays(standardize(matrix) if scale else matrix, choice)
     passed = [frame[choice.passed]] if choice.passed else []
     return pl.concat([*passed, *built], how="horizontal_extend")
 
@@ -53,12 +64,10 @@ def _loses_digits(matrix: NDArray[np.float64]) -> bool:
     return bool(((size >= _LARGEST_EXACT_DOUBLE) & (size <= 2.0**128)).any())
 
 
-def _by_arrays(
-    matrix: NDArray[np.float64], choice: ChosenPairs, titles: list[str]
-) -> list[pl.DataFrame]:
+def _by_arrays(matrix: NDArray[np.float64], choice: ChosenPairs) -> list[pl.DataFrame]:
     """Blocks of pair columns. Made one by one, each column would cost more than its values."""
     incomplete = bool(np.isnan(matrix).any())
-    by_row, blocks = np.ascontiguousarray(matrix), []
+    by_row, titles, blocks = np.ascontiguousarray(matrix), choice.titles, []
     for start, stop in spans(len(titles), _CELLS_AT_ONCE // len(matrix)):
         a = by_row.take(choice.first[start:stop], axis=1)
         b = by_row.take(choice.second[start:stop], axis=1)
@@ -67,36 +76,3 @@ def _by_arrays(
             cells = cells.set(pl.Series((np.isnan(a) | np.isnan(b)).ravel()), None)
         blocks.append(cells.reshape(a.shape).arr.to_struct(titles[start:stop]).struct.unnest())
     return blocks
-
-
-def _by_expressions(
-    frame: pl.LazyFrame, schema: Schema, choice: ChosenPairs, titles: list[str], scale: bool
-) -> pl.LazyFrame:
-    # polars reads some names as patterns, so columns go by position and under names of our own.
-    source = {name: position for position, name in enumerate(schema)}
-    passed = {f"passed {i}": name for i, name in enumerate(choice.passed)}
-    values = {f"feature {i}": name for i, name in enumerate(choice.features)}
-    frame = frame.select(
-        *(pl.nth(source[name]).alias(alias) for alias, name in passed.items()),
-        *(
-            _comparable(pl.nth(source[name]), schema[name], scale).alias(alias)
-            for alias, name in values.items()
-        ),
-    )
-    if scale:
-        frame = standardize_lazily(frame, pl.col(list(values)))
-    columns = [pl.col(alias) for alias in values]
-    return frame.select(
-        *(pl.col(alias).alias(name) for alias, name in passed.items()),
-        *(
-            (columns[a] >= columns[b]).alias(title)
-            for (a, b), title in zip(choice.positions(), titles, strict=True)
-        ),
-    )
-
-
-def _comparable(column: pl.Expr, dtype: pl.DataType, scale: bool) -> pl.Expr:
-    if scale or not dtype.is_integer():
-        return column.cast(pl.Float64).fill_nan(None)  # To polars NaN is the largest number.
-    # polars 1.44 compares UInt64 with a signed integer as doubles.
-    return column.cast(pl.Int128) if dtype == pl.UInt64 else column

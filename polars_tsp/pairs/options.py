@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._checks import listing, repeated
-from polars_tsp._options import option
+from polars_tsp._options import Options, option
 from polars_tsp._rng import Seeded
 from polars_tsp.errors import OptionError, ref
 from polars_tsp.study.columns import Columns
@@ -21,11 +21,18 @@ Pairs: TypeAlias = Iterable[Sequence[str]] | Frame
 
 
 @dataclass(frozen=True)
-class TransformOptions(Seeded):
-    features: Columns = columns_option("Use only these columns; by default the numeric ones.")
+class FeatureOptions(Options):
+    """For a call that has no target."""
+
+    features: Columns = columns_option("Use only these columns.")
     _: KW_ONLY
+    exclude: Columns = columns_option("Columns to leave out.")
+    layer: str | None = option(None, "The layer of AnnData to use in place of X.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformOptions(Seeded, FeatureOptions):
     keep: Columns = columns_option("Numeric columns to pass through, such as a 0/1 target.")
-    exclude: Columns = columns_option("Columns to drop.")
     sep: str | None = option("__", "What joins the two names of a pair. None gives T1, T2, ….")
     sample: int | None = option(None, "Build only this many pairs, drawn at random.", least=1)
     pairs: Pairs | None = option(

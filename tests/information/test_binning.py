@@ -13,10 +13,6 @@ def test_matches_naive_twin(values):
     expected = [-1 if code is None else code for code in naive.bins(values)]
     vector = np.array(values, dtype=float)
     assert praznik_bins(vector).tolist() == expected
-    assert praznik_bins(np.column_stack([vector, vector[::-1]])).T.tolist() == [
-        expected,
-        expected[::-1],
-    ]
 
 
 def test_a_range_as_wide_as_the_doubles():

@@ -60,3 +60,25 @@ def test_text_cannot_be_a_regression_target(table):
 def test_any_column_name_works():
     table = pl.DataFrame({"^x.*$": list("uvuv"), "^y.*$": list("abab")})
     assert table.select(score_expr(pl.first(), "^y.*$")).item() == math.log(2)
+
+
+@pytest.mark.parametrize("feature", ["real", "flag", "count", "word"])
+@pytest.mark.parametrize("target", ["level", "amount"])
+def test_groups_with_like_targets_in_any_order_score_as_alone(table, feature, target):
+    rng = np.random.default_rng(1)
+    groups = [
+        table.with_columns(table[feature].gather(rng.permutation(90)), group=group)[:size]
+        for group, size in enumerate([90, 90, 70, 90, 70, 40])
+    ]
+    long = pl.concat(groups).sample(fraction=1, shuffle=True, seed=1)
+    found = long.group_by("group").agg(score_expr(pl.col(feature), target)).sort("group")
+    assert found[feature].to_list() == [scores(g, target, feature).item(0, 1) for g in groups]
+    windowed = long.select("group", score_expr(pl.col(feature), target).over("group"))
+    assert windowed.unique().sort("group").equals(found)
+
+
+def test_no_rows_and_groups_that_a_filter_empties(table):
+    assert table.clear().select(score_expr(pl.col("real"), "word")).item() == 0
+    x, y = (pl.col(name).filter(pl.col("batch") == 1) for name in ("real", "word"))
+    found = table.group_by("batch").agg(score_expr(x, y)).sort("batch")["real"]
+    assert found.to_list() == [0, scores(table[45:], "word", "real").item(0, 1)]

@@ -63,8 +63,8 @@ def wide():
 def test_bits_codes_blocks_and_threads_give_the_same_bits(wide, method, monkeypatch):
     expected = select(wide, "y", k=6, method=method, threads=1)
     mixed = wide.with_columns(pl.nth(range(0, 600, 3)).cast(pl.Int8))
-    monkeypatch.setattr(reading, "_BITS_A_BLOCK", 70 * 257)
-    monkeypatch.setattr(reading, "_CODES_A_BLOCK", 70 * 33)
+    monkeypatch.setattr(reading, "_FLAGS_A_BLOCK", 70 * 257)
+    monkeypatch.setattr(reading, "_VALUES_A_BLOCK", 70 * 33)
     assert select(mixed, "y", k=6, method=method, threads=3).equals(expected)
 
 
@@ -88,7 +88,7 @@ def test_the_earlier_column_wins_a_tie(method):
 def test_criteria_within_1e_12_are_equal_and_a_best_that_small_is_0(method, monkeypatch):
     table = pl.DataFrame({name: [True, False] * 3 for name in "abcdy"})
     relevance = np.array([0.5, 0.5 + 9e-13, 0.5 + 3e-12, 1e-12])
-    monkeypatch.setattr(greedy, "measure", lambda *_: relevance)
+    monkeypatch.setattr(greedy, "evaluate", lambda *_: relevance)
     assert select(table, "y", k=4, method=method)["feature"].to_list() == ["c", "a", "b"]
 
 

@@ -100,3 +100,41 @@ def select(columns, y, k, method, positive=False):
         name = next(name for name, value in values.items() if value >= best - TIE)
         picks[name] = values[name]
     return picks
+
+
+def over_others(extreme, formula):
+    return lambda x, y, z, others: extreme(formula(x, y, w) for w in others)
+
+
+def joint(x, y, z):
+    return information(together(x, z), y)
+
+
+SCORES = {
+    "mi": lambda x, y, z, others: information(x, y),
+    "cmi": lambda x, y, z, others: conditional(x, y, z),
+    "jmi": lambda x, y, z, others: joint(x, y, z),
+    "njmi": lambda x, y, z, others: normalised(together(x, z), y),
+    "imp": lambda x, y, z, others: gini(x, y),
+    "h": lambda x, y, z, others: on_complete_rows(entropy)(x),
+    "jh": lambda x, y, z, others: on_complete_rows(entropy)(x, y),
+    "minCmi": over_others(min, conditional),
+    "maxCmi": over_others(max, conditional),
+    "maxJmi": over_others(max, joint),
+}
+
+
+@on_complete_rows
+def explained(x, y):
+    return information(x, y) / entropy(y) if entropy(y) else 0.0
+
+
+MATRICES = {
+    "mi": lambda x, w, y, z: information(x, w),
+    "nmi": lambda x, w, y, z: normalised(x, w),
+    "dnmi": lambda x, w, y, z: explained(x, w),
+    "cmi": lambda x, w, y, z: conditional(x, w, z),
+    "jmi": lambda x, w, y, z: joint(x, w, z),
+    "njmi": lambda x, w, y, z: normalised(together(x, z), w),
+    "icmi": lambda x, w, y, z: conditional(x, y, w),
+}

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polars_tsp import InputError, LimitError, OptionError
-from polars_tsp.pairs import frames, transform
+from polars_tsp import InputError, LimitError, OptionError, _limits
+from polars_tsp.pairs import frames, lazy, transform
 from tests.naive import pairs as naive
 
 TABLE = pl.DataFrame(
@@ -25,11 +25,16 @@ CELLS = {
 }
 
 
-@pytest.fixture(params=["eager", "lazy"], scope="module")
+@pytest.fixture(params=["eager", "lazy", "in batches"], scope="module")
 def run(request):
-    if request.param == "eager":
-        return transform
-    return lambda frame, *args, **options: transform(frame.lazy(), *args, **options).collect()
+    def lazily(frame, *args, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            if request.param == "in batches":
+                patch.setattr(frames, "_MOST_EXPRESSIONS", 0)
+                patch.setattr(lazy, "_CELLS_A_BATCH", 500)
+            return transform(frame.lazy(), *args, **options).collect()
+
+    return transform if request.param == "eager" else lazily
 
 
 @st.composite
@@ -192,3 +197,31 @@ def test_bad_input_gets_our_error(run, options, error, message):
 def test_anything_but_a_frame_is_refused():
     with pytest.raises(InputError, match="not dict"):
         transform({"a": [1], "b": [2]})
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda pairs: pairs.select("g3__g9", "id", "g0__g1"),
+        lambda pairs: pairs.select("id"),
+        lambda pairs: pairs.select(pl.len()),
+        lambda pairs: pairs.filter("g5__g60").select("g1__g2").head(7),
+        lambda pairs: pairs.head(25).filter("g5__g60").select("g1__g2"),
+        lambda pairs: pairs.tail(3),
+    ],
+)
+def test_queries_on_many_lazy_pairs(query, scale, monkeypatch):
+    monkeypatch.setattr(lazy, "_CELLS_A_BATCH", 2_000)
+    values = np.random.default_rng(1).normal(size=(40, 70))
+    table = pl.DataFrame(values, [f"g{i}" for i in range(70)]).with_row_index("id")
+    eager, lazily = (transform(t, keep="id", scale=scale) for t in (table, table.lazy()))
+    assert query(lazily).collect().equals(query(eager))
+
+
+def test_lazy_pairs_that_do_not_fit_are_refused(monkeypatch):
+    pairs = transform(pl.LazyFrame(np.zeros((8_000, 200))))
+    monkeypatch.setattr(_limits, "free_memory", lambda: 40_000_000)
+    with pytest.raises((LimitError, pl.exceptions.ComputeError), match="Building 19,900 pairs"):
+        pairs.collect()
+    assert pairs.select(pl.last()).collect().height == 8_000

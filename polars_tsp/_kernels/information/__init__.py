@@ -1,0 +1,3 @@
+"""The loops of the information scores."""
+
+MOST_BINS = 10

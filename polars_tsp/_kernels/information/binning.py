@@ -1,0 +1,90 @@
+"""From numbers to a few categories, and from those to bits."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._kernels.information import MOST_BINS
+from polars_tsp._kernels.jit import helper, kernel
+from polars_tsp._kernels.lanes import load, splat, to_bits
+
+_ROWS_A_BIN = 3
+_HUGE = 1e300
+_TINY = 1e-14
+
+
+@kernel
+def fill_codes(
+    values: NDArray[np.float64], whole: NDArray[np.bool_], codes: NDArray[np.int8]
+) -> int:
+    """Code columns × rows from 0, and NaN as −1. Returns the first infinite column, else −1.
+
+    A `whole` column of few values gets their ranks. Others get bins, and `whole` becomes false.
+    """
+    levels = np.empty(MOST_BINS)
+    for column in range(len(values)):
+        whole[column] = whole[column] and _rank(values[column], levels, codes[column])
+        if not (whole[column] or _bin(values[column], codes[column])):
+            return column
+    return -1
+
+
+@helper
+def _rank(
+    values: NDArray[np.float64], levels: NDArray[np.float64], codes: NDArray[np.int8]
+) -> bool:
+    """Fails if the values are more than `levels` holds."""
+    for i in range(MOST_BINS):
+        levels[i] = np.nan
+    count = 0
+    for value in values:
+        seen = np.isnan(value)
+        for i in range(MOST_BINS):
+            seen |= levels[i] == value
+        if not seen:
+            if count == MOST_BINS:
+                return False
+            levels[count] = value
+            count += 1
+    for row in range(len(values)):
+        codes[row] = -1
+    for level in levels[:count]:
+        for row in range(len(values)):
+            codes[row] += values[row] >= level
+    return True
+
+
+@helper
+def _bin(values: NDArray[np.float64], codes: NDArray[np.int8]) -> bool:
+    """Fails on an infinite value."""
+    low, high, count = np.inf, -np.inf, 0
+    for row in range(len(values)):
+        low = values[row] if values[row] < low else low
+        high = values[row] if values[row] > high else high
+        count += not np.isnan(values[row])
+    if low == -np.inf or high == np.inf:
+        return False
+    n_bins = float(min(max(count // _ROWS_A_BIN, 2), MOST_BINS))
+    # praznik's own rule, quirks included: a range that ends at 0 is not widened.
+    if _TINY < abs(low) < _HUGE and _TINY < abs(high) < _HUGE:
+        low -= (high - low) / 1000
+        high += (high - low) / 1000
+    # Halving is exact, and keeps a range as wide as the doubles from overflowing.
+    shrink = 0.5 if np.isinf(high - low) else 1.0
+    low, width = low * shrink, high * shrink - low * shrink if high > low else 1.0
+    for row in range(len(values)):
+        place = (values[row] * shrink - low) / width * n_bins
+        place = n_bins - 1 if place > n_bins - 1 else place
+        codes[row] = np.int32(place if place >= 0 else -1.0)
+    return True
+
+
+@kernel
+def fill_planes(codes: NDArray[np.int8], planes: NDArray[np.uint64]) -> None:
+    """From columns × rows, padded with −1 to whole words, to categories × words × columns."""
+    n_planes, n_words, n_columns = planes.shape
+    for column in range(n_columns):
+        for word in range(n_words):
+            some, above = load(codes, (column * n_words + word) * 64, 64), 0
+            for level in range(n_planes - 1, -1, -1):
+                from_here = to_bits(some >= splat(np.int8(level), 64))
+                planes[level, word, column], above = from_here ^ above, from_here

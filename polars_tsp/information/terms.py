@@ -1,0 +1,69 @@
+"""What each feature X tells about a target Y, beside or given a context Z.
+
+Each term is taken over the rows in which X, Y and Z all have a value, and is then multiplied by
+those rows' share of all rows.
+"""
+
+from enum import Enum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._fixed_point import entropy_weights, unit_for
+from polars_tsp._parallel import Runner
+from polars_tsp.information.blocks import Categories, CategoryBlock, Codes
+
+
+class Term(Enum):
+    JOINT = auto()
+    """I(X,Z;Y)"""
+    CONDITIONAL = auto()
+    """I(X;Y|Z)"""
+    NORMALISED = auto()
+    """I(X,Z;Y) / H(X,Z,Y)"""
+    EXPLAINED = auto()
+    """I(X,Z;Y) / H(Y)"""
+    ENTROPY = auto()
+    """H(X,Z,Y)"""
+    GINI = auto()
+    """The Gini gain of Y from X and Z."""
+
+
+def evaluate(
+    term: Term, features: Categories, target: Codes, context: Codes | None, runner: Runner
+) -> NDArray[np.float64]:
+    """The term for each feature; NaN for 0 / 0. Without a context, CONDITIONAL is I(X;Y).
+
+    Given several targets or contexts, as a matrix, it has a row for each.
+    """
+    from polars_tsp._kernels.information.cells import sort_into_cells
+
+    n_rows = target.shape[-1]
+    if term is Term.GINI:
+        weights, unit = np.arange(n_rows + 1) ** 2, unit_for(n_rows)
+    else:
+        weights, unit = entropy_weights(n_rows)
+    gini_unit = unit if term is Term.GINI else 0
+    context = np.zeros(n_rows, np.int32) if context is None else context
+    contexts, targets = np.atleast_2d(context, target)
+    cells = before = sort_into_cells(contexts, targets)
+    if term is not Term.CONDITIONAL and contexts.max() > 0:
+        gaps = np.minimum(contexts, 0)
+        before = sort_into_cells(gaps if gaps.any() else gaps[:1], targets)
+
+    @np.errstate(invalid="ignore")
+    def on_block(block: CategoryBlock) -> NDArray[np.float64]:
+        used, fine, left = block.tally(cells, weights, gini_unit)
+        if term is Term.ENTROPY:
+            return np.asarray((weights[used] - fine) / n_rows / unit)
+        _, _, left_before = block.blank.tally(before, weights, gini_unit)
+        gain = np.maximum(left_before - left, 0) / n_rows
+        if term is Term.NORMALISED:
+            return np.asarray(gain * used / (weights[used] - fine))
+        return np.asarray(gain * used / left_before if term is Term.EXPLAINED else gain / unit)
+
+    values = np.empty((max(len(contexts), len(targets)), len(features)))
+    results = runner.stream(on_block, features.blocks, "Scoring features")
+    for result, positions in zip(results, features.positions, strict=True):
+        values[:, positions] = result
+    return values if max(target.ndim, context.ndim) > 1 else values[0]

@@ -1,0 +1,108 @@
+"""Kendall's transform, which compares the rows of a feature as `transform` compares features."""
+
+import math
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._limits import require_memory
+from polars_tsp._options import takes
+from polars_tsp._parallel import spans
+from polars_tsp.errors import InputError, ref
+from polars_tsp.pairs.columns import as_columns, as_table, dense_ranks
+from polars_tsp.pairs.options import FeatureOptions
+from polars_tsp.study.columns import choose_features, require_features
+from polars_tsp.study.frames import Frame, cells_of, collect, is_nominal
+
+RELATIONS = pl.Enum(["<", ">", "="])
+
+_CELLS_AT_ONCE = 2**20
+
+
+@takes(FeatureOptions)
+def kendall(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
+    """A row for each two rows i ≠ j, with how each feature of i compares: praznik's `kTransform`.
+
+    i varies slowest, and a missing value gives null. Text, Categorical and Enum columns may have
+    two levels, which compare in sorted or declared order.
+
+    >>> kendall(pl.DataFrame({"p": [5, 1, 5]}))["p"].to_list()
+    ['>', '=', '<', '<', '=', '>']
+    """
+    table = collect(as_table(frame, options.layer, options.exclude))
+    chosen = choose_features(table, options.features, exclude=options.exclude, categories=True)
+    n = table.height
+    require_features(chosen, 1, n)
+    if n < 2:
+        raise InputError("Kendall's transform compares rows, and the table has only one.")
+    require_memory(
+        n * n * (6 + 1.2 * len(chosen.names)),
+        f"Comparing {n:,} rows in {len(chosen.names):,} features",
+        "Use fewer rows or features.",
+    )
+    ranks = dense_ranks([table[name] for name in chosen.names])
+    for name, column in zip(chosen.names, ranks, strict=True):
+        if is_nominal(table[name].dtype) and column.max() > 1:
+            raise InputError(
+                f"Column {name!r} has more than two levels, which have no order. Give it as "
+                f"numbers, or leave it out with {ref('exclude')}."
+            )
+    blocks = spans(len(ranks), _CELLS_AT_ONCE // (n * n))
+    parts = (as_columns(_relations(ranks[a:b]), chosen.names[a:b]) for a, b in blocks)
+    return pl.DataFrame([column for part in parts for column in part])
+
+
+@takes(FeatureOptions)
+def kendall_inverse(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
+    """Each original row's rank by its wins and ties in a Kendall transform: praznik's `kInverse`.
+
+    A numeric column holds scores for "greater". A row without any relation gets null.
+
+    >>> kendall_inverse(kendall(pl.DataFrame({"p": [5, 1, 5, 9]})))["p"].to_list()
+    [2.5, 1.0, 2.5, 4.0]
+    """
+    table = collect(as_table(frame, options.layer, options.exclude))
+    chosen = choose_features(table, options.features, exclude=options.exclude, categories=True)
+    require_features(chosen, 1, n_rows=0)
+    n = math.isqrt(table.height) + 1
+    if n * (n - 1) != table.height:
+        raise InputError(
+            f"A Kendall transform of n rows has n × (n − 1), and {table.height:,} is no such "
+            "number. Pass all its rows, in their order."
+        )
+    totals = pl.DataFrame({str(f): _totals(table, name, n) for f, name in enumerate(chosen.names)})
+    ranks = totals.select(pl.all().fill_nan(None).rank())
+    ranks.columns = chosen.names
+    return ranks
+
+
+def _relations(ranks: NDArray[np.int32]) -> pl.Series:
+    """Column after column."""
+    n = ranks.shape[1]
+    own, other = ranks[:, :, None], ranks[:, None]
+    codes = (own >= other).view(np.uint8)
+    codes += own == other
+    if ranks.min() < 0:
+        codes[(own < 0) | (other < 0)] = len(RELATIONS.categories)
+    # In rows of n + 1, the diagonal is the last column.
+    codes = codes.reshape(-1, n * n)[:, 1:].reshape(-1, n - 1, n + 1)[..., :n]
+    return pl.Series(codes.ravel()).cat.to(RELATIONS, strict=False)
+
+
+def _totals(table: pl.DataFrame, name: str, n: int) -> NDArray[np.float64]:
+    column = cells_of(table, name)
+    if is_nominal(column.dtype):
+        if column.dtype != RELATIONS:
+            column = column.cast(pl.String).cast(RELATIONS, strict=False)
+        if column.null_count() > table[name].null_count():
+            raise InputError(
+                f"Column {name!r} holds more than '<', '>' and '='. Pass what `kendall` returns, "
+                f"or leave it out with {ref('exclude')}."
+            )
+        points = column.to_physical().to_numpy()
+        points = 1 + 2 * (points == 1).view(np.uint8) + (points == 2) + 0 * points  # NaN stays.
+    else:
+        points = column.cast(pl.Float64).to_numpy()
+    by_row = points.reshape(n, n - 1)
+    return np.where(np.isnan(by_row).all(axis=1), np.nan, np.nansum(by_row, axis=1))
