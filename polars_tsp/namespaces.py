@@ -6,7 +6,7 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar
 
 import polars as pl
 
-from polars_tsp import information, pairs, relief, screening
+from polars_tsp import chaining, information, pairs, relief, screening
 from polars_tsp.study.frames import Frame
 from polars_tsp.study.target import Task
 
@@ -40,6 +40,9 @@ class TspNamespace(_FrameNamespace[AnyFrame]):
     rank = _method(screening.rank)
     screen = _method(screening.screen)
     transform = _method(pairs.transform)
+    keep_best = _method(chaining.keep_best_pairs)
+    kendall = _method(pairs.kendall)
+    kendall_inverse = _method(pairs.kendall_inverse)
 
 
 class MiNamespace(_FrameNamespace[AnyFrame]):
@@ -47,6 +50,9 @@ class MiNamespace(_FrameNamespace[AnyFrame]):
 
     scores = _method(information.scores)
     select = _method(information.select)
+    keep_best = _method(chaining.keep_informative)
+    matrix = _method(information.matrix)
+    bin = _method(information.bin)
 
 
 class ReliefNamespace(_FrameNamespace[AnyFrame]):
@@ -54,6 +60,7 @@ class ReliefNamespace(_FrameNamespace[AnyFrame]):
 
     score = _method(relief.score)
     permute = _method(relief.permute)
+    keep_best = _method(chaining.keep_relevant)
 
 
 class TspExpressions:

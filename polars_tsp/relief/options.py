@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from polars_tsp._checks import listing, real_number
 from polars_tsp._options import Options, declared, option
 from polars_tsp.errors import OptionError, ref, warn
-from polars_tsp.study.target import Target, Task
 from polars_tsp.relief.estimators import Estimator, EstimatorName, estimator_for, estimator_named
+from polars_tsp.study.target import Target, Task
 
 Ties: TypeAlias = Literal["corelearn", "shared"]
 

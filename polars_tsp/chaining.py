@@ -1,0 +1,142 @@
+"""`keep_best`: the steps that choose features, returning a table that the next step can take."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, cast
+
+import polars as pl
+
+from polars_tsp import information, relief, screening
+from polars_tsp._limits import MAX_K
+from polars_tsp._options import Options, option, takes
+from polars_tsp.information.greedy import best_first
+from polars_tsp.information.options import SelectOptions
+from polars_tsp.pairs.frames import SameFrame, transform
+from polars_tsp.relief.scoring import ScoreOptions
+from polars_tsp.screening.options import RankOptions
+from polars_tsp.screening.pair_names import refuse_shared_labels
+from polars_tsp.study.cast import with_target
+from polars_tsp.study.columns import Columns, column_names
+from polars_tsp.study.frames import collect
+from polars_tsp.study.ids import is_id_name, is_identifier, names_a_person
+from polars_tsp.study.matrices import feature_schema, matrix_of, unpacked
+from polars_tsp.study.options import DesignColumns, Roles, columns_option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keeping(Roles):
+    keep: Columns = columns_option("Further columns to carry along, such as a batch.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeepPairsOptions(Keeping, RankOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeepInformativeOptions(Keeping, SelectOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeepRelevantOptions(Keeping, ScoreOptions):
+    k: int = option(10, "The most features to keep.", least=1, limit=MAX_K)
+
+
+@takes(KeepPairsOptions)
+def keep_best_pairs(frame: SameFrame, options: KeepPairsOptions) -> SameFrame:
+    """The ids, target and design columns, then a Boolean column for each pair that `rank` picks.
+
+    They are chosen with the labels, so later p-values on the same rows are too good: see `screen`.
+
+    >>> table = pl.DataFrame({"y": list("aaabbb"), "p": [1, 2, 3, 7, 8, 9], "q": [5] * 6})
+    >>> keep_best_pairs(table, "y").columns
+    ['y', 'p__q']
+    """
+
+    def best(table: pl.DataFrame, exclude: list[str]) -> pl.DataFrame:
+        pairs = screening.rank(table, **_passed_on(options, RankOptions, exclude))
+        genes = _columns(table, dict.fromkeys([*pairs["a"], *pairs["b"]]))
+        return transform(genes, pairs=pairs, sep=options.sep, scale=options.scale, max_pairs=None)
+
+    return _keep(frame, options, best)
+
+
+@takes(KeepInformativeOptions)
+def keep_informative(frame: SameFrame, options: KeepInformativeOptions) -> SameFrame:
+    """The ids and the target, then the features that `select` picks, in its order.
+
+    They are chosen with the labels, so later p-values on the same rows are too good: see `screen`.
+
+    >>> table = pl.DataFrame({"q": [1, 2, 3] * 2, "p": [1, 1, 1, 0, 0, 0], "y": list("aaabbb")})
+    >>> keep_informative(table, "y", k=1).columns
+    ['y', 'p']
+    """
+
+    def best(table: pl.DataFrame, exclude: list[str]) -> pl.DataFrame:
+        picks = information.select(table, **_passed_on(options, SelectOptions, exclude))
+        return _columns(table, picks["feature"])
+
+    return _keep(frame, options, best)
+
+
+@takes(KeepRelevantOptions)
+def keep_relevant(frame: SameFrame, options: KeepRelevantOptions) -> SameFrame:
+    """The ids and the target, then the `k` features with the highest Relief `score`, best first.
+
+    They are chosen with the labels, so later p-values on the same rows are too good: see `screen`.
+
+    >>> table = pl.DataFrame({"b": [1, 5, 9, 3] * 10, "a": range(40), "y": ["n"] * 20 + ["p"] * 20})
+    >>> keep_relevant(table, "y", k=1).columns
+    ['y', 'a']
+    """
+
+    def best(table: pl.DataFrame, exclude: list[str]) -> pl.DataFrame:
+        scores = relief.score(table, **_passed_on(options, ScoreOptions, exclude))
+        order = best_first(scores["score"].to_numpy())[: options.k]
+        return _columns(table, scores["feature"][order])
+
+    return _keep(frame, options, best)
+
+
+def _keep(
+    frame: SameFrame, options: Keeping, best: Callable[[pl.DataFrame, list[str]], pl.DataFrame]
+) -> SameFrame:
+    """`best` takes the table and the columns that are no features. Every row stays."""
+    table = collect(frame, options.layer, packed=True)
+    schema = dict(zip(table.columns, table.dtypes, strict=True))
+    keep = column_names(schema, options.keep, "keep")
+    exclude = column_names(schema | feature_schema(table), options.exclude, "exclude")
+    chosen = best(table, list(dict.fromkeys([*exclude, *keep])))
+    taken = {*exclude, *chosen.columns}
+    ids = [
+        name for name, dtype in schema.items() if name not in taken and _is_id(table, name, dtype)
+    ]
+    table, target, _ = with_target(table, options.target)
+    design = [
+        name
+        for role, given in options.part(DesignColumns).as_dict().items()
+        for name in column_names(schema, given, role)
+    ]
+    carried = table[list(dict.fromkeys([*ids, target, *design, *keep]))]
+    refuse_shared_labels(pl.Series(chosen.columns, dtype=pl.String), carried.columns)
+    kept = carried.hstack(chosen.get_columns())
+    return cast(SameFrame, kept.lazy() if isinstance(frame, pl.LazyFrame) else kept)
+
+
+def _columns(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    if matrix := matrix_of(table):
+        some = matrix.named(list(names))
+        table, names = unpacked(some.packed().to_frame()), some.names
+    return pl.DataFrame([table[name] for name in names])  # `table[[]]` would mean no rows.
+
+
+def _is_id(table: pl.DataFrame, name: str, dtype: pl.DataType) -> bool:
+    """Of a sample, or of its patient."""
+    if type(dtype) is not pl.String and not is_id_name(name):
+        return False
+    return names_a_person(name) or is_identifier(table[name])
+
+
+def _passed_on(options: Keeping, kind: type[Options], exclude: list[str]) -> dict[str, Any]:
+    return options.part(kind, exclude=exclude).as_dict()

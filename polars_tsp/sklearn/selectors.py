@@ -1,0 +1,148 @@
+"""Relief and the information selectors as scikit-learn's feature selectors."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from polars_tsp import relief
+from polars_tsp._checks import whole_number
+from polars_tsp.information import Method
+from polars_tsp.information.frames import pick
+from polars_tsp.information.greedy import best_first
+from polars_tsp.information.measures import SCORES
+from polars_tsp.information.options import SelectOptions, Variables
+from polars_tsp.information.variables import Coded
+from polars_tsp.relief import EstimatorName, ReliefOptions, Ties
+from polars_tsp.sklearn.base import FrameEstimator
+from polars_tsp.study.target import Task
+
+
+class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any) -> Self:
+        """Score the columns, and choose up to `k`."""
+        values, labels = validate_data(
+            self, X, y, ensure_min_samples=2, dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+        table, target = self._labelled(values, labels, y)
+        scores, self.selection_ = self._choose(table, target, X)
+        self.feature_importances_ = np.nan_to_num(scores)
+        self._above_least = np.nan_to_num(scores - np.fmin.reduce(scores))
+        return self
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        """The scores less the lowest. `RFE` and `SelectFromModel` read this, and ignore signs."""
+        check_is_fitted(self)
+        return np.asarray(self._above_least)
+
+    @abstractmethod
+    def _choose(
+        self, table: pl.DataFrame, target: str, X: Any
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """Each column's score or NaN, and the chosen ones."""
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.selection_)
+
+
+class ReliefSelector(_Selector):
+    """The `k` columns with the highest `relief.score`, whose options it has.
+
+    `tuning` holds those that are no parameters here. Inside `RFE` it gives TuRF.
+
+    Attributes:
+        feature_importances_: A score for each column of `X`; 0 for one that has none.
+        selection_: The positions of the chosen columns, best first.
+
+    >>> X = pl.DataFrame({"b": [1, 5, 9, 3] * 10, "a": range(40)})
+    >>> ReliefSelector(k=1).fit(X, ["n"] * 20 + ["p"] * 20).get_feature_names_out().tolist()
+    ['a']
+    """
+
+    def __init__(
+        self,
+        k: int = 10,
+        *,
+        estimator: EstimatorName | None = None,
+        k_nearest_equal: int = ReliefOptions.k_nearest_equal,
+        k_nearest_exp_rank: int = ReliefOptions.k_nearest_exp_rank,
+        relief_iterations: int = ReliefOptions.relief_iterations,
+        ties: Ties = ReliefOptions.ties,
+        tuning: dict[str, Any] | None = None,
+        task: Task | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.k = k
+        self.estimator = estimator
+        self.k_nearest_equal = k_nearest_equal
+        self.k_nearest_exp_rank = k_nearest_exp_rank
+        self.relief_iterations = relief_iterations
+        self.ties = ties
+        self.tuning = tuning
+        self.task = task
+        self.seed = seed
+        self.threads = threads
+
+    def _choose(
+        self, table: pl.DataFrame, target: str, X: Any
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        options = self.get_params()
+        k, tuning = whole_number("k", options.pop("k"), least=1), options.pop("tuning") or {}
+        found = relief.score(table, target, self._names(), progress=False, **options | tuning)
+        by_name = dict(found.rows())
+        scores = np.array([by_name.get(name) for name in self._names()], np.float64)
+        return scores, best_first(scores)[:k]
+
+
+class InformationSelector(_Selector):
+    """The columns that `mi.select` picks, with its options. They can be fewer than `k`.
+
+    Attributes:
+        feature_importances_: Each column's own mutual information with `y`.
+        selection_: The positions of the chosen columns, in order of selection.
+
+    >>> X = pl.DataFrame({"q": [1, 2, 3] * 2, "p": [1, 1, 1, 0, 0, 0]})
+    >>> InformationSelector(k=1, method="JMI").fit(X, list("aaabbb")).get_support().tolist()
+    [False, True]
+    """
+
+    def __init__(
+        self,
+        k: int = 10,
+        *,
+        method: Method = "MIM",
+        positive: bool = False,
+        task: Task | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.k = k
+        self.method = method
+        self.positive = positive
+        self.task = task
+        self.threads = threads
+
+    def _choose(
+        self, table: pl.DataFrame, target: str, X: Any
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        options = SelectOptions(target, self._names(), progress=False, **self.get_params())
+        coded = Coded.of(_with_whole_numbers(table, X), options.part(Variables))
+        picks = np.array(list(pick(coded, options)), np.intp)
+        return SCORES["mi"].on(coded.features, coded.known, options.runner), picks
+
+
+def _with_whole_numbers(table: pl.DataFrame, X: Any) -> pl.DataFrame:
+    """scikit-learn has made every column a float, and integers of few values are categories."""
+    dtypes: Any = X.dtypes if hasattr(X, "columns") else [np.asarray(X).dtype] * (table.width - 1)
+    whole = [
+        place
+        for place, dtype in enumerate(dtypes)
+        if (dtype.is_integer() if isinstance(X, pl.DataFrame) else dtype.kind in "iu")
+    ]
+    return table.with_columns(pl.nth(whole).cast(pl.Int64, strict=False)) if whole else table

@@ -1,0 +1,74 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from polars_tsp import InputError, TspWarning, datasets
+from polars_tsp.study.frames import from_matrix
+
+
+@pytest.fixture(scope="module")
+def table():
+    return datasets.golub()[:, :22].with_columns(batch=pl.int_range(38) % 2)
+
+
+def test_pairs_come_after_ids_target_and_design(table):
+    options = {"k": 4, "strata": "batch", "scale": True, "both_orders": True, "sep": ">="}
+    best = table.tsp.rank("class", **options)
+    kept = table.tsp.keep_best("class", **options)
+    assert kept.columns == ["sample", "class", "batch", *best["pair"]]
+    assert kept.equals(table.tsp.transform(pairs=best, keep="batch", scale=True, sep=">="))
+
+
+def test_features_come_in_order_of_selection(table):
+    picks = table.mi.select("class", k=4, method="JMI", exclude="batch")["feature"]
+    kept = table.mi.keep_best("class", k=4, method="JMI", keep="batch")
+    assert kept.equals(table["sample", "class", "batch", *picks])
+    best = table.relief.score("class", estimator="Relief").sort("score", descending=True)[:3]
+    kept = table.relief.keep_best("class", k=3, estimator="Relief")
+    assert kept.equals(table["sample", "class", *best["feature"]])
+
+
+@pytest.mark.parametrize("namespace", ["tsp", "mi", "relief"])
+class TestEveryNamespace:
+    def test_lazy_stays_lazy(self, table, namespace, tmp_path):
+        getattr(table.lazy(), namespace).keep_best("class").sink_parquet(tmp_path / "best")
+        eager = getattr(table, namespace).keep_best("class")
+        assert pl.read_parquet(tmp_path / "best").equals(eager)
+
+    def test_a_target_can_be_an_expression_and_features_a_frame(self, table, namespace):
+        some, target = table.mi.select("class", k=5), (pl.col("class") == "AML").alias("aml")
+        kept = getattr(table, namespace).keep_best(target, some, k=2)
+        plain = getattr(table, namespace).keep_best("class", some["feature"].to_list(), k=2)
+        assert kept.equals(plain.select("sample", target, pl.nth(2, 3)))
+
+    def test_rows_without_a_target_stay_and_excluded_ids_go(self, table, namespace):
+        holed = table.with_columns(table["class"].clone().scatter(0, None))
+        with pytest.warns(TspWarning, match="1 of 38 rows"):
+            kept = getattr(holed, namespace).keep_best("class", k=2, exclude="sample")
+        assert kept.shape == (38, 3)
+
+
+@pytest.mark.parametrize("namespace", ["tsp", "mi"])
+def test_without_information_nothing_is_chosen(namespace):
+    flat = pl.DataFrame({"p": [1, 2, 3] * 2, "q": [2, 1, 5] * 2, "y": list("aaabbb")})
+    assert getattr(flat, namespace).keep_best("y").equals(flat[["y"]])
+
+
+def test_a_pair_cannot_take_a_carried_name():
+    table = pl.DataFrame({"p": np.arange(6.0), "q": [2.5] * 6, "p__q": list("aaabbb")})
+    with pytest.raises(InputError, match="p__q"):
+        table.tsp.keep_best("p__q")
+
+
+def test_a_matrix_gives_what_its_columns_give(table):
+    genes = table.columns[2:-1]
+    described = table.drop(genes).with_columns(patient=pl.int_range(38) // 2 + 0.5)
+    packed = described.hstack(from_matrix(table[genes].to_numpy(), genes))
+    plain = table.drop("batch")
+    for namespace in ("tsp", "mi", "relief"):
+        kept, expected = (getattr(t, namespace).keep_best("class") for t in (packed, plain))
+        assert kept.drop("patient").equals(expected)
+    assert packed.tsp.transform(keep="batch").equals(table.tsp.transform(keep="batch"))
+    assert packed.mi.matrix(given="class").equals(plain.mi.matrix(given="class"))
+    assert packed.mi.scores("class", given="batch").equals(table.mi.scores("class", given="batch"))
+    assert packed.mi.bin().equals(plain.mi.bin())
