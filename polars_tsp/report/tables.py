@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 NAME_COLUMNS = ("a", "b", "favours", "marks", "feature", "gene", "direction", "partner")
 
+_TIES_WORTH_SHOWING = 0.02
 _DECIMALS = {"standardized": 1, "observed": 4, "null_mean": 4, "null_sd": 4}
 
 
@@ -48,7 +49,7 @@ def share_above(signs: NDArray[np.float64]) -> float:
 
 
 def pair_table(result: "ScreenResult", most: int, *, brief: bool = False) -> Grid:
-    """With one p-value. Ties and gaps get a column where there are any, unless it is `brief`."""
+    """With one p-value. Ties and gaps get a column only where they matter."""
     shown = result.summary.head(most)
     *by_class, tied = (shown[name] for name in shown.columns if name.startswith("share_"))
     signs = (pair_signs(result, row) for row in range(shown.height))
@@ -63,10 +64,10 @@ def pair_table(result: "ScreenResult", most: int, *, brief: bool = False) -> Gri
             [share_above(s[i]), share_above(s[~i])] for s, i in zip(signs, inside, strict=True)
         ]
         described = [shown["marks"], *pl.DataFrame(shares, ["in it", "in the rest"], orient="row")]
-    extra = [tied.alias("tied")] * bool(tied.sum())
-    extra += [shown["n_used"]] * bool((shown["n_used"] < len(result.groups)).any())
+    described += [tied.alias("tied")] * bool((tied >= _TIES_WORTH_SHOWING).any())
+    gaps = [shown["n_used"]] * bool((shown["n_used"] < len(result.groups)).any())
     effect = shown["effect"].alias(result.effect_kind)
-    sizes = [effect] if brief else [*extra, effect, shown["mi"]]
+    sizes = [effect] if brief else [*gaps, effect, shown["mi"]]
     columns = [shown["a"], shown["b"], *described, *sizes, shown["mi_p_adjusted"]]
     return _grid(
         pl.DataFrame(columns).with_row_index("#", 1), "mi_p_adjusted", result.summary.height
