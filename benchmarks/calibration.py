@@ -1,67 +1,63 @@
-"""`python -m benchmarks.calibration` counts how often `screen` finds what is not there."""
+"""`python -m benchmarks.calibration [TABLES]` counts false alarms and finds, for each design."""
+
+import sys
+import warnings
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
-from polars_tsp import InputError, rank, relief, screen, transform
-from polars_tsp.study.options import Depth
+from benchmarks.designs import DESIGNS, PLANTED
+from polars_tsp import ScreenResult, TspWarning, rank, relief, screen, transform
 
-ROWS, COLUMNS = 60, 200
-SECOND_CLASS = np.arange(ROWS) >= ROWS // 2
+NPERM = 99
+EFFECT = 0.6
 
 
-def labelled(values: NDArray[np.generic]) -> pl.DataFrame:
-    return pl.from_numpy(values, orient="row").with_columns(y=SECOND_CLASS)
+def simulate_screen(design: str, seed: int, effect: float = 0.0, **options: object) -> ScreenResult:
+    study = DESIGNS[design](np.random.default_rng(seed))
+    options = {"nperm": NPERM, "seed": seed, "relief": False, "k": 5, **study.options, **options}
+    with warnings.catch_warnings(action="ignore", category=TspWarning):
+        return screen(study.table(effect), "y", **options)
 
 
-def noise(seed: int) -> pl.DataFrame:
-    return labelled(np.random.default_rng(seed).normal(size=(ROWS, COLUMNS)))
+def false_alarms(design: str, tables: int, **options: object) -> int:
+    return sum(simulate_screen(design, seed, **options).n_significant > 0 for seed in range(tables))
 
 
-def low_counts(seed: int, deeper: float) -> pl.DataFrame:
-    """Poisson counts in which no gene changes; the second class is sequenced `deeper` times."""
-    random = np.random.default_rng(seed)
-    depths = random.lognormal(0, 0.2, ROWS) * np.where(SECOND_CLASS, deeper, 1)
-    return labelled(random.poisson(np.outer(depths, random.lognormal(0, 1.5, COLUMNS))))
-
-
-def count_false_alarms(tables: int) -> None:
-    alarms = dict.fromkeys(["mi_p_adjusted", "p_adjusted"], 0)
+def power(design: str, tables: int, effect: float = EFFECT, **options: object) -> float:
+    """The share of planted pairs that hold up."""
+    found = 0
     for seed in range(tables):
-        summary = screen(noise(seed), "y", nperm=199, seed=seed).summary
-        for column in alarms:
-            alarms[column] += (summary[column] <= 0.05).any()
-    for column, count in alarms.items():
-        print(f"Noise, screen, any {column} ≤ 0.05: {count} of {tables} tables")
+        holding = simulate_screen(design, seed, effect, **options).all_significant()
+        found += len(set(PLANTED) & {tuple(sorted(pair)) for pair in holding["a", "b"].rows()})
+    return found / (tables * len(PLANTED))
 
 
-def count_alarms_after_choosing(tables: int) -> None:
-    alarms = 0
+def relief_alarms(tables: int) -> tuple[int, int]:
+    """By `screen`, and by a test of pairs that were chosen with the labels."""
+    screened = chosen = 0
     for seed in range(tables):
-        table = noise(seed)
-        chosen = transform(table, keep="y", pairs=rank(table, "y", disjoint=True))
-        summary = relief.permute(chosen, "y", nperm=199, seed=seed).summary
-        alarms += (summary["p_adjusted"] <= 0.05).any()
-    print(f"Noise, rank then relief.permute, any p_adjusted ≤ 0.05: {alarms} of {tables} tables")
+        summary = simulate_screen("classes", seed, relief=True, k=20).summary
+        screened += (summary["p_adjusted"] <= 0.05).any()
+        table = DESIGNS["classes"](np.random.default_rng(seed)).table()
+        pairs = transform(table, keep="y", pairs=rank(table, "y", disjoint=True))
+        chosen += (relief.permute(pairs, "y", nperm=NPERM).summary["p_adjusted"] <= 0.05).any()
+    return screened, chosen
 
 
-def count_depth_findings(tables: int, deeper: float, depth: Depth) -> None:
-    stopped = findings = 0
-    for seed in range(tables):
-        try:
-            result = screen(low_counts(seed, deeper), "y", nperm=199, seed=seed, depth=depth)
-        except InputError:
-            stopped += 1
-        else:
-            findings += not result.significant.is_empty()
-    print(f"Depth {deeper}×, {depth}: {stopped} stopped, {findings} with a finding, of {tables}")
+def main(tables: int = 1000) -> None:
+    print(f"| Design | False alarms in {tables:,} tables | Planted pairs found |\n|---|---|---|")
+    for design in DESIGNS:
+        alarms, found = false_alarms(design, tables) / tables, power(design, tables // 10)
+        print(f"| {design} | {alarms:.1%} | {found:.0%} |", flush=True)
+    print(f"Amounts in 3 bins find {power('amounts', tables // 10, bins=3):.0%}.")
+    few = tables // 5
+    print(f"Not adjusted for age: {false_alarms('classes, age', few, covariates=None)} of {few}.")
+    print(
+        "Relief's false alarms in {2}: screen {0}, rank then permute {1}.".format(
+            *relief_alarms(few), few
+        )
+    )
 
 
 if __name__ == "__main__":
-    count_false_alarms(1000)
-    count_alarms_after_choosing(100)
-    count_depth_findings(100, 1, "check")
-    count_depth_findings(100, 2, "check")
-    count_depth_findings(100, 2, "keep")
-    count_depth_findings(100, 2, "thin")
+    main(*map(int, sys.argv[1:]))

@@ -136,7 +136,7 @@ def pair_ranking(table: pl.DataFrame, k: int, *, scale: bool = False) -> list[fl
     """`rank` against MIM(tspTransform(x))."""
     x = table.drop(TARGET)
     with _no_warnings():
-        ours = rank(table, TARGET, x.columns, k=k, scale=scale, task=_task(table))
+        ours = rank(table, TARGET, x.columns, k=k, scale=scale, task=_task(table), bins="praznik")
     pairs = r.run(_TRANSFORM, x, 1, scale)
     return _best_pairs(dict(ours["pair", "mi"].rows()), pairs, table[TARGET], k)
 

@@ -1,4 +1,4 @@
-# Live parity against praznik. Install the project into it with pip.
+# Live parity against praznik and R's tests. Install the project into it with pip.
 channels:
   - conda-forge
   - nodefaults
@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - r-base=4.4
   - r-praznik
+  - r-survival
   - rpy2
   - pip
   - pytest

@@ -58,7 +58,7 @@ def _pair_scores(
     table: pl.DataFrame, options: Mapping[str, Any], expected: Mapping[str, float]
 ) -> list[float]:
     built = scores(transform(table, keep=_TARGET, **options), _TARGET)
-    ranked = rank(table, _TARGET, k=len(expected), **options)
+    ranked = rank(table, _TARGET, k=len(expected), bins="praznik", **options)
     with_zeros = dict.fromkeys(expected, 0.0) | dict(ranked["pair", "mi"].rows())
     return live.differences(dict(built.rows()), expected) + live.differences(with_zeros, expected)
 

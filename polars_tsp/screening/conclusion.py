@@ -10,6 +10,7 @@ from polars_tsp._parallel import Runner
 from polars_tsp._permutations import ALPHA, largest, p_values
 from polars_tsp.errors import warn
 from polars_tsp.pairs.scaling import standardize
+from polars_tsp.relief.batch import for_batch
 from polars_tsp.relief.options import resolve_settings
 from polars_tsp.screening.labelings import Labelings
 from polars_tsp.screening.options import Scaling, ScreenOptions, SearchOptions
@@ -40,7 +41,7 @@ def conclude(ranked: RankedStudy, options: ScreenOptions, picked: NDArray[np.voi
     notes, in_force = [*study.notes, *study.changes], _in_force(study, options, labelings.seed)
     relief = [np.empty(0)] * (1 + len(permuted))
     if (no_relief := why_no_relief(study, options)) is None:
-        settings = resolve_settings(options, study.target)
+        settings = for_batch(resolve_settings(options, study.target), ranks.n_rows)
         relief = relief_scores(ranks, study.target, labelings, [real, *permuted], settings, runner)
         in_force |= settings.as_options()
         if len(real) < FEWEST_PAIRS_FOR_RELIEF:

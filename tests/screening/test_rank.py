@@ -36,7 +36,7 @@ def test_known_answer_on_the_bcr_abl_task():
 def test_rank_is_mim_of_the_transform(scale, target):
     table = as_frame(random_values(2, 30, 9, levels=7, missing=0.1), target)
     built = table.tsp.transform(keep="y", scale=scale).mi.select("y", k=15)
-    ranked = table.tsp.rank("y", k=15, tie_break="order", scale=scale)
+    ranked = table.tsp.rank("y", k=15, tie_break="order", scale=scale, bins="praznik")
     assert ranked["pair"].to_list() == built["feature"].to_list()
     assert ranked["mi"].to_list() == built["score"].to_list()
 
