@@ -90,7 +90,7 @@ def collapsed(frame: pl.DataFrame, names: list[str], how: Collapse, notes: Notes
 
 
 def warn_of_dates(names: list[str], source: str, notes: Notes) -> None:
-    found = matching(names, rf"({_DATE}|{_DAY_NUMBER})(#\d+)?")
+    found = matching(names, f"{_DATE}|{_DAY_NUMBER}")
     if found and 2 * len(matching(names, r"[\d.]+")) > len(names):
         found = matching(names, _DATE)  # Among Entrez ids, 44256 is no day.
     if found:

@@ -18,7 +18,7 @@ from polars_tsp.io._sheet import join
 from polars_tsp.io._table import Opened, Positions, Table, refuse_repeats
 from polars_tsp.io._values import Upright, Values
 from polars_tsp.study.ids import are_row_numbers
-from polars_tsp.study.matrices import is_packed, unpacked
+from polars_tsp.study.matrices import MATRIX, unpacked
 
 
 @takes(Layout)
@@ -31,7 +31,8 @@ def read_table(path: FilePath, layout: Layout) -> pl.DataFrame:
     >>> read_table(GOLUB_PATH, target="class", classes=["AML"]).shape
     (11, 3053)
     """
-    return unpacked(load(path, layout).frame)
+    frame = load(path, layout).frame
+    return unpacked(frame) if frame.to_series(-1).name == MATRIX else frame
 
 
 def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = None) -> Loaded:
@@ -74,7 +75,7 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
         rows = in_classes(target, list(map(str, layout.classes)), notes).arg_true().to_numpy()
         first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
     frame = measured(values, layout, needed, notes)
-    n_columns = len(values.names) if is_packed(frame) else frame.width
+    n_columns = len(values.names) if frame.width == 1 else frame.width
     notes.add(
         f"The table has {counted(values.n_samples, 'sample')} and "
         f"{counted(n_columns, 'column')} of data."
@@ -84,11 +85,12 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
 
 
 def _beside(first: list[pl.Series], features: pl.DataFrame, source: str) -> pl.DataFrame:
-    names = [column.name for column in first]
-    again = [name for name in names if features.get_column(name, default=None) is not None]
-    refuse_repeats([*names, *again], "names", source)
-    parts = [part for part in (pl.DataFrame(first), features) if part.width]
-    return pl.concat(parts, how="horizontal")
+    try:
+        parts = [part for part in (pl.DataFrame(first), features) if part.width]
+        return pl.concat(parts, how="horizontal")
+    except pl.exceptions.DuplicateError:
+        refuse_repeats([*(column.name for column in first), *features.columns], "names", source)
+        raise
 
 
 def _annotations(opened: Opened, annotations: Table, ids: pl.Series | None) -> Table:

@@ -98,7 +98,7 @@ def _read(column: Table, role: str, layout: Layout, notes: Notes) -> pl.Series:
     is_category = role in ("strata", "groups")
     if not is_category and isinstance(given.dtype, pl.Boolean | pl.Enum):
         return given
-    if not is_category:
+    if not is_category and not column.wordy()[0]:
         table, mixed = typed(column, Notes())
         if role == "covariates":
             refuse_spoilt(mixed, [name])
@@ -110,9 +110,10 @@ def _read(column: Table, role: str, layout: Layout, notes: Notes) -> pl.Series:
     # As categories, batches 1, 2, 3 are never compared with a gene.
     text = text.str.replace(r"^(\d+)[.,]0+$", "$1") if is_category else text
     labels = as_labels(text, keep, column.missing)
-    is_plain = text.is_in([*_PLAIN_LABELS, *column.missing])
-    notes.count_missing(text.filter(labels.is_null() & ~is_plain))
-    notes.tell_missing(repr(name))
+    if labels.has_nulls():
+        is_plain = text.is_in([*_PLAIN_LABELS, *column.missing])
+        notes.count_missing(text.filter(labels.is_null() & ~is_plain))
+        notes.tell_missing(repr(name))
     levels = labels.drop_nulls().unique(maintain_order=True)
     refuse_lookalike_labels(levels, name)
     if keep and missing_labels(levels):  # An Enum's levels are labels, whatever they look like.

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from polars_tsp._checks import did_you_mean, listing, repeated
 from polars_tsp.errors import InputError, ref
-from polars_tsp.io import _numbers as cell
-from polars_tsp.io._numbers import Notation, parse
+from polars_tsp.io._numbers import Notation, is_number
 from polars_tsp.study.matrices import Matrix
+from polars_tsp.study.words import MISSING_WORDS
 
 Positions: TypeAlias = Sequence[int] | NDArray[np.intp]
 
@@ -76,14 +76,13 @@ class Table:
 
     def wordy(self) -> list[bool]:
         """Which columns have words and no numbers, in rows from all over the table."""
-        found = [False] * len(self.names)
-        if others := [p for p, column in enumerate(self.columns) if not column.dtype.is_numeric()]:
-            step = max(1, self.height // _PROBED_ROWS)
-            probe = pl.concat([as_text(self.columns[p][::step]) for p in others])
-            kinds = parse(probe, Notation(), self.missing)[1].reshape(len(others), -1)
-            for p, kind in zip(others, np.bitwise_or.reduce(kinds, axis=1).tolist(), strict=True):
-                found[p] = bool(kind & cell.TEXT and not kind & (cell.NUMBER | cell.MALFORMED))
-        return found
+        return [not column.dtype.is_numeric() and self._is_wordy(column) for column in self.columns]
+
+    def _is_wordy(self, column: pl.Series) -> bool:
+        probe = column[np.arange(0, self.height, max(1, self.height // _PROBED_ROWS))]
+        cells = {str(cell).strip().lower() for cell in probe.to_list() if cell is not None}
+        words = cells.difference(MISSING_WORDS, map(str.lower, self.missing), ("inf", "-inf"))
+        return bool(words) and not any(map(is_number, words))
 
     def place(self, row: int, name: str) -> str:
         where = "line" if self.separator else "row"
@@ -115,15 +114,16 @@ def as_text(column: pl.Series) -> pl.Series:
         column = column.cast(pl.Int64) if is_whole(column) else column
     elif column.dtype.is_nested() or isinstance(column.dtype, pl.Binary | pl.Duration):
         column = pl.Series([_spelt(value) for value in column.to_list()], dtype=pl.String)
-    return column.cast(pl.String).str.strip_chars().fill_null("")
+    text = column.cast(pl.String).str.strip_chars()
+    return text.fill_null("") if text.has_nulls() else text
 
 
 def is_whole(numbers: pl.Series) -> bool:
     """Whether Int64 holds them exactly."""
-    if numbers.dtype.is_signed_integer():
-        return numbers.dtype != pl.Int128
-    doubles = numbers.cast(pl.Float64)
-    return bool(((doubles == doubles.floor()) & (doubles.abs() < 2.0**53)).all())
+    if numbers.dtype == pl.Int64:
+        return True
+    doubles = numbers.cast(pl.Float64).to_numpy()
+    return not ((doubles > np.floor(doubles)) | (np.abs(doubles) >= 2.0**53)).any()
 
 
 def unescaped(text: pl.Series) -> pl.Series:

@@ -162,26 +162,31 @@ def _by_tail(wanted: list[str], known: list[str]) -> Candidates:
 
 def _by_shared_ends(wanted: list[str], known: list[str], barcodes: bool) -> Candidates:
     """Only one side is cut, or else tumour_1 would match normal_1."""
-    ours = _by_cut(wanted, known, _without_shared_ends(wanted), _whole)
-    theirs = _inverted(_by_cut(known, wanted, _without_shared_ends(known), _whole))
-    best = max(ours, theirs, key=len)
+    ours, theirs = (
+        # A lone gene shares all its parts with itself, and HLA-A is not A.
+        _by_cut(cut, whole, _without_shared_ends(cut), _whole) if barcodes or cut[1:] else {}
+        for cut, whole in ((wanted, known), (known, wanted))
+    )
+    best = max(ours, _inverted(theirs), key=len)
     return {} if barcodes and len(_by_tail(wanted, known)) > len(best) else best
 
 
 def _without_shared_ends(names: list[str]) -> Cut:
-    files = [_FOLDERS.sub("", name) for name in names]
+    files = [_file_name(name)[0] for name in names]
     ends = [
         (_shared(each), _shared([name[::-1] for name in each])[::-1]) for each in (names, files)
     ]
 
     def cut(name: str) -> list[str]:
         parts: list[str] = []
-        for text, (prefix, suffix) in zip((name, _FOLDERS.sub("", name)), ends, strict=True):
+        (file,) = _file_name(name)
+        for text, (prefix, suffix) in zip((name, file), ends, strict=True):
             edges = [edge.start() for edge in _WORD_EDGE.finditer(text)]
             starts = [at for at in edges if prefix.startswith(text[:at])]
             stops = [at for at in edges if suffix.endswith(text[at:])]
             parts += (text[start:stop] for start, stop in product(starts, stops))
-        parts += [_FOLDERS.sub("", part) for part in parts]
+        if file != name:  # The id may be a folder's name.
+            parts += [_FOLDERS.sub("", part) for part in parts]
         return sorted(dict.fromkeys(parts), key=len, reverse=True)
 
     return cut

@@ -1,6 +1,8 @@
 """Text in which each line is one full row, as nearly all is. polars' own parser reads that."""
 
 import io
+import re
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,10 +10,9 @@ from numpy.typing import NDArray
 
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import LimitError
-from polars_tsp.io import _numbers as cell
 from polars_tsp.io._cells import SMALLER
 from polars_tsp.io._layout import Layout
-from polars_tsp.io._numbers import Notation, parse, proved_notation
+from polars_tsp.io._numbers import Notation, proved_notation
 from polars_tsp.io._rows import Header
 from polars_tsp.io._table import Table
 from polars_tsp.study.ids import ID_NAME
@@ -21,6 +22,22 @@ MAX_CELLS = 4_000_000_000
 
 _BYTES_AT_ONCE = 2**18  # They stay in the cache for all tests.
 _PROBED_CELLS = 100_000
+_TEXT, _WHOLE, _REAL = pl.String(), pl.Int64(), pl.Float64()
+
+# These look at cells that each end in a newline.
+_are_whole = re.compile(r"(?=[\sNA]*-?\d)(?:(?:-?[1-9]\d{0,14}|0|NA|)\n)++", re.ASCII).fullmatch
+_are_real = re.compile(
+    r"(?=[^.eE]*[.eE])(?:(?:-?(?!0\d)\d*\.?\d+(?:[eE][-+]?\d+)?|NA|NaN|nan|)\n)++", re.ASCII
+).fullmatch
+_has_marks = re.compile(r"^ *[-+−]?[\d'’ ]*[.,][\d.,]+([eE][-+]?\d+)? *$", re.MULTILINE).search
+_has_commas = re.compile(r"^[-+−]?[\d.]+,\d+$", re.MULTILINE).search
+
+
+class Guess(NamedTuple):
+    dtypes: list[pl.DataType]
+    notation: Notation | None
+    has_gaps: bool
+    """Whether to expect NA among numbers. Other words send the table the way of text."""
 
 
 def read_regular(
@@ -45,32 +62,27 @@ def read_regular(
         has_quotes and data.find(f'{separator} "'.encode(), start) >= 0
     ):
         return None
-    as_text: list[pl.DataType] = [pl.String()] * width
-    guess, notation = (as_text, None) if is_padded else _probe(header, separator, layout)
-    for dtypes in [guess] + [as_text] * (guess != as_text):
+    as_text = Guess([_TEXT] * width, None, has_gaps=False)
+    guess = None if is_padded else _probe(header, separator, layout)
+    guesses = (
+        [] if guess is None else [guess, *[guess._replace(has_gaps=True)] * (not guess.has_gaps)]
+    )
+    for guess in [*guesses, as_text]:
         # polars' threads each fill buffers of their own, which are then joined.
-        cost = 16 * width + 8 * dtypes.count(pl.String())
-        require_memory(
-            cost * height + len(data) * (dtypes == as_text), f"Reading {source}", SMALLER
-        )
-        if (frame := _parse(data, separator, first_line - 1, height, dtypes)) is None:
-            continue
-        columns = frame.get_columns()
-        text = [column for column in columns if column.dtype == pl.String]
-        quoted = (
-            pl.concat(text).str.count_matches(separator, literal=True).sum() if has_quotes else 0
-        )
-        if frame.height != height or n_separators - quoted != height * (width - 1):
-            return None
-        table_lines = np.arange(first_line, first_line + height)
-        return Table(
-            source,
-            header.names,
-            columns,
-            table_lines,
-            notation=notation if dtypes is guess else None,
-        )
-    return None
+        needed = (16 * width + 8 * sum(dtype is _TEXT for dtype in guess.dtypes)) * height
+        require_memory(needed + len(data) * (guess is as_text), f"Reading {source}", SMALLER)
+        if (frame := _parse(data, separator, first_line - 1, guess)) is not None:
+            break
+    else:
+        return None
+    columns = frame.head(height).get_columns()
+    if has_quotes:
+        text = pl.concat(column for column in columns if column.dtype == pl.String)
+        n_separators -= int(text.str.count_matches(separator, literal=True).sum())
+    if frame.height < height or n_separators != height * (width - 1):
+        return None
+    numbers = np.arange(first_line, first_line + height)
+    return Table(source, header.names, columns, numbers, notation=guess.notation)
 
 
 def _survey(body: NDArray[np.uint8], separator: int) -> tuple[int, int, bool]:
@@ -87,48 +99,45 @@ def _survey(body: NDArray[np.uint8], separator: int) -> tuple[int, int, bool]:
     return lines, separators, is_padded
 
 
-def _probe(
-    header: Header, separator: str, layout: Layout
-) -> tuple[list[pl.DataType], Notation | None]:
-    """The types that the first rows suggest, with numbers only where their notation is plain."""
-    width = len(header.names)
-    rows = header.below[: max(2, _PROBED_CELLS // width)]
-    cells = pl.Series([each for row in rows for each in row.cells]).str.strip_chars()
-    kinds = parse(cells, Notation())[1].reshape(-1, width)
-    found = np.bitwise_or.reduce(kinds, axis=0)
-    is_text = (found & (cell.TEXT | cell.MISSING_WORD | cell.ZERO_PADDED) > 0) | (found == 0)
+def _probe(header: Header, separator: str, layout: Layout) -> Guess | None:
+    """The types that the first rows suggest, unless their numbers need a closer look."""
+    rows = header.below[: max(2, _PROBED_CELLS // len(header.names))]
     named = [find_name(header.names, name) for name in (layout.id, *(n for _, n in layout.roles))]
-    is_text[[0, *matching(header.names, ID_NAME), *filter(None, named)]] = True
-    is_real = (found & cell.REAL > 0) & ~is_text
-    notation = proved_notation(cells)
-    is_point = notation == Notation() or (notation is None and separator == ",")
-    if (
-        (found & cell.MALFORMED).any()
-        or ((found & cell.REAL).any() and not is_point)
-        or layout.decimal == ","
-    ):
-        return [pl.String()] * width, None
-    if layout.features_in_rows and is_real.any():
-        is_real[:] = True  # A sample may start with zeros.
-    choices: list[pl.DataType] = [pl.Int64(), pl.Float64(), pl.String()]
-    return [choices[kind] for kind in np.where(is_text, 2, is_real).tolist()], notation
+    is_text = {0, *matching(header.names, ID_NAME), *named}
+    columns = ["\n".join(cells) + "\n" for cells in zip(*(row.cells for row in rows), strict=True)]
+    dtypes: list[pl.DataType] = [
+        _TEXT
+        if p in is_text
+        else _WHOLE
+        if _are_whole(cells)
+        else _REAL
+        if _are_real(cells)
+        else _TEXT
+        for p, cells in enumerate(columns)
+    ]
+    notation, sample = None, "".join(columns)
+    if _has_marks(sample):
+        notation = proved_notation(pl.Series(sample.split("\n")).str.strip_chars())
+        if notation != Notation() and (notation or separator != "," or _has_commas(sample)):
+            return None
+    if layout.decimal == ",":
+        return None
+    if layout.features_in_rows and _REAL in dtypes:  # A sample may start with zeros.
+        dtypes = [_REAL if dtype is _WHOLE else dtype for dtype in dtypes]
+    return Guess(dtypes, notation, has_gaps="\nNA\n" in sample)
 
 
-def _parse(
-    data: bytes, separator: str, skipped: int, height: int, dtypes: list[pl.DataType]
-) -> pl.DataFrame | None:
-    schema = {str(position): dtype for position, dtype in enumerate(dtypes)}
-    # The commonest word for a gap. Any other sends the table the way of text.
-    gaps = {name: "NA" for name, dtype in schema.items() if dtype != pl.String}
+def _parse(data: bytes, separator: str, skipped: int, guess: Guess) -> pl.DataFrame | None:
+    schema = {str(position): dtype for position, dtype in enumerate(guess.dtypes)}
+    gaps = {name: "NA" for name, dtype in schema.items() if guess.has_gaps and dtype is not _TEXT}
     try:
-        frame = pl.read_csv(
+        return pl.read_csv(
             data,
             has_header=False,
             separator=separator,
             skip_lines=skipped,
             schema=schema,
-            null_values=gaps if gaps and b"N" in data else None,
+            null_values=gaps or None,
         )
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    return frame.head(height) if frame.height > height else frame
