@@ -36,6 +36,7 @@ def open_table(given: FilePath, layout: Layout, notes: Notes) -> Opened:
         ):
             if value is not None and form != home:
                 raise OptionError(f"{path.name} is no {home} file. Drop {ref(option)}.")
+        require_memory(2 * path.stat().st_size, f"Reading {path.name}", SMALLER)
         opened = _open(path, form, layout, notes)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
@@ -77,7 +78,9 @@ def local_file(given: FilePath) -> Path:
 def read_utf8(path: Path, encoding: str | None) -> bytes:
     """A text file, gzipped or not, as UTF-8 whose lines end in LF."""
     with path.open("rb") as file:
-        data = _unpacked(file, path) if file.peek().startswith(_GZIP) else _whole(file, path)
+        is_packed = file.read(len(_GZIP)) == _GZIP
+        file.seek(0)
+        data = _unpacked(file, path) if is_packed else path.read_bytes()
     try:
         if not data.isascii() or b"\0" in data:
             require_memory(5 * len(data), f"Reading {path.name}", SMALLER)
@@ -135,11 +138,6 @@ def _tidied(opened: Opened, path: Path, layout: Layout, notes: Notes) -> Opened:
 def _as_told(table: Table, layout: Layout) -> Table:
     notation = Notation(layout.decimal, thousands=True) if layout.decimal else table.notation
     return replace(table, notation=notation, missing=(*table.missing, *(layout.missing or ())))
-
-
-def _whole(file: BinaryIO, path: Path) -> bytes:
-    require_memory(2 * path.stat().st_size, f"Reading {path.name}", SMALLER)
-    return file.read()
 
 
 def _unpacked(file: BinaryIO, path: Path) -> bytes:

@@ -40,6 +40,8 @@ class Notation:
 def proved_notation(cells: pl.Series) -> Notation | None:
     """The notation that these cells leave no doubt about, if any."""
     marked = cells.filter(cells.str.contains("[.,]"))
+    if marked.is_empty():
+        return None
     proofs = {}
     for mark in ".,":
         text = _with_point(marked, mark)

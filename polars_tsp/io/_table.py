@@ -71,7 +71,10 @@ class Table:
         index = np.asarray(rows, dtype=np.intp)
         if np.array_equal(index, np.arange(self.height)):
             return self
-        columns = framed(self.columns)[index].get_columns() if self.columns else []
+        if index.size and (np.diff(index) == 1).all():
+            columns = [column.slice(int(index[0]), len(index)) for column in self.columns]
+        else:
+            columns = framed(self.columns)[index].get_columns() if self.columns else []
         return replace(self, columns=columns, lines=self.lines[index])
 
     def wordy(self) -> list[bool]:
@@ -79,8 +82,14 @@ class Table:
         return [not column.dtype.is_numeric() and self._is_wordy(column) for column in self.columns]
 
     def _is_wordy(self, column: pl.Series) -> bool:
-        probe = column[np.arange(0, self.height, max(1, self.height // _PROBED_ROWS))]
-        cells = {str(cell).strip().lower() for cell in probe.to_list() if cell is not None}
+        rows = range(0, self.height, max(1, self.height // _PROBED_ROWS))
+        if is_number(str(column[-1])):
+            return False
+        cells = {
+            str(cell).strip().lower()
+            for cell in column[np.array(rows)].to_list()
+            if cell is not None
+        }
         words = cells.difference(MISSING_WORDS, map(str.lower, self.missing), ("inf", "-inf"))
         return bool(words) and not any(map(is_number, words))
 

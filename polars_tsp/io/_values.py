@@ -11,6 +11,7 @@ from polars_tsp._limits import require_memory
 from polars_tsp.io import _numbers as cell
 from polars_tsp.io._cells import SMALLER, Mixed, missing_numbers, parsed, settled, typed
 from polars_tsp.io._layout import Notes
+from polars_tsp.io._numbers import Notation
 from polars_tsp.io._table import Positions, Table, framed, is_whole, unescaped
 from polars_tsp.study.matrices import Matrix, unpacked
 
@@ -105,6 +106,8 @@ class Turned:
         """The table as numbers, and which of its rows hold words."""
         table = self.table.take(self.rows)
         columns, wordy, gaps = list(table.columns), np.zeros(table.height, dtype=np.bool_), []
+        if (plain := _plain_numbers(table)) is not None:
+            return plain, wordy
         for each in parsed(table, [p for p, c in enumerate(columns) if not c.dtype.is_numeric()]):
             columns[each.position] = each.numbers()
             wordy |= each.kinds & cell.TEXT > 0
@@ -154,6 +157,17 @@ class Packed:
 
 
 Values: TypeAlias = Upright | Turned | Packed
+
+
+def _plain_numbers(table: Table) -> Table | None:
+    """The table cast to numbers, if a row of labels was all that made it text."""
+    if any(column.dtype != pl.String for column in table.columns):
+        return None
+    kind = pl.Float64 if table.notation == Notation() else pl.Int64
+    try:
+        return replace(table, columns=[column.cast(kind) for column in table.columns])
+    except pl.exceptions.InvalidOperationError:
+        return None
 
 
 def _settle(table: Table, as_zero: bool) -> tuple[list[pl.Series], float]:

@@ -11,12 +11,15 @@ from polars_tsp.io._table import Opened, Table
 from polars_tsp.study.foreign import from_pandas, require_layer
 from polars_tsp.study.matrices import Matrix
 
+_LIBRARIES = 300_000_000  # Bytes that anndata, pandas and HDF5 map as they load.
+
 
 def read_h5ad(path: Path, layout: Layout) -> Opened:
+    require_memory(_LIBRARIES, f"Reading {path.name}", SMALLER)
     try:
         import anndata.io
         import h5py
-    except ImportError:
+    except ModuleNotFoundError:
         raise InputError(
             f"Reading {path.name} needs the anndata extra: pip install 'polars-tsp[anndata]'."
         ) from None

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,9 +17,9 @@ from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, ref
 from polars_tsp.io import _numbers as cell
 from polars_tsp.io._asides import is_remark
-from polars_tsp.io._cells import BLOCK_CELLS, SMALLER
+from polars_tsp.io._cells import SMALLER
 from polars_tsp.io._layout import SEPARATORS, Layout, Notes
-from polars_tsp.io._rows import COMMENT_MARKS, HEAD_ROWS, Header, Row, find_header
+from polars_tsp.io._rows import COMMENT_MARKS, HEAD_ROWS, Header, Row, find_header, no_rows
 from polars_tsp.io._table import Table
 from polars_tsp.io.formats.regular import read_regular
 
@@ -39,7 +40,7 @@ def read_text(data: bytes, source: str, layout: Layout, notes: Notes) -> tuple[T
         table = read_regular(data, separator, header, source, layout)
         if table is None:
             n_cells = data.count(separator.encode()) + data.count(b"\n")
-            require_memory(_BYTES_A_CELL * n_cells + len(data), f"Reading {source}", SMALLER)
+            require_memory(_BYTES_A_CELL * n_cells + 2 * len(data), f"Reading {source}", SMALLER)
             rows = (row for row in split_rows(data, separator, source) if row.line > header.line)
             table = _gathered(_fitted(rows, header.names, source, notes), header.names, source)
     return replace(table, separator=separator), header
@@ -136,14 +137,13 @@ def _fitted(rows: Iterable[Row], names: list[str], source: str, notes: Notes) ->
 
 
 def _gathered(rows: Iterator[Row], names: list[str], source: str) -> Table:
-    width, lines = len(names), []
-    cells = pl.Series(dtype=pl.String)
-    while block := list(islice(rows, max(1, BLOCK_CELLS // width))):
-        lines += [row.line for row in block]
-        cells.append(pl.Series([each for row in block for each in row.cells], dtype=pl.String))
-    columns = (
-        cells.reshape((-1, width)).arr.to_struct().struct.unnest().get_columns()
-        if lines
-        else [cells] * width
-    )
-    return Table(source, names, columns, np.array(lines, dtype=np.intp))
+    """The rows as columns of text. polars gets them with marks that no cell can hold."""
+    tidy, lines = io.BytesIO(), []
+    for row in rows:
+        tidy.write("\0".join([".", *row.cells, "\r"]).encode())
+        lines.append(row.line)
+    if not lines:
+        raise no_rows(source)
+    marks: dict[str, Any] = {"separator": "\0", "eol_char": "\r", "quote_char": None}
+    frame = pl.read_csv(tidy.getvalue(), has_header=False, infer_schema=False, **marks)
+    return Table(source, names, frame.get_columns()[1:-1], np.array(lines))
