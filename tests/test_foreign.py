@@ -80,7 +80,7 @@ def test_an_h5ad_file_is_a_table(table, tmp_path, capsys, monkeypatch):
         printed = []
         for file in (path, plain):
             assert run(shlex.split(f"{command} {file} --target y")) == 0
-            printed.append(capsys.readouterr())
+            printed.append(capsys.readouterr().out)
         assert printed[0] == printed[1]
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(tsp.InputError, match=r"polars-tsp\[anndata\]"):

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from polars_tsp._checks import counted, listing
 from polars_tsp.errors import InputError, ref
@@ -19,15 +20,17 @@ from polars_tsp.study.ids import counts_rows, looks_like_ids
 from polars_tsp.study.names import find_name, folded
 from polars_tsp.study.words import as_labels
 
+_ENDS_LIKE_KEY = re.compile(r"(?i:\D*[\W_](ids?|names?|symbols?))|\D*[a-z](I[Dd]s?|Name|Symbol)")
 # These are matched against folded names.
 _NAMES_FEATURES = re.compile(
-    r"\D*(ids?|names?|symbols?)|idref|entrez(gene)?|accession"
-    r"|(gene|probe(set)?|feature|otu|asv|taxon|protein|transcript|mirna|metabolite|compound)s?"
+    r"(ensembl|entrez|ncbi|hgnc)?(gene|probe(set)?|feature|otu|asv|tax(on)?|protein|transcript"
+    r"|mirna|metabolite|compound|target|detector|assay)?(id|name|symbol)?s?|idref|accession"
 )
 _DESCRIBES = re.compile(
     r"chr|chrom|chromosome(name)?|strand|description|\D*(length|biotype)|genetype|score|gweight"
     r"|(gene|tx|transcript|chrom)(start|end|stop)\D*|(start|end)position|gccontent|mol\D*weight\D*"
-    r"|basemean|log2?(fc|foldchange)|lfcse|aveexpr|padj|fdr|(adj)?[pq]val(ue)?|m/z|retentiontime"
+    r"|basemean|log2?(fc|foldchange)|lfcse|aveexpr|padj|fdr|(adj)?[pq]val(ue)?"
+    r"|(row)?(m/z|retentiontime)"
 )
 _DESCRIBES_A_LOCUS = re.compile(r"start|end|stop|width|gc")
 
@@ -36,9 +39,8 @@ def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -
     """The samples' columns. A sample sheet that has `known` names vouches for those as samples."""
     table = opened.table
     if not opened.measured:
-        wordy = table.wordy()
-        key = _key(table, find_name(table.names, layout.id or opened.key), wordy)
-        _require_header(table, key, wordy, layout, known)
+        key = _key(table, find_name(table.names, layout.id or opened.key))
+        require_header(table, key, layout, known)
     if not opened.measured or (layout.measure and opened.annotations):
         table = one_measure(table, 0 if opened.measured else key, layout.measure, notes)
     names = table.text(0)
@@ -55,13 +57,13 @@ def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -
     return Turned(samples, (names if len(rows) == len(names) else names[rows]).to_list(), rows)
 
 
-def _key(table: Table, given: int | None, wordy: list[bool]) -> int:
+def _key(table: Table, given: int | None) -> int:
     """The position of the feature names: the first column, unless it cannot hold them."""
     if given is not None:
         return given
-    first, text = table.names[0], table.text(0)
-    others = [p for p in range(1, len(wordy)) if wordy[p] or _is_key_name(table.names[p])]
-    if wordy[0] or (first and _is_key_name(first)):
+    first, text, wordy = table.names[0], table.text(0), table.wordy()
+    others = [p for p in range(1, len(wordy)) if wordy[p] or names_features(table.names[p])]
+    if wordy[0] or (first and names_features(first)):
         # NanoString starts with each probe's class.
         is_kind = others[:1] == [1] and (
             folded(first).endswith(("class", "type")) or 2 * text.n_unique() <= text.len()
@@ -78,18 +80,19 @@ def _key(table: Table, given: int | None, wordy: list[bool]) -> int:
     return 0
 
 
-def _is_key_name(name: str) -> bool:
-    return bool(_NAMES_FEATURES.fullmatch(folded(name)))
+def names_features(name: str) -> bool:
+    """Whether a column is named like one that names features."""
+    word = folded(name)
+    return len(word) > 1 and bool(_NAMES_FEATURES.fullmatch(word) or _ENDS_LIKE_KEY.fullmatch(name))
 
 
-def _require_header(
-    table: Table, key: int, wordy: list[bool], layout: Layout, known: Collection[str]
-) -> None:
+def require_header(table: Table, key: int, layout: Layout, known: Collection[str]) -> None:
     """Refuse the first gene's counts as the samples' names."""
+    wordy = table.wordy()
     names = [name for p, name in enumerate(table.names) if p != key and not wordy[p]]
     if not names or not all(map(is_number, names)) or all(name in known for name in names):
         return
-    is_named = table.names[key] == ROW_NAMES or _is_key_name(table.names[key])
+    is_named = table.names[key] == ROW_NAMES or names_features(table.names[key])
     if not is_named and find_name(table.names, layout.id) is None:
         raise no_header(table.source, table.lines[0] - 1, names[0])
 
@@ -116,7 +119,7 @@ def _samples(
         return bool(
             _DESCRIBES.fullmatch(folded(name))
             or (has_loci and _DESCRIBES_A_LOCUS.fullmatch(folded(name)))
-            or (_is_key_name(name) and (len(name) > 4 or folded(name) in ("id", "name", "gene")))
+            or names_features(name)
             or (row is not None and are_numbered and not re.search(r"\d", name))
         )
 
@@ -145,7 +148,7 @@ def _lacks_numbers(table: Table, name: str) -> bool:
     return not any(map(is_number, table.text_of(name).head(50)))
 
 
-def _named_rows(names: pl.Series, table: Table, notes: Notes) -> np.ndarray:
+def _named_rows(names: pl.Series, table: Table, notes: Notes) -> NDArray[np.intp]:
     nameless = names.is_in(["", "NA", "N/A", "#N/A", "NaN", "nan", "<NA>", "-", "--", "---", "?"])
     if nameless.all():
         raise InputError(

@@ -1,48 +1,53 @@
 """Long tables, with a row for each sample and gene."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from polars_tsp._checks import counted, listing
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, ref
 from polars_tsp.io._cells import SMALLER
+from polars_tsp.io._features import names_features
 from polars_tsp.io._layout import Layout, Notes
 from polars_tsp.io._table import Table, framed, unknown_name
-from polars_tsp.study.ids import is_id_name
+from polars_tsp.study.ids import ID_NAME
 from polars_tsp.study.names import find_name
 
 _MOST_COLUMNS = 40
+_PLACE = re.compile(rf"|(?i:well|pos(ition)?|plate|order)|{ID_NAME}").fullmatch
 
 
-def pivoted(table: Table, id: int, layout: Layout, notes: Notes) -> Table | None:
+def pivoted(table: Table, id: int | None, layout: Layout, notes: Notes) -> Table | None:
     """The table with a row a sample and the ids first, if it is long."""
-    ids = table.text(id)
-    n_samples = ids.n_unique()
-    if len(table.names) > _MOST_COLUMNS or 3 * n_samples > 2 * table.height:
+    if len(table.names) > _MOST_COLUMNS:
         return None
-    cells = framed([table.text(p) for p in range(len(table.names))])
-    n_pairs = [cells.n_unique({str(id), column}) for column in cells.columns]
+    roles = {find_name(table.names, name) for _, name in layout.roles}
+    id = _beside_genes(table, roles) if id is None else id
+    if id is None or 3 * (n_samples := (ids := table.text(id)).n_unique()) > 2 * table.height:
+        return None
+    n_pairs = [_n_pairs(ids, table.text(p)) for p in range(len(table.names))]
     varying = [p for p, n in enumerate(n_pairs) if n > n_samples]
     wordy = table.wordy()
-    values = [p for p in varying if not wordy[p] and table.names[p]]
-    if layout.measure is not None:
-        if (measure := find_name(table.names, layout.measure)) is None:
-            raise unknown_name(table.source, layout.measure, "measure", table.names)
-        values = [measure]
     # Each gene is in most samples, unlike a well or a remark.
     crossed = [
         p
         for p in varying
-        if (wordy[p] or is_id_name(table.names[p]))
-        and n_pairs[p] >= max(min(2, n_samples), n_samples / 4) * cells[str(p)].n_unique()
+        if p not in roles
+        and (wordy[p] or names_features(table.names[p]))
+        and n_pairs[p] >= max(min(2, n_samples), n_samples / 4) * table.text(p).n_unique()
     ]
     genes = [p for p in crossed if n_pairs[p] == table.height]
-    values = [p for p in values if p not in genes]
+    values = [p for p in varying if not (wordy[p] or p in crossed or _PLACE(table.names[p]))]
     if not crossed or not values:
         return None
+    if layout.measure is not None:
+        if (measure := find_name(table.names, layout.measure)) is None:
+            raise unknown_name(table.source, layout.measure, "measure", table.names)
+        values = [measure]
     if len(genes) != 1 or len(values) != 1:
         raise _unclear(table, id, genes, values, crossed)
     gene, value = genes[0], values[0]
@@ -65,7 +70,26 @@ def pivoted(table: Table, id: int, layout: Layout, notes: Notes) -> Table | None
     return replace(kept, names=[*kept.names, *distinct], columns=[*kept.columns, *columns])
 
 
-def _codes(text: pl.Series) -> np.ndarray:
+def _beside_genes(table: Table, roles: set[int | None]) -> int | None:
+    """The samples' column, as the one that repeats for each of the genes in another."""
+    repeats = {
+        p: text
+        for p, wordy in enumerate(table.wordy())
+        if wordy and p not in roles and 2 * (text := table.text(p)).n_unique() <= table.height
+    }
+    for gene in (p for p in repeats if names_features(table.names[p])):
+        for other, text in repeats.items():
+            n_cells = text.n_unique() * repeats[gene].n_unique()
+            if other != gene and n_cells <= 2 * _n_pairs(text, repeats[gene]) == 2 * table.height:
+                return other
+    return None
+
+
+def _n_pairs(a: pl.Series, b: pl.Series) -> int:
+    return framed([a, b]).n_unique()
+
+
+def _codes(text: pl.Series) -> NDArray[np.integer]:
     return text.cast(pl.Enum(text.unique(maintain_order=True))).to_physical().to_numpy()
 
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from polars_tsp._checks import counted, listing
+from polars_tsp._checks import counted, listing, repeated
 from polars_tsp.errors import InputError, ref
 from polars_tsp.io._layout import Notes
 from polars_tsp.io._table import Table
@@ -45,11 +45,27 @@ def one_measure(
             f"Choose one, as with {ref('measure', likeliest)}."
         )
     if measure is None and not (declared and groups):
-        return table.select([key, *(p for p in range(len(table.names)) if p != key)])
+        return table.select([key, *_values_beside(groups, table, key, notes)])
     measure = measure or max(groups, key=lambda name: len(groups[name]))
     chosen = _columns_of(measure, groups, table)
     notes.add(f"Read {measure!r} of {counted(len(chosen), 'sample')}.")
     return replace(table.select([key, *chosen.values()]), names=[table.names[key], *chosen])
+
+
+def _values_beside(
+    groups: dict[str, dict[str, int]], table: Table, key: int, notes: Notes
+) -> list[int]:
+    """The columns but for those such as 'Detection Pval', which follow a sample's own column."""
+    names = set(table.names)
+    extra = {p for samples in groups.values() for sample, p in samples.items() if sample in names}
+    unowned = {name for name in repeated(table.names) if re.fullmatch(_MEASURE, name, re.I)}
+    extra |= {p for p, name in enumerate(table.names) if name in unowned}
+    if extra:
+        notes.warn(
+            f"Left out further measures of the samples in {table.source}: "
+            f"{listing(dict.fromkeys(table.names[p] for p in sorted(extra)), most=3)}."
+        )
+    return sorted(set(range(len(table.names))).difference(extra, [key]))
 
 
 def _columns_of(measure: str, groups: dict[str, dict[str, int]], table: Table) -> dict[str, int]:

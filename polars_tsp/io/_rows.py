@@ -106,14 +106,16 @@ def _header_position(head: list[Row], expected: set[str]) -> int:
     while first > full[0] and not head[first - 1].is_marked:
         first -= 1  # A row of data, with empty cells for its zeros.
         full = sorted([*full, first])
-    # A header may itself start with '#', as in '#OTU ID', if data comes straight after it.
-    marked = first - 1 in full and _is_marked_header(head[first - 1], head[first], expected)
+    # A header may itself start with '#', as in '#OTU ID', if only comments lie below it.
+    last = max((p for p in full if p < first), default=None)
+    if last is not None and not _is_marked_header(head[last], head[first], expected):
+        last = None
     for position in full[full.index(first) : full.index(first) + 3] if expected else ():
         if not expected.isdisjoint(map(folded, head[position].cells)):
             return position
     # Above one sample's values, the header has one name, and so looks like a title.
     lone = first > 0 and not head[first - 1].is_marked and _is_name_and_value(head[first].cells)
-    return first - 1 if marked or lone else first
+    return first - lone if last is None else last
 
 
 def _is_name_and_value(cells: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """From a file's table to sample ids and their values, in either orientation."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,20 +8,19 @@ import polars as pl
 
 from polars_tsp._checks import listing
 from polars_tsp.errors import InputError, OptionError, ref
-from polars_tsp.io._features import turn
+from polars_tsp.io._features import require_header, turn
 from polars_tsp.io._id_column import find_id_column
 from polars_tsp.io._layout import Layout, Notes
 from polars_tsp.io._long import pivoted
+from polars_tsp.io._rows import UNASSIGNED
 from polars_tsp.io._table import ROW_NAMES, Opened, Table, refuse_repeats, unknown_name
 from polars_tsp.io._values import Packed, Upright, Values
 from polars_tsp.study.ids import (
     SAMPLE_NAMES,
-    names_a_person,
 )
 from polars_tsp.study.names import find_name, folded
 
 _DEFAULT_ID = "sample"
-_LONG_WIDTH = 40
 
 
 class Samples(NamedTuple):
@@ -61,22 +61,17 @@ def _oriented(
 ) -> Samples:
     in_rows = opened.features_in_rows
     if in_rows is None and layout.features_in_rows:
-        named = [
-            p
-            for p, name in enumerate(table.names[:_LONG_WIDTH])
-            if folded(name) in SAMPLE_NAMES[:3]
-        ]
-        if named and (long := pivoted(table, named[0], layout, notes)):
+        named = (p for p, name in enumerate(table.names) if folded(name) in SAMPLE_NAMES[:3])
+        if long := pivoted(table, next(named, None), layout, notes):
             return _split_ids(long, 0, layout, notes)
     if in_rows is None and sheet is None:
         _refuse_other_orientation(table, layout)
     if not (layout.features_in_rows if in_rows is None else in_rows):
         column = find_id_column(table, opened.key, sheet, layout)
-        # In a long table, the patients' names repeat.
-        people = [p for p, name in enumerate(table.names[:_LONG_WIDTH]) if names_a_person(name)]
-        key = people[0] if column is None and people and len(table.names) < 6 else column
-        if key is not None and (long := pivoted(table, key, layout, notes)):
+        if long := pivoted(table, column, layout, notes):
             return _split_ids(long, 0, layout, notes)
+        if re.fullmatch(UNASSIGNED, str(table.columns[0][-1])):
+            require_header(table, 0, layout, ())
         if layout.measure is not None:
             raise OptionError(f"{ref('measure')} needs {ref('features_in_rows')} or a long table.")
         return _split_ids(table, column, layout, notes)

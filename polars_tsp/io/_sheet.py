@@ -12,8 +12,8 @@ from polars_tsp.io._cells import typed
 from polars_tsp.io._layout import Layout, Notes
 from polars_tsp.io._table import ROW_NAMES, Opened, Table
 from polars_tsp.io._values import Values
-from polars_tsp.study.ids import counts_rows, names_a_person
-from polars_tsp.study.names import find_candidates, find_name, match_names
+from polars_tsp.study.ids import SAMPLE_NAMES, counts_rows, names_a_person
+from polars_tsp.study.names import find_candidates, find_name, folded, match_names
 
 PATIENT = "patient"
 
@@ -91,7 +91,10 @@ def _key(
     wanted = set(samples) - {""}
     rows = {column: _rows_of(wanted, text, loosely=False) for column, text in texts.items()}
     if 2 * max(map(len, rows.values())) <= len(wanted):
-        rows = {column: _rows_of(wanted, text, loosely=True) for column, text in texts.items()}
+        for column, text in texts.items():
+            # Any ids that end in a number would match a column that only counts the rows.
+            if given is not None or folded(column) in SAMPLE_NAMES or not counts_rows(text):
+                rows[column] = _rows_of(wanted, text, loosely=True)
     key = max(rows, key=lambda column: len(rows[column]))
     if not rows[key]:
         crossed = any(not set(features).isdisjoint(text) for text in texts.values())
@@ -120,8 +123,7 @@ def _key(
 def _rows_of(samples: set[str], text: pl.Series, *, loosely: bool) -> dict[str, int]:
     """The first row for each sample that a column knows."""
     row_of = _firsts(text)
-    # Any ids that end in a number would match a column that counts the rows.
-    if not loosely or counts_rows(text):
+    if not loosely:
         return {sample: row_of[sample] for sample in samples if sample in row_of}
     found = find_candidates(sorted(samples), row_of, barcodes=True)
     return {sample: row_of[names[0]] for sample, names in found.items()}

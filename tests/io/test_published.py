@@ -193,6 +193,24 @@ CASES = {
     "long, with labels": Case(
         LONG.select("gene", "count", "class", "sample").write_csv(), ALONE, "long"
     ),
+    "long, with numbered wells": Case(
+        LONG.select(well=pl.int_range(40), tube="sample", Target="gene", Ct="count").write_csv(),
+        {},
+        "'Ct' for each 'tube' and 'Target'",
+    ),
+    "QIIME's sheet": Case(
+        TRAIN, {"labels": sheet_of().replace("sample,class", "#SampleID,class\n#ours")}
+    ),
+    "numbers from R": Case(
+        lines(*by_gene(ids=[f"X{n}" for n in range(10)])),
+        {"labels": lines(["sample", "class"], *enumerate(CLASSES))},
+        "'X0' with '0'",
+    ),
+    "a detection p-value after each sample": Case(
+        two_measures("{id}<{m}>").replace("<0>", ".Detection Pval").replace("<1>", ""),
+        {},
+        "further measures",
+    ),
     "SOFT": Case(FILES / "soft.soft"),
     "SOFT with subsets": Case(SOFT, ALONE),
     "dates": Case(
@@ -334,6 +352,12 @@ def test_two_samples_of_one_patient_show_as_such(read):
     assert (
         frame["patient"].to_list() == named["PATIENT_ID"].to_list() == [*PATIENTS[:9], PATIENTS[8]]
     )
+
+
+@pytest.mark.parametrize("name", ["GC", "Start", "Thyroid"])
+def test_one_name_makes_no_annotation(read, name):
+    frame = read(lines(*by_gene(ids=[name, *IDS[1:]])), labels=None, target=None)
+    assert frame["sample"].to_list() == [name, *IDS[1:]]
 
 
 def test_the_share_of_blanks_is_said(read):

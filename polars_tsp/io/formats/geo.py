@@ -13,6 +13,7 @@ is_series_matrix = re.compile(rb'\s*"?!(Series_|Sample_|series_matrix_table_begi
 is_soft = re.compile(rb"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE|Annotation)\b").match
 
 _ONE_SAMPLE = re.compile(r"^#(.+?) = Value for ", re.MULTILINE)
+_NEXT_KEY = re.compile(r";(?=[^;:]+: )")
 _OWN_FIELDS = ("title", "source_name_ch1", "description", "platform_id", "organism_ch1")
 
 
@@ -74,12 +75,12 @@ def _characteristics(
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for field, cells in fields:
         for sample, cell in zip(ids, cells, strict=False):
-            key, colon, value = cell.partition(":")
-            if field.startswith("characteristics") and cell:
-                name = key.strip() + ":ch2" * field.endswith("ch2") if colon else field
-                found[name].setdefault(sample, value if colon else cell)
-            elif field in _OWN_FIELDS:
+            if field in _OWN_FIELDS:
                 found[field].setdefault(sample, cell)
+            elif field.startswith("characteristics") and cell:
+                for key, colon, value in (part.partition(":") for part in _NEXT_KEY.split(cell)):
+                    name = key.strip() + ":ch2" * field.endswith("ch2") if colon else field
+                    found[name].setdefault(sample, value if colon else key)
     return found
 
 

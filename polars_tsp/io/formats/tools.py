@@ -1,5 +1,6 @@
 """Tables that a program's whole header identifies, with the columns that it writes."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,6 +40,8 @@ _TOOLS = (
     Tool("mothur", "Group label numOtus", features_in_rows=False),
 )
 _NAMELESS_FILES = ("abundance", "quant")
+_PROTEINS = ("proteinids", "majorityproteinids", "pgproteingroups", "pgproteinaccessions")
+_QUANTIFIES_PROTEINS = re.compile(r"(.* )?[Ii]ntensity .+|iBAQ .+|.+\.PG\.\w+").fullmatch
 _DECOY_COLUMNS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
 
 
@@ -56,8 +59,9 @@ def read_tool(table: Table, path: Path, layout: Layout, notes: Notes) -> Opened 
         rest = [p for p in range(len(table.names)) if p >= 40 or header[p] not in own]
         table = table.select([key, *(p for p in rest if p != key)])
         return Opened(table, table.names[0], tool.features_in_rows)
-    if "proteinids" in header and not set(_DECOY_COLUMNS).isdisjoint(table.names):
-        return _maxquant(table, header.index("proteinids"), layout, notes)
+    keys = [header.index(name) for name in _PROTEINS if name in header]
+    if keys and any(map(_QUANTIFIES_PROTEINS, table.names)):
+        return _proteins(table, keys[0], layout, notes)
     return None
 
 
@@ -77,7 +81,8 @@ def _one_sample(
     return Opened(replace(table.select([key, value]), names=names), names[0], True, measured=True)
 
 
-def _maxquant(table: Table, key: int, layout: Layout, notes: Notes) -> Opened:
+def _proteins(table: Table, key: int, layout: Layout, notes: Notes) -> Opened:
+    """MaxQuant's and Spectronaut's protein groups."""
     unwanted = table.text(key).str.contains("^(REV|CON)__")
     for name in set(_DECOY_COLUMNS).intersection(table.names):
         unwanted |= table.text_of(name) == "+"
