@@ -59,15 +59,10 @@ def without_remarks(table: Table, notes: Notes) -> Table:
     return table
 
 
-def is_remark(row: Row, width: int, name_above: str) -> bool:
-    """Whether a row is nearly empty, and is a total or has more words than the name above it."""
-    return row.filled <= max(1, width // 2) and (
-        _is_summary(row.cells[0])
-        or (
-            row.cells[0].strip().count(" ") > name_above.strip().count(" ")
-            and not any(map(is_fraction, row.cells))
-        )
-    )
+def is_remark(row: Row, name_above: str) -> bool:
+    """Whether a row starts like a total, or like a sentence beside the name above it."""
+    is_wordier = row.cells[0].strip().count(" ") > name_above.strip().count(" ")
+    return _is_summary(row.cells[0]) or (is_wordier and not any(map(is_fraction, row.cells)))
 
 
 def _without_footer(table: Table, notes: Notes) -> Table:
@@ -75,7 +70,7 @@ def _without_footer(table: Table, notes: Notes) -> Table:
     while end > 1 and (" " in names[end - 1] or _is_summary(names[end - 1])):
         row = Row(table.lines[end - 1], table.row(end - 1).to_list())
         has_numbers = any(map(is_number, row.cells))
-        if not has_numbers and is_remark(row, width, names[0]):
+        if not has_numbers and row.filled <= max(1, width // 2) and is_remark(row, names[0]):
             notes.add(f"Skipped the footer of {table.source} on line {row.line}.")
         elif _is_summary(row.cells[0]) and _sums_up(_some_numbers(table, end)):
             notes.warn(f"Left out the row {row.cells[0]!r}, which sums up {table.source}.")

@@ -18,7 +18,7 @@ from polars_tsp.io._table import ROW_NAMES, Opened, Table, refuse_repeats
 from polars_tsp.io._values import Turned
 from polars_tsp.study.ids import counts_rows, looks_like_ids
 from polars_tsp.study.names import find_name, folded
-from polars_tsp.study.words import as_labels
+from polars_tsp.study.words import MISSING_WORDS, as_labels, missing_labels
 
 _ENDS_LIKE_KEY = re.compile(r"(?i:\D*[\W_](ids?|names?|symbols?))|\D*[a-z](I[Dd]s?|Name|Symbol)")
 # These are matched against folded names.
@@ -65,9 +65,8 @@ def _key(table: Table, given: int | None) -> int:
     others = [p for p in range(1, len(wordy)) if wordy[p] or names_features(table.names[p])]
     if wordy[0] or (first and names_features(first)):
         # NanoString starts with each probe's class.
-        is_kind = others[:1] == [1] and (
-            folded(first).endswith(("class", "type")) or 2 * text.n_unique() <= text.len()
-        )
+        repeats = 2 * text.n_unique() <= text.len() and not names_features(first)
+        is_kind = others[:1] == [1] and (repeats or re.search("class|type", folded(first)))
         return 1 if is_kind and table.text(1).n_unique() > text.n_unique() else 0
     measured = text.str.contains(r"^-?\d+[.,]\d+$").any() and not looks_like_ids(text)
     if others and (measured or counts_rows(text)):
@@ -149,7 +148,10 @@ def _lacks_numbers(table: Table, name: str) -> bool:
 
 
 def _named_rows(names: pl.Series, table: Table, notes: Notes) -> NDArray[np.intp]:
-    nameless = names.is_in(["", "NA", "N/A", "#N/A", "NaN", "nan", "<NA>", "-", "--", "---", "?"])
+    words = names.filter(names.str.to_lowercase().is_in(MISSING_WORDS)).to_list()
+    # The fly has genes named na and nan.
+    genes = [name for name in ("na", "nan") if words.count(name) == 1]
+    nameless = names.is_in([word for word in missing_labels(words) if word not in genes])
     if nameless.all():
         raise InputError(
             f"{table.source} has no feature names in {table.names[0]!r}. Give {ref('id')}."

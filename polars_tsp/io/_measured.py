@@ -50,10 +50,8 @@ def measured(
     if merges and isinstance(values, Packed):
         values = values.upright()
     built = values.built(own, layout.missing_as_zero, notes)
-    frame, mixed = (
-        built.frame,
-        [m for m in built.mixed if matter is None or names[m.position] in matter],
-    )
+    frame = built.frame
+    mixed = [each for each in built.mixed if matter is None or names[each.position] in matter]
     refuse_spoilt(mixed, own)
     if mixed:
         notes.warn(

@@ -87,7 +87,7 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
 def _beside(first: list[pl.Series], features: pl.DataFrame, source: str) -> pl.DataFrame:
     try:
         parts = [part for part in (pl.DataFrame(first), features) if part.width]
-        return pl.concat(parts, how="horizontal")
+        return pl.concat(parts, how="horizontal_extend")
     except pl.exceptions.DuplicateError:
         refuse_repeats([*(column.name for column in first), *features.columns], "names", source)
         raise

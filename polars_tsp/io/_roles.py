@@ -14,9 +14,7 @@ from polars_tsp.io._values import Values
 from polars_tsp.study.ids import names_a_person
 from polars_tsp.study.names import find_name
 from polars_tsp.study.target import refuse_lookalike_labels
-from polars_tsp.study.words import as_labels, missing_labels
-
-_PLAIN_LABELS = ("", "NA", "NaN", "nan", "N/A", "n/a", "<NA>")
+from polars_tsp.study.words import PLAIN_WORDS, as_labels, missing_labels
 
 
 def split_roles(
@@ -111,7 +109,9 @@ def _read(column: Table, role: str, layout: Layout, notes: Notes) -> pl.Series:
     text = text.str.replace(r"^(\d+)[.,]0+$", "$1") if is_category else text
     labels = as_labels(text, keep, column.missing)
     if labels.has_nulls():
-        is_plain = text.is_in([*_PLAIN_LABELS, *column.missing])
+        # In lower case, na could be meant as a label.
+        quiet = [*PLAIN_WORDS, *map(str.lower, column.missing)]
+        is_plain = text.str.to_lowercase().is_in(quiet) & (text != "na")
         notes.count_missing(text.filter(labels.is_null() & ~is_plain))
         notes.tell_missing(repr(name))
     levels = labels.drop_nulls().unique(maintain_order=True)

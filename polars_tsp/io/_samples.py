@@ -15,9 +15,7 @@ from polars_tsp.io._long import pivoted
 from polars_tsp.io._rows import UNASSIGNED
 from polars_tsp.io._table import ROW_NAMES, Opened, Table, refuse_repeats, unknown_name
 from polars_tsp.io._values import Packed, Upright, Values
-from polars_tsp.study.ids import (
-    SAMPLE_NAMES,
-)
+from polars_tsp.study.ids import SAMPLE_NAMES
 from polars_tsp.study.names import find_name, folded
 
 _DEFAULT_ID = "sample"

@@ -64,9 +64,9 @@ def read_regular(
         return None
     as_text = Guess([_TEXT] * width, None, has_gaps=False)
     guess = None if is_padded else _probe(header, separator, layout)
-    guesses = (
-        [] if guess is None else [guess, *[guess._replace(has_gaps=True)] * (not guess.has_gaps)]
-    )
+    guesses = [] if guess is None else [guess]
+    if guess is not None and not guess.has_gaps:
+        guesses.append(guess._replace(has_gaps=True))
     for guess in [*guesses, as_text]:
         # polars' threads each fill buffers of their own, which are then joined.
         needed = (16 * width + 8 * sum(dtype is _TEXT for dtype in guess.dtypes)) * height
@@ -105,16 +105,7 @@ def _probe(header: Header, separator: str, layout: Layout) -> Guess | None:
     named = [find_name(header.names, name) for name in (layout.id, *(n for _, n in layout.roles))]
     is_text = {0, *matching(header.names, ID_NAME), *named}
     columns = ["\n".join(cells) + "\n" for cells in zip(*(row.cells for row in rows), strict=True)]
-    dtypes: list[pl.DataType] = [
-        _TEXT
-        if p in is_text
-        else _WHOLE
-        if _are_whole(cells)
-        else _REAL
-        if _are_real(cells)
-        else _TEXT
-        for p, cells in enumerate(columns)
-    ]
+    dtypes = [_TEXT if p in is_text else _type_of(cells) for p, cells in enumerate(columns)]
     notation, sample = None, "".join(columns)
     if _has_marks(sample):
         notation = proved_notation(pl.Series(sample.split("\n")).str.strip_chars())
@@ -125,6 +116,10 @@ def _probe(header: Header, separator: str, layout: Layout) -> Guess | None:
     if layout.features_in_rows and _REAL in dtypes:  # A sample may start with zeros.
         dtypes = [_REAL if dtype is _WHOLE else dtype for dtype in dtypes]
     return Guess(dtypes, notation, has_gaps="\nNA\n" in sample)
+
+
+def _type_of(cells: str) -> pl.DataType:
+    return _WHOLE if _are_whole(cells) else _REAL if _are_real(cells) else _TEXT
 
 
 def _parse(data: bytes, separator: str, skipped: int, guess: Guess) -> pl.DataFrame | None:

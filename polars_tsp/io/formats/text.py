@@ -112,9 +112,7 @@ def _fitted(rows: Iterable[Row], names: list[str], source: str, notes: Notes) ->
         fits = named <= len(row.cells) and row.extent <= width
         if not row.extent or (row.is_marked and len(row.cells) < named):
             yield Row(row.line, [row.cells[0], *[""] * (width - 1)])
-        elif not fits and is_remark(
-            row._replace(cells=row.cells[:named]), 2 * named - 1, name_above
-        ):
+        elif not fits and row.filled <= max(1, named // 2) and is_remark(row, name_above):
             footer.append(row)
         elif footer or not fits:
             row = footer[0] if footer else row
@@ -125,11 +123,7 @@ def _fitted(rows: Iterable[Row], names: list[str], source: str, notes: Notes) ->
             )
         else:
             name_above = row.cells[0] if row.filled > 1 else name_above
-            yield (
-                row
-                if len(row.cells) == width
-                else Row(row.line, (row.cells + [""] * width)[:width])
-            )
+            yield Row(row.line, (row.cells + [""] * (width - len(row.cells)))[:width])
     if footer:
         has_numbers = any(cell.is_number(each) for row in footer for each in row.cells)
         tell = notes.warn if has_numbers else notes.add
