@@ -73,6 +73,8 @@ def test_an_h5ad_file_is_a_table(table, tmp_path, capsys, monkeypatch):
     some = tsp.read_table(path, target="y", classes="b", exclude="g1", layer="turned")
     assert some["g0"].to_list() == table["g7"][20:].to_list()
     assert some.width == 9
+    with pytest.raises(tsp.InputError, match=r"no 'tube'.*`id`"):
+        tsp.read_table(path, id="tube")
     table.write_csv(plain := tmp_path / "cells.csv")
     for command in ("rank", "relief", "transform"):
         printed = []

@@ -7,7 +7,7 @@ from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, TspError
 from polars_tsp.io._cells import SMALLER
 from polars_tsp.io._layout import Layout
-from polars_tsp.io._table import Opened, Table
+from polars_tsp.io._table import Opened, Table, unknown_name
 from polars_tsp.study.foreign import from_pandas, require_layer
 from polars_tsp.study.matrices import Matrix
 
@@ -31,6 +31,8 @@ def read_h5ad(path: Path, layout: Layout) -> Opened:
             stored = file["X" if layout.layer is None else f"layers/{layout.layer}"]
             parts = stored.values() if isinstance(stored, h5py.Group) else [stored]
             require_memory(2 * sum(part.nbytes for part in parts), f"Reading {path.name}", SMALLER)
+            if layout.id not in (None, "sample", obs.index.name, *obs.columns, *var.columns):
+                raise unknown_name(path.name, str(layout.id), "id", [*obs.columns, *var.columns])
             names = var[layout.id] if layout.id in var.columns else var.index
             matrix = Matrix.of(anndata.io.read_elem(stored), list(map(str, names)))
             described = from_pandas(obs, index=True)
