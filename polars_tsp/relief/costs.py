@@ -50,7 +50,7 @@ def hit_and_miss_factors(class_sizes: Indices, settings: "Settings") -> Reals:
 def cost_shares(shares: Reals, settings: "Settings") -> Reals:
     """Each class's share of the expected cost of errors."""
     weighted: Reals = shares * _expected(shares, _costs(len(shares), settings))
-    return weighted / _sum_in_order(weighted)
+    return weighted / sum_in_order(weighted)
 
 
 def _costs(n_classes: int, settings: "Settings") -> Reals:
@@ -59,13 +59,13 @@ def _costs(n_classes: int, settings: "Settings") -> Reals:
 
 def _expected(shares: Reals, costs: Reals) -> Reals:
     """The expected cost of misjudging a row of each class."""
-    return _sum_in_order(shares * costs) / (1 - shares)
+    return sum_in_order(shares * costs) / (1 - shares)
 
 
 def _among_others(shares: Reals) -> tuple[Reals, Reals]:
     return shares / (1 - shares[:, None]), np.ones_like(shares)
 
 
-def _sum_in_order(terms: Reals) -> Reals:
-    """The sum from left to right: its last bit can decide how many targets ReliefFsmp draws."""
+def sum_in_order(terms: Reals) -> Reals:
+    """The sum from left to right, as in CORElearn, whose choices can hang on its last bit."""
     return np.cumsum(terms, axis=-1)[..., -1]

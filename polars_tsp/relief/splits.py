@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._parallel import Runner, spans
+from polars_tsp._permutations import less_rounding
+from polars_tsp.relief.costs import sum_in_order
 from polars_tsp.relief.draws import all_cuts
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import PROGRESS_LABEL
@@ -132,13 +134,29 @@ def _myopic_of_intervals(
         both = same_both - 2 * (low * high).sum(axis=1)
         value = same_value - 2 * low.sum(axis=1) * high.sum(axis=1)
         scores = _myopic(both, value, same_class, len(labels))
-        pick = scores.argmax()
+        tied = np.flatnonzero(scores >= less_rounding(scores.max()))
+        if not len(tied):
+            break
+        ends = np.sort(np.column_stack([np.tile(chosen, (len(tied), 1)), candidates[tied]]))
+        rounded = _as_corelearn_rounds(np.diff(below[ends], axis=1))
+        pick, score = tied[rounded.argmax()], rounded.max()
         same_both, same_value = both[pick], value[pick]
-        best, idle = (scores[pick], 0) if scores[pick] > best else (best, idle + 1)
+        best, idle = (score, 0) if score > best else (best, idle + 1)
         chosen = np.insert(chosen, interval[pick], candidates[pick])
         candidates[pick] = candidates[-1]
         candidates = candidates[:-1]
     return float(best) if best > -np.inf else np.nan
+
+
+@np.errstate(invalid="ignore")
+def _as_corelearn_rounds(counts: Indices) -> Reals:
+    """`_myopic` of partitions × intervals × classes. Its last bits choose among equal cuts."""
+    sizes, n_rows = counts.sum(axis=2), counts[0].sum()
+    alike = sum_in_order(np.square(counts[0].sum(axis=0) / n_rows))
+    within, shares = sum_in_order(np.square(counts / sizes[..., None])), np.square(sizes / n_rows)
+    same_value = sum_in_order(shares)
+    gain = sum_in_order(shares * np.nan_to_num(within)) / same_value - alike
+    return np.asarray(same_value / alike / (1 - alike) * gain)
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -143,3 +143,16 @@ def test_samples_of_one_or_two_rows_give_a_number_or_null(estimator):
             options = {"attr_evaluation_instances": rows, "binary_evaluation": binary}
             result = permute(table, "y", estimator=estimator, nperm=5, seed=1, **options)
             assert result.permutations["value"].is_finite().all()
+
+
+@pytest.mark.parametrize(
+    ("classes", "expected"), [("102112200120", 5 / 16), ("220012102011", 3 / 8)]
+)
+def test_equally_good_cuts_are_chosen_as_corelearn_chooses(classes, expected):
+    """The first of them would end at 1/4."""
+    table = pl.DataFrame({"x": np.arange(12.0), "y": list(classes)})
+    options = {"discretization_sample": 0, "discretization_lookahead": 0}
+    ours = scores(
+        table, estimator="MyopicReliefF", binary_evaluate_numeric_attributes=False, **options
+    )
+    assert ours == pytest.approx([expected], abs=1e-12)
