@@ -1,18 +1,17 @@
 """Mutual information as an expression."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import one_of
-from polars_tsp._parallel import Runner
-from polars_tsp.information.blocks import Categories, Codes
-from polars_tsp.information.reading import kinds_of, read_block, target_codes
-from polars_tsp.information.terms import Term, evaluate
+from polars_tsp.information.blocks import BitBlock, CategoryBlock, Codes
+from polars_tsp.information.reading import code_values, kind_of, read_block, target_codes
+from polars_tsp.information.terms import Term, evaluator
 from polars_tsp.pairs.expressions import as_expression
 from polars_tsp.study.columns import choose_features
 from polars_tsp.study.target import Task, infer_task, refuse_lookalike_labels, target_of, with_nulls
@@ -41,38 +40,47 @@ def _name_for_errors(column: pl.Expr, otherwise: str) -> str:
     return name if name and not name.startswith("^") else otherwise
 
 
+class _Known(NamedTuple):
+    target: pl.Series
+    rows: NDArray[np.intp]
+    """Those that have a value."""
+    score: Callable[[CategoryBlock], NDArray[np.float64]] | None
+    """None if they all have the same."""
+
+
 @dataclass(eq=False)
 class _Scorer:
     x_name: str
     y_name: str
     task: Task | None
-    last: tuple[pl.Series, NDArray[np.intp], Codes] | None = None
-    """A target with its rows and labels. The next column is likely to have the same."""
+    last: _Known | None = None
+    """The next column is likely to have the same target."""
 
     def __call__(self, lists: Sequence[pl.Series]) -> pl.Series:
         scores = np.zeros(len(lists[0]))
         for groups, cells, target in _by_target(*lists):
-            table = cells.to_frame(self.x_name)
-            if not cells.dtype.is_numeric():
-                choose_features(table, table.columns, categories=True)  # It refuses the unusable.
-            rows, labels = self._read(target)
-            if len(rows):
+            if not cells.dtype.is_numeric():  # This refuses what can be no feature.
+                choose_features(cells.to_frame(self.x_name), [self.x_name], categories=True)
+            _, rows, score = self._read(target)
+            if score:
                 if len(scores) > 1:
                     rows = rows + len(target) * np.arange(len(groups))[:, None]
-                block = read_block(table, [self.x_name], kinds_of(table, [self.x_name]), rows)
-                features = Categories([block], [np.arange(len(groups))])
-                scores[groups] = evaluate(Term.JOINT, features, labels, None, Runner())
+                scores[groups] = score(self._block(cells, rows))[0]
         return pl.Series(scores)
 
-    def _read(self, target: pl.Series) -> tuple[NDArray[np.intp], Codes]:
-        """The rows that have a target, and their labels. None do if it has only one value."""
-        if not (last := self.last) or not last[0].equals(target, check_dtypes=True):
-            column = with_nulls(target.alias(self.y_name), self.y_name)
-            rows, labels = np.empty(0, np.intp), np.empty(0, np.int32)
+    def _block(self, cells: pl.Series, rows: NDArray[np.intp]) -> CategoryBlock:
+        names = [self.x_name]
+        if type(cells.dtype) is pl.Float64:  # Making a frame would double the cost of a gene.
+            return BitBlock.of(code_values(cells.to_numpy()[None], names, np.zeros(1, bool), rows))
+        return read_block(cells.to_frame(*names), names, np.array([kind_of(cells.dtype)]), rows)
+
+    def _read(self, target: pl.Series) -> _Known:
+        if not (last := self.last) or not last.target.equals(target, check_dtypes=True):
+            column, score = with_nulls(target.alias(self.y_name), self.y_name), None
             if (known := column.drop_nulls()).n_unique() > 1:
-                rows, labels = np.flatnonzero(column.is_not_null()), _labels(known, self.task)
-            last = self.last = target, rows, labels
-        return last[1:]
+                score = evaluator(Term.JOINT, _labels(known, self.task), None)
+            last = self.last = _Known(target, np.flatnonzero(column.is_not_null()), score)
+        return last
 
 
 def _by_target(
@@ -86,7 +94,7 @@ def _by_target(
         pl.DataFrame({"x": x, "y": y}).with_row_index("group").filter(pl.col("y").list.len() > 0)
     )
     cells = groups.explode("x", "y").group_by("group").agg(pl.col("x", "y").sort_by("y"))
-    for (_,), alike in cells.group_by("y"):
+    for _, alike in cells.group_by("y"):
         yield alike["group"].to_numpy(), alike["x"].explode(), alike["y"][0]
 
 

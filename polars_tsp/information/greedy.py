@@ -89,6 +89,8 @@ def _from_shortlist(search: _Search, size: int, k: int) -> dict[int, float] | No
     bar = np.partition(search.relevance, -size)[-size]
     listed = np.flatnonzero(search.relevance > bar)
     features, relevance = search.features.take(listed), search.relevance[listed]
+    if not len(listed):
+        return None
     picks = replace(search, features=features, relevance=relevance).first(k)
     if len(picks) < k or min(picks.values()) <= bar + 2 * TIE:
         return None

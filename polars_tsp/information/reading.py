@@ -1,7 +1,7 @@
 """From a frame to categories, as praznik reads each type of column."""
 
-from decimal import Decimal
 from enum import IntEnum
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -29,9 +29,10 @@ class Kind(IntEnum):
     REAL = 1
     WHOLE = 2
     NOMINAL = 3
+    UNKNOWN = 4
 
 
-_KIND_OF_CELL = {bool: 0, float: 1, Decimal: 1, int: 2, str: 3}
+_KIND_OF_CELL = {bool: Kind.FLAG, float: Kind.REAL, int: Kind.WHOLE, str: Kind.NOMINAL}
 
 
 def target_codes(target: Target) -> Codes:
@@ -42,26 +43,33 @@ def target_codes(target: Target) -> Codes:
     return np.unique(values, return_inverse=True)[1].astype(np.int32)  # An Enum's can have gaps.
 
 
+def kind_of(dtype: pl.DataType) -> Kind:
+    return _KIND_OF_CELL.get(dtype.to_python(), Kind.REAL)
+
+
+def kinds_by_first_row(table: pl.DataFrame) -> NDArray[np.uint8]:
+    """Where that row can tell. polars is slow to list the types of many columns."""
+    kinds = map(_KIND_OF_CELL.get, map(type, table.row(0)), repeat(Kind.UNKNOWN))
+    return np.frombuffer(bytearray(kinds), np.uint8)
+
+
 def kinds_of(table: pl.DataFrame, names: list[str]) -> NDArray[np.uint8]:
-    """From the first row where it can tell, as polars is slow to list 100,000 types."""
-    kinds = dict(zip(table.columns, map(_KIND_OF_CELL.get, map(type, table.row(0))), strict=True))
-    found = list(map(kinds.get, names))
-    if None in found:
-        found = [
-            _KIND_OF_CELL.get(table[name].dtype.to_python(), Kind.REAL) if kind is None else kind
-            for name, kind in zip(names, found, strict=True)
-        ]
-    return np.array(found, np.uint8)
+    if not names:
+        return np.empty(0, np.uint8)
+    kinds = kinds_by_first_row(table[names])
+    for at in np.flatnonzero(kinds == Kind.UNKNOWN).tolist():
+        kinds[at] = kind_of(table[names[at]].dtype)
+    return kinds
 
 
 def read_categories(
-    table: pl.DataFrame, names: list[str], rows: NDArray[np.intp], runner: Runner
+    table: pl.DataFrame,
+    names: list[str],
+    kinds: NDArray[np.uint8],
+    rows: NDArray[np.intp],
+    runner: Runner,
 ) -> Categories:
-    """The categories of these columns in these `rows`.
-
-    Given groups × rows, each group of a column is a feature of its own, column by column.
-    """
-    kinds, n_groups = kinds_of(table, names), rows.size // rows.shape[-1]
+    """The categories of these columns in these `rows`."""
     require_memory(
         table.height * np.array([0.5, 2, 2, 5])[kinds].sum(),
         f"Scoring a table of {table.height:,} × {len(names):,}",
@@ -81,14 +89,16 @@ def read_categories(
     ):
         held, size = np.flatnonzero(chosen), max(_FEWEST_COLUMNS, cells // table.height)
         blocks += [held[start:stop] for start, stop in spans(len(held), size)]
-    positions = [(held[:, None] * n_groups + np.arange(n_groups)).ravel() for held in blocks]
-    return Categories(runner.map(read, blocks, "Reading features"), positions)
+    return Categories(runner.map(read, blocks, "Reading features"), blocks)
 
 
 def read_block(
     table: pl.DataFrame, names: list[str], kinds: NDArray[np.uint8], rows: NDArray[np.intp]
 ) -> CategoryBlock:
-    """Columns that are all Boolean, all numbers, or all nominal."""
+    """Columns that are all Boolean, all numbers, or all nominal.
+
+    Given groups × rows, each group of a column is a feature of its own.
+    """
     if kinds[0] == Kind.FLAG:
         cells = table[names].unpivot(variable_name="\0", value_name="cells").to_series(1)
         cells = cells.cast(pl.Int8)
@@ -104,16 +114,22 @@ def code_numbers(
     table: pl.DataFrame, names: list[str], whole: NDArray[np.bool_], rows: NDArray[np.intp]
 ) -> NDArray[np.int8]:
     """Columns × rows. A `whole` column of many values is binned too, and its flag is cleared."""
-    from polars_tsp._kernels.information.binning import fill_codes
-
-    values, n_groups = numeric_matrix(table, names).T, rows.size // rows.shape[-1]
+    values = numeric_matrix(table, names).T
     if whole.any() and np.fmax.reduce(np.abs(values[whole]), None) >= _LARGEST_EXACT_DOUBLE:
         values = values.copy()
         for position in np.flatnonzero(whole):  # Doubles would merge their categories.
             if cells_of(table, names[position]).drop_nulls().n_unique() <= MOST_BINS:
                 ranks = dense_ranks([table[names[position]]])[0]
                 values[position] = np.where(ranks < 0, np.nan, ranks)
-    values = read_only(_in_rows(values, rows))
+    return code_values(values, names, whole, rows)
+
+
+def code_values(
+    values: NDArray[np.float64], names: list[str], whole: NDArray[np.bool_], rows: NDArray[np.intp]
+) -> NDArray[np.int8]:
+    from polars_tsp._kernels.information.binning import fill_codes
+
+    values, n_groups = read_only(_in_rows(values, rows)), rows.size // rows.shape[-1]
     codes = np.empty(values.shape, np.int8)
     infinite = fill_codes(values, whole if n_groups == 1 else whole.repeat(n_groups), codes)
     if infinite >= 0:

@@ -4,6 +4,7 @@ Each term is taken over the rows in which X, Y and Z all have a value, and is th
 those rows' share of all rows.
 """
 
+from collections.abc import Callable
 from enum import Enum, auto
 
 import numpy as np
@@ -36,6 +37,17 @@ def evaluate(
 
     Given several targets or contexts, as a matrix, it has a row for each.
     """
+    results = runner.map(evaluator(term, target, context), features.blocks, "Scoring features")
+    values = np.empty((len(results[0]), len(features)))
+    for result, positions in zip(results, features.positions, strict=True):
+        values[:, positions] = result
+    return values if target.ndim > 1 or (context is not None and context.ndim > 1) else values[0]
+
+
+def evaluator(
+    term: Term, target: Codes, context: Codes | None
+) -> Callable[[CategoryBlock], NDArray[np.float64]]:
+    """Sorts the rows once, for any number of blocks."""
     from polars_tsp._kernels.information.cells import sort_into_cells
 
     n_rows = target.shape[-1]
@@ -62,8 +74,4 @@ def evaluate(
             return np.asarray(gain * used / (weights[used] - fine))
         return np.asarray(gain * used / left_before if term is Term.EXPLAINED else gain / unit)
 
-    values = np.empty((max(len(contexts), len(targets)), len(features)))
-    results = runner.stream(on_block, features.blocks, "Scoring features")
-    for result, positions in zip(results, features.positions, strict=True):
-        values[:, positions] = result
-    return values if max(target.ndim, context.ndim) > 1 else values[0]
+    return on_block

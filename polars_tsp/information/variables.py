@@ -1,22 +1,38 @@
 """The features of a call, with its target and what is given, all as categories."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from polars_tsp._parallel import Runner
 from polars_tsp.errors import OptionError, ref
 from polars_tsp.information.blocks import Categories, Codes, joint_codes
 from polars_tsp.information.measures import Measure
 from polars_tsp.information.options import Variables
-from polars_tsp.information.reading import read_categories, target_codes
+from polars_tsp.information.reading import (
+    Kind,
+    kinds_by_first_row,
+    kinds_of,
+    read_categories,
+    target_codes,
+)
 from polars_tsp.pairs.columns import as_table
 from polars_tsp.study.cast import Cast
-from polars_tsp.study.columns import choose_features, column_names, require_features
+from polars_tsp.study.columns import (
+    Features,
+    choose_features,
+    column_names,
+    require_column,
+    require_features,
+)
 from polars_tsp.study.frames import Frame, collect
-from polars_tsp.study.matrices import feature_schema
+from polars_tsp.study.matrices import feature_schema, is_packed
+from polars_tsp.study.target import Target
 
 
 @dataclass(frozen=True)
@@ -32,22 +48,54 @@ class Coded:
     def of(cls, frame: Frame, options: Variables, least: int = 1) -> Self:
         whole, known = collect(frame, options.layer, packed=True), {}
         given, conditions = _given(whole, options)
-        # Unless they are named, the given columns are no features.
-        reserved = [] if isinstance(options.features, str | tuple) else given
-        if options.target is None:
-            table, rows = as_table(whole, None, options.exclude), np.arange(whole.height)
-            chosen = choose_features(
-                table, options.features, exclude=options.exclude, reserved=reserved, categories=True
-            )
-        else:
-            cast = Cast.of(whole, options, reserved=reserved, categories=True)
-            table, rows, chosen = cast.table, np.flatnonzero(cast.target.present), cast.features
-            known["Y"] = target_codes(cast.target)
+        table, target, chosen, kinds = _find_quickly(whole, options, given)
         require_features(chosen, least, table.height)
+        rows, runner = np.arange(table.height), options.runner
+        if target:
+            rows, known["Y"] = rows[target.present], target_codes(target)
         if given:
-            coded = read_categories(conditions, given, rows, options.runner.quiet())
+            coded = read_categories(conditions, given, kinds_of(conditions, given), rows, Runner())
             known["Z"] = reduce(joint_codes, coded.codes(np.arange(len(given))))
-        return cls(chosen.names, read_categories(table, chosen.names, rows, options.runner), known)
+        return cls(chosen.names, read_categories(table, chosen.names, kinds, rows, runner), known)
+
+
+def _find(
+    table: pl.DataFrame, options: Variables, given: list[str]
+) -> tuple[pl.DataFrame, Target | None, Features]:
+    # Unless they are named, the given columns are no features.
+    reserved = [] if isinstance(options.features, str | tuple) else given
+    if options.target is not None:
+        cast = Cast.of(table, options, reserved=reserved, categories=True)
+        return cast.table, cast.target, cast.features
+    table, features = as_table(table, None, options.exclude), options.features
+    chosen = choose_features(
+        table, features, exclude=options.exclude, reserved=reserved, categories=True
+    )
+    return table, None, chosen
+
+
+def _find_quickly(
+    table: pl.DataFrame, options: Variables, given: list[str]
+) -> tuple[pl.DataFrame, Target | None, Features, NDArray[np.uint8]]:
+    """Numbers and flags always qualify, and judging 100,000 would take longer than scoring them."""
+    by_default = options.features is None and options.exclude is None and not given
+    if not by_default or isinstance(options.target, pl.Expr) or is_packed(table):
+        table, target, chosen = _find(table, options, given)
+        return table, target, chosen, kinds_of(table, chosen.names)
+    names, kinds = table.columns, kinds_by_first_row(table)
+    if options.target is not None:
+        kinds[names.index(require_column(names, options.target, "target"))] = Kind.UNKNOWN
+    judged = {names[at]: at for at in [0, *np.flatnonzero(kinds >= Kind.NOMINAL).tolist()]}
+    some, target, chosen = _find(table[list(judged)], options, given)
+    kinds[list(judged.values())] = Kind.UNKNOWN
+    kinds[[judged[name] for name in chosen.names]] = kinds_of(some, chosen.names)
+    usable = kinds != Kind.UNKNOWN
+    return (
+        table,
+        target,
+        replace(chosen, names=list(compress(names, usable.tobytes()))),
+        kinds[usable],
+    )
 
 
 def _given(table: pl.DataFrame, options: Variables) -> tuple[list[str], pl.DataFrame]:

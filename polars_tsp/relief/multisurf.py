@@ -64,6 +64,7 @@ class WithinRadius(Neighbourhood):
         # Any gap between nominal values, and none between equal ones, reaches the smallest double.
         high = np.full(-(-table.n_features // TILE) * TILE, np.nextafter(0, 1))
         low, slope = np.zeros((2, len(high)))
+        high[table.n_features :] = np.inf
         high[numeric], slope[numeric] = np.inf, 1 / extent
         linear = scored = Ramps(low, high, slope)
         if nominal.any():  # Beside those, a gap of over a standard deviation scores as 1.

@@ -105,7 +105,7 @@ def relief_table(frame: pl.DataFrame, names: list[str]) -> ReliefTable:
     values, levels = np.empty((len(names), frame.height)), np.zeros(len(names), np.int64)
     for start, stop in spans(len(names), _VALUES_AT_ONCE // frame.height):
         part = frame[names[start:stop]]
-        if any(map(is_nominal, set(part.dtypes))):
+        if any(map(is_nominal, {type(dtype): dtype for dtype in part.dtypes}.values())):
             columns, levels[start:stop] = zip(*map(_numbered, part), strict=True)
             part = pl.DataFrame(list(columns))
         values[start:stop] = numeric_matrix(part, part.columns).T

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.information import MOST_BINS
-from polars_tsp._kernels.jit import helper, kernel
-from polars_tsp._kernels.lanes import load, splat, to_bits
+from polars_tsp._kernels.jit import helper, inlined, kernel
+from polars_tsp._kernels.lanes import count_bits, load, splat, store, to_bits, where
 
+_LANES = 8
 _ROWS_A_BIN = 3
 _HUGE = 1e300
 _TINY = 1e-14
@@ -53,14 +54,30 @@ def _rank(
     return True
 
 
+@inlined
+def _extent(values: NDArray[np.float64]) -> tuple[float, float, int]:
+    """The least and greatest value, and how many there are. LLVM will not vectorise this itself."""
+    lows, highs, count = splat(np.inf, _LANES), splat(-np.inf, _LANES), 0
+    whole = len(values) - len(values) % _LANES
+    for row in range(0, whole, _LANES):
+        some = load(values, row, _LANES)
+        lows, highs = where(lows > some, some, lows), where(some > highs, some, highs)
+        count += count_bits(to_bits(some >= some))
+    ends, low, high = np.empty((2, _LANES)), np.inf, -np.inf
+    store(ends, 0, lows)
+    store(ends, _LANES, highs)
+    for lane in range(_LANES):
+        low, high = min(low, ends[0, lane]), max(high, ends[1, lane])
+    for value in values[whole:]:
+        if not np.isnan(value):
+            low, high, count = min(low, value), max(high, value), count + 1
+    return low, high, count
+
+
 @helper
 def _bin(values: NDArray[np.float64], codes: NDArray[np.int8]) -> bool:
     """Fails on an infinite value."""
-    low, high, count = np.inf, -np.inf, 0
-    for row in range(len(values)):
-        low = values[row] if values[row] < low else low
-        high = values[row] if values[row] > high else high
-        count += not np.isnan(values[row])
+    low, high, count = _extent(values)
     if low == -np.inf or high == np.inf:
         return False
     n_bins = float(min(max(count // _ROWS_A_BIN, 2), MOST_BINS))

@@ -153,10 +153,12 @@ def sum_differences(
         f, first = tile * TILE + lane, tile * tiles.shape[1] * TILE + lane
         low, high = load(ramps.low, f, _LANES), load(ramps.high, f, _LANES)
         slope, own = load(ramps.slope, f, _LANES), load(tiles, first + target * TILE, _LANES)
-        total = zero
+        total, straight = zero, not to_bits((low > zero) | (splat(np.inf, _LANES) > high))
         for i in range(len(rows)):
             gap = magnitude(own - load(tiles, first + item(rows, i) * TILE, _LANES))
-            total = total + splat(item(weights, i), _LANES) * _ramps(
-                gap, low, high, slope, zero, one
-            )
+            if straight:
+                total = total + splat(item(weights, i), _LANES) * (gap * slope)
+            else:
+                difference = _ramps(gap, low, high, slope, zero, one)
+                total = total + splat(item(weights, i), _LANES) * difference
         store(sums, lane, total)

@@ -147,13 +147,19 @@ def fill_nearby_distances(
 ) -> None:
     """Add to `distances`, shaped like `nearby`, each feature's difference in turn."""
     differences = np.empty(tiles.shape[1] * TILE)
-    for t in range(len(targets)):
-        size = nearby.shape[1]
-        while size and nearby[t, size - 1] == targets[t]:
-            size -= 1
-        rows = nearby[t, :size]
-        for tile in range(len(tiles)):
+    for tile in range(len(tiles)):
+        for t in range(len(targets)):
+            size = nearby.shape[1]
+            while size and nearby[t, size - 1] == targets[t]:
+                size -= 1
+            rows = nearby[t, :size]
             fill_differences(tiles, tile, ramps, guesses, targets[t], rows, differences)
-            for f in range(min(TILE, n_features - tile * TILE)):
-                for i in range(size):
-                    distances[t, i] += differences[np.uint64(rows[i] * TILE + f)]
+            for i in range(0, size, 4):  # Four sums at a time hide the latency of each.
+                i1, i2, i3 = min(i + 1, size - 1), min(i + 2, size - 1), min(i + 3, size - 1)
+                a, b, c, d = distances[t, i], distances[t, i1], distances[t, i2], distances[t, i3]
+                for f in range(min(TILE, n_features - tile * TILE)):
+                    a += item(differences, item(rows, i) * TILE + f)
+                    b += item(differences, item(rows, i1) * TILE + f)
+                    c += item(differences, item(rows, i2) * TILE + f)
+                    d += item(differences, item(rows, i3) * TILE + f)
+                distances[t, i], distances[t, i1], distances[t, i2], distances[t, i3] = a, b, c, d
