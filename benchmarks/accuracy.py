@@ -1,60 +1,115 @@
-"""`python -m benchmarks.accuracy` prints cross-validated accuracy, ours and switchBox's."""
+"""`python -m benchmarks.accuracy [FOLDER]` prints balanced accuracy, ours and our peers'.
 
-from dataclasses import replace
+FOLDER holds tables with the columns `sample` and `class`; without it, two shipped ones are used.
+"""
 
+import argparse
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
 import polars as pl
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.tables import bcr_abl
 from parity import r
-from polars_tsp import datasets
-from polars_tsp.signature import Validation, cross_validate
+from polars_tsp import TspWarning, datasets, read_table, signature
 
-FOLDS, REPEATS, SEED = 5, 6, 1
-TABLES = {"Golub": datasets.golub, "BCR/ABL": bcr_abl}
+FOLDS, REPEATS, SEED = 5, 3, 1
+LOST_GENES = 0.2
 
-_HELD_OUT_CLASSES = """function(x, y, folds) {
-    x <- t(as.matrix(x))
-    colnames(x) <- seq_along(y)
-    lapply(folds, function(fold) {
-        predicted <- integer(length(y))
-        for (out in split(seq_along(y), fold)) {
-            model <- switchBox::SWAP.Train.KTSP(x[, -out], y[-out])
-            classes <- switchBox::SWAP.KTSP.Classify(x[, out], model)
-            predicted[out] <- match(as.character(classes), levels(y)) - 1L
-        }
-        predicted
-    })
+Predictor: TypeAlias = Callable[[pl.DataFrame], np.ndarray]
+
+_SWITCHBOX_PAIRS = """function(x, y) {
+    pairs <- switchBox::SWAP.Train.KTSP(t(as.matrix(x)), factor(y))$TSPs
+    list(pairs[, 1], pairs[, 2])
 }"""
 
 
-def switchbox(table: pl.DataFrame, ours: Validation) -> Validation | None:
-    """Our validation with the predictions of switchBox's defaults, on the same folds."""
-    if r.why_absent("switchBox"):
-        return None
-    folds = pl.DataFrame(ours.held_out_in, orient="col")
-    repeats = r.run(_HELD_OUT_CLASSES, table.select(pl.selectors.float()), table["class"], folds)
-    return replace(ours, predicted=[list(predicted) for predicted in repeats])
+def ours(genes: pl.DataFrame, labels: pl.Series, **options: str) -> Predictor:
+    fitted = signature.fit(genes.with_columns(labels), "class", progress=False, **options)
+    return lambda new: fitted.predict(new)["prediction"].to_numpy()
 
 
-def figures(result: Validation | None) -> str:
-    if result is None:
-        return "absent | |"
-    each = [replace(result, predicted=[predicted]).accuracy for predicted in result.predicted]
-    return (
-        f"{result.accuracy:.3f} | {min(each):.3f} to {max(each):.3f} | "
-        f"{result.balanced_accuracy:.3f}"
-    )
+def switchbox(genes: pl.DataFrame, labels: pl.Series) -> Predictor:
+    """Its default search. It knows neither more classes nor lost genes, so we count the votes."""
+    classes = labels.unique().sort().to_list()
+    pairs = [
+        (a, b, label)
+        for label in (classes[1:] if len(classes) == 2 else classes)
+        for a, b in zip(*r.run(_SWITCHBOX_PAIRS, genes, labels == label), strict=True)
+    ]
+    table = pl.DataFrame(pairs, ["a", "b", "favours"], orient="row")
+    fitted = signature.from_pairs(table, classes=classes, ties="switchbox")
+    return lambda new: fitted.predict(new)["prediction"].to_numpy()
 
 
-def main() -> None:
-    print(f"{REPEATS} × {FOLDS}-fold cross-validation, seed {SEED}, default settings.\n")
-    print("| Table | Classifier | Accuracy | Range of the repeats | Balanced accuracy |")
-    print("|---|---|---|---|---|")
-    for name, read in TABLES.items():
-        table = read()
-        ours = cross_validate(table, "class", folds=FOLDS, repeats=REPEATS, seed=SEED)
-        print(f"| {name} | polars_tsp | {figures(ours)} |", flush=True)
-        print(f"| {name} | switchBox | {figures(switchbox(table, ours))} |", flush=True)
+def logistic(genes: pl.DataFrame, labels: pl.Series) -> Predictor:
+    """On all genes, standardised. A lost gene counts as its training mean."""
+    regression = LogisticRegression(class_weight="balanced", max_iter=1_000)
+    model = make_pipeline(SimpleImputer(), StandardScaler(), regression)
+    model.fit(genes.to_numpy(), labels.to_numpy())
+    return lambda new: model.predict(new.to_numpy())
+
+
+def on_another_platform(
+    genes: pl.DataFrame, spread: float, random: np.random.Generator
+) -> pl.DataFrame:
+    """Each gene is shifted, each sample bent by an increasing function, and some genes are lost."""
+    values = genes.to_numpy() + random.normal(0, spread, genes.width)
+    low, width = values.min(), np.ptp(values)
+    power, gain = random.lognormal(0, 0.2, (2, genes.height, 1))
+    values = low + gain * width * ((values - low) / width) ** power
+    values[:, random.random(genes.width) < LOST_GENES] = np.nan
+    return pl.DataFrame(values, genes.columns, orient="row")
+
+
+def measure(table: pl.DataFrame, train: Callable[..., Predictor]) -> np.ndarray:
+    """In percent, clean and on another platform. No call is an error."""
+    genes, labels = table.drop("sample", "class").cast(pl.Float64), table["class"].cast(pl.String)
+    spread, random = np.median(genes.to_numpy().std(axis=0)), np.random.default_rng(SEED)
+    actual, hits = labels.to_numpy(), np.zeros((2, table.height))
+    folds = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=SEED)
+    for known, held_out in folds.split(actual, actual):
+        predict, new = train(genes[known], labels[known]), genes[held_out]
+        for hit, rows in zip(hits, (new, on_another_platform(new, spread, random)), strict=True):
+            hit[held_out] += (predict(rows) == actual[held_out]) / REPEATS
+    return 100 * np.mean([hits[:, actual == label].mean(axis=1) for label in set(actual)], axis=0)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path)
+    folder = parser.parse_args(arguments).folder
+    tables = {"Golub": datasets.golub, "BCR/ABL": bcr_abl}
+    if folder is not None:
+        files = sorted(path for path in folder.iterdir() if path.suffix != ".md")
+        tables = {path.name.split(".")[0]: partial(read_table, path) for path in files}
+    classifiers = {"Panel": ours, "Votes": partial(ours, model="votes"), "Logistic": logistic}
+    if reason := r.why_absent("switchBox"):
+        print(f"No switchBox: {reason}.")
+    else:
+        classifiers["switchBox"] = switchbox
+
+    def show(name: str, figures: np.ndarray) -> None:
+        print(f"| {name} |", *(f"{a:.1f}, {b:.1f} |" for a, b in figures), flush=True)
+
+    print(f"Balanced accuracy (clean, other platform) in {REPEATS} × {FOLDS} folds, seed {SEED}.\n")
+    print(f"| Table | {' | '.join(classifiers)} |\n{'|---' * (len(classifiers) + 1)}|")
+    results = []
+    for name, read in tables.items():
+        with warnings.catch_warnings(action="ignore", category=TspWarning):
+            table = read()
+            results.append(np.array([measure(table, train) for train in classifiers.values()]))
+        show(name, results[-1])
+    show("Mean", np.mean(results, axis=0))
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def selecting() -> Iterator[Row]:
 
 def fitting() -> Iterator[Row]:
     golub = datasets.golub()
-    run = timed(lambda: signature.fit(golub, "class", k=9))
+    run = timed(lambda: signature.fit(golub, "class", model="votes", k=9))
     ours, peer = Timed(run.seconds, run.answer.pairs["score"]), peers.switchbox(golub)
     yield _beside(
         "`signature.fit`, Golub, k = 9", ours, "`SWAP.KTSP.Train`", peer, 100, _same_values

@@ -31,17 +31,23 @@ def read_tables(name):
     return table.filter(split="train"), table
 
 
+def fit(training, **options):
+    return signature.fit(
+        training, "class", model="votes", ties="switchbox", depth="keep", **options
+    )
+
+
 def run(training, new, **options):
-    """Our results, laid out like a recorded case."""
-    fitted = signature.fit(training, "class", **options)
-    tally = fitted.tally(new)
+    """Our results, laid out like a recorded case. `predict` adds only the check for evidence."""
+    fitted = fit(training, **options)
+    votes = fitted.score(new[fitted.genes].cast(pl.Float64).to_numpy())
     return {
         "pairs": dict(
             zip(("gene1", "gene2", "score"), fitted.pairs["a", "b", "score"], strict=True)
         ),
         "samples": {
-            "statistic": tally.votes[:, 1] - tally.n_voted / 2,
-            "prediction": fitted.predict(new)["prediction"],
+            "statistic": (votes.scores[:, 1] - 0.5) * votes.counts["n_voted"],
+            "prediction": [fitted.classes[winner] for winner in votes.winners],
         },
     }
 
@@ -68,7 +74,7 @@ def _score_differences(case):
     """The difference of every pair's signed score, which is positive if i < j speaks for B."""
     training, _ = read_tables(case["table"])
     recorded = pl.read_csv(FOLDER / f"{case['name']}.csv")
-    rules = signature.fit(training, "class", k=recorded.height, disjoint=False).rules
+    rules = fit(training, k=recorded.height, disjoint=False).rules
     ours = {(r.b, r.a): r.score for r in rules} | {(r.a, r.b): -r.score for r in rules}
     return [abs(ours.get((i, j), 0.0) - score) for i, j, score in recorded.rows()]
 

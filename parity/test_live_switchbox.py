@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from parity import r
 from parity.live import check
-from parity.switchbox_cases import TRAIN, compare, run
-from polars_tsp import signature
+from parity.switchbox_cases import TRAIN, compare, fit, run
 
 _FIT_AND_PREDICT = """function(x, y, new, k, a, b) {
     allowed <- if (length(a)) list(RestrictedPairs = cbind(as.character(a), as.character(b)))
@@ -49,9 +48,7 @@ def draw_tables(seed, *, counts):
 
 def differences(training, new, k, *, pairs=None):
     # Equal scores may come in either order, so only tables without them can be compared.
-    best = signature.fit(
-        training, "class", k=math.comb(new.width, 2), disjoint=False, pairs=pairs
-    ).pairs
+    best = fit(training, k=math.comb(new.width, 2), disjoint=False, pairs=pairs).pairs
     ours = run(training, new, k=k, pairs=pairs)
     picked = best.filter(pl.col("score").is_in(ours["pairs"]["score"].to_list()))
     assume(picked.height == len(ours["pairs"]["score"]))

@@ -4,8 +4,10 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from polars.testing import assert_frame_equal
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -13,7 +15,7 @@ from sklearn.utils import estimator_checks
 
 import polars_tsp
 from polars_tsp import InputError, TspWarning, signature
-from polars_tsp.sklearn import KTSPClassifier, TopScoringPairs
+from polars_tsp.sklearn import KTSPClassifier, PanelClassifier, TopScoringPairs
 from tests.signature.tables import planted, unequal_depth
 from tests.tables import random_values
 
@@ -21,6 +23,8 @@ CONTAINERS = {
     "polars": lambda frame: frame,
     "pandas": lambda frame: pd.DataFrame(frame.to_numpy(), columns=frame.columns),
     "numpy": lambda frame: frame.to_numpy(),
+    "arrow": lambda frame: pa.table(frame),
+    "sparse": lambda frame: sparse.csc_array(frame.to_numpy()),
 }
 every_container = pytest.mark.parametrize("convert", CONTAINERS.values(), ids=CONTAINERS)
 named_containers = pytest.mark.parametrize("convert", [CONTAINERS["polars"], CONTAINERS["pandas"]])
@@ -33,7 +37,7 @@ def split(table):
 
 
 @tiny_tables
-@estimator_checks.parametrize_with_checks([TopScoringPairs(), KTSPClassifier()])
+@estimator_checks.parametrize_with_checks([TopScoringPairs(), KTSPClassifier(), PanelClassifier()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -95,17 +99,44 @@ def test_transformer_finds_columns_by_name(convert):
 def test_classifier_is_the_signature(convert, n_classes):
     table, new = planted(n_classes), planted(n_classes, seed=2)
     X, y = split(table)
-    model, expected = KTSPClassifier(4).fit(convert(X), y), signature.fit(table, "class", k=4)
+    model, expected = (
+        KTSPClassifier(4).fit(convert(X), y),
+        signature.fit(table, "class", model="votes", k=4),
+    )
     assert model.pairs_["score"].equals(expected.pairs["score"])
     predicted = model.predict(convert(split(new)[0]))
     assert predicted.tolist() == expected.predict(new)["prediction"].to_list()
+
+
+@every_container
+def test_panel_classifier_is_the_default_signature(convert):
+    table, new = planted(3, shift=0.7), planted(3, shift=0.7, seed=2)
+    X, y = split(table)
+    model, expected = (
+        PanelClassifier().fit(convert(X), y),
+        signature.fit(table, "class").predict(new),
+    )
+    X = convert(split(new)[0])
+    assert model.predict(X).tolist() == expected["prediction"].to_list()
+    assert model.predict_proba(X) == pytest.approx(expected.select(r"^probability_.*$").to_numpy())
+
+
+@tiny_tables
+def test_probabilities_cover_a_class_that_was_left_out_and_rows_without_evidence():
+    X, y = split(planted(3).filter((pl.col("class") != "c1") | (pl.int_range(60) < 6)))
+    model = PanelClassifier().fit(X, y)
+    chances = model.predict_proba(pl.concat([X[:1], X[:1] * 0]))
+    assert chances[0, 1] == 0 < 0.8 < chances[0, 0]
+    assert chances[1].tolist() == [1 / 3] * 3
+    assert model.set_params(min_probability=1, fallback="unsure").predict(X[:1]) == ["unsure"]
 
 
 def test_decision_function_is_votes_less_half_k():
     X, y = split(planted())
     model = KTSPClassifier(4).fit(X, y)
     votes = sum((X[rule.a] > X[rule.b]).cast(int) for rule in model.signature_.rules)
-    assert model.decision_function(X).tolist() == (votes - 2).to_list()
+    assert model.decision_function(X).round(6).tolist() == (votes - 2).to_list()
+    assert ((model.decision_function(X) > 0) == (model.predict(X) == "c1")).all()
 
 
 @named_containers
@@ -114,9 +145,8 @@ def test_classifier_finds_columns_by_name(convert):
     model = KTSPClassifier().fit(convert(X), y)
     reordered = X[:, ::-1].with_columns(other=1.0)
     assert (model.predict(convert(reordered)) == model.predict(convert(X))).all()
-    with pytest.warns(TspWarning) as warned:
-        assert set(model.predict(convert(X.rename(str.upper)))) == {None}
-    assert "none of the signature's genes" in str(warned[0].message)
+    with pytest.raises(InputError, match="none of the signature's genes"):
+        model.predict(convert(X.rename(lambda name: name.replace("g", "probe"))))
 
 
 @pytest.mark.parametrize(
@@ -155,8 +185,8 @@ def test_any_column_name_works():
 
 def test_classifier_guards_against_depth():
     X, y = split(unequal_depth())
-    with pytest.raises(InputError, match="Sequencing depth"):
-        KTSPClassifier().fit(X, y)
+    with pytest.raises(InputError, match="depth"):
+        KTSPClassifier(depth="check").fit(X, y)
 
 
 def test_grid_search_finds_planted_pairs():
@@ -190,6 +220,6 @@ def test_column_names_that_are_numbers_still_match_by_name():
 def test_the_transformer_does_not_learn_sequencing_depth():
     random, y = np.random.default_rng(0), np.arange(60) % 2
     counts = random.poisson(np.outer(1 + 2 * y, random.lognormal(-1, 1, 200)))
-    with pytest.raises(InputError, match=r'Sequencing depth.*depth="keep"'):
-        TopScoringPairs().fit(counts, y)
+    with pytest.raises(InputError, match=r'depth="keep"'):
+        TopScoringPairs(depth="check").fit(counts, y)
     assert TopScoringPairs(depth="keep").fit(counts, y).pairs_.height == 20

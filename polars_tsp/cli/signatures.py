@@ -1,19 +1,29 @@
-"""`fit` and `predict`."""
+"""`fit`, `predict` and `validate`."""
 
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, TypeAlias
 
 import typer
 
 import polars_tsp.signature
-from polars_tsp._rng import resolve_seed
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, flag
 from polars_tsp.cli.output import check_file, check_table, emit, writing
-from polars_tsp.io import Layout, load
+from polars_tsp.errors import OptionError, ref
+from polars_tsp.io import Layout, staged
 from polars_tsp.io._pair_list import read_pair_list
+from polars_tsp.pipeline.learning import validate_file
+from polars_tsp.pipeline.reading import load_noted, read_for
 from polars_tsp.pipeline.values import paths_of
+from polars_tsp.report.signature import render_validation
 from polars_tsp.report.text import printable
-from polars_tsp.signature.options import FitOptions, ValidateOptions
+from polars_tsp.signature.cross import cross_validate_lesson
+from polars_tsp.signature.fitting import fit_lesson, lesson_from
+from polars_tsp.signature.options import Calling, CohortOptions, ValidateOptions
+
+SignaturePath: TypeAlias = Annotated[
+    str, typer.Argument(metavar="SIGNATURE", help="The JSON file that fit or screen wrote.")
+]
 
 
 def fit(
@@ -21,33 +31,76 @@ def fit(
     layout: Layout,
     options: ValidateOptions,
     out: Annotated[str, flag("Where to save the signature.", "FILE")] = "signature.json",
+    k: Annotated[
+        str | None,
+        flag("The pairs for each class, or for votes a range such as 2-10.", "N", "--k", "-k"),
+    ] = None,
     pairs: PairsFile = None,
     validate: Annotated[bool, flag("Cross-validate, with a new search in each fold.")] = True,
 ) -> None:
-    """Learn a few rules, a > b, that classify a sample by their vote."""
-    check_file(out, [table, *paths_of(layout), pairs])
-    frame, seed = load(table, layout).frame, resolve_seed(options.seed)
-    options = replace(options, exclude=None, seed=seed, pairs=read_pair_list(pairs))
-    signature = polars_tsp.signature.fit(frame, **options.part(FitOptions).as_dict())
-    summary = str(signature)
+    """Learn a signature that predicts from the order of a few genes in one sample."""
+    check_file(out, [table, *paths_of(layout, options), pairs])
+    options = replace(options, k=_sizes(k), pairs=read_pair_list(pairs))
+    loaded, options = read_for(table, layout, options)
+    lesson = lesson_from(loaded.frame, options, [] if loaded.id is None else [loaded.id])
+    summary = [signature := fit_lesson(lesson, options, options.runner), *signature.notes]
     if validate:
-        validation = polars_tsp.signature.cross_validate(frame, **options.as_dict())
-        summary += f"\n{validation}\nThe folds were drawn with seed {seed}."
+        validation = cross_validate_lesson(lesson, options, options.runner)
+        summary[1:] = validation, f"The folds were drawn with seed {lesson.study.seed}."
     with writing():
         signature.save(out)
-    print(*map(printable, [*summary.split("\n"), f"The signature is in {out}."]), sep="\n")
+    _show(*summary, f"The signature is in {out}.")
 
 
 def predict(
-    signature: Annotated[
-        str, typer.Argument(metavar="SIGNATURE", help="The JSON file that fit or screen wrote.")
-    ],
+    signature: SignaturePath,
     table: TablePath,
     layout: Layout,
+    calling: Calling,
     out: OutFile = None,
+    explain: Annotated[
+        int | None, flag("List instead the N genes that weighed most for each sample.", "N")
+    ] = None,
 ) -> None:
-    """Classify each sample of a table with a saved signature."""
+    """Predict each sample of a table with a saved signature."""
     check_table(out, [signature, table, *paths_of(layout)])
-    model, loaded = polars_tsp.signature.load(signature), load(table, layout)
-    ids = [name for name in (loaded.id, layout.target) if name is not None]
-    emit(model.predict(loaded.frame, ids=ids or None), out)
+    model = polars_tsp.signature.load(signature)
+    loaded = load_noted(table, layout, needed=model.genes)
+    ids = [name for name in (loaded.id, layout.target) if name is not None] or None
+    if explain is None:
+        emit(model.predict(loaded.frame, ids=ids, **calling.as_dict()), out)
+    else:
+        emit(model.explain(loaded.frame, explain, ids=ids, **calling.as_dict()), out)
+
+
+def validate(
+    signature: SignaturePath,
+    table: TablePath,
+    layout: Layout,
+    options: CohortOptions,
+    out: Annotated[str, flag("Where to write the report.", "FILE")] = "validation.html",
+) -> None:
+    """Test a saved signature on a new cohort, and write a report."""
+    check_file(out, [signature, table, *paths_of(layout)])
+    model = polars_tsp.signature.load(signature)
+    result = validate_file(model, table, layout, options)
+    page = render_validation(result, signature=model, input_name=Path(table).name)
+    with writing(), staged(out) as draft:
+        draft.write_bytes(page.encode())
+    _show(result, f"The report is in {out}.")
+
+
+def _sizes(k: str | None) -> range | None:
+    if k is None:
+        return None
+    first, _, last = k.partition("-")
+    try:
+        return range(int(first), int(last or first) + 1)
+    except ValueError:
+        raise OptionError(
+            f"{ref('k')} must be a number or a range such as 2-10, not {k!r}."
+        ) from None
+
+
+def _show(*parts: object) -> None:
+    print(*(printable(line) for part in parts for line in str(part).split("\n")), sep="\n")

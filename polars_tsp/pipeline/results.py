@@ -54,6 +54,7 @@ class Results:
             signature=learnt.signature,
             validation=learnt.validation,
             no_signature=learnt.no_signature,
+            cohorts=learnt.cohorts,
         )
         with staged_folder(folder, FILES, inputs=self.request.inputs) as drafts:
             write_draft(screen.summary, drafts / "pairs.parquet")
@@ -71,7 +72,7 @@ class Results:
         return "\n".join([str(self.screen), "", *map(printable, str(self.learnt).split("\n"))])
 
     def _record(self) -> dict[str, Any]:
-        request, screen, validation = self.request, self.screen, self.learnt.validation
+        request, screen = self.request, self.screen
         files = {"labels", *self.prepared.files, *files_of(request.learning)}
         options = {key: value for key, value in request.settings.items() if key not in files}
         return {
@@ -90,8 +91,7 @@ class Results:
             "design": screen.design.terms._asdict(),
             "changes": screen.changes,
             "no_relief": screen.no_relief,
-            "balanced_accuracy": None if validation is None else validation.balanced_accuracy,
-            "no_signature": self.learnt.no_signature,
+            **self.learnt.record(),
             "left_out": screen.left_out,
             "notes": [*self.prepared.notes, *screen.notes],
         }

@@ -13,7 +13,6 @@ from polars_tsp.report.text import in_a_row
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
-    from polars_tsp.signature import Signature, Validation
 
 _SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
 _ADVICE = re.compile(r'`\w+`|\w="')  # It names an option, which a paper's reader has no use for.
@@ -41,8 +40,7 @@ def installed_versions() -> dict[str, str]:
 
 def methods(
     result: "ScreenResult",
-    signature: "Signature | None",
-    validation: "Validation | None",
+    signature: Iterable[str],
     versions: Mapping[str, str],
 ) -> str:
     software = ", ".join(f"{name} {number}" for name, number in versions.items())
@@ -51,8 +49,7 @@ def methods(
         *_search(result),
         *_test(result),
         *_relief(result),
-        *([_signature(signature)] if signature else []),
-        *([_validation(validation)] if validation else []),
+        *signature,
         f"The random seed was {result.options['seed']}.",
         f"Software: {software}.",
     ]
@@ -170,22 +167,3 @@ def _is_per_class(result: "ScreenResult") -> bool:
 
 def _quoted(names: Iterable[str]) -> str:
     return in_a_row(f"“{name}”" for name in names)
-
-
-def _signature(signature: "Signature") -> str:
-    against = ", each class against the rest," if len(signature.classes) > 2 else ""
-    return (
-        f"A k-top-scoring-pairs classifier of {counted(len(signature.rules), 'rule')} was "
-        f"fitted{against} in a search of its own."
-    )
-
-
-def _validation(validation: "Validation") -> str:
-    options = validation.options
-    repeats = f", repeated {options['repeats']:,} times" if options["repeats"] > 1 else ""
-    sentence = (
-        f"The classifier's balanced accuracy was estimated by {options['folds']}-fold "
-        f"cross-validation (seed {options['seed']}{repeats}), with the whole fit, the search for "
-        "pairs included, redone in every fold."
-    )
-    return " ".join([sentence, *validation.notes])

@@ -9,7 +9,7 @@ from polars_tsp._checks import counted
 from polars_tsp._permutations import ALPHA
 from polars_tsp.report.finding import can_hold_up, caution, finding, further_notes, headline
 from polars_tsp.report.methods import installed_versions, methods
-from polars_tsp.report.signature import other_rules, rule_rows
+from polars_tsp.report.signature import signature_methods, signature_values
 from polars_tsp.report.tables import NAME_COLUMNS, gene_table, pair_table, relief_table
 from polars_tsp.report.text import printable
 from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
@@ -32,6 +32,7 @@ def render_report(
     signature: "Signature | None" = None,
     validation: "Validation | None" = None,
     no_signature: str | None = None,
+    cohorts: Mapping[str, "Validation"] | None = None,
 ) -> str:
     """The report of a screen, as HTML to be saved in UTF-8. The same result gives the same page.
 
@@ -42,6 +43,7 @@ def render_report(
         signature: A signature fitted to the same table.
         validation: Its cross-validation.
         no_signature: A sentence on why there is none.
+        cohorts: Its validations on other tables, by their names.
 
     >>> from polars_tsp import datasets, screen
     >>> result = screen(datasets.golub()[:, :302], "class", k=5, nperm=99, seed=1)
@@ -63,16 +65,17 @@ def render_report(
         genes=gene_table(result, _MOST_GENES),
         relief=relief_table(result),
         pictures=None if result.summary.is_empty() else report_pictures(result),
-        signature=signature,
-        validation=validation,
         no_signature=no_signature,
-        rules=rule_rows(signature, validation) if signature else [],
-        other_rules=other_rules(signature, validation),
+        **signature_values(signature, validation, cohorts or {}),
         input_name=input_name,
         input_notes=input_notes,
         group_sizes=result.groups.value_counts().sort("group").rows(),
         left_out=_by_reason(result.left_out),
-        methods=methods(result, signature, validation, versions or installed_versions()),
+        methods=methods(
+            result,
+            signature_methods(signature, validation, cohorts or {}),
+            versions or installed_versions(),
+        ),
     )
 
 

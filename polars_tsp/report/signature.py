@@ -1,32 +1,97 @@
-"""The signature's part of the report, as rows for the page."""
+"""The signature's part of a screen's report, and the report of a validation."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from polars_tsp.signature.merits import FOLD_INFLATION, TITLES
 
 if TYPE_CHECKING:
     from polars_tsp.signature import Signature, Validation
 
 _MOST_OTHERS = 5
+_INTERVALS = {
+    "classification": "DeLong's for the AUC, and Wilson's for shares",
+    "regression": "Fisher's",
+    "survival": "the infinitesimal jackknife's for Harrell's concordance, and Wald's for the "
+    "hazard ratio of the risks above the median",
+}
 
 
-def rule_rows(signature: "Signature", validation: "Validation | None") -> list[tuple[str, int]]:
-    """Each rule in words, and the number of folds that chose it too."""
-    folds = _folds_by_rule(validation)
-    return [
-        (words, folds[rule[:3]])
-        for words, rule in zip(signature.in_words(), signature.rules, strict=True)
-    ]
+@dataclass(frozen=True)
+class ValidationView:
+    """A validation as the templates show it."""
+
+    result: "Validation"
+    figures: list[tuple[str, str]]
+    pictures: dict[str, str]
+
+    @classmethod
+    def of(cls, result: "Validation") -> Self:
+        from polars_tsp.report.figures.validation import validation_pictures
+
+        figures = [(TITLES[name], str(each)) for name, each in result.estimates.items()]
+        return cls(result, figures, validation_pictures(result))
 
 
-def other_rules(
-    signature: "Signature | None", validation: "Validation | None"
-) -> list[tuple[tuple[object, ...], int]]:
-    """The most frequent rules that recur across folds but are not in the signature."""
-    own = {rule[:3] for rule in signature.rules} if signature else set()
-    ranked = _folds_by_rule(validation).most_common()
-    return [(rule, n) for rule, n in ranked if n > 1 and rule not in own][:_MOST_OTHERS]
-
-
-def _folds_by_rule(validation: "Validation | None") -> Counter[tuple[object, ...]]:
+def signature_values(
+    signature: "Signature | None",
+    validation: "Validation | None",
+    cohorts: Mapping[str, "Validation"],
+) -> dict[str, object]:
+    """What `signature.html` needs."""
     rows = validation.recurrence.select("a", "b", "favours", "n_folds").rows() if validation else []
-    return Counter({row[:3]: row[3] for row in rows})
+    folds = Counter({row[:3]: row[3] for row in rows})
+    own = [rule[:3] for rule in signature.rules] if signature else []
+    words = signature.in_words() if signature else []
+    others = [(rule, n) for rule, n in folds.most_common() if n > 1 and rule not in own]
+    return {
+        "signature": signature,
+        "validation": validation and ValidationView.of(validation),
+        "cohorts": {name: ValidationView.of(cohort) for name, cohort in cohorts.items()},
+        "rules": [(sentence, folds[rule]) for sentence, rule in zip(words, own, strict=True)],
+        "other_rules": others[:_MOST_OTHERS],
+    }
+
+
+def signature_methods(
+    signature: "Signature | None",
+    validation: "Validation | None",
+    cohorts: Mapping[str, "Validation"],
+) -> Iterator[str]:
+    """Sentences for the methods paragraph."""
+    validations = [*([validation] if validation else []), *cohorts.values()]
+    if signature:
+        yield signature.method_in_words()
+    for each in validations:
+        options = each.options
+        if each.held_out_in:
+            repeats = f", repeated {options['repeats']:,} times" * (options["repeats"] > 1)
+            yield (
+                f"The signature's performance was estimated by {options['folds']}-fold "
+                f"cross-validation (seed {options['seed']}{repeats}), with the whole fit, the "
+                "search for pairs included, redone in every fold. As folds share their training "
+                f"samples, variances were multiplied by {FOLD_INFLATION}."
+            )
+        else:
+            yield (
+                f"The signature was applied, unchanged, to {len(each.outcomes.actual):,} "
+                "samples of a validation table. Each of its pairs was tested there, one-sided, by "
+                "a score test with the Benjamini–Hochberg adjustment."
+            )
+    if validations:
+        yield f"Its 95% intervals are {_INTERVALS[validations[0].outcomes.task]}."
+
+
+def render_validation(
+    validation: "Validation", *, signature: "Signature | None" = None, input_name: str | None = None
+) -> str:
+    """One page of HTML that needs nothing else."""
+    from polars_tsp.report.methods import installed_versions
+    from polars_tsp.report.page import fill
+
+    software = ", ".join(f"{name} {number}" for name, number in installed_versions().items())
+    methods = [*signature_methods(signature, validation, {}), f"Software: {software}."]
+    view = ValidationView.of(validation)
+    return fill("validation.html", view=view, input_name=input_name, methods=" ".join(methods))

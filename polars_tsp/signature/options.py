@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 from polars_tsp._checks import whole_number
 from polars_tsp._limits import MAX_K
@@ -11,8 +11,10 @@ from polars_tsp._options import Options, option
 from polars_tsp._parallel import Running
 from polars_tsp.errors import OptionError, ref
 from polars_tsp.pairs.options import Pairs, read_pairs
-from polars_tsp.study.options import StudyOptions
+from polars_tsp.study.options import DesignColumns, StudyOptions
 
+ModelName: TypeAlias = Literal["panel", "votes"]
+VoteTies: TypeAlias = Literal["abstain", "switchbox"]
 Sizes: TypeAlias = int | Iterable[int] | None
 
 FOLDS = 5
@@ -28,12 +30,18 @@ def _sizes(name: str, k: Any) -> int | tuple[int, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learning(Options):
+class Modelled(Options):
+    model: ModelName = option("panel", "Weighted ranks of a panel of genes, or votes of pairs.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning(Modelled):
     """How a signature is learnt from a study."""
 
     k: Sizes = option(
         None,
-        "The number of rules, or several to choose from. By default, 2 to 10.",
+        "The pairs for each class: by default 25 for a panel, and 9 for votes, which can also "
+        "choose among several.",
         kind=int,
         check=_sizes,
     )
@@ -44,11 +52,23 @@ class Learning(Options):
         check=lambda _, pairs: read_pairs(pairs),
     )
     disjoint: bool = option(True, "Use each feature in one of a class's pairs at most.")
+    ties: VoteTies = option("abstain", "For votes: equal values abstain, or vote as in switchBox.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model != "votes" and (len(self.sizes) > 1 or self.ties != "abstain"):
+            raise OptionError(
+                f"Only votes take {ref('ties')} or several {ref('k')}. Add {ref('model', 'votes')}."
+            )
 
     @property
     def sizes(self) -> list[int]:
         """The values of `k`, in rising order."""
-        return [self.k] if isinstance(self.k, int) else list(self.k or range(2, 11))
+        return [self.k] if isinstance(self.k, int) else list(self.k or ())
+
+    @property
+    def allowed(self) -> list[tuple[str, str]] | None:
+        return cast("list[tuple[str, str]] | None", self.pairs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,3 +85,17 @@ class Folding(Options):
 @dataclass(frozen=True, kw_only=True)
 class ValidateOptions(Folding, FitOptions):
     """Those of `cross_validate`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calling(Options):
+    min_probability: float | None = option(
+        None, "Make no call with a lower probability.", zero=True, most=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortOptions(DesignColumns):
+    """Those of `Signature.validate`."""
+
+    target: str | None = option(None, "The column of outcomes. By default, named as in training.")

@@ -1,12 +1,16 @@
-"""One rule of a signature."""
+"""One pair of a signature."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Label: TypeAlias = str | int | float | bool
+Prediction: TypeAlias = Literal["classification", "regression", "survival"]
+
+HIGH = "high"
+"""What every rule favours where the target is an amount or a risk."""
 
 
 class Rule(NamedTuple):
-    """In a sample where `a` is above `b`, one vote for the class `favours`."""
+    """`a` above `b` in a sample speaks for the class `favours`."""
 
     a: str
     b: str

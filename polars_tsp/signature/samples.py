@@ -1,6 +1,8 @@
 """What a signature reads from a table of new samples, and what it writes beside their ids."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -8,32 +10,78 @@ from numpy.typing import NDArray
 
 from polars_tsp._checks import did_you_mean, listing
 from polars_tsp.errors import InputError, ref, warn
-from polars_tsp.study.frames import is_nominal, numeric_matrix
+from polars_tsp.signature.rule import Rule
+from polars_tsp.study.columns import Columns, column_names
+from polars_tsp.study.frames import Frame, cells_of, collect, is_nominal, numeric_matrix
 from polars_tsp.study.ids import is_identifier
+from polars_tsp.study.matrices import feature_schema
+from polars_tsp.study.names import match_names
 from polars_tsp.study.words import refuse_spoilt_numbers
 
 
-def read_genes(table: pl.DataFrame, genes: list[str]) -> NDArray[np.float64]:
+@dataclass(frozen=True)
+class NewSamples:
+    table: pl.DataFrame
+    values: NDArray[np.float64]
     """Rows × genes, with NaN for a missing value and for all values of an absent gene."""
-    columns = set(table.columns)
-    filled = [gene for gene in genes if gene in columns and _has_numbers(table.get_column(gene))]
-    values = np.full((table.height, len(genes)), np.nan)
-    if filled:
-        values[:, np.isin(genes, filled)] = numeric_matrix(table, filled)
-    if absent := [gene for gene in genes if gene not in columns]:
-        warn(_explain_absence(absent, len(genes), table.columns))
-    return values
+    columns: dict[str, str]
+    """Each gene that the table has → its name there."""
+    notes: list[str]
+
+    @classmethod
+    def of(cls, frame: Frame, genes: list[str], layer: str | None = None) -> Self:
+        table = collect(frame, layer, packed=True)
+        schema, wanted = feature_schema(table), set(genes)
+        known = [name for name, dtype in schema.items() if name in wanted or dtype.is_numeric()]
+        matches = match_names(genes, known)
+        columns = matches.found
+        if genes and not columns:
+            raise InputError(
+                f"The table has none of the signature's genes, such as {listing(genes[:2])}. Its "
+                f"columns are {listing(schema, most=4)}. Give one column a gene, named as in "
+                f"training, or read genes in rows with {ref('features_in_rows')}."
+                f"{did_you_mean(genes[0], schema)}"
+            )
+        remarks = [matches.sentence("genes")]
+        if absent := [gene for gene in genes if gene not in columns]:
+            remarks.append(
+                f"The table lacks {len(absent):,} of the signature's {len(genes):,} genes: "
+                f"{listing(absent)}."
+            )
+        filled = {
+            gene: name
+            for gene, name in columns.items()
+            if schema[name].is_numeric() or _refuse_unless_empty(table, name)
+        }
+        values = np.full((table.height, len(genes)), np.nan)
+        if filled:
+            values[:, [gene in filled for gene in genes]] = numeric_matrix(
+                table, [*filled.values()]
+            )
+        return cls(table, values, columns, [warn(remark) for remark in remarks if remark])
+
+    def ids(self, given: Columns, known: Sequence[str], others: Collection[str]) -> list[pl.Series]:
+        """Those `given`, or the `known` ones, or else the text that differs in each row."""
+        table = self.table
+        if given is not None:
+            return [table.get_column(name) for name in column_names(table.schema, given, "ids")]
+        taken = {*others, *self.columns.values()}
+        names = [name for name in known if name in table.columns] or [
+            name
+            for name, dtype in zip(table.columns, table.dtypes, strict=True)
+            if is_nominal(dtype) and name not in taken and is_identifier(cells_of(table, name))
+        ]
+        return [table.get_column(name) for name in names]
 
 
-def id_columns(table: pl.DataFrame, known: Sequence[str], others: Sequence[str]) -> list[str]:
-    """The `known` id columns that the table has, or else its text that differs in each row."""
-    return [name for name in known if name in table.columns] or [
-        name
-        for name, dtype in zip(table.columns, table.dtypes, strict=True)
-        if is_nominal(dtype)
-        and name not in others
-        and is_identifier(pl.Series("id", table.get_column(name), dtype=pl.String))
-    ]
+def compare_genes(
+    values: NDArray[np.float64], genes: list[str], rules: Sequence[Rule]
+) -> tuple[list[str], NDArray[np.float64]]:
+    """The rules' names, and rows × rules of sign(a − b), which is NaN if a value is missing."""
+    at = {gene: position for position, gene in enumerate(genes)}
+    a, b = (values[:, [at[rule[end]] for rule in rules]] for end in (0, 1))  # type: ignore[index]
+    signs = np.where(np.isnan(a) | np.isnan(b), np.nan, (a > b) * 1.0 - (a < b))
+    return [f"{rule.a} > {rule.b}" for rule in rules], signs
 
 
 def beside(ids: list[pl.Series], results: pl.DataFrame) -> pl.DataFrame:
@@ -49,31 +97,21 @@ def beside(ids: list[pl.Series], results: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(columns | results.to_dict())
 
 
-def _has_numbers(column: pl.Series) -> bool:
-    """False for an empty column, to which a reader may have given any type."""
+def plain_cells(column: pl.Series) -> list[Any]:
+    """The cells as values that JSON can hold."""
+    if column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return column.to_list()
+    return column.alias("").cast(pl.Float64 if column.dtype.is_numeric() else pl.String).to_list()
+
+
+def _refuse_unless_empty(table: pl.DataFrame, name: str) -> bool:
+    """A reader may have given an empty column any type."""
+    column = cells_of(table, name)
     if column.null_count() == column.len():
         return False
-    if column.dtype.is_numeric():
-        return True
     if column.dtype == pl.String:
-        remedy = "Fix the cell, or empty it if the value is missing."
-        refuse_spoilt_numbers(column.alias("cells"), column.name, remedy)
-    example = next(cell for cell in column if cell is not None)
+        refuse_spoilt_numbers(column, name, "Fix the cell, or empty it if the value is missing.")
     raise InputError(
-        f"Column {column.name!r} is in a pair, but has type {column.dtype} and holds "
-        f"{example!r}. Give it numbers, and leave missing ones empty."
-    )
-
-
-def _explain_absence(absent: list[str], n_genes: int, columns: list[str]) -> str:
-    if len(absent) < n_genes:
-        return (
-            f"The table lacks {len(absent):,} of the signature's {n_genes:,} genes, whose rules "
-            f"abstain: {listing(absent)}."
-        )
-    return (
-        f"No sample is classified: the table has none of the signature's genes, such as "
-        f"{listing(absent[:2])}. Its columns are {listing(columns, most=4)}. Give one column a "
-        f"gene, named as in training, or read genes in rows with {ref('features_in_rows')}."
-        f"{did_you_mean(absent[0], columns)}"
+        f"Column {name!r} is in a pair, but has type {column.dtype} and holds "
+        f"{column.drop_nulls()[0]!r}. Give it numbers, and leave missing ones empty."
     )

@@ -1,34 +1,66 @@
-"""A signature's file: JSON with one line a rule."""
+"""A signature's file: JSON with one line a rule or gene. Its keys are the signature's fields."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 
 from polars_tsp._checks import FilePath, listing, path_text
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError
 from polars_tsp.io import staged
-from polars_tsp.signature.rule import Rule
+from polars_tsp.signature.rule import HIGH
+
+if TYPE_CHECKING:
+    from polars_tsp.signature.base import Signature
 
 FORMAT = "polars_tsp signature"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_FIELDS = {"target": str, "classes": list, "ids": list, "training": dict, "rules": list}
+_IMPLIED_BY_VERSION_1 = {
+    "model": "votes",
+    "task": "classification",
+    "event": None,
+    "ties": "switchbox",
+}
 _BYTES_PARSED = 10  # For each byte of the file.
 
 
-def write(fields: dict[str, Any], path: FilePath) -> None:
-    """Save the fields of a `Signature`."""
-    head = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    head |= {name: fields[name] for name in _FIELDS if name != "rules"}
-    lines = "".join(f'  "{name}": {_json(value)},\n' for name, value in head.items())
-    rules = ",\n".join(f"    {_json(rule._asdict())}" for rule in fields["rules"])
+class Damage(Exception):
+    """What is amiss with a signature's data, as a clause."""
+
+
+def to_data(signature: "Signature") -> dict[str, Any]:
+    saved = {each.name: getattr(signature, each.name) for each in fields(signature) if each.compare}
+    head = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": signature.model}
+    return head | {name: _encode(value) for name, value in saved.items()}
+
+
+def from_data(data: dict[str, Any], models: Iterable[type["Signature"]]) -> "Signature":
+    """The checked signature, as one of `models`."""
+    if type(version := data.get("format_version")) is not int or version < 1:
+        raise Damage("'format_version' is not a version number")
+    if version == 1:
+        data = data | _IMPLIED_BY_VERSION_1
+    model = next((model for model in models if model.model == data.get("model")), None)
+    if model is None:
+        raise Damage("'model' is missing or unknown")
+    saved = [each for each in fields(model) if each.compare]
+    signature = model(**{f.name: _decode(f.type, data.get(f.name), repr(f.name)) for f in saved})
+    if fault := _fault(signature) or signature.fault():
+        raise Damage(fault)
+    return signature
+
+
+def write(signature: "Signature", path: FilePath) -> None:
+    lines = [f'  "{name}": {_lines(value)}' for name, value in to_data(signature).items()]
     with staged(path) as draft:
-        draft.write_bytes(f'{{\n{lines}  "rules": [\n{rules}\n  ]\n}}\n'.encode())
+        draft.write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
-def read(path: FilePath) -> dict[str, Any]:
-    """The checked fields of a `Signature`."""
+def read(path: FilePath, models: Iterable[type["Signature"]]) -> "Signature":
     file = Path(path_text(path, "The signature")).expanduser()
     data = _parse(file)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
@@ -39,18 +71,23 @@ def read(path: FilePath) -> dict[str, Any]:
             f"{file} has format version {version}, and this polars_tsp reads up to "
             f"{FORMAT_VERSION}. Upgrade polars_tsp."
         )
-    if fault := _fault(data):
-        raise InputError(f"The signature {file} is damaged: {fault}. Restore it, or fit it again.")
-    return {
-        "target": data["target"],
-        "classes": tuple(data["classes"]),
-        "rules": tuple(Rule(**rule) for rule in data["rules"]),
-        "ids": tuple(data["ids"]),
-        "training": data["training"],
-    }
+    try:
+        return from_data(data, models)
+    except Damage as fault:
+        raise InputError(
+            f"The signature {file} is damaged: {fault}. Restore it, or fit it again."
+        ) from None
 
 
-def _json(value: object) -> str:
+def _encode(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {name: _encode(part) for name, part in value._asdict().items()}
+    return [_encode(part) for part in value] if isinstance(value, tuple) else value
+
+
+def _lines(value: Any) -> str:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n" + ",\n".join(f"    {_lines(row)}" for row in value) + "\n  ]"
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -70,32 +107,36 @@ def _parse(file: Path) -> object:
         ) from None
 
 
-def _fault(data: dict[str, Any]) -> str | None:
-    if type(data.get("format_version")) is not int or data["format_version"] < 1:
-        return "'format_version' is not a version number"
-    for name, kind in _FIELDS.items():
-        if not isinstance(data.get(name), kind):
-            return f"{name!r} is missing or of the wrong type"
-    classes = data["classes"]
-    if {type(label) for label in classes} not in ({str}, {int}, {float}, {bool}):
-        return "'classes' are not labels of one type"
-    if not 2 <= len(classes) == len(set(classes)):
-        return "'classes' are not two or more different labels"
-    if not all(isinstance(name, str) for name in data["ids"]):
-        return "'ids' are not column names"
-    for number, rule in enumerate(data["rules"], start=1):
-        if fault := _rule_fault(rule, classes):
-            return f"rule {number} {fault}"
-    return None if data["rules"] else "it has no rules"
+def _decode(kind: Any, value: Any, what: str) -> Any:
+    """`value` as the annotation `kind` has it."""
+    origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin is tuple and isinstance(value, list):
+        return tuple(_decode(parts[0], v, f"{what}, entry {n},") for n, v in enumerate(value, 1))
+    if hasattr(kind, "_fields"):
+        if not isinstance(value, dict) or value.keys() != set(kind._fields):
+            raise Damage(f"{what} needs exactly the keys {listing(kind._fields)}")
+        types = kind.__annotations__
+        return kind(*(_decode(types[key], value[key], f"{what} {key!r}") for key in types))
+    if kind is float and type(value) in (int, float) and abs(value) < 1e300:
+        return float(value)
+    if origin is Literal and value in parts:
+        return value
+    if kind is not float and type(value) in (parts if origin in (Union, UnionType) else [origin]):
+        return value
+    raise Damage(f"{what} is missing or of the wrong type")
 
 
-def _rule_fault(rule: object, classes: list[object]) -> str | None:
-    if not isinstance(rule, dict) or rule.keys() != set(Rule._fields):
-        return f"needs exactly the keys {listing(Rule._fields)}"
-    if not (isinstance(rule["a"], str) and isinstance(rule["b"], str) and rule["a"] != rule["b"]):
-        return "needs two different genes, each in quotes"
-    if rule["favours"] not in classes:
-        return f"favours {rule['favours']!r}, which is none of {listing(classes)}"
-    if type(rule["score"]) not in (int, float) or not 0 <= rule["score"] < 1e300:
-        return "needs a score of at least 0"
-    return None
+def _fault(signature: "Signature") -> str | None:
+    classes = signature.classes
+    if len({type(label) for label in classes}) > 1 or len(set(classes)) < len(classes):
+        return "'classes' are not different labels of one type"
+    if len(classes) == 1 or bool(classes) != (signature.task == "classification"):
+        return "'classes' are two or more for a classification, and else none"
+    for number, rule in enumerate(signature.rules, start=1):
+        if rule.a == rule.b:
+            return f"rule {number} needs two different genes"
+        if rule.favours not in (allowed := classes or (HIGH,)):
+            return f"rule {number} favours {rule.favours!r}, which is none of {listing(allowed)}"
+        if classes and rule.score < 0:
+            return f"rule {number} needs a score of at least 0"
+    return None if signature.rules else "it has no rules"

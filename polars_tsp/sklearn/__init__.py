@@ -1,7 +1,7 @@
 """scikit-learn estimators, so that pairs are chosen inside each fold of a cross-validation.
 
-They take polars, pandas and numpy input that is all numbers; NaN and null are missing. If they
-were fitted on named columns, they find them by name.
+They take polars, pandas, Arrow, numpy and sparse input that is all numbers; NaN and null are
+missing. If they were fitted on named columns, they find them by name.
 """
 
 try:
@@ -12,7 +12,14 @@ except ImportError as error:
         "Install it with: pip install 'polars-tsp[sklearn]'"
     ) from error
 
-from polars_tsp.sklearn.classifiers import KTSPClassifier
+from polars_tsp.sklearn.classifiers import KTSPClassifier, PanelClassifier
 from polars_tsp.sklearn.pairs import TopScoringPairs
+from polars_tsp.sklearn.selectors import InformationSelector, ReliefSelector
 
-__all__ = ["KTSPClassifier", "TopScoringPairs"]
+__all__ = [
+    "InformationSelector",
+    "KTSPClassifier",
+    "PanelClassifier",
+    "ReliefSelector",
+    "TopScoringPairs",
+]

@@ -1,63 +1,31 @@
 """Signatures as classifiers."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-)
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from polars_tsp import signature
 from polars_tsp.errors import ref, warn
 from polars_tsp.pairs.options import Pairs
-from polars_tsp.signature.options import Sizes
-from polars_tsp.signature.studies import NoRulesError
-from polars_tsp.signature.voting import UNDECIDED, Tally
+from polars_tsp.signature.fitting import NoRulesError
+from polars_tsp.signature.models import MODELS
+from polars_tsp.signature.options import Calling, FitOptions, ModelName, Sizes, VoteTies
+from polars_tsp.signature.samples import NewSamples
+from polars_tsp.signature.verdicts import UNDECIDED, Verdicts
 from polars_tsp.sklearn.base import FrameEstimator
 from polars_tsp.study.options import Depth
 
+_NUDGE = 1e-9
 
-class KTSPClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[misc]
-    """The vote of k pairs: `polars_tsp.signature.fit` as an estimator, with its options.
 
-    Args:
-        fallback: The label for a row in which no rule can vote. By default such a row gets no
-            class (NaN among numbers, else None), with a warning, and `score` counts it as an error.
-
-    Attributes:
-        signature_: The `Signature`, to print or save.
-        pairs_: Its rules, as `a, b, favours, score`.
-        classes_: The sorted labels.
-
-    >>> X, y = np.array([[1, 4], [2, 6], [3, 5], [7, 4], [8, 6], [9, 5]]), list("aaabbb")
-    >>> model = KTSPClassifier().fit(X, y)
-    >>> model.predict([[0.1, 0.2], [900, 800]]).tolist(), model.signature_.in_words()
-    (['a', 'b'], ['If x0 > x1, vote for b; otherwise for a.'])
-    """
-
-    def __init__(
-        self,
-        k: Sizes = None,
-        *,
-        pairs: Pairs | None = None,
-        disjoint: bool = True,
-        depth: Depth = "check",
-        seed: int | None = None,
-        fallback: object = None,
-        threads: int | None = None,
-    ) -> None:
-        self.k = k
-        self.pairs = pairs
-        self.disjoint = disjoint
-        self.depth = depth
-        self.seed = seed
-        self.fallback = fallback
-        self.threads = threads
+class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[misc]
+    _model: ClassVar[ModelName]
+    fallback: object
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -66,47 +34,38 @@ class KTSPClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Search the pairs, and choose k."""
+        """Search the pairs, and learn from the best."""
         values, labels = self._read_training(X, y)
         check_classification_targets(labels)
-        options = {name: value for name, value in self.get_params().items() if name != "fallback"}
         table, target = self._labelled(values, labels, y)
+        self.classes_, self._first_seen = np.unique(labels, return_index=True)
+        options = self.get_params()
+        del options["fallback"]
+        Calling(min_probability=options.pop("min_probability", None))
         try:
             self.signature_ = signature.fit(
-                table, target, task="classification", progress=False, **options
+                table, target, model=self._model, task="classification", progress=False, **options
             )
         except NoRulesError as error:  # One such fold must not end a cross-validation.
-            warn(str(error))
-            self.signature_ = signature.Signature(target, tuple(np.unique(labels).tolist()), ())
+            warn(error.template)
+            classes = tuple(self.classes_.tolist())
+            self.signature_ = MODELS[self._model](target=target, classes=classes, rules=())
         self.pairs_ = self.signature_.pairs
-        self.classes_ = np.array(self.signature_.classes, dtype=labels.dtype)
         return self
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """The votes for the second class less half of those cast: votes − k/2 if none abstain.
-
-        For more classes, rows × classes: the share of votes in favour, less 1/2. A class
-        whose rules all abstain gets −1, or 0 in a row that has no prediction.
-        """
-        tally = self._tally(X)
-        if len(self.classes_) > 2:
-            # A class without a voting rule must not outrank one that has the vote.
-            unheard = np.where(tally.winners == UNDECIDED, 0.0, -1.0)[:, None]
-            return np.where(tally.voted > 0, tally.shares - 0.5, unheard)
-        return tally.votes[:, 1] - tally.n_voted / 2
-
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's class. A tie goes to the earlier of `classes_`."""
-        winners = self._tally(X).winners
-        labels, undecided = self.classes_[winners], winners == UNDECIDED
+        """Each row's class."""
+        verdicts = self._verdicts(X)
+        labels, undecided = self.classes_[verdicts.winners], verdicts.winners == UNDECIDED
         if not undecided.any():
             return np.asarray(labels)
         fallback = self.fallback
         if fallback is None:
             fallback = np.nan if labels.dtype.kind in "iuf" else None
             warn(
-                f"Too few rules can vote in {undecided.sum():,} of {len(labels):,} rows, so their "
-                f"prediction is {fallback}. Set {ref('fallback')} to give them a label."
+                f"There is no call for {undecided.sum():,} of {len(labels):,} rows "
+                f"({verdicts.reasons[undecided][0]}), so their prediction is {fallback}. "
+                f"Set {ref('fallback')} to give them a label."
             )
         mixed = isinstance(fallback, str) != (labels.dtype.kind == "U")
         return np.where(undecided, np.array(fallback, dtype=object if mixed else None), labels)
@@ -117,6 +76,116 @@ class KTSPClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[misc]
         check_consistent_length(predicted, actual, sample_weight)
         return float(np.average(predicted == actual, weights=sample_weight))
 
-    def _tally(self, X: Any) -> Tally:
+    def _verdicts(self, X: Any) -> Verdicts:
+        """By `classes_`, of which the signature may have left out a tiny one."""
         check_is_fitted(self)
-        return self.signature_.tally(self._read_new(X, self.signature_.genes))
+        fitted, genes = self.signature_, self.signature_.genes
+        values = NewSamples.of(self._read_new(X), genes).values
+        verdicts = fitted.judge(values, getattr(self, "min_probability", None))
+        known = self.classes_.tolist()
+        return verdicts.widened(np.array([known.index(c) for c in fitted.classes]), len(known))
+
+
+class PanelClassifier(_SignatureClassifier):
+    """`polars_tsp.signature.fit` as an estimator, with its options and `predict`'s.
+
+    Args:
+        fallback: The label for a row without a call. By default such a row gets no class (NaN
+            among numbers, else None), with a warning, and `score` counts it as an error.
+
+    Attributes:
+        signature_: The `Signature`, to print or save.
+        pairs_: Its pairs, as `a, b, favours, score`.
+        classes_: The sorted labels.
+
+    >>> X, y = np.array([[1, 4], [2, 6], [3, 5], [7, 4], [8, 6], [9, 5]]), list("aaabbb")
+    >>> PanelClassifier().fit(X, y).predict([[0.1, 0.2], [900, 800]]).tolist()
+    ['a', 'b']
+    """
+
+    _model = "panel"
+
+    def __init__(
+        self,
+        k: int | None = None,
+        *,
+        pairs: Pairs | None = None,
+        disjoint: bool = FitOptions.disjoint,
+        depth: Depth = FitOptions.depth,
+        seed: int | None = None,
+        min_probability: float | None = None,
+        fallback: object = None,
+        threads: int | None = None,
+    ) -> None:
+        self.k = k
+        self.pairs = pairs
+        self.disjoint = disjoint
+        self.depth = depth
+        self.seed = seed
+        self.min_probability = min_probability
+        self.fallback = fallback
+        self.threads = threads
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Rows × classes, for classes of equal frequency. Without evidence, all are equal."""
+        return np.nan_to_num(self._verdicts(X).scores, nan=1 / len(self.classes_))
+
+
+class KTSPClassifier(_SignatureClassifier):
+    """The vote of k pairs: `PanelClassifier`'s counterpart for `model="votes"`.
+
+    >>> X, y = np.array([[1, 4], [2, 6], [3, 5], [7, 4], [8, 6], [9, 5]]), list("aaabbb")
+    >>> KTSPClassifier().fit(X, y).signature_.in_words()
+    ['If x0 > x1, vote for b; if less, for a.']
+    """
+
+    _model = "votes"
+
+    def __init__(
+        self,
+        k: Sizes = None,
+        *,
+        pairs: Pairs | None = None,
+        disjoint: bool = FitOptions.disjoint,
+        ties: VoteTies = FitOptions.ties,
+        depth: Depth = FitOptions.depth,
+        seed: int | None = None,
+        fallback: object = None,
+        threads: int | None = None,
+    ) -> None:
+        self.k = k
+        self.pairs = pairs
+        self.disjoint = disjoint
+        self.ties = ties
+        self.depth = depth
+        self.seed = seed
+        self.fallback = fallback
+        self.threads = threads
+
+    def _verdicts(self, X: Any) -> Verdicts:
+        """scikit-learn expects a label of an exact tie: it gets the class that `y` had first."""
+        verdicts = super()._verdicts(X)
+        order = np.argsort(self._first_seen)
+        shares = np.nan_to_num(verdicts.scores[:, order])
+        tied = (verdicts.winners == UNDECIDED) & shares.any(axis=1)
+        return replace(
+            verdicts, winners=np.where(tied, order[shares.argmax(axis=1)], verdicts.winners)
+        )
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The votes for the second class less half of those cast: votes − k/2 if none abstain.
+
+        For more classes, rows × classes: the share of votes in favour, less 1/2, or −1 for a class
+        whose rules all abstain. A row without a call gets 0, and the winner of a tie a little more.
+        """
+        verdicts = self._verdicts(X)
+        leads = np.nan_to_num(verdicts.scores - 0.5, nan=-1)
+        best = leads == leads.max(axis=1, keepdims=True)
+        won = verdicts.winners[:, None] == np.arange(len(self.classes_))
+        leads += _NUDGE * (won & (best.sum(axis=1, keepdims=True) > 1))
+        leads[verdicts.winners == UNDECIDED] = 0
+        if len(self.classes_) > 2:
+            return np.asarray(leads)
+        return np.asarray(
+            ((leads[:, 1] - leads[:, 0]) / 2 * verdicts.counts.get("n_voted", 0)).round(12)
+        )

@@ -1,36 +1,36 @@
 """The best pairs as columns."""
 
 import statistics
-import warnings
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from polars_tsp._checks import one_of
-from polars_tsp.errors import OptionError, TspWarning
-from polars_tsp.screening import rank
+from polars_tsp.errors import OptionError
+from polars_tsp.screening.frames import rank_study
+from polars_tsp.screening.options import RankOptions
 from polars_tsp.search.picking import TieBreak
-from polars_tsp.signature.samples import read_genes
+from polars_tsp.signature.samples import NewSamples
 from polars_tsp.sklearn.base import FrameEstimator
-from polars_tsp.study.classes import classes_of
 from polars_tsp.study.columns import require_column
-from polars_tsp.study.depth import refuse_unequal_depth
-from polars_tsp.study.target import Task, target_of
+from polars_tsp.study.matrices import feature_schema
+from polars_tsp.study.options import Depth, StudyOptions
+from polars_tsp.study.prepare import prepare
+from polars_tsp.study.target import Task
 
 
 class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
     """One column for each pair that `rank` picks: 1 where a ≥ b, else 0, and NaN if missing.
 
     The options are those of `rank`. `scale` applies the training rows' means and spreads.
-    `depth` is as in `screen`, without thinning.
+    `depth` is as in `screen`.
 
     Attributes:
         pairs_: `rank`'s table of the chosen pairs.
 
+    >>> import polars as pl
     >>> X, y = pl.DataFrame({"p": [1, 2, 3, 7, 8, 9], "q": [5] * 6}), list("aaabbb")
     >>> pairs = TopScoringPairs().set_output(transform="polars").fit(X, y)
     >>> pairs.transform(X[2:4]).to_dict(as_series=False)
@@ -47,7 +47,7 @@ class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
         scale: bool = False,
         sep: str = "__",
         task: Task | None = None,
-        depth: Literal["check", "keep"] = "check",
+        depth: Depth = StudyOptions.depth,
         threads: int | None = None,
     ) -> None:
         self.k = k
@@ -65,24 +65,26 @@ class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
         values, labels = self._read_training(X, y)
         table, target = self._labelled(values, labels, y)
         options = self.get_params()
-        if one_of("depth", options.pop("depth"), ("check", "keep")) == "check":
-            _refuse_unequal_depth(values, table[target], self.task)
-        self.pairs_ = rank(table, target, progress=False, **options)
+        preparing = StudyOptions(target, task=self.task, depth=options.pop("depth"), seed=0)
+        ranking = RankOptions(target, progress=False, **options)
+        self.pairs_ = rank_study(prepare(table, preparing, permuted=False, constants=True), ranking)
+        names = list(dict.fromkeys([*self.pairs_["a"], *self.pairs_["b"]]))
+        columns = NewSamples.of(table, names).values.T
         self._scales = {
-            name: _centre_and_spread(table[name]) if self.scale else (0.0, 1.0)
-            for name in [*self.pairs_["a"], *self.pairs_["b"]]
+            name: _centre_and_spread(column) if self.scale else (0.0, 1.0)
+            for name, column in zip(names, columns, strict=True)
         }
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Rows × pairs."""
         check_is_fitted(self)
-        table, names = self._read_new(X, self._scales), list(self._scales)
-        columns = dict.fromkeys(table.columns)
+        table, names = self._read_new(X), list(self._scales)
+        columns = feature_schema(table)
         for name in names:
             require_column(columns, name, "a feature in fit")
         centres, spreads = np.reshape(list(self._scales.values()), (-1, 2)).T
-        scaled = (read_genes(table, names) - centres) / spreads
+        scaled = (NewSamples.of(table, names).values - centres) / spreads
         a, b = (scaled[:, [names.index(name) for name in self.pairs_[end]]] for end in "ab")
         return np.where(np.isnan(a) | np.isnan(b), np.nan, a >= b)
 
@@ -103,16 +105,7 @@ class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
         return np.array(labels, dtype=object)
 
 
-def _refuse_unequal_depth(values: NDArray[np.float64], y: pl.Series, task: Task | None) -> None:
-    with warnings.catch_warnings(action="ignore", category=TspWarning):  # `rank` gives them.
-        target = target_of(y, task)
-    labels, names = classes_of(target)
-    remedy = 'Thin the counts to equal depth first, or pass depth="keep"'
-    one_stratum = np.zeros(len(labels), np.int32)
-    refuse_unequal_depth(values[target.present], labels, names, one_stratum, remedy)
-
-
-def _centre_and_spread(column: pl.Series) -> tuple[float, float]:
+def _centre_and_spread(column: NDArray[np.float64]) -> tuple[float, float]:
     """From exact sums, so that columns with the same values in another order still tie."""
-    values = column.drop_nans().to_list()
+    values = column[~np.isnan(column)].tolist()
     return statistics.mean(values), statistics.stdev(values)

@@ -63,9 +63,14 @@ def read_study(frame: Frame, roles: DesignedRoles, *, ids: Sequence[str] = ()) -
 
 
 def prepare(
-    frame: Frame, options: StudyOptions, *, ids: Sequence[str] = (), permuted: bool = True
+    frame: Frame,
+    options: StudyOptions,
+    *,
+    ids: Sequence[str] = (),
+    permuted: bool = True,
+    constants: bool = False,
 ) -> Study:
-    """`read_study`, with the defaults that keep a finding true."""
+    """`read_study`, with the defaults that keep a finding true. `constants` are features too."""
     study = read_study(frame, options, ids=ids)
     if permuted and not study.design.is_plain:
         require_testable(NullModel.of(study.target, study.design), study.design, permuted=True)
@@ -73,7 +78,7 @@ def prepare(
     if options.depth == "thin":
         thinned, note = thin(measurements.values, measurements.names, seed)
         measurements, notes = replace(measurements, values=thinned), [*notes, note]
-    measurements = measurements.without_flat_columns()
+    measurements = measurements if constants else measurements.without_flat_columns()
     if options.depth == "check":
         labels, names = classes_of(study.target)
         refuse_unequal_depth(measurements.values, labels, names, study.design.strata)

@@ -98,7 +98,7 @@ def test_relief_scores_and_tests(table, output):
 
 
 def test_fit_then_predict_one_new_sample(output):
-    printed = output("fit table.csv --target class -k 1 --out rules.json")
+    printed = output("fit table.csv --target class --model votes -k 1 --out rules.json")
     assert "Balanced accuracy 1.00" in printed
     Path("new.csv").write_text("sample,g1,g0\n007,1.5,2.5\n")
     assert output("predict rules.json new.csv").splitlines()[1].startswith("007\till\t1\t")

@@ -94,15 +94,18 @@ def test_the_signature_ignores_scaling_and_holds_out_batches(table):
     batched = table.with_columns(batch=pl.Series([f"b{row // 8}" for row in range(24)]))
     batched.write_csv("table.csv")
     learnt = in_one_process(scale=True, strata="batch").learnt
-    assert signature.load("direct/signature.json").rules == signature.fit(table, "class").rules
+    assert (
+        signature.load("direct/signature.json").rules
+        == signature.fit(batched, "class", strata="batch").rules
+    )
     assert learnt.validation.predictions.select("batch", "fold").n_unique() == 3
 
 
 @pytest.mark.parametrize(
     ("rows", "options", "reason"),
     [
-        (8, {}, "needs 5 samples in each class"),
-        (24, {"target": "g13"}, "holds amounts"),
+        (8, {}, "needs 5 samples in each of two classes"),
+        (24, {"target": "g13", "model": "votes"}, "Votes predict classes"),
         (24, {"signature": False}, "switched off"),
     ],
 )

@@ -162,8 +162,8 @@ def test_methods_follow_the_options(table, run, found, options, phrase):
         y01=pl.int_range(40) % 2,
     )
     features = [f"g{at}" for at in range(24)]
-    assert phrase in methods(run(frame, features=features, **options), None, None, {})
-    assert phrase not in methods(found, None, None, {})
+    assert phrase in methods(run(frame, features=features, **options), [], {})
+    assert phrase not in methods(found, [], {})
 
 
 def test_methods_drop_what_is_switched_off(table, run, found):
@@ -223,8 +223,8 @@ def test_the_signature_shows_held_out_accuracy_beside_chance(table, found):
         chosen=[[rule[:3]]] * 3 + [[("p", "q", "well")]] * 2,
     )
     text = Page(found, signature=fitted, validation=validation).text
-    assert "balanced accuracy is 0.85, where chance is 0.50" in text
-    assert "ill 19 0 1 95% well 5 15 0 75%" in text
+    assert re.search(r"Balanced accuracy 0.85 \(0.\d+ to 0.\d+\) against 0.50 by chance", text)
+    assert re.search(r"ill 19 0 1 0.95 \(.* well 5 15 0 0.75 \(", text)
     assert f"{fitted.in_words()[0]} 3 of 5" in text
     assert "p > q for well (2 of 5)" in text
 

@@ -23,3 +23,33 @@ def unequal_depth(seed=1):
     random, labels = np.random.default_rng(seed), np.arange(60) % 2
     means = random.lognormal(0, 1, 150) * np.where(labels, 5, 1)[:, None]
     return labelled(random.poisson(means).astype(float), labels)
+
+
+def outcomes(*, n_rows=120, n_genes=30, effect=1.0, seed=1):
+    """An `amount`, and `days` until `died`, that both follow g0 − g1."""
+    random = np.random.default_rng(seed)
+    values = random.standard_normal((n_rows, n_genes))
+    truth = effect * (values[:, 0] - values[:, 1])
+    times, ends = random.exponential(np.exp(-truth)), random.exponential(3, n_rows)
+    return labelled(values, truth > 0).with_columns(
+        amount=50 + 10 * (truth + random.standard_normal(n_rows)),
+        days=np.minimum(times, ends),
+        died=times <= ends,
+    )
+
+
+def two_platforms(*, shift=0.0, seed=1):
+    """Each platform moves every gene its own way, and has five times more of one class."""
+    random, platform = np.random.default_rng(seed), np.arange(120) // 60
+    labels = (np.arange(120) % 6 == 0) ^ platform
+    values = random.standard_normal((120, 60)) + random.normal(0, 1.5, (2, 60))[platform]
+    values[:, :6] += shift * np.outer(2 * labels - 1, [1, -1] * 3)
+    return labelled(values, labels).with_columns(platform=platform)
+
+
+GENES = pl.selectors.matches(r"^g\d+$")
+TARGETS = {
+    "classification": {"target": "class", "features": GENES},
+    "regression": {"target": "amount", "features": GENES},
+    "survival": {"target": "days", "event": "died", "features": GENES},
+}

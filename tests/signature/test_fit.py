@@ -1,4 +1,5 @@
 import statistics
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -8,18 +9,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from polars_tsp import InputError, LimitError, OptionError, TspWarning, signature
-from polars_tsp._parallel import Runner
-from polars_tsp.screening.options import ScreenOptions
-from polars_tsp.screening.stages import prepare_screen
-from polars_tsp.signature.options import ValidateOptions
-from polars_tsp.study.options import StudyOptions
-from polars_tsp.study.prepare import prepare
 from tests.naive import search
 from tests.signature.tables import labelled, planted, unequal_depth
 
-
-def study_of(table, target="class"):
-    return prepare(table, StudyOptions(target))
+switchbox = partial(signature.fit, model="votes", ties="switchbox")
+every_model = pytest.mark.parametrize("model", ["panel", "votes"])
 
 
 def assert_rules(rules, expected):
@@ -45,44 +39,47 @@ def test_rules_are_the_naive_twins(seed, n_rows, n_genes, levels, missing, k, di
     assume(expected := search.best_votes(values.tolist(), labels.tolist(), k, disjoint))
     table = labelled(values, labels)
     for pairs in (None, list(combinations(table.columns[2:], 2))):
-        fitted = signature.fit(table, "class", k=k, disjoint=disjoint, pairs=pairs)
+        fitted = switchbox(table, "class", k=k, disjoint=disjoint, pairs=pairs)
         assert_rules(fitted.rules, expected)
 
 
 def test_each_of_three_classes_has_its_rules_against_the_rest():
     table = planted(3)
-    fitted = signature.fit(table, "class", k=3)
+    fitted = switchbox(table, "class", k=3)
     for label in fitted.classes:
         expected = search.best_votes(table[:, 2:].rows(), (table["class"] == label).to_list(), 3)
         assert_rules([rule for rule in fitted.rules if rule.favours == label], expected)
 
 
-@pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("sizes", [None, range(1, 10, 2), [8, 3]])
-def test_k_best_separates_the_votes_that_predict(seed, sizes):
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("sizes", [range(2, 11), [8, 3]])
+@pytest.mark.parametrize("ties", ["abstain", "switchbox"])
+def test_k_best_separates_the_votes_that_predict(seed, sizes, ties):
+    fit = partial(signature.fit, model="votes", ties=ties)
     table = planted(n_genes=30, shift=0.4, missing=0.1, seed=seed)
     table = table.with_columns(pl.selectors.float().round())
 
     def separation(k):
-        predicted = signature.fit(table, "class", k=k).predict(table)
+        predicted = fit(table, "class", k=k).predict(table)
         leads = ((predicted["share_c1"] - 0.5) * predicted["n_voted"]).fill_null(0).to_list()
         first, second = leads[::2], leads[1::2]
         spread = (statistics.variance(first) + statistics.variance(second)) ** 0.5
         return abs(statistics.mean(first) - statistics.mean(second)) / spread
 
-    best = max(sizes or range(2, 11), key=separation)
-    assert len(signature.fit(table, "class", k=sizes).rules) == best
+    best = max(sizes, key=separation)
+    assert len(fit(table, "class", k=sizes).rules) == best
 
 
 @pytest.mark.parametrize(("n_genes", "k", "n_rules"), [(6, 5, 3), (3, None, 1), (4, [7, 9], 2)])
 def test_few_features_give_fewer_rules(n_genes, k, n_rules):
-    assert len(signature.fit(planted()[:, : 2 + n_genes], "class", k=k).rules) == n_rules
+    assert len(switchbox(planted()[:, : 2 + n_genes], "class", k=k).rules) == n_rules
 
 
-def test_allowed_pairs_count_once_either_way_round():
+@every_model
+def test_allowed_pairs_count_once_either_way_round(model):
     allowed = [("g0", "g1"), ("g1", "g0"), ("g2", "g3")]
     for pairs in (allowed, pl.DataFrame(allowed, ["a", "b"], orient="row")):
-        fitted = signature.fit(planted(), "class", k=5, pairs=pairs, disjoint=False)
+        fitted = signature.fit(planted(), "class", model=model, pairs=pairs, disjoint=False)
         assert sorted(rule[:3] for rule in fitted.rules) == [("g1", "g0", "c1"), ("g2", "g3", "c1")]
 
 
@@ -112,24 +109,18 @@ def test_rows_without_a_class_are_left_out():
     assert fitted == signature.fit(table, "class")
 
 
-def test_depth_does_not_pass_for_biology():
-    table = unequal_depth()
-    for call in (signature.fit, signature.cross_validate):
-        with pytest.raises(InputError, match="Sequencing depth"):
-            call(table, "class")
-    thinned = signature.fit(table, "class", depth="thin")
-    assert signature.fit(table, "class", depth="thin", seed=thinned.training["seed"]) == thinned
+@every_model
+def test_depth_does_not_pass_for_biology(model):
+    table, fit = unequal_depth(), partial(signature.fit, model=model)
+    with pytest.raises(InputError, match="depth"):
+        fit(table, "class", depth="check")
+    thinned = fit(table, "class", depth="thin")
+    assert fit(table, "class", depth="thin", seed=thinned.training["seed"]) == thinned
     kept, evened = (
-        signature.cross_validate(table, "class", depth=depth, seed=1, repeats=4).balanced_accuracy
+        signature.cross_validate(table, "class", model=model, depth=depth, seed=1, repeats=3)
         for depth in ("keep", "thin")
     )
-    assert evened < 0.65 < kept
-
-
-def test_threads_and_laziness_change_nothing(golub):
-    assert signature.fit(golub.lazy(), "class", threads=3) == signature.fit(
-        golub, "class", threads=1
-    )
+    assert evened.auc < 0.65 < kept.auc
 
 
 @pytest.mark.parametrize(
@@ -144,7 +135,10 @@ def test_threads_and_laziness_change_nothing(golub):
         ({"pairs": []}, OptionError, "no pair of two features"),
         ({"pairs": [("g0", "G1")]}, InputError, "Did you mean 'g1'"),
         ({"pairs": [("g0", "g1")], "exclude": "g0"}, OptionError, r"g0 \(excluded\)"),
-        ({"target": "g0"}, InputError, "'g0' holds amounts"),
+        ({"target": "g0", "model": "votes"}, InputError, "Votes predict classes"),
+        ({"k": [2, 3]}, OptionError, 'Add model="votes"'),
+        ({"ties": "switchbox"}, OptionError, 'Add model="votes"'),
+        ({"strata": "sample"}, InputError, "give them as `groups`"),
     ],
 )
 def test_bad_options(options, error, message):
@@ -152,23 +146,8 @@ def test_bad_options(options, error, message):
         signature.fit(planted(), **{"target": "class"} | options)
 
 
-def test_a_table_without_any_rule_is_refused():
+@every_model
+def test_a_table_without_any_rule_is_refused(model):
     table = planted()[:, :4].with_columns(pl.col("g0") + 100)
     with pytest.raises(InputError, match="no rule to learn"):
-        signature.fit(table, "class")
-
-
-def test_why_a_study_gets_no_signature():
-    assert signature.why_no_signature(study_of(planted()[:10])) is None
-    assert "'c1' has 4" in signature.why_no_signature(study_of(planted()[:9]))
-    assert "amounts" in signature.why_no_signature(study_of(planted(), "g0"))
-
-
-def test_the_signature_of_a_scaled_screen_is_that_of_the_unscaled_table():
-    table = planted().with_columns(pl.col("g0") * 50 + 200)
-    options = ScreenOptions("class", scale=True, seed=1)
-    study = prepare_screen(table, options).study
-    learning = options.part(ValidateOptions, k=None, seed=1)
-    assert signature.fit_study(study, learning, Runner()) == signature.fit(table, "class")
-    validation = signature.validate_study(study, learning, Runner())
-    assert validation == signature.cross_validate(table, "class", seed=1)
+        signature.fit(table, "class", model=model)

@@ -1,13 +1,16 @@
 import json
+import math
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from polars_tsp import InputError, signature
 from tests.signature.tables import planted
 
-# Saved signatures must keep opening: never regenerate this file.
+# Saved signatures must keep opening: never regenerate these files.
 VERSION_1 = Path(__file__).with_name("version_1.json")
+VERSION_2 = Path(__file__).with_name("version_2.json")
 SAVED = json.loads(VERSION_1.read_text())
 RULE = SAVED["rules"][0]
 
@@ -23,8 +26,48 @@ def test_version_1_opens_and_predicts(golub):
     assert loaded.predict(golub)["sample", "prediction"].rows() == golub["sample", "class"].rows()
 
 
-def test_saving_loses_nothing(path):
-    fitted = signature.fit(planted(3).rename({"g0": 'β "0"\n'}), "class")
+def test_version_1_keeps_its_ties_but_calls_nothing_without_evidence(path):
+    loaded = signature.load(VERSION_1)
+    new = pl.DataFrame(
+        [(2, 1, 1, 1, 0, 0), (2, 1, 1, 2, 0, None), (0,) * 6], loaded.genes, orient="row"
+    )
+    assert loaded.predict(new)["prediction", "n_voted"].rows() == [
+        ("ALL", 3),
+        ("ALL", 2),
+        (None, 3),
+    ]
+    assert (loaded.ids, loaded.training) == (("sample",), SAVED["training"])
+    loaded.save(path)
+    assert signature.load(path) == loaded
+
+
+def test_version_2_opens_and_predicts():
+    new = pl.DataFrame({"p": [3, 1], "q": [1, 3], "r": [2, 2]})
+    predicted = signature.load(VERSION_2).predict(new)
+    assert predicted["prediction", "unusual"].rows() == [("ill", False), ("well", True)]
+    assert predicted["probability_ill"][0] == pytest.approx(1 / (1 + math.exp(-3)))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"model": "forest"}, "'model'"),
+        ({"task": "survival"}, "'classes'"),
+        ({"intercepts": [0.0]}, "one number a class"),
+        ({"radius": 0}, "above 0"),
+        ({"panel": []}, "two or more"),
+        ({"panel": [{"gene": "p"}]}, "'panel', entry 1, needs exactly"),
+    ],
+)
+def test_damage_to_a_panel_is_named(path, change, message):
+    path.write_text(json.dumps(json.loads(VERSION_2.read_text()) | change))
+    with pytest.raises(InputError, match=f"damaged: .*{message}"):
+        signature.load(path)
+
+
+@pytest.mark.parametrize("model", ["panel", "votes"])
+def test_saving_loses_nothing(path, model):
+    fitted = signature.fit(planted(3).rename({"g0": 'β "0"\n'}), "class", model=model)
     fitted.save(path)
     assert signature.load(str(path)) == fitted
     assert "β" in path.read_text(encoding="utf-8")
@@ -61,7 +104,7 @@ def test_other_files_are_refused(path, content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2, "rules": None}, "format version 2.*Upgrade"),
+        ({"format_version": 3, "rules": None}, "format version 3.*Upgrade"),
         ({"format_version": "1"}, "damaged: 'format_version'"),
         ({"target": None}, "damaged: 'target'"),
         ({"classes": ["AML"]}, "damaged: 'classes'"),
@@ -70,11 +113,11 @@ def test_other_files_are_refused(path, content):
         ({"classes": [[], []]}, "damaged: 'classes'"),
         ({"ids": [1]}, "damaged: 'ids'"),
         ({"rules": []}, "damaged: it has no rules"),
-        ({"rules": [RULE, "a > b"]}, "damaged: rule 2"),
+        ({"rules": [RULE, "a > b"]}, "damaged: 'rules', entry 2"),
         ({"rules": [RULE | {"favours": "CML"}]}, "damaged: rule 1"),
         ({"rules": [RULE | {"a": RULE["b"]}]}, "damaged: rule 1"),
-        ({"rules": [RULE | {"score": float("nan")}]}, "damaged: rule 1"),
-        ({"rules": [{"a": "p", "b": "q"}]}, "damaged: rule 1"),
+        ({"rules": [RULE | {"score": float("nan")}]}, "damaged: 'rules', entry 1, 'score'"),
+        ({"rules": [{"a": "p", "b": "q"}]}, "damaged: 'rules', entry 1"),
     ],
 )
 def test_damage_is_named(path, change, message):

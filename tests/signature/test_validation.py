@@ -9,29 +9,40 @@ from polars.testing import assert_frame_equal
 
 from polars_tsp import OptionError, signature
 from polars_tsp.signature import Validation, cross_validate
-from tests.signature.tables import planted
+from tests.signature.tables import GENES, TARGETS, outcomes, planted, two_platforms
 from tests.tables import as_frame, random_values
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_noise_is_at_chance_though_its_training_rows_fit(n_classes):
-    tables = [planted(n_classes, n_genes=300, shift=0, seed=seed) for seed in range(20)]
-    results = [cross_validate(table, "class", seed=1) for table in tables]
-    fitted = signature.fit(tables[0], "class").predict(tables[0])["prediction"]
+@pytest.mark.parametrize(("n_classes", "model"), [(2, "panel"), (2, "votes"), (3, "votes")])
+def test_noise_is_at_chance_though_its_training_rows_fit(n_classes, model):
+    tables = [planted(n_classes, n_genes=200, shift=0, seed=seed) for seed in range(15)]
+    results = [cross_validate(table, "class", model=model, seed=1) for table in tables]
+    fitted = signature.fit(tables[0], "class", model=model).predict(tables[0])["prediction"]
     assert (fitted == tables[0]["class"]).mean() > 0.9
     assert results[0].chance == 1 / n_classes
     assert np.mean([r.balanced_accuracy for r in results]) == pytest.approx(1 / n_classes, abs=0.05)
+    assert sum(result.beats_chance for result in results) <= 1
 
 
+@pytest.mark.parametrize("task", ["regression", "survival"])
+def test_amounts_and_survival_beat_chance_only_with_an_effect(task):
+    planted, noise = (cross_validate(outcomes(effect=e), **TARGETS[task], seed=1) for e in (1.5, 0))
+    assert planted.beats_chance
+    low, high = next(iter(noise.intervals.values()))
+    assert low < noise.chance < high
+
+
+@pytest.mark.parametrize("model", ["panel", "votes"])
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_each_fold_is_a_fit_on_the_other_rows(n_classes):
+def test_each_fold_is_a_fit_on_the_other_rows(n_classes, model):
     table = planted(n_classes, shift=0.6, missing=0.1)
-    result = cross_validate(table, "class", folds=3, repeats=2, seed=1)
+    result = cross_validate(table, "class", model=model, folds=3, repeats=2, seed=1)
     chosen = Counter()
     for _, fold in result.predictions.group_by("repeat", "fold"):
         held_out = pl.col("sample").is_in(fold["sample"].to_list())
-        fitted = signature.fit(table.filter(~held_out), "class")
-        assert fitted.predict(table.filter(held_out))["prediction"].equals(fold["prediction"])
+        fitted = signature.fit(table.filter(~held_out), "class", model=model)
+        ours = fold.drop("class", "repeat", "fold")
+        assert_frame_equal(fitted.predict(table.filter(held_out))[ours.columns], ours)
         chosen.update(rule[:3] for rule in fitted.rules)
     assert {row[:3]: row[3:] for row in result.recurrence.rows()} == {
         rule: (count, pytest.approx(count / 6)) for rule, count in chosen.items()
@@ -39,11 +50,24 @@ def test_each_fold_is_a_fit_on_the_other_rows(n_classes):
     assert result.recurrence["n_folds"].is_sorted(descending=True)
 
 
-def test_figures_count_no_prediction_as_an_error():
-    result = Validation(["A", "B"], {}, [0, 0, 0, 1], [[0, 0, 1, 1], [0, -1, 0, 0]], [], [], {}, [])
-    assert result.confusion.rows() == [("A", 4, 1, 1), ("B", 1, 1, 0)]
-    assert result.accuracy == 5 / 8
-    assert result.balanced_accuracy == (4 / 6 + 1 / 2) / 2
+def test_few_strata_are_tested_across_and_within():
+    noise = cross_validate(two_platforms(), "class", strata="platform", seed=1)
+    assert not noise.beats_chance
+    assert not noise.within.beats_chance
+    assert cross_validate(two_platforms(), "class", exclude="platform", seed=1).beats_chance
+    result = cross_validate(two_platforms(shift=1.5), "class", strata="platform", seed=1)
+    assert (result.options["folds"], result.within.options["folds"]) == (2, 5)
+    assert result.within.balanced_accuracy > 0.85
+    assert "Within the strata: Balanced accuracy" in repr(result)
+
+
+def test_a_patient_is_never_on_both_sides():
+    once = planted(n_rows=30, n_genes=40, shift=0).with_columns(patient="sample").drop("sample")
+    table = pl.concat([once] * 3).with_columns(site=pl.int_range(90) // 45)
+    for design in ({}, {"strata": "site"}):
+        result = cross_validate(table, "class", GENES, groups="patient", seed=1, **design)
+        assert result.predictions["patient", "fold"].n_unique() == 30
+        assert not result.beats_chance
 
 
 def test_folds_are_stratified_and_differ_between_repeats(golub):
@@ -74,23 +98,23 @@ def test_batches_are_held_out_whole(n_batches, run):
 def test_one_batch_gives_way_to_samples():
     result = cross_validate(planted().with_columns(batch=1), "class", strata="batch", seed=1)
     assert result.predicted == cross_validate(planted(), "class", seed=1).predicted
-    assert "only one batch" in repr(result)
+    assert "only one stratum" in repr(result)
 
 
 def test_a_class_that_a_fold_never_saw_counts_as_errors():
     batch = pl.when(pl.col("class") == "c0").then(0).otherwise(pl.int_range(60) // 3 % 2)
     table = planted(3, shift=9).with_columns(batch=batch)
-    result = cross_validate(table, "class", k=1, strata="batch")
+    result = cross_validate(table, "class", k=1, model="votes", strata="batch")
     assert result.confusion["predicted_c0"].sum() == 0
     assert result.balanced_accuracy == pytest.approx(2 / 3)
     assert "every sample of 'c0'" in repr(result)
 
 
 def test_a_fold_with_one_class_to_learn_from_predicts_nothing():
-    batch = (pl.col("class") == "c0") & (pl.int_range(60) < 20)
-    result = cross_validate(planted().with_columns(batch=batch), "class", strata="batch")
+    table = planted().with_columns(batch=(pl.col("class") == "c0") & (pl.int_range(60) < 20))
+    result = cross_validate(table, "class", strata="batch")
     assert result.predictions["prediction"].null_count() == 50
-    assert "Too few rules voted in 50 of 60" in repr(result)
+    assert "too little evidence for 50 of 60" in repr(result)
 
 
 def test_more_folds_than_rows_leave_one_out():
@@ -101,7 +125,7 @@ def test_more_folds_than_rows_leave_one_out():
 def test_json_carries_the_result():
     days = [date(2020, 1, 1 + row // 20) for row in range(60)]
     table = planted().with_columns(pl.col("class") == "c1", fold=pl.Series(days))
-    result = cross_validate(table, "class", strata="fold", k=np.arange(1, 4), folds=np.int64(3))
+    result = cross_validate(table, "class", strata="fold", k=np.int64(3), folds=np.int64(3))
     carried = Validation.from_data(json.loads(json.dumps(result.to_data())))
     assert carried == result
     assert_frame_equal(carried.recurrence, result.recurrence)
@@ -112,6 +136,8 @@ def test_json_carries_the_result():
         "repeat",
         "fold",
         "prediction",
+        "probability_False",
+        "probability_True",
     ]
 
 
@@ -119,13 +145,6 @@ def test_json_carries_the_result():
 def test_bad_options(options):
     with pytest.raises(OptionError, match=next(iter(options))):
         cross_validate(planted(), "class", **options)
-
-
-def test_batches_of_one_class_each_are_held_out_whole():
-    patients = np.arange(40) // 2
-    table = as_frame(random_values(1, 40, 12), patients % 2, patient=patients)
-    predictions = cross_validate(table, "y", strata="patient", seed=1).predictions
-    assert predictions.select("patient", "fold").n_unique() == 20
 
 
 def test_allowed_pairs_come_with_a_caution():

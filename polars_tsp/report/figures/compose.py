@@ -99,9 +99,9 @@ def plot_screen(result: "ScreenResult", panel: str | None) -> Figure:
     chosen = list(panels.values()) if panel is None else [panels[one_of("panel", panel, panels)]]
     with house_style(own_fonts=True):
         if result.summary.is_empty():
-            return _titled(_WIDE, 0.3, printable(finding(result)))
+            return titled(_WIDE, 0.3, printable(finding(result)))
         heights = [height for _, height in chosen]
-        figure = _titled(_WIDE, sum(heights), f"{headline(result)}. {caution(result)}")
+        figure = titled(_WIDE, sum(heights), f"{headline(result)}. {caution(result)}")
         parts = figure.subfigures(len(chosen), height_ratios=heights, squeeze=False)
         for (draw, _), part in zip(chosen, parts.flat, strict=True):
             draw(part)
@@ -113,13 +113,13 @@ def plot_permuted(result: "PermuteResult") -> Figure:
     cut = f" The best {MOST_ROWS} are drawn." if n_features > MOST_ROWS else ""
     with house_style(own_fonts=True):
         high = 1.2 + 1.3 * ROW_INCHES * min(n_features, MOST_ROWS)
-        figure = _titled(7.5, high, relief_finding(result) + cut)
+        figure = titled(7.5, high, relief_finding(result) + cut)
         draw_feature_scores(figure.subplots(), result)
         figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
-def _titled(wide: float, high: float, title: str) -> Figure:
+def titled(wide: float, high: float, title: str) -> Figure:
     lines = textwrap.wrap(title, int(12 * wide))
     figure = blank(wide, high + _LINE_HIGH * (len(lines) + 1))
     figure.suptitle("\n".join(lines) + "\n", x=0.01, ha="left", size=10)

@@ -1,0 +1,250 @@
+"""What every signature does. A model adds how it learns, scores and explains."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._checks import FilePath, counted, listing, whole_number
+from polars_tsp._parallel import Runner
+from polars_tsp.errors import InputError, OptionError, ref
+from polars_tsp.signature import storage
+from polars_tsp.signature.options import Calling, CohortOptions, Learning
+from polars_tsp.signature.rule import Label, Prediction, Rule
+from polars_tsp.signature.samples import NewSamples, beside
+from polars_tsp.signature.validation import Validation
+from polars_tsp.signature.verdicts import UNDECIDED, Verdicts, name_classes
+from polars_tsp.study.columns import Columns
+from polars_tsp.study.frames import Frame
+
+if TYPE_CHECKING:
+    from polars_tsp.signature.lesson import Lesson
+
+
+class Terms(NamedTuple):
+    """Each sample's scores as a weighted sum of its terms, such as ranks or votes."""
+
+    kind: str
+    names: list[str]
+    values: NDArray[np.float64]
+    """Rows × terms."""
+    weights: NDArray[np.float64]
+    """Terms × classes, or × 1."""
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Signature(ABC):
+    """Predicts from the order of a few genes within one sample. Its fields are its file."""
+
+    model: ClassVar[str]
+    default_k: ClassVar[int]
+    score_name: ClassVar[str] = "probability"
+    """What a sample's score for a class is."""
+
+    target: str
+    task: Prediction = "classification"
+    classes: tuple[Label, ...] = ()
+    event: str | None = None
+    ids: tuple[str, ...] = ()
+    """The columns that identified the training samples."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """The size of the training table and the options in force. Predictions never use it."""
+    rules: tuple[Rule, ...]
+    """The pairs, by class and then best first."""
+    left_out: dict[str, str] = field(default_factory=dict, compare=False)
+    """Column → why it was not searched. Like `notes`, it is not saved."""
+    notes: list[str] = field(default_factory=list, compare=False)
+
+    @classmethod
+    def train(cls, lesson: "Lesson", options: Learning, runner: Runner) -> Self:
+        """Learn from a study. The signature has no rules if no pair tells anything."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def score(self, values: NDArray[np.float64]) -> Verdicts:
+        """From rows × `genes`, with NaN for missing values."""
+
+    @abstractmethod
+    def terms(self, values: NDArray[np.float64]) -> Terms:
+        """What `score` adds up."""
+
+    @abstractmethod
+    def verdict_in_words(self) -> str:
+        """How the genes become a prediction."""
+
+    @abstractmethod
+    def method_in_words(self) -> str:
+        """How it was made, for a paper."""
+
+    def fault(self) -> str | None:
+        """What is amiss with the model's own fields, as a file gave them."""
+        return None
+
+    @property
+    def pairs(self) -> pl.DataFrame:
+        """`a, b, favours, score`: one row a rule."""
+        favours = pl.Series(self.classes).dtype if self.classes else pl.String()
+        types = pl.String(), pl.String(), favours, pl.Float64()
+        return pl.DataFrame(self.rules, dict(zip(Rule._fields, types, strict=True)), orient="row")
+
+    @property
+    def genes(self) -> list[str]:
+        """The columns that it reads."""
+        return list(dict.fromkeys(gene for rule in self.rules for gene in (rule.a, rule.b)))
+
+    @property
+    def weights(self) -> pl.DataFrame:
+        """One row a gene of a panel, or else a rule: `weight_<class>`, or `weight`."""
+        terms = self.terms(np.zeros((1, len(self.genes))))
+        names = [f"weight_{label}" for label in self.classes] or ["weight"]
+        columns = dict(zip(names, terms.weights.T, strict=True))
+        return pl.DataFrame({terms.kind: terms.names} | columns)
+
+    def in_words(self) -> list[str]:
+        """One sentence a rule."""
+        higher = f"a higher {self._subject}"
+        return [
+            f"{rule.a} > {rule.b} speaks for {rule.favours if self.classes else higher}."
+            for rule in self.rules
+        ]
+
+    def judge(self, values: NDArray[np.float64], min_probability: float | None = None) -> Verdicts:
+        """`score`, without the calls that lack evidence."""
+        min_probability = Calling(min_probability=min_probability).min_probability
+        if min_probability is not None and not (self.classes and self.score_name == "probability"):
+            raise OptionError(
+                f"This signature gives no probabilities. Leave out {ref('min_probability')}."
+            )
+        if not self.rules:
+            nothing = np.full((len(values), len(self.classes)), np.nan)
+            return Verdicts.of(nothing, np.full(len(values), UNDECIDED), "no rules")
+        present = np.count_nonzero(~np.isnan(values), axis=1)
+        flat = np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1)
+        verdicts = self.score(values).without(flat, "all genes equal")
+        verdicts = verdicts.without(2 * present < values.shape[1], "under half of the genes")
+        if min_probability is None:
+            return verdicts
+        unsure = verdicts.scores.max(axis=1) < min_probability
+        doubted = verdicts.without(unsure, f"probability under {min_probability:g}")
+        return replace(doubted, scores=verdicts.scores)
+
+    def predict(
+        self,
+        frame: Frame,
+        *,
+        ids: Columns = None,
+        min_probability: float | None = None,
+        layer: str | None = None,
+    ) -> pl.DataFrame:
+        """Predict each row on its own. Genes are matched by name, and other columns ignored.
+
+        Args:
+            ids: The columns to keep. By default, the training table's identifiers, or else the
+                text columns that differ in each row.
+            min_probability: Make no call with a lower probability.
+            layer: Of an AnnData object, in place of X.
+
+        Returns:
+            The ids, `prediction`, the model's columns, `n_genes` (those with a value), `unusual`,
+            and the `reason` where there is no prediction.
+        """
+        new = NewSamples.of(frame, self.genes, layer)
+        verdicts = self.judge(new.values, min_probability)
+        scores = zip(self.classes, verdicts.scores.T, strict=False)
+        results = {
+            "prediction": self._predictions(verdicts),
+            **verdicts.counts,
+            **{f"{self.score_name}_{c}": pl.Series(s, nan_to_null=True) for c, s in scores},
+            "n_genes": np.count_nonzero(~np.isnan(new.values), axis=1),
+            "unusual": pl.Series(verdicts.strangeness, nan_to_null=True) > 1,
+            "reason": pl.Series(verdicts.reasons.tolist(), dtype=pl.String),
+        }
+        return beside(new.ids(ids, self.ids, [self.target]), pl.DataFrame(results))
+
+    def explain(
+        self,
+        frame: Frame,
+        most: int = 10,
+        *,
+        ids: Columns = None,
+        min_probability: float | None = None,
+        layer: str | None = None,
+    ) -> pl.DataFrame:
+        """For each row with a prediction, the `most` genes or rules that weighed most in it.
+
+        Returns:
+            The ids, `prediction`, the class that came second as `against`, `gene` or `rule`, and
+            its `contribution` to the prediction, which is negative if it spoke against it.
+        """
+        new, most = NewSamples.of(frame, self.genes, layer), whole_number("most", most, least=1)
+        verdicts, terms = self.judge(new.values, min_probability), self.terms(new.values)
+        rows = np.flatnonzero(verdicts.winners != UNDECIDED)
+        winners, others = verdicts.winners[rows], np.nan_to_num(verdicts.scores[rows], nan=-1)
+        others[np.arange(len(rows)), winners] = -np.inf
+        seconds = others.argmax(axis=1)
+        leads = terms.weights.T[winners] - terms.weights.T[seconds] * bool(self.classes)
+        contributions = terms.values[rows] * leads
+        order = np.argsort(-np.abs(contributions), axis=1, kind="stable")[:, :most]
+        again = np.repeat(np.arange(len(rows)), order.shape[1])
+        results = {
+            "prediction": self._predictions(verdicts).gather(rows[again]),
+            **({"against": name_classes(self.classes, seconds[again])} if self.classes else {}),
+            terms.kind: pl.Series(terms.names).gather(order.ravel()),
+            "contribution": np.take_along_axis(contributions, order, axis=1).ravel(),
+        }
+        kept = new.ids(ids, self.ids, [self.target])
+        return beside(
+            [pl.Series(c.name, c.alias("id").gather(rows[again])) for c in kept],
+            pl.DataFrame(results),
+        )
+
+    def validate(
+        self,
+        frame: Frame,
+        target: str | None = None,
+        *,
+        event: str | None = None,
+        strata: Columns = None,
+        groups: str | None = None,
+        covariates: Columns = None,
+        layer: str | None = None,
+    ) -> Validation:
+        """How well it predicts a new cohort, and which of its pairs replicate there.
+
+        `target` and `event` are by default named as in training. The figures are taken within
+        `strata`, and a group of `groups` counts as one sample. `covariates` adjust the tests
+        of the pairs.
+        """
+        from polars_tsp.signature.cohort import validate_on
+
+        options = CohortOptions(
+            target=target, event=event, strata=strata, groups=groups, covariates=covariates
+        )
+        return validate_on(self, NewSamples.of(frame, self.genes, layer), options)
+
+    def save(self, path: FilePath) -> None:
+        """Write the signature as JSON, whole or not at all."""
+        if not self.rules:
+            raise InputError("This signature has no rules to save. Fit it on more features.")
+        storage.write(self, path)
+
+    def __repr__(self) -> str:
+        numbered = [f"{number:3}. {words}" for number, words in enumerate(self.in_words(), start=1)]
+        title = self._title(counted(len(self.rules), "rule"))
+        return "\n".join([title, *numbered, self.verdict_in_words()])
+
+    @property
+    def _subject(self) -> str:
+        return "risk" if self.task == "survival" else self.target
+
+    def _title(self, size: str) -> str:
+        classes = f" ({listing(self.classes)})" if self.classes else ""
+        return f"Signature for {self.target!r}{classes}: {size}"
+
+    def _predictions(self, verdicts: Verdicts) -> pl.Series:
+        if self.classes:
+            return name_classes(self.classes, verdicts.winners)
+        return pl.Series(verdicts.scores[:, 0], nan_to_null=True)

@@ -1,0 +1,73 @@
+"""Fitting and cross-validating a signature, on a frame or on a prepared study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from polars_tsp._options import takes
+from polars_tsp._parallel import Runner
+from polars_tsp.errors import InputError
+from polars_tsp.signature.base import Signature
+from polars_tsp.signature.cross import cross_validate_lesson
+from polars_tsp.signature.lesson import Lesson
+from polars_tsp.signature.models import MODELS, recorded_options
+from polars_tsp.signature.options import FitOptions, ValidateOptions
+from polars_tsp.signature.validation import Validation
+from polars_tsp.study.frames import Frame
+from polars_tsp.study.prepare import prepare
+
+
+class NoRulesError(InputError):
+    """The table is sound, but every pair scores 0."""
+
+
+@takes(FitOptions)
+def fit(frame: Frame, options: FitOptions) -> Signature:
+    """A signature that predicts `target` from the order of a few genes in one sample.
+
+    The training samples say nothing of how well it predicts: for that, see `cross_validate`.
+
+    >>> from polars_tsp.datasets import golub
+    >>> len(fit(golub(), "class").genes)
+    50
+    >>> fit(golub(), "class", model="votes", k=1).in_words()
+    ['If M27891_at > L47738_at, vote for AML; if less, for ALL.']
+    """
+    return fit_lesson(lesson_from(frame, options), options, options.runner)
+
+
+@takes(ValidateOptions)
+def cross_validate(frame: Frame, options: ValidateOptions) -> Validation:
+    """How well `fit` predicts unseen samples. Each fold repeats the whole fit, search included.
+
+    >>> from polars_tsp.datasets import golub
+    >>> cross_validate(golub()[:, :300], "class", seed=1).chance
+    0.5
+    """
+    return cross_validate_lesson(lesson_from(frame, options), options, options.runner)
+
+
+def lesson_from(frame: Frame, options: FitOptions, ids: Sequence[str] = ()) -> Lesson:
+    return Lesson.of(prepare(frame, options, ids=ids, permuted=False), options, options.runner)
+
+
+def fit_lesson(lesson: Lesson, options: FitOptions, runner: Runner) -> Signature:
+    study, signature = lesson.study, MODELS[options.model].train(lesson, options, runner)
+    if not signature.rules:
+        raise NoRulesError(
+            f"No pair's order varies with {study.target.name!r}, so there is no rule to learn. "
+            "Give more features, on one scale."
+        )
+    sizes = np.bincount(lesson.labels).tolist()
+    training = {"class_sizes": sizes} if lesson.classes else {"n_samples": sizes[0]}
+    return replace(
+        signature,
+        event=options.event,
+        ids=tuple(study.ids),
+        training=training
+        | {"n_features": len(lesson.positions)}
+        | recorded_options(lesson, options),
+        left_out=study.measurements.left_out,
+        notes=[*study.changes, *study.notes],
+    )

@@ -1,0 +1,206 @@
+"""The panel: a linear model of the ranks that a few dozen genes have among themselves."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._checks import counted
+from polars_tsp._parallel import Runner
+from polars_tsp.signature import ridge
+from polars_tsp.signature.base import Signature, Terms
+from polars_tsp.signature.folds import inner_folds
+from polars_tsp.signature.options import Learning
+from polars_tsp.signature.verdicts import Verdicts, sole_best
+
+if TYPE_CHECKING:
+    from polars_tsp.signature.lesson import Lesson
+
+_SHOWN_GENES, _SHOWN_PAIRS = 4, 3
+_USUAL_SHARE = 0.95
+_LEAST_RADIUS = 0.01
+_REGRESSIONS = {"classification": "logistic", "regression": "linear", "survival": "Cox"}
+
+
+class PanelGene(NamedTuple):
+    """`weights` and `typical` have an entry for each class, or else one."""
+
+    gene: str
+    centre: float
+    weights: tuple[float, ...]
+    typical: tuple[float, ...]
+    """Its mean rank in training."""
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class PanelSignature(Signature):
+    """Its rules are the pairs that brought the genes in. Predictions use the genes alone."""
+
+    model: ClassVar[str] = "panel"
+    default_k: ClassVar[int] = 25
+
+    intercepts: tuple[float, ...] = ()
+    radius: float = 1.0
+    """How far from `typical` the ranks of 95% of held-out samples lay."""
+    panel: tuple[PanelGene, ...] = ()
+
+    @classmethod
+    def train(cls, lesson: "Lesson", options: Learning, runner: Runner) -> Self:
+        """Fit, and then calibrate on folds that repeat the search, as its own rows fit too well."""
+        whole = cls._uncalibrated(lesson, options, runner)
+        if not whole.rules:
+            return whole
+        own = lesson.labels
+        sums, distances = np.full((len(own), len(whole.intercepts)), np.nan), []
+        for held_out in inner_folds(lesson):
+            part = lesson.take(np.flatnonzero(~held_out))
+            if part.classes != lesson.classes:
+                continue
+            if (fitted := cls._uncalibrated(part, options, runner.quiet())).rules:
+                ranks = _ranks(lesson.values(fitted.genes)[held_out])
+                sums[held_out] = fitted._sums(ranks) - np.mean(fitted.intercepts)
+                distances += fitted._distances(ranks, own[held_out]).tolist()
+        slope = ridge.slope(sums, lesson)
+        radius = np.quantile(distances or [whole.radius], _USUAL_SHARE, method="higher")
+        return replace(
+            whole,
+            intercepts=_rounded(whole.intercepts, slope if lesson.classes else 1),
+            radius=round(max(float(radius), _LEAST_RADIUS), 6),
+            panel=tuple(
+                PanelGene(gene, round(centre, 6), _rounded(weights, slope), _rounded(typical))
+                for gene, centre, weights, typical in whole.panel
+            ),
+        )
+
+    @classmethod
+    def _uncalibrated(cls, lesson: "Lesson", options: Learning, runner: Runner) -> Self:
+        found = lesson.best_rules(options, (options.sizes or [cls.default_k])[0], runner)
+        rules = tuple(rule for best in found for rule in best)
+        genes = list(dict.fromkeys(gene for rule in rules for gene in rule[:2]))
+        if not genes:
+            return lesson.signature(cls, rules=())
+        ranks, members = _ranks(lesson.values(genes)), lesson.members
+        centres = _mean_ranks(ranks, lesson.weights[:, None])[0]
+        weights, intercepts = ridge.fit(_centred(ranks, centres), lesson)
+        typical = _mean_ranks(ranks, members)
+        entries = centres.tolist(), map(tuple, weights.tolist()), map(tuple, typical.T.tolist())
+        return lesson.signature(
+            cls,
+            rules=rules,
+            intercepts=tuple(intercepts.tolist()),
+            panel=tuple(map(PanelGene, genes, *entries)),
+        )
+
+    @property
+    def genes(self) -> list[str]:
+        return [entry.gene for entry in self.panel]
+
+    def score(self, values: NDArray[np.float64]) -> Verdicts:
+        ranks = _ranks(values)
+        scores = self._sums(ranks)
+        winners = sole_best(scores)
+        if self.classes:
+            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+            scores = odds / odds.sum(axis=1, keepdims=True)
+        verdicts = Verdicts.of(scores, winners, "equally likely classes")
+        return replace(verdicts, strangeness=self._distances(ranks, winners) / self.radius)
+
+    def terms(self, values: NDArray[np.float64]) -> Terms:
+        return self._terms(_ranks(values))
+
+    def verdict_in_words(self) -> str:
+        outcome = {
+            "classification": "each class's probability",
+            "regression": "the predicted value",
+            "survival": "the risk score, a log hazard ratio",
+        }[self.task]
+        return f"The genes are ranked within the sample, and the weighted ranks give {outcome}."
+
+    def method_in_words(self) -> str:
+        against = ", chosen for each class against the rest," if len(self.classes) > 2 else ""
+        equally = ", with classes weighed equally" if self.classes else ""
+        return (
+            f"The {len(self.panel):,} genes of {counted(len(self.rules), 'top-scoring pair')}"
+            f"{against} were ranked within each sample, and a ridge {_REGRESSIONS[self.task]} "
+            f"regression was fitted to the ranks{equally}. Its scores were calibrated on inner "
+            "folds that repeated the search."
+        )
+
+    def fault(self) -> str | None:
+        parts = [part for entry in self.panel for part in (entry.weights, entry.typical)]
+        if {len(part) for part in (self.intercepts, *parts)} != {len(self.classes) or 1}:
+            return "'intercepts', 'weights' and 'typical' need one number a class"
+        if not 2 <= len(self.genes) == len(set(self.genes)):
+            return "'panel' needs two or more different genes"
+        if not {gene for rule in self.rules for gene in rule[:2]} <= set(self.genes):
+            return "a rule has a gene that 'panel' lacks"
+        return None if self.radius > 0 else "'radius' must be above 0"
+
+    def leading_genes(self) -> dict[str, str]:
+        """For each class, or each end of an amount, the genes that weigh most, in words."""
+        weights = np.reshape([entry.weights for entry in self.panel], (-1, len(self.classes) or 1))
+        sides = self.classes or [f"a {end} {self._subject}" for end in ("higher", "lower")]
+        return {
+            str(side): ", ".join(
+                f"{self.panel[at].gene} ({column[at]:.2g})"
+                for at in np.argsort(-column, kind="stable")[:_SHOWN_GENES]
+                if column[at] > 0
+            )
+            for side, column in zip(sides, np.hstack([weights, -weights]).T, strict=False)
+        }
+
+    def __repr__(self) -> str:
+        lines = [self._title(f"a panel of {counted(len(self.panel), 'gene')}")]
+        lines += [
+            f"  High ranks for {side}: {genes}" for side, genes in self.leading_genes().items()
+        ]
+        best = sorted(range(len(self.rules)), key=lambda at: -self.rules[at].score)[:_SHOWN_PAIRS]
+        words = self.in_words()
+        return "\n".join([*lines, *(f"  {words[at]}" for at in best), self.verdict_in_words()])
+
+    def _terms(self, ranks: NDArray[np.float64]) -> Terms:
+        centred = _centred(ranks, np.array([entry.centre for entry in self.panel]))
+        return Terms("gene", self.genes, centred, np.array([each.weights for each in self.panel]))
+
+    def _sums(self, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Not a matrix product, whose last digits would depend on the other rows."""
+        _, _, centred, weights = self._terms(ranks)
+        sums = np.transpose([(centred * column).sum(axis=1) for column in weights.T])
+        return np.asarray(sums + self.intercepts)
+
+    def _distances(
+        self, ranks: NDArray[np.float64], classes: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """The root of each row's mean squared difference from its class's typical ranks."""
+        typical = np.transpose([entry.typical for entry in self.panel])[classes]
+        present = np.maximum(np.count_nonzero(~np.isnan(ranks), axis=1), 1)
+        return np.asarray(np.sqrt(np.nansum(np.square(ranks - typical), axis=1) / present))
+
+
+def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(rank − ½) / m among each row's m values, with equal values at their mean rank."""
+    cells = {"row": np.repeat(np.arange(len(values)), values.shape[1]), "value": values.ravel()}
+    value = pl.col("value").fill_nan(None)
+    ranks = pl.DataFrame(cells).select(((value.rank() - 0.5) / value.count()).over("row"))
+    return np.array(ranks.to_series(), dtype=np.float64).reshape(values.shape)
+
+
+def _centred(ranks: NDArray[np.float64], centres: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A missing gene counts as average, and the others make up for it."""
+    present = np.count_nonzero(~np.isnan(ranks), axis=1, keepdims=True)
+    return np.asarray(np.nan_to_num(ranks - centres) * (ranks.shape[1] / np.maximum(present, 1)))
+
+
+def _mean_ranks(ranks: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each column of `weights` gives a row of means, which are ½ where there is no rank."""
+    parts = np.nan_to_num(ranks - 0.5), ~np.isnan(ranks)
+    sums, totals = (np.einsum("nc,ng->cg", weights, part) for part in parts)
+    return np.asarray(0.5 + sums / np.where(totals, totals, 1))
+
+
+def _rounded(numbers: Iterable[float], factor: float = 1) -> tuple[float, ...]:
+    """Further digits are noise, and would differ between machines."""
+    return tuple(float(f"{factor * number:.6g}") for number in numbers)
