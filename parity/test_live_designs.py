@@ -18,7 +18,7 @@ def table(seed, n_genes=2):
     random = np.random.default_rng(seed)
     age, y = random.normal(size=N), np.arange(N) % 2
     genes = random.normal(size=(N, n_genes)) + np.outer(age + y, random.normal(0, 0.4, n_genes))
-    risk = age / 2 + genes[:, 0] / 2
+    risk = age / 2 + genes[:, : 1 + n_genes // 4].sum(axis=1) / 2
     columns = {
         "y": y, "pair": np.arange(N) // 2, "batch": np.arange(N) // 40, "age": age,
         "case": (risk + random.logistic(size=N) > 0) * 1,

@@ -190,7 +190,7 @@ def from_bits(_: Any, bits: Any, count: Any) -> Any:
 
 @_operation
 def full_add(_: Any, x: Any, y: Any, z: Any) -> Any:
-    """Add three vectors of 8 int64 bit by bit: the sum bits and the carry bits."""
+    """Add three registers of int64 bit by bit: the sum bits and the carry bits."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if HAS_AVX512:  # One instruction each, which LLVM does not find by itself.
@@ -206,22 +206,6 @@ def full_add(_: Any, x: Any, y: Any, z: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, both)
 
     return types.UniTuple(x, 2)(x, y, z), generate
-
-
-@_operation
-def compress(_: Any, vector: Any, flags: Any) -> Any:
-    """The flagged ones of 16 int32 lanes, moved to the front. It needs AVX-512."""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        kind = args[0].type
-        if not HAS_AVX512:  # Callers take another branch, but numba compiles this one too.
-            return args[0]
-        name = "llvm.x86.avx512.mask.compress.v16i32"
-        signature = ir.FunctionType(kind, [kind, kind, args[1].type])
-        packing = cgutils.get_or_insert_function(builder.module, signature, name)
-        return builder.call(packing, [args[0], args[0], args[1]])
-
-    return vector(vector, flags), generate
 
 
 @_operation

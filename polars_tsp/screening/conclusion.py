@@ -60,9 +60,11 @@ def conclude(ranked: RankedStudy, options: ScreenOptions, picked: NDArray[np.voi
         },
         holds_up=adjusted <= ALPHA,
     )
+    best = largest([pairs[0]["score"] for pairs in by_contrast]).tolist()
     census = Census(
-        ranks, names, target, labelings.contrasts, study.design, options.part(Picking), null, sep
-    )
+        ranks, names, target, labelings.contrasts, study.design, options.part(Picking),
+        null, best, sep,
+    )  # fmt: skip
     once, (codes, classes) = real[columns["index"].to_numpy()], classes_of(target)
     flags = ranks.compare(once["a"], once["b"])
     return ScreenResult(

@@ -37,6 +37,8 @@ class Census:
     picking: Picking
     null: Reals
     """Each permutation's best score."""
+    best: list[float]
+    """Each contrast's best real score."""
     sep: str
 
     def tables(self, runner: Runner) -> Iterator[pl.DataFrame]:
@@ -97,6 +99,8 @@ class Census:
             return
         least = float(np.sort(self.null)[-allowed])
         for number, contrast in enumerate(self.contrasts):
+            if self.best[number] <= least:
+                continue
 
             def sift(found: NDArray[np.void], number: int = number) -> None:
                 found["labeling"] = number

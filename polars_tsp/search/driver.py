@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._kernels.search.bitplanes import CHUNK
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import fill_margins
 from polars_tsp._limits import free_memory, require_memory
@@ -17,7 +16,7 @@ from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, CANDIDATE, Shortlist
 from polars_tsp.search.statistic import Statistic, pose
 
-_LABELINGS_A_PASS = 2 * CHUNK
+_LABELINGS_A_PASS = 1024
 _BYTES_A_PASS = 2**31  # With more candidates than this, sorting them is the cost, not the pass.
 _CELLS_AT_ONCE = 2**26
 

@@ -10,7 +10,7 @@ from polars_tsp._kernels.search.batches import FRACTION_BITS
 from polars_tsp._parallel import spans
 from polars_tsp.study.models import sum_by
 
-_SLACK = 1.0
+_SLACK = 1.5
 """In standard deviations of a pair's correlation. More slack saves bits, and lets more through."""
 _EXACT = 1e-9
 _LABELINGS_AT_ONCE = 64

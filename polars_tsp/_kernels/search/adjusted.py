@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, inlined
-from polars_tsp._kernels.lanes import add_up, count_bits, from_bits, load, lowest_bit, splat, where
+from polars_tsp._kernels.lanes import add_up, count_bits, load, lowest_bit, splat, where
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import Problem, offer
 from polars_tsp._kernels.search.sides import MISSING, ROW_WORD, Bits, compare
@@ -22,6 +22,7 @@ RUN = np.dtype([("end", "i8"), ("weight", "f8"), ("stratum_weight", "f8")], alig
 
 _GRID = 2.0**40  # Scores that are equal on paper differ by far less than one step of it.
 _NO_SPREAD = 1e-7
+_PLACES = 1 << np.arange(ROW_WORD)
 
 
 class AdjustedFormula(NamedTuple):
@@ -62,10 +63,11 @@ def dot(
     formula: AdjustedFormula, bits: Bits, kind: int, missing: int, means: Reals, vector: Reals
 ) -> float:
     """z · `vector`, in one order of addition whatever the CPU."""
-    lanes = splat(0.0, ROW_WORD)
+    lanes = nothing = splat(0.0, ROW_WORD)
+    places, zero = load(_PLACES, 0, ROW_WORD), splat(0, ROW_WORD)
     for word in range(bits.shape[1]):
-        more = lanes + load(vector, word * ROW_WORD, ROW_WORD)
-        lanes = where(from_bits(np.int64(bits[kind, word]), ROW_WORD), more, lanes)
+        inside = splat(np.int64(bits[kind, word]), ROW_WORD) & places > zero
+        lanes = lanes + where(inside, load(vector, word * ROW_WORD, ROW_WORD), nothing)
     total = add_up(lanes)
     for word in range(bits.shape[1] if missing else 0):
         rest = np.int64(bits[MISSING, word])

@@ -1,7 +1,7 @@
-"""Sums for 512 labelings at once, sliced by bit.
+"""Sums for a register full of labelings at once, sliced by bit.
 
-One bit of a row's value is 512 bits, one a labeling. Adding rows with bitwise full adders gives
-planes of 512 bits, plane p holding bit p of every labeling's sum. That takes under three
+One bit of a row's value is a vector with a bit a labeling. Adding rows with bitwise full adders
+gives planes, plane p holding bit p of every labeling's sum. That takes three to six
 instructions a row, and needs no population count, which many CPUs lack for vectors.
 
 A sum is given as an array, the flat position of its first plane, and its depth in planes.
@@ -16,7 +16,6 @@ from polars_tsp._kernels.jit import inlined
 from polars_tsp._kernels.lanes import (
     HAS_AVX512,
     Lanes,
-    compress,
     convert,
     count_bits,
     from_bits,
@@ -32,7 +31,7 @@ from polars_tsp._kernels.search.scores import LANES
 
 Words: TypeAlias = NDArray[np.int64]
 
-WORDS = 8
+WORDS = 8 if HAS_AVX512 else 4  # One register, so that eight planes stay in registers.
 CHUNK = WORDS * LANES
 ROWS_AT_ONCE = 16
 PLANES_AT_ONCE = 8
@@ -41,24 +40,14 @@ PLANES_AT_ONCE = 8
 _SET_BITS = np.array(
     [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], dtype=np.int32
 ) * np.int32(WORDS)
-_ROW_STARTS = np.arange(16, dtype=np.int32) * np.int32(WORDS)
 
 
 @inlined
 def list_rows(bits: int, first_row: int, rows: NDArray[np.int32], end: int) -> int:
     """Append where the set ones of 32 rows start, and return the list's new end."""
-    for shift in range(0, 32, 16 if HAS_AVX512 else 8):
-        start = np.int32((first_row + shift) * WORDS)
-        if HAS_AVX512:
-            part = bits >> shift & 0xFFFF
-            store(
-                rows,
-                end,
-                compress(load(_ROW_STARTS, 0, 16) + splat(start, 16), from_bits(part, 16)),
-            )
-        else:
-            part = bits >> shift & 0xFF
-            store(rows, end, load(_SET_BITS, 8 * part, 8) + splat(start, 8))
+    for shift in range(0, 32, 8):
+        part, start = bits >> shift & 0xFF, np.int32((first_row + shift) * WORDS)
+        store(rows, end, load(_SET_BITS, 8 * part, 8) + splat(start, 8))
         end += count_bits(part)
     return end
 
