@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from polars_tsp._parallel import someone_is_watching
 
@@ -31,8 +31,8 @@ def borrowing_kernel(function: Function) -> Function:
 
 
 def helper(function: Function, **options: bool) -> Function:
-    """A function that only kernels call. It has no Python entry point, so it compiles faster."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function))
+    """A function that only kernels call. Unlike `njit`, this compiles it once for all constants."""
+    return cast(Function, register_jitable(**_OPTIONS, **options)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -40,7 +40,9 @@ def inlined(function: Function) -> Function:
     return helper(function, forceinline=True)
 
 
-def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
+def implements(
+    generic: Callable[..., Any], kind: type, *, inline: bool = True
+) -> Callable[[Function], Function]:
     """In kernels, `generic` is this function wherever its first argument is a tuple of `kind`."""
 
     def register(function: Function) -> Function:
@@ -48,7 +50,7 @@ def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], 
         def choose(first: Any, *_: Any) -> Function | None:
             return function if getattr(first, "instance_class", None) is kind else None
 
-        overload(generic, jit_options={"forceinline": True, "error_model": "numpy"})(choose)
+        overload(generic, jit_options={"forceinline": inline, "error_model": "numpy"})(choose)
         return function
 
     return register

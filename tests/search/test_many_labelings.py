@@ -48,7 +48,7 @@ def test_search_equals_its_naive_twin(problem, options, threads, n_shards):
     ]
 
 
-@pytest.mark.parametrize("n_labelings", [63, 65, 512, 513, 1025])
+@pytest.mark.parametrize("n_labelings", [63, 65, 256, 257, 512, 513, 1025])
 def test_labelings_across_word_chunk_and_pass_edges(n_labelings):
     labelings = permuted(random_labels(3, 25, 2), n_labelings)
     assert_as_one_by_one(random_values(3, 25, 40), labelings, Picking(k=2))

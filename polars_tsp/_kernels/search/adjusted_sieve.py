@@ -150,7 +150,7 @@ def _list_missing(sieve: AdjustedSieve, problem: Problem, batch: Batch, slot: in
             add_term(batch, end, kind, digit, 0, False)
 
 
-@implements(judge, AdjustedSieve)
+@implements(judge, AdjustedSieve, inline=False)
 def _judge(
     sieve: AdjustedSieve,
     problem: Problem,

@@ -77,19 +77,11 @@ def scan_labelings(
                         words = _words_to_judge(batch, slot, depth) if last else 0
                         if words:
                             place = a, slot, chunk, words
-                            offered, kept = _judge(
+                            offered, kept = judge(
                                 sieve, problem, addends, batch, floors, place, found[n_found:]
                             )
                             n_offered, n_found = n_offered + offered, n_found + kept
     return cursor, n_found
-
-
-@helper
-def _judge(
-    sieve: Any, problem: Any, addends: Any, batch: Any, floors: Any, place: Any, found: Any
-) -> tuple[int, int]:
-    """Kept out of the loop that sums, whose registers it would take."""
-    return judge(sieve, problem, addends, batch, floors, place, found)
 
 
 @helper
@@ -101,7 +93,7 @@ def _gather(
     may_flip = partners[1] - partners[0] >= _FEWEST_TO_FLIP and n_rows > 8 * ROWS_AT_ONCE
     n_low = _choose_reference(problem, a, batch) if may_flip else 0
     batch.ends[0], batch.ends[1] = 0, _list_reference(batch) if may_flip else 0
-    slot, flips = int(batch.ends[0]), False
+    slot, flips = 0, False
     for b in range(*partners):
         bits, pair = batch.bits[slot], batch.pairs[slot]
         below, at_most, missing = compare(
