@@ -14,7 +14,7 @@ EFFECT = 0.6
 
 def simulate_screen(design: str, seed: int, effect: float = 0.0, **options: object) -> ScreenResult:
     study = DESIGNS[design](np.random.default_rng(seed))
-    options = {"nperm": NPERM, "seed": seed, "relief": False, "k": 5, **study.options, **options}
+    options = {"nperm": NPERM, "seed": seed, "relief": False, "k": 1, **study.options, **options}
     with warnings.catch_warnings(action="ignore", category=TspWarning):
         return screen(study.table(effect), "y", **options)
 

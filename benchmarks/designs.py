@@ -130,7 +130,7 @@ DESIGNS: dict[str, Callable[[Generator], Simulated]] = {
     "amounts, groups of 1 to 5": grouped("amounts"),
     "survival": with_covariates("survival", 0),
     "survival, age": with_covariates("survival", 1),
-    "survival, 80% censored, age": with_covariates("survival", 1, censored=0.85),
+    "survival, heavy censoring, age": with_covariates("survival", 1, censored=0.85),
     "survival, three covariates": with_covariates("survival", 3),
     "survival, all together": grouped("survival", everything=True),
 }
