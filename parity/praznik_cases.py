@@ -10,7 +10,6 @@ import polars as pl
 import polars.selectors as cs
 
 from parity import live
-from polars_tsp import relief
 from polars_tsp.information import scores, select
 from polars_tsp.pairs import transform
 from polars_tsp.screening import rank, screen
@@ -68,7 +67,7 @@ def _chain(
 ) -> list[float]:
     pairs = transform(table, keep=_TARGET)
     picks = select(pairs, _TARGET, k=k)
-    permuted = relief.permute(pairs, _TARGET, picks["feature"], **options)
+    permuted = pairs.mi.keep_best(_TARGET, k=k).relief.permute(_TARGET, **options)
     summary = screen(
         table, _TARGET, k=k, disjoint=False, both_orders=False, tie_break="order", **options
     ).summary

@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.sparse import csr_array
 from sklearn.feature_selection import RFE
 from sklearn.utils import estimator_checks
 
 from polars_tsp import OptionError
-from polars_tsp.sklearn.selectors import InformationSelector, ReliefSelector
+from polars_tsp.sklearn import InformationSelector, ReliefSelector
 
 SELECTORS = [ReliefSelector(k=2), InformationSelector(k=2, method="JMI")]
 # The checks fit on tiny classes.
@@ -56,6 +57,13 @@ def test_scores_line_up_with_the_columns(table, convert):
     assert information.feature_importances_.tolist() == table.mi.scores("y")["score"].to_list()
     picks = table.mi.select("y", k=4, method="JMI")["feature"].to_list()
     assert information.feature_names_in_[information.selection_].tolist() == picks
+
+
+@pytest.mark.parametrize("selector", SELECTORS, ids=repr)
+def test_sparse_counts_score_as_dense_ones(table, selector):
+    counts, y = np.random.default_rng(1).choice([0, 1, 500], (120, 5)), table["y"]
+    dense = selector.fit(counts, y).feature_importances_
+    assert selector.fit(csr_array(counts), y).feature_importances_.tolist() == dense.tolist()
 
 
 def test_rfe_drops_the_lowest_score_each_round(table):

@@ -44,7 +44,7 @@ def scores(frame: Frame, options: ScoresOptions) -> pl.DataFrame:
     """
     measure = SCORES[name := options.measure or ("mi" if options.given is None else "cmi")]
     require_variables(name, measure, options)
-    coded = Coded.of(frame, options, least=1 + measure.uses("W"))
+    coded = Coded.of(frame, options, each_other=measure.uses("W"))
     if measure.extremes:
         found = extremes(measure, coded.features, coded.known, options.runner)
         columns = found if len(found) > 1 else {"score": found[measure.extremes[0]]}
@@ -66,7 +66,7 @@ def matrix(frame: Frame, options: MatrixOptions) -> pl.DataFrame:
     """
     measure = MATRICES[name := options.measure or ("mi" if options.given is None else "cmi")]
     require_variables(name, measure, options)
-    coded = Coded.of(frame, options)
+    coded = Coded.of(frame, options, each_other=True)
     size = len(coded.names)
     require_memory(
         10 * size**2, f"A matrix of {size:,} features", f"Choose fewer with {ref('features')}."

@@ -142,7 +142,6 @@ def code_values(
 
 
 def _in_rows(values: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:
-    """A list of rows that is as long as the table is the table's own."""
-    if rows.shape == values.shape[1:]:
+    if rows.shape == values.shape[1:] and (rows[1:] > rows[:-1]).all():
         return values
     return values.take(rows.ravel(), axis=1).reshape(-1, rows.shape[-1])

@@ -45,17 +45,21 @@ class Coded:
     """Y for the target and Z for what is given, where the call has them."""
 
     @classmethod
-    def of(cls, frame: Frame, options: Variables, least: int = 1) -> Self:
+    def of(cls, frame: Frame, options: Variables, *, each_other: bool = False) -> Self:
+        """Features that meet `each_other` are worth sorting by Z or Y: a cell fills fewer words."""
         whole, known = collect(frame, options.layer, packed=True), {}
         given, conditions = _given(whole, options)
         table, target, chosen, kinds = _find_quickly(whole, options, given)
-        require_features(chosen, least, table.height)
+        require_features(chosen, 1 + each_other, table.height)
         rows, runner = np.arange(table.height), options.runner
         if target:
             rows, known["Y"] = rows[target.present], target_codes(target)
         if given:
             coded = read_categories(conditions, given, kinds_of(conditions, given), rows, Runner())
             known["Z"] = reduce(joint_codes, coded.codes(np.arange(len(given))))
+        if each_other and known:
+            order = np.argsort(known.get("Z", known.get("Y", rows)), kind="stable")
+            rows, known = rows[order], {name: codes[order] for name, codes in known.items()}
         return cls(chosen.names, read_categories(table, chosen.names, kinds, rows, runner), known)
 
 
@@ -78,13 +82,14 @@ def _find_quickly(
     table: pl.DataFrame, options: Variables, given: list[str]
 ) -> tuple[pl.DataFrame, Target | None, Features, NDArray[np.uint8]]:
     """Numbers and flags always qualify, and judging 100,000 would take longer than scoring them."""
-    by_default = options.features is None and options.exclude is None and not given
+    by_default = options.features is None and options.exclude is None
     if not by_default or isinstance(options.target, pl.Expr) or is_packed(table):
         table, target, chosen = _find(table, options, given)
         return table, target, chosen, kinds_of(table, chosen.names)
     names, kinds = table.columns, kinds_by_first_row(table)
     if options.target is not None:
-        kinds[names.index(require_column(names, options.target, "target"))] = Kind.UNKNOWN
+        given = [require_column(names, options.target, "target"), *given]
+    kinds[[names.index(name) for name in given]] = Kind.UNKNOWN
     judged = {names[at]: at for at in [0, *np.flatnonzero(kinds >= Kind.NOMINAL).tolist()]}
     some, target, chosen = _find(table[list(judged)], options, given)
     kinds[list(judged.values())] = Kind.UNKNOWN
@@ -102,7 +107,9 @@ def _given(table: pl.DataFrame, options: Variables) -> tuple[list[str], pl.DataF
     if options.given is None:
         return [], table
     table = as_table(table, None, options.given)
-    if not (given := column_names(feature_schema(table), options.given, "given")):
+    by_type = isinstance(options.given, pl.Expr)
+    schema = feature_schema(table) if by_type else dict.fromkeys(table.columns, pl.DataType())
+    if not (given := column_names(schema, options.given, "given")):
         raise OptionError(f"{ref('given')} names no column. Name one, or leave it out.")
     choose_features(table[given], given, categories=True)  # It refuses the unusable.
     return given, table

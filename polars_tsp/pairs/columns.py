@@ -26,10 +26,10 @@ def as_table(frame: Frame, layer: str | None, *mentioned: Columns) -> pl.DataFra
 
 
 def dense_ranks(columns: Sequence[pl.Series]) -> NDArray[np.int32]:
-    """Columns × rows, from 0; −1 for null and NaN."""
+    """Columns × rows, from 0; −1 for null."""
     # polars reads some names as patterns, so the columns get names of our own.
     table = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
-    ranks = table.lazy().fill_nan(None).select(pl.all().rank("dense")).collect().to_numpy()
+    ranks = table.select(pl.all().rank("dense")).to_numpy()
     return np.ascontiguousarray(np.nan_to_num(ranks).T, np.int32) - 1
 
 

@@ -1,6 +1,7 @@
 """Kendall's transform, which compares the rows of a feature as `transform` compares features."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._limits import require_memory
 from polars_tsp._options import takes
-from polars_tsp._parallel import spans
+from polars_tsp._parallel import Running, spans
 from polars_tsp.errors import InputError, ref
 from polars_tsp.pairs.columns import as_columns, as_table, dense_ranks
 from polars_tsp.pairs.options import FeatureOptions
@@ -20,8 +21,13 @@ RELATIONS = pl.Enum(["<", ">", "="])
 _CELLS_AT_ONCE = 2**20
 
 
-@takes(FeatureOptions)
-def kendall(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
+@dataclass(frozen=True, kw_only=True)
+class KendallOptions(Running, FeatureOptions):
+    pass
+
+
+@takes(KendallOptions)
+def kendall(frame: Frame, options: KendallOptions) -> pl.DataFrame:
     """A row for each two rows i ≠ j, with how each feature of i compares: praznik's `kTransform`.
 
     i varies slowest, and a missing value gives null. Text, Categorical and Enum columns may have
@@ -41,15 +47,12 @@ def kendall(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
         f"Comparing {n:,} rows in {len(chosen.names):,} features",
         "Use fewer rows or features.",
     )
-    ranks = dense_ranks([table[name] for name in chosen.names])
-    for name, column in zip(chosen.names, ranks, strict=True):
-        if is_nominal(table[name].dtype) and column.max() > 1:
-            raise InputError(
-                f"Column {name!r} has more than two levels, which have no order. Give it as "
-                f"numbers, or leave it out with {ref('exclude')}."
-            )
-    blocks = spans(len(ranks), _CELLS_AT_ONCE // (n * n))
-    parts = (as_columns(_relations(ranks[a:b]), chosen.names[a:b]) for a, b in blocks)
+    values = np.array([_ordered(table[name]) for name in chosen.names])
+
+    def compare(span: tuple[int, int]) -> list[pl.Series]:
+        return as_columns(_relations(values[slice(*span)]), chosen.names[slice(*span)])
+
+    parts = options.runner.map(compare, spans(len(values), _CELLS_AT_ONCE // (n * n)))
     return pl.DataFrame([column for part in parts for column in part])
 
 
@@ -77,14 +80,27 @@ def kendall_inverse(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
     return ranks
 
 
-def _relations(ranks: NDArray[np.int32]) -> pl.Series:
+def _ordered(column: pl.Series) -> NDArray[np.float64]:
+    """Doubles in the column's order, NaN where it is missing."""
+    if column.dtype.is_float():
+        return np.asarray(column.to_numpy(), np.float64)
+    (ranks,) = dense_ranks([column])
+    if is_nominal(column.dtype) and ranks.max() > 1:
+        raise InputError(
+            f"Column {column.name!r} has more than two levels, which have no order. Give it as "
+            f"numbers, or leave it out with {ref('exclude')}."
+        )
+    return np.where(ranks < 0, np.nan, ranks)
+
+
+def _relations(values: NDArray[np.float64]) -> pl.Series:
     """Column after column."""
-    n = ranks.shape[1]
-    own, other = ranks[:, :, None], ranks[:, None]
+    n = values.shape[1]
+    own, other = values[:, :, None], values[:, None]
     codes = (own >= other).view(np.uint8)
     codes += own == other
-    if ranks.min() < 0:
-        codes[(own < 0) | (other < 0)] = len(RELATIONS.categories)
+    if np.isnan(values).any():
+        codes[np.isnan(own) | np.isnan(other)] = len(RELATIONS.categories)
     # In rows of n + 1, the diagonal is the last column.
     codes = codes.reshape(-1, n * n)[:, 1:].reshape(-1, n - 1, n + 1)[..., :n]
     return pl.Series(codes.ravel()).cat.to(RELATIONS, strict=False)
@@ -100,8 +116,11 @@ def _totals(table: pl.DataFrame, name: str, n: int) -> NDArray[np.float64]:
                 f"Column {name!r} holds more than '<', '>' and '='. Pass what `kendall` returns, "
                 f"or leave it out with {ref('exclude')}."
             )
-        points = column.to_physical().to_numpy()
-        points = 1 + 2 * (points == 1).view(np.uint8) + (points == 2) + 0 * points  # NaN stays.
+        codes = column.to_physical().to_numpy()
+        points = 1 + 2 * (codes == 1).view(np.uint8) + (codes == 2)
+        if not column.has_nulls():
+            return np.asarray(points.reshape(n, n - 1).sum(axis=1, dtype=np.uint32), np.float64)
+        points = np.where(np.isnan(codes), np.nan, points)
     else:
         points = column.cast(pl.Float64).to_numpy()
     by_row = points.reshape(n, n - 1)

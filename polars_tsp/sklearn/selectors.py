@@ -1,6 +1,7 @@
 """Relief and the information selectors as scikit-learn's feature selectors."""
 
 from abc import abstractmethod
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -19,15 +20,15 @@ from polars_tsp.information.options import SelectOptions, Variables
 from polars_tsp.information.variables import Coded
 from polars_tsp.relief import EstimatorName, ReliefOptions, Ties
 from polars_tsp.sklearn.base import FrameEstimator
+from polars_tsp.study.matrices import unpacked
 from polars_tsp.study.target import Task
 
 
 class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Score the columns, and choose up to `k`."""
-        values, labels = validate_data(
-            self, X, y, ensure_min_samples=2, dtype=np.float64, ensure_all_finite="allow-nan"
-        )
+        checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "accept_sparse": "csr"}
+        values, labels = validate_data(self, X, y, ensure_min_samples=2, **checks)
         table, target = self._labelled(values, labels, y)
         scores, self.selection_ = self._choose(table, target, X)
         self.feature_importances_ = np.nan_to_num(scores)
@@ -132,17 +133,21 @@ class InformationSelector(_Selector):
         self, table: pl.DataFrame, target: str, X: Any
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         options = SelectOptions(target, self._names(), progress=False, **self.get_params())
-        coded = Coded.of(_with_whole_numbers(table, X), options.part(Variables))
+        coded = Coded.of(_with_whole_numbers(table, self._names(), X), options.part(Variables))
         picks = np.array(list(pick(coded, options)), np.intp)
         return SCORES["mi"].on(coded.features, coded.known, options.runner), picks
 
 
-def _with_whole_numbers(table: pl.DataFrame, X: Any) -> pl.DataFrame:
+def _with_whole_numbers(table: pl.DataFrame, names: list[str], X: Any) -> pl.DataFrame:
     """scikit-learn has made every column a float, and integers of few values are categories."""
-    dtypes: Any = X.dtypes if hasattr(X, "columns") else [np.asarray(X).dtype] * (table.width - 1)
-    whole = [
-        place
-        for place, dtype in enumerate(dtypes)
-        if (dtype.is_integer() if isinstance(X, pl.DataFrame) else dtype.kind in "iu")
-    ]
-    return table.with_columns(pl.nth(whole).cast(pl.Int64, strict=False)) if whole else table
+    if isinstance(X, pl.DataFrame):
+        whole = [dtype.is_integer() for dtype in X.dtypes]
+    elif hasattr(X, "dtypes"):
+        whole = [dtype.kind in "iu" for dtype in X.dtypes]
+    else:
+        whole = [(X if hasattr(X, "dtype") else np.asarray(X)).dtype.kind in "iu"] * len(names)
+    if not any(whole):
+        return table
+    columns = unpacked(table).to_dict()
+    cast = {name: columns[name].cast(pl.Int64, strict=False) for name in compress(names, whole)}
+    return pl.DataFrame(columns | cast)
