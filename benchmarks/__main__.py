@@ -8,7 +8,7 @@ import polars as pl
 from llvmlite.binding import get_host_cpu_name
 from numba import config
 
-from benchmarks import peers, scaling, speed
+from benchmarks import cliffs, peers, scaling, speed, survey
 
 SECTIONS = {
     "rank": speed.ranking,
@@ -17,7 +17,11 @@ SECTIONS = {
     "relief": speed.scoring,
     "transform": speed.transforming,
     "select": speed.selecting,
+    "measures": speed.measuring,
+    "multisurf": speed.surfing,
     "signature": speed.fitting,
+    "cliffs": cliffs.cliffs,
+    "survey": survey.survey,
     "growth": scaling.growth,
     "threads": scaling.threads,
     "core": scaling.core,

@@ -12,7 +12,6 @@ from typing import Any, Generic, TypeVar
 
 Answer = TypeVar("Answer")
 
-_LONG_SECONDS = 10.0
 _REPEATS = 5
 
 
@@ -35,11 +34,11 @@ class Row:
         return f"| {' | '.join(vars(self).values())} |"
 
 
-def timed(call: Callable[[], Answer]) -> Timed[Answer]:
-    """The median of five warm calls. A call that stays long after warming up is not repeated."""
+def timed(call: Callable[[], Answer], patience: float = 10.0) -> Timed[Answer]:
+    """The median of five warm calls. One that takes over `patience` seconds is not repeated."""
     call()
     runs = [timed_once(call)]
-    while len(runs) < _REPEATS and runs[0].seconds < _LONG_SECONDS:
+    while len(runs) < _REPEATS and runs[0].seconds < patience:
         runs.append(timed_once(call))
     return Timed(statistics.median(run.seconds for run in runs), runs[0].answer)
 

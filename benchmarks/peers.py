@@ -56,6 +56,31 @@ def select(table: pl.DataFrame, method: str) -> Timed[Scores] | None:
     return timed(lambda: r.named(r.run(call, *data)))
 
 
+def praznik(table: pl.DataFrame, call: str) -> Timed[list[float]] | None:
+    """The numbers of a call on the target `y`, the first feature `z`, and the others, `x`."""
+    if r.why_absent("praznik"):
+        return None
+    x, y = _in_r(table)
+    z, rest = r.run("function(x) x[[1]]", x), r.run("function(x) x[-1]", x)
+    found = timed(lambda: r.run(f"function(x, y, z) praznik::{call}", rest, y, z), patience=1.0)
+    numbers = r.run("function(x) as.numeric(unlist(x, use.names = FALSE))", found.answer)
+    return Timed(found.seconds, np.array(numbers))
+
+
+def kendall_inverse(table: pl.DataFrame) -> Timed[list[float]] | None:
+    if r.why_absent("praznik"):
+        return None
+    relations = r.run("praznik::kTransform", _in_r(table)[0])
+    return timed(lambda: list(r.run("function(x) unlist(lapply(x, praznik::kInverse))", relations)))
+
+
+def multisurf(table: pl.DataFrame, package: str) -> Timed[list[float]] | None:
+    if not _python_version(package):
+        return None
+    estimator, data = import_module(package.replace("-", "_")).MultiSURF, _as_arrays(table)
+    return timed(lambda: estimator(n_jobs=-1).fit(*data).feature_importances_, patience=1.0)
+
+
 def permute_relief(table: pl.DataFrame, estimator: str) -> Timed[Scores] | None:
     """The answer is the standardized scores for seed 1."""
     if r.why_absent("AppliedPredictiveModeling"):
@@ -87,8 +112,7 @@ def relief_fits(table: pl.DataFrame, package: str, fits: int) -> Timed[None] | N
     if not _python_version(package):
         return None
     estimator = import_module(package.replace("-", "_")).ReliefF
-    values = np.ascontiguousarray(table.drop("class").to_numpy())
-    labels = np.unique(table["class"].to_numpy(), return_inverse=True)[1]
+    values, labels = _as_arrays(table)
     random = np.random.default_rng(1)
 
     def fit(count: int) -> Callable[[], None]:
@@ -100,6 +124,11 @@ def relief_fits(table: pl.DataFrame, package: str, fits: int) -> Timed[None] | N
 
     one = timed(fit(1))
     return one if fits == 1 else timed_once(fit(fits))
+
+
+def _as_arrays(table: pl.DataFrame) -> tuple[Any, Any]:
+    labels = np.unique(table["class"].to_numpy(), return_inverse=True)[1]
+    return np.array(table.drop("class").to_numpy(), order="C"), labels
 
 
 def _in_r(table: pl.DataFrame) -> tuple[Any, Any]:

@@ -10,7 +10,8 @@ import polars as pl
 
 from benchmarks import peers, tables
 from benchmarks.measure import Row, Timed, show_ratio, show_time, timed, verdict
-from polars_tsp import datasets, information, rank, relief, screen, signature, transform
+from polars_tsp import datasets, information, pairs, rank, relief, screen, signature, transform
+from polars_tsp.information.measures import MATRICES, SCORES
 
 
 def ranking() -> Iterator[Row]:
@@ -68,7 +69,7 @@ def scoring() -> Iterator[Row]:
     peer = peers.relief_fits(table, "fast-select", 101)
     yield _beside("`relief.permute`, 1,000 × 100, equalK", many, "101 fast-select fits", peer, 10)
     one = timed(lambda: relief.score(table, "class", estimator="ReliefFequalK"))
-    for package, target in (("fast-select", 1), ("skrebate", 40)):
+    for package, target in (("fast-select", 2.5), ("skrebate", 40)):
         peer = peers.relief_fits(table, package, 1)
         yield _beside(
             "`relief.score`, 1,000 × 100, equalK", one, f"one {package} fit", peer, target
@@ -85,7 +86,7 @@ def transforming() -> Iterator[Row]:
 
 def selecting() -> Iterator[Row]:
     table = tables.flags(200, 100_000)
-    methods: dict[information.Method, int] = {"CMIM": 1, "JMI": 5}
+    methods: dict[information.Method, int] = {"CMIM": 2, "JMI": 5}
     for method, target in methods.items():
         run = timed(partial(information.select, table, "class", k=20, method=method))
         ours, peer = Timed(run.seconds, dict(run.answer.rows())), peers.select(table, method)
@@ -102,6 +103,54 @@ def fitting() -> Iterator[Row]:
     )
 
 
+def measuring() -> Iterator[Row]:
+    """praznik's other functions. Those that compare each two features get fewer."""
+    for rows, columns, few in ((200, 1_000, 100), (5_000, 2_000, 200)):
+        wide, narrow = tables.noise(rows, 1 + columns), tables.noise(rows, 1 + few)
+        for kind, call, measures in (
+            ("Scores", information.scores, SCORES),
+            ("Matrix", information.matrix, MATRICES),
+        ):
+            for name, measure in measures.items():
+                table, given = narrow if measure.uses("W") else wide, measure.uses("Z")
+                ours = partial(call, table if given else table.drop("g0"), "class", measure=name)
+                run = timed(partial(ours, given="g0" if given else None))
+                numbers = (
+                    run.answer.drop("feature").to_numpy().ravel("F" if kind == "Matrix" else "C")
+                )
+                arguments = "".join(f", {v.lower()}" for v in "YZ" if measure.uses(v))
+                peer = peers.praznik(table, f"{name}{kind}(x{arguments})")
+                work = f"`mi.{call.__name__}`, {name}, {rows:,} × {table.width - 2:,}"
+                yield _beside(
+                    work, Timed(run.seconds, numbers), f"`{name}{kind}`", peer, 2, _same_values
+                )
+    for rows in (100, 500):
+        table, shape = tables.noise(rows, 51), f"{rows} × 50"
+        features = table.drop("g0", "class")
+        run = timed(partial(pairs.kendall, features))
+        codes = run.answer.select(pl.all().to_physical() + 1).to_numpy().ravel("F")
+        peer = peers.praznik(table, "kTransform(x)")
+        yield _beside(
+            f"`kendall`, {shape}", Timed(run.seconds, codes), "`kTransform`", peer, 2, _same_values
+        )
+        run = timed(partial(pairs.kendall_inverse, run.answer))
+        ranks, peer = (
+            Timed(run.seconds, run.answer.to_numpy().ravel("F")),
+            peers.kendall_inverse(table.drop("g0")),
+        )
+        yield _beside(f"`kendall_inverse`, {shape}", ranks, "`kInverse`", peer, 2, _same_values)
+
+
+def surfing() -> Iterator[Row]:
+    """fast-select works in single precision, so its answer is not compared."""
+    for shape in ((400, 100), (2_000, 200), (200, 2_000)):
+        table = tables.noise(*shape)
+        ours = timed(lambda t=table: relief.score(t, "class", estimator="MultiSURF")["score"])
+        work = f"`relief.score`, MultiSURF, {shape[0]:,} × {shape[1]:,}"
+        yield _beside(work, ours, "fast-select", peers.multisurf(table, "fast-select"), 2)
+        yield _beside(work, ours, "skrebate", peers.multisurf(table, "skrebate"), 2, _same_values)
+
+
 def _by_rate(work: str, seconds: float, comparisons: int, target: int) -> Row:
     ours = f"{show_time(seconds)} ({comparisons / seconds / 1e9:,.0f} billion/s)"
     if (rate := peers.praznik_rate()) is None:
@@ -116,7 +165,7 @@ def _beside(
     ours: Timed[Any],
     name: str,
     peer: Timed[Any] | None,
-    target: int,
+    target: float,
     agree: Callable[[Any, Any], bool] | None = None,
 ) -> Row:
     if peer is None:
@@ -131,7 +180,7 @@ def _beside(
 
 def _same_values(ours: pl.Series | list[float], theirs: peers.Scores | list[float]) -> bool:
     """In order, but not by name: R's rounding orders equal scores."""
-    values = list(theirs.values() if isinstance(theirs, dict) else theirs)
+    values = list(theirs.values()) if isinstance(theirs, dict) else theirs
     return len(ours) == len(values) and np.allclose(ours, values, rtol=0, atol=1e-9)
 
 

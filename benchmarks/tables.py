@@ -43,7 +43,19 @@ def perfect_pairs(rows: int, columns: int) -> pl.DataFrame:
     return _labelled(values + (np.arange(columns)[:, None] + np.arange(rows)) % 2, 2)
 
 
+def planted(table: pl.DataFrame) -> pl.DataFrame:
+    """With ten features that are higher in one class."""
+    return table.with_columns(pl.nth(range(10)) + 2 * (pl.col("class") == "c0"))
+
+
+def with_amounts(table: pl.DataFrame) -> pl.DataFrame:
+    """With positive amounts in place of the classes, and somewhat like them."""
+    noise = pl.Series(np.random.default_rng(2).exponential(size=table.height))
+    return table.with_columns((pl.col("class") == "c0").cast(pl.Float64) + noise)
+
+
 def _labelled(by_column: NDArray[Any], classes: int) -> pl.DataFrame:
-    columns = [pl.Series(f"g{i}", values, nan_to_null=True) for i, values in enumerate(by_column)]
+    # Copies, as in a table that was read: polars hands out neighbouring columns at no cost.
+    columns = [pl.Series(f"g{i}", v.copy(), nan_to_null=True) for i, v in enumerate(by_column)]
     labels = pl.Series("class", [f"c{row % classes}" for row in range(by_column.shape[1])])
     return pl.DataFrame([*columns, labels])
