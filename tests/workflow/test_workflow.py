@@ -100,6 +100,21 @@ def test_a_result_is_a_target_that_follows_the_config_and_is_in_the_report(table
     assert "transform" in rules_in(snakemake(*config, flags=["--dry-run"]))
 
 
+def test_each_file_that_a_key_names_is_an_input_of_its_own_rule(table):
+    table.head(16).write_csv("cohort.csv")
+    Path("genes.txt").write_text("g0\ng1\ng2\ng3\n")
+    config = [*PLAIN, "features=genes.txt", "validation=cohort.csv"]
+    snakemake(*config)
+    record = json.loads(Path("results/run.json").read_text())
+    assert (record["n_features"], record["features"]["name"]) == (4, "genes.txt")
+    assert record["validation"]["cohort.csv"]["auc"]["value"] > 0.5
+    assert "cohort.csv" in Path("results/report.html").read_text("utf-8")
+    table.head(18).write_csv("cohort.csv")
+    assert rules_in(snakemake(*config, flags=["-n"])) == {"signature", "report", "results"}
+    Path("genes.txt").write_text("g0\ng1\ng2\n")
+    assert "transform" in rules_in(snakemake(*config, flags=["-n"]))
+
+
 def test_the_manuals_module_runs_behind_a_rule_under_prefixes_for_two_targets(table):
     (example,) = re.findall(r"```snakemake\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
     Path("Snakefile").write_text(example)
