@@ -5,5 +5,8 @@
 input:
 target:
 
+# Tables of other cohorts, on which the signature is tested.
+validation:
+
 outdir: results
 shards: 2

@@ -1,6 +1,7 @@
 """Flags, from the library's options classes."""
 
 import inspect
+import shlex
 from collections.abc import Callable
 from dataclasses import MISSING
 from functools import wraps
@@ -77,10 +78,15 @@ def _as_parameter(option: Option) -> inspect.Parameter:
 
 
 def as_flag(mention: Mention) -> str:
+    """As it can be pasted into a shell.
+
+    >>> print(as_flag(Mention("measure", "LFQ intensity", "")))
+    --measure 'LFQ intensity'
+    """
     name = mention.option.replace("_", "-")
     if mention.value is None or isinstance(mention.value, bool):
         return f"--no-{name}" if mention.value is False else f"--{name}"
-    return f"--{name} {mention.value}"
+    return f"--{name} {shlex.quote(str(mention.value))}"
 
 
 class StrictCommand(TyperCommand):

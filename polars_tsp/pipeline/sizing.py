@@ -22,7 +22,7 @@ _LABELINGS_AT_ONCE = 128  # As many as cost one comparison.
 _BYTES_A_CANDIDATE = 7 * 32  # With its copies, while a shortlist is pruned.
 _BYTES_A_LABEL = 24
 _MOST_RELIEF_ROWS = 1_000
-_FITS_A_SIGNATURE = 36  # Each of six fits is calibrated on inner folds.
+_FITS_A_SIGNATURE = 44  # With its folds, and the inner folds that calibrate each.
 _ADJUSTED_COST = 4  # Beside the exact information, for each sum over the residuals.
 
 
@@ -90,7 +90,7 @@ def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards:
         "mim": Needs(8 * cells + labelings + candidates, searching, n_jobs=n_shards),
         "merge": Needs(labelings + candidates, n_shards * candidates / 5e10, most_threads=1),
         "relief": Needs(12 * cells + labelings + results, scoring + one_pass),
-        "signature": Needs(48 * cells, _FITS_A_SIGNATURE * one_pass / cost),
+        "signature": Needs(48 * cells, _FITS_A_SIGNATURE * one_pass),
         # Every pair may hold up, and is then sorted and written.
         "report": Needs(8 * cells + results + 1e9, 2 * one_pass + n_pairs / 2e8),
     }[rule]
