@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from polars_tsp.report import text
 from polars_tsp.signature.merits import FOLD_INFLATION, TITLES
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ class ValidationView:
     result: "Validation"
     figures: list[tuple[str, str]]
     pictures: dict[str, str]
+
+    p_value, percent = staticmethod(text.p_value), staticmethod(text.percent)
 
     @classmethod
     def of(cls, result: "Validation") -> Self:

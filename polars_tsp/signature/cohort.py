@@ -49,7 +49,7 @@ def validate_on(signature: "Signature", new: NewSamples, options: CohortOptions)
         notes.append(f"The figures compare samples within the {len(design.strata_names):,} strata.")
     verdicts = signature.judge(values := new.values[kept])
     if unusual := np.count_nonzero(verdicts.strangeness > 1):
-        notes.append(f"Unlike the training samples: {unusual:,} of {counted(len(kept), 'sample')}.")
+        notes.append(f"Unusual samples: {unusual:,} of {len(kept):,}, against 5% in training.")
     roles = [name, *design_roles(table, options)]
     described = [*new.ids(None, signature.ids, roles), *map(table.get_column, roles)]
     return Validation(

@@ -152,14 +152,21 @@ class PanelSignature(Signature):
             for side, column in zip(sides, np.hstack([weights, -weights]).T, strict=False)
         }
 
+    def leading_pairs(self) -> list[str]:
+        """The strongest few, in words."""
+        scored = zip(self.in_words(), self.rules, strict=True)
+        return [
+            words for words, _ in sorted(scored, key=lambda each: -each[1].score)[:_SHOWN_PAIRS]
+        ]
+
     def __repr__(self) -> str:
         lines = [self._title(f"a panel of {counted(len(self.panel), 'gene')}")]
         lines += [
             f"  High ranks for {side}: {genes}" for side, genes in self.leading_genes().items()
         ]
-        best = sorted(range(len(self.rules)), key=lambda at: -self.rules[at].score)[:_SHOWN_PAIRS]
-        words = self.in_words()
-        return "\n".join([*lines, *(f"  {words[at]}" for at in best), self.verdict_in_words()])
+        return "\n".join(
+            [*lines, *(f"  {pair}" for pair in self.leading_pairs()), self.verdict_in_words()]
+        )
 
     def _terms(self, ranks: NDArray[np.float64]) -> Terms:
         centred = _centred(ranks, np.array([entry.centre for entry in self.panel]))

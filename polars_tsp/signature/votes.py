@@ -99,6 +99,8 @@ class VoteSignature(Signature):
         return f"The class with {lead} wins. {ties}"
 
     def method_in_words(self) -> str:
+        if not self.training:
+            return f"The classifier was the vote of {counted(len(self.rules), 'given gene pair')}."
         against = ", each class against the rest," if len(self.classes) > 2 else ""
         return (
             f"A k-top-scoring-pairs classifier of {counted(len(self.rules), 'rule')} was "

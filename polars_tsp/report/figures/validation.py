@@ -94,11 +94,11 @@ def _draw_calibration(axes: Axes, validation: "Validation") -> None:
     axes.plot(x, y, "o-", c=ACCENT, ms=4)
     for count, *point in zip(np.bincount(bins)[used] / len(scores), x, y, strict=True):
         axes.annotate(
-            f"n = {count:,.3g}" if count < 100 else f"n = {count:,.0f}",
+            f"n = {np.ceil(count):,.0f}",
             tuple(point),
-            xytext=(0, 5),
+            xytext=(-4, 4),
             textcoords="offset points",
-            ha="center",
+            ha="right",
             size=7,
         )
     of = f" of {shorten(str(outcomes.classes[1]), 24)}" * (n_classes == 2)
@@ -123,4 +123,4 @@ def _draw_amounts(axes: Axes, validation: "Validation") -> None:
 
 def _unit_square(axes: Axes, across: str, up: str) -> None:
     axes.plot([0, 1], [0, 1], c=FAINT, lw=0.8, zorder=0)
-    axes.set(xlabel=across, ylabel=up, xlim=(-0.05, 1.05), ylim=(-0.03, 1.07))
+    axes.set(xlabel=across, ylabel=up, xlim=(-0.12, 1.05), ylim=(-0.03, 1.07))
