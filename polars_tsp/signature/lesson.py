@@ -1,9 +1,9 @@
 """A study as a model learns from it: its classes, its weights and its best pairs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
 
 Model = TypeVar("Model", bound=Signature)
-Search: TypeAlias = Callable[[NDArray[np.int16], Picking], NDArray[np.void]]
 
 _CELLS_AT_ONCE = 2**22
 
@@ -98,38 +97,34 @@ class Lesson:
         target = self.target
         return model(target=target.name, task=target.task, classes=self.classes, **fields)
 
-    def best_rules(
-        self, options: Learning, k: int, runner: Runner, plain: Search | None = None
-    ) -> Iterator[tuple[Rule, ...]]:
-        """The best `k` pairs for the second of two classes, or else for each against the rest.
-
-        They are scored as in `screen`, unless the design is `plain` and a model has its own way.
-        """
+    def best_pairs(self, contrast: Target, picking: Picking, runner: Runner) -> NDArray[np.void]:
+        """By the score of `screen`, either way round."""
         from polars_tsp.screening.statistics import statistic_for
         from polars_tsp.search.driver import best_pairs
+        from polars_tsp.search.shortlist import CANDIDATE, pick
 
-        picking = Picking(k=k, disjoint=options.disjoint)
-        names = self.study.measurements.names
-        for favours, target in self._contrasts():
-            if plain is not None and self.design.is_plain:
-                best = plain(target.values.astype(np.int16), picking)
-            else:
-                model = NullModel.of(target, self.design)
-                if self.allowed is None:
-                    best = best_pairs(
-                        self.ranks, statistic_for(target, self.design), picking, runner
-                    )
-                else:
-                    best = self._best_allowed(self.allowed, model, picking)
-                backwards = self._leanings(model, best) < 0
-                best["a"][backwards], best["b"][backwards] = (
-                    best["b"][backwards],
-                    best["a"][backwards],
-                )
-            found = best[["a", "b", "score"]].tolist()
-            yield tuple(Rule(names[a], names[b], favours, score) for a, b, score in found)
+        if self.allowed is None:
+            return best_pairs(self.ranks, statistic_for(contrast, self.design), picking, runner)
+        listed = np.zeros(len(self.allowed), dtype=CANDIDATE)
+        listed["a"], listed["b"] = self.allowed.T
+        listed["score"] = (self._leanings(contrast, listed) ** 2 / 2).round(12)
+        return pick([listed[listed["score"] > 0]], picking, 1, self.ranks.n_columns)
 
-    def _contrasts(self) -> list[tuple[Label, Target]]:
+    def oriented(self, contrast: Target, pairs: NDArray[np.void]) -> NDArray[np.void]:
+        """So that a > b speaks for the second class of `contrast`, or for its high end."""
+        turned, backwards = pairs.copy(), self._leanings(contrast, pairs) < 0
+        turned["a"][backwards], turned["b"][backwards] = (
+            pairs["b"][backwards],
+            pairs["a"][backwards],
+        )
+        return turned
+
+    def rules(self, pairs: NDArray[np.void], favours: Label) -> tuple[Rule, ...]:
+        names, found = self.study.measurements.names, pairs[["a", "b", "score"]].tolist()
+        return tuple(Rule(names[a], names[b], favours, score) for a, b, score in found)
+
+    def contrasts(self) -> list[tuple[Label, Target]]:
+        """What pairs are to favour: the second of two classes, each of more, or a high value."""
         target = self.target
         if not target.outcomes().any() or not self.weights.any():
             return []
@@ -138,18 +133,8 @@ class Lesson:
         codes = np.unique(target.values).tolist()
         return [(self.cells[code], target.against_rest(code)) for code in codes[len(codes) == 2 :]]
 
-    def _best_allowed(
-        self, pairs: NDArray[np.int64], model: NullModel, picking: Picking
-    ) -> NDArray[np.void]:
-        from polars_tsp.search.shortlist import CANDIDATE, pick
-
-        listed = np.zeros(len(pairs), dtype=CANDIDATE)
-        listed["a"], listed["b"] = pairs.T
-        listed["score"] = (self._leanings(model, listed) ** 2 / 2).round(12)
-        return pick([listed[listed["score"] > 0]], picking, 1, self.ranks.n_columns)
-
-    def _leanings(self, model: NullModel, pairs: NDArray[np.void]) -> NDArray[np.float64]:
-        found = [np.empty(0)]
+    def _leanings(self, contrast: Target, pairs: NDArray[np.void]) -> NDArray[np.float64]:
+        model, found = NullModel.of(contrast, self.design), [np.empty(0)]
         for span in spans(len(pairs), _CELLS_AT_ONCE // self.ranks.n_rows):
             a, b = (self._ranks_of(pairs[end][slice(*span)]) for end in "ab")
             found.append(leanings(model, np.sign(a - b)))

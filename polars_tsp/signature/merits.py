@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.signature.metrics import Z_95, Estimate, Jury, Mask, Numbers, mean_of
+from polars_tsp.signature.metrics import Z_95, Estimate, Jury, Mask, mean_of
 from polars_tsp.signature.rule import Label, Prediction
 from polars_tsp.study.design import Design
+from polars_tsp.study.models import Reals
 from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Outcomes:
         design: Design,
         classes: tuple[Label, ...],
         labels: NDArray[np.int64],
-        weights: Numbers,
+        weights: Reals,
     ) -> Self:
         actual = labels if classes else target.values
         events = np.ones(len(actual), np.bool_) if target.events is None else target.events
@@ -67,7 +68,7 @@ def jury_of(outcomes: Outcomes, inflation: float = 1.0) -> Jury:
     )
 
 
-def filled_scores(validation: "Validation") -> Numbers:
+def filled_scores(validation: "Validation") -> Reals:
     """Repeats × samples × classes, with a score that tells nothing in place of none."""
     scores = np.array(validation.scores, dtype=np.float64)
     known = scores[~np.isnan(scores)]
@@ -75,7 +76,7 @@ def filled_scores(validation: "Validation") -> Numbers:
     return np.nan_to_num(scores, nan=float(middle))
 
 
-def high_risk(risks: Numbers) -> Mask:
+def high_risk(risks: Reals) -> Mask:
     """Above the median, or else at it, if no risk is higher."""
     above = risks > np.median(risks)
     return np.asarray(above if above.any() else risks == risks.max())
@@ -96,10 +97,10 @@ def by_class(validation: "Validation") -> dict[Label, dict[str, Estimate]]:
 @dataclass(frozen=True)
 class _Repeat:
     jury: Jury
-    actual: Numbers
+    actual: Reals
     events: Mask
     predicted: NDArray[np.int64]
-    scores: Numbers
+    scores: Reals
     probabilities: bool
 
 
@@ -161,7 +162,7 @@ def _of_survival(repeat: _Repeat) -> Iterator[tuple[str, Estimate]]:
     yield "hazard_ratio", repeat.jury.hazard_ratio(high_risk(risks), repeat.actual, repeat.events)
 
 
-def listed(scores: Numbers) -> list[list[list[float | None]]]:
+def listed(scores: Reals) -> list[list[list[float | None]]]:
     """As JSON can hold them."""
     cells: list[list[list[float | None]]] = np.where(np.isnan(scores), None, scores).tolist()  # type: ignore[call-overload]
     return cells

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._parallel import spans
+from polars_tsp.study.models import Reals
 from polars_tsp.study.models.cox import fit_cox
 
-Numbers: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 
 Z_95 = 1.959963984540054
@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
 class Jury:
     """The samples by which predictions are judged."""
 
-    weights: Numbers
+    weights: Reals
     groups: NDArray[np.intp]
     """Samples of one group are not independent."""
     strata: NDArray[np.intp]
@@ -50,7 +50,7 @@ class Jury:
         share = np.average(hits[among], weights=self.weights[among])
         return _wilson(float(share), self._size(among))
 
-    def auc(self, scores: Numbers, members: NDArray[np.bool_]) -> Estimate:
+    def auc(self, scores: Reals, members: NDArray[np.bool_]) -> Estimate:
         """The mean over the columns of the area for their members, with DeLong's interval."""
         if not all(self.weights[side].any() for one in members.T for side in (one, ~one)):
             return Estimate()
@@ -59,7 +59,7 @@ class Jury:
         size = min(4 * m * n / (m + n + 2) for m, n in sizes)  # Hanley and McNeil's, near 1.
         return self._probability(float(np.mean(areas)), np.mean(pulls, axis=0), size)
 
-    def concordance(self, risks: Numbers, times: Numbers, events: Mask) -> Estimate:
+    def concordance(self, risks: Reals, times: Reals, events: Mask) -> Estimate:
         """Harrell's, with the infinitesimal jackknife's interval."""
         right, compared = np.zeros((2, len(risks)))
         for span in spans(int(events.sum()), _CELLS_AT_ONCE // len(risks)):
@@ -77,7 +77,7 @@ class Jury:
         pulls = 2 * (right - share * compared) / compared.sum()
         return self._probability(float(share), pulls, self._size(events))
 
-    def hazard_ratio(self, high: Mask, times: Numbers, events: Mask) -> Estimate:
+    def hazard_ratio(self, high: Mask, times: Reals, events: Mask) -> Estimate:
         """Cox's, with Wald's interval. Unknown where one side has all the early events."""
         if not (events[high].any() and events[~high].any()):
             return Estimate()
@@ -89,7 +89,7 @@ class Jury:
             return Estimate()
         return Estimate(*np.exp(cox.slopes[0] + np.array([0, -reach, reach])).tolist())
 
-    def correlation(self, predicted: Numbers, actual: Numbers) -> Estimate:
+    def correlation(self, predicted: Reals, actual: Reals) -> Estimate:
         """Pearson's, with Fisher's interval."""
         x, y = (np.sqrt(self.weights) * self.centred(side) for side in (predicted, actual))
         if not (lengths := np.linalg.norm(x) * np.linalg.norm(y)):
@@ -101,13 +101,13 @@ class Jury:
         shift = float(np.tanh(Z_95 / np.sqrt(freedom)) * (1 - 1e-12))
         return Estimate(value, *((value + end) / (1 + value * end) for end in (-shift, shift)))
 
-    def centred(self, values: Numbers) -> Numbers:
+    def centred(self, values: Reals) -> Reals:
         """Less their stratum's mean."""
         totals = np.bincount(self.strata, self.weights)
         means = np.bincount(self.strata, self.weights * values) / np.where(totals, totals, 1)
         return np.asarray(values - means[self.strata])
 
-    def variance(self, pulls: Numbers) -> float:
+    def variance(self, pulls: Reals) -> float:
         """Of a sum to which each sample adds its pull."""
         return float(np.square(np.bincount(self.groups, pulls)).sum() * self.inflation)
 
@@ -116,7 +116,7 @@ class Jury:
         weights = self.weights * among
         return float(weights.sum() ** 2 / self.variance(weights))
 
-    def _placed(self, scores: Numbers, inside: Mask) -> tuple[float, Numbers]:
+    def _placed(self, scores: Reals, inside: Mask) -> tuple[float, Reals]:
         """The area under the ROC curve, and each sample's pull on it."""
         pulls = np.zeros(len(scores))
         for side, signed in ((~inside, -scores), (inside, scores)):
@@ -129,7 +129,7 @@ class Jury:
             pulls[side] = shares * (placements - area) * np.sqrt(n_groups / max(n_groups - 1, 1))
         return area, pulls
 
-    def _probability(self, value: float, pulls: Numbers, size: float) -> Estimate:
+    def _probability(self, value: float, pulls: Reals, size: float) -> Estimate:
         reach = Z_95 * self.variance(pulls) ** 0.5
         if reach < 1e-9:  # A perfect order of a few samples proves no perfect test.
             return _wilson(value, size)

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import counted
 from polars_tsp._parallel import Runner
+from polars_tsp.search.picking import Picking
 from polars_tsp.signature import ridge
 from polars_tsp.signature.base import Signature, Terms
 from polars_tsp.signature.folds import inner_folds
 from polars_tsp.signature.options import Learning
+from polars_tsp.signature.panel_ranks import centred_ranks, mean_ranks, panel_ranks
+from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.verdicts import Verdicts, sole_best
 
 if TYPE_CHECKING:
@@ -50,7 +52,8 @@ class PanelSignature(Signature):
     @classmethod
     def train(cls, lesson: "Lesson", options: Learning, runner: Runner) -> Self:
         """Fit, and then calibrate on folds that repeat the search, as its own rows fit too well."""
-        whole = cls._uncalibrated(lesson, options, runner)
+        picking = Picking(k=(options.sizes or [cls.default_k])[0], disjoint=options.disjoint)
+        whole = cls._uncalibrated(lesson, picking, runner, oriented=True)
         if not whole.rules:
             return whole
         own = lesson.labels
@@ -59,8 +62,8 @@ class PanelSignature(Signature):
             part = lesson.take(np.flatnonzero(~held_out))
             if part.classes != lesson.classes:
                 continue
-            if (fitted := cls._uncalibrated(part, options, runner.quiet())).rules:
-                ranks = _ranks(lesson.values(fitted.genes)[held_out])
+            if (fitted := cls._uncalibrated(part, picking, runner.quiet())).rules:
+                ranks = panel_ranks(lesson.values(fitted.genes)[held_out])
                 sums[held_out] = fitted._sums(ranks) - np.mean(fitted.intercepts)
                 distances += fitted._distances(ranks, own[held_out]).tolist()
         slope = ridge.slope(sums, lesson)
@@ -76,16 +79,20 @@ class PanelSignature(Signature):
         )
 
     @classmethod
-    def _uncalibrated(cls, lesson: "Lesson", options: Learning, runner: Runner) -> Self:
-        found = lesson.best_rules(options, (options.sizes or [cls.default_k])[0], runner)
-        rules = tuple(rule for best in found for rule in best)
+    def _uncalibrated(
+        cls, lesson: "Lesson", picking: Picking, runner: Runner, *, oriented: bool = False
+    ) -> Self:
+        rules: tuple[Rule, ...] = ()
+        for favours, contrast in lesson.contrasts():
+            pairs = lesson.best_pairs(contrast, picking, runner)
+            rules += lesson.rules(lesson.oriented(contrast, pairs) if oriented else pairs, favours)
         genes = list(dict.fromkeys(gene for rule in rules for gene in rule[:2]))
         if not genes:
             return lesson.signature(cls, rules=())
-        ranks, members = _ranks(lesson.values(genes)), lesson.members
-        centres = _mean_ranks(ranks, lesson.weights[:, None])[0]
-        weights, intercepts = ridge.fit(_centred(ranks, centres), lesson)
-        typical = _mean_ranks(ranks, members)
+        ranks, members = panel_ranks(lesson.values(genes)), lesson.members
+        centres = mean_ranks(ranks, lesson.weights[:, None])[0]
+        weights, intercepts = ridge.fit(centred_ranks(ranks, centres), lesson)
+        typical = mean_ranks(ranks, members)
         entries = centres.tolist(), map(tuple, weights.tolist()), map(tuple, typical.T.tolist())
         return lesson.signature(
             cls,
@@ -99,7 +106,7 @@ class PanelSignature(Signature):
         return [entry.gene for entry in self.panel]
 
     def score(self, values: NDArray[np.float64]) -> Verdicts:
-        ranks = _ranks(values)
+        ranks = panel_ranks(values)
         scores = self._sums(ranks)
         winners = sole_best(scores)
         if self.classes:
@@ -109,7 +116,7 @@ class PanelSignature(Signature):
         return replace(verdicts, strangeness=self._distances(ranks, winners) / self.radius)
 
     def terms(self, values: NDArray[np.float64]) -> Terms:
-        return self._terms(_ranks(values))
+        return self._terms(panel_ranks(values))
 
     def verdict_in_words(self) -> str:
         outcome = {
@@ -169,7 +176,7 @@ class PanelSignature(Signature):
         )
 
     def _terms(self, ranks: NDArray[np.float64]) -> Terms:
-        centred = _centred(ranks, np.array([entry.centre for entry in self.panel]))
+        centred = centred_ranks(ranks, np.array([entry.centre for entry in self.panel]))
         return Terms("gene", self.genes, centred, np.array([each.weights for each in self.panel]))
 
     def _sums(self, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -185,27 +192,6 @@ class PanelSignature(Signature):
         typical = np.transpose([entry.typical for entry in self.panel])[classes]
         present = np.maximum(np.count_nonzero(~np.isnan(ranks), axis=1), 1)
         return np.asarray(np.sqrt(np.nansum(np.square(ranks - typical), axis=1) / present))
-
-
-def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """(rank − ½) / m among each row's m values, with equal values at their mean rank."""
-    cells = {"row": np.repeat(np.arange(len(values)), values.shape[1]), "value": values.ravel()}
-    value = pl.col("value").fill_nan(None)
-    ranks = pl.DataFrame(cells).select(((value.rank() - 0.5) / value.count()).over("row"))
-    return np.array(ranks.to_series(), dtype=np.float64).reshape(values.shape)
-
-
-def _centred(ranks: NDArray[np.float64], centres: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A missing gene counts as average, and the others make up for it."""
-    present = np.count_nonzero(~np.isnan(ranks), axis=1, keepdims=True)
-    return np.asarray(np.nan_to_num(ranks - centres) * (ranks.shape[1] / np.maximum(present, 1)))
-
-
-def _mean_ranks(ranks: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each column of `weights` gives a row of means, which are ½ where there is no rank."""
-    parts = np.nan_to_num(ranks - 0.5), ~np.isnan(ranks)
-    sums, totals = (np.einsum("nc,ng->cg", weights, part) for part in parts)
-    return np.asarray(0.5 + sums / np.where(totals, totals, 1))
 
 
 def _rounded(numbers: Iterable[float], factor: float = 1) -> tuple[float, ...]:

@@ -93,7 +93,7 @@ def _logistic(x: Reals, shares: Reals, lesson: "Lesson", penalty: float) -> tupl
         misfit = -np.einsum("n,nc,nc->", shares, truth, logs)
         return float(misfit + np.sum(penalties * weights**2) / 2), pulls.ravel()
 
-    limits = {"gtol": 1e-8, "ftol": 1e-15}
+    limits = {"gtol": 1e-7, "ftol": 1e-15}
     found = minimize(
         loss, np.zeros(n_classes * len(x)), jac=True, method="L-BFGS-B", options=limits
     )

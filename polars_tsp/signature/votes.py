@@ -15,6 +15,7 @@ from polars_tsp.signature.options import Learning, VoteTies
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.samples import compare_genes
 from polars_tsp.signature.verdicts import UNDECIDED, Verdicts, sole_best
+from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from polars_tsp.signature.lesson import Lesson
@@ -41,15 +42,6 @@ class VoteSignature(Signature):
 
     @classmethod
     def train(cls, lesson: "Lesson", options: Learning, runner: Runner) -> Self:
-        from polars_tsp.search.driver import best_pairs
-        from polars_tsp.search.votes import Votes
-
-        def search(labels: NDArray[np.int16], picking: Picking) -> NDArray[np.void]:
-            votes, picking = Votes(labels[None]), replace(picking, tie_break="order")
-            if lesson.allowed is None:
-                return best_pairs(lesson.ranks, votes, picking, runner)
-            return votes.best_among(lesson.allowed, lesson.ranks, picking, runner)
-
         if not lesson.classes:
             raise InputError(
                 f"Votes predict classes, and {lesson.target.name!r} has none. "
@@ -57,7 +49,9 @@ class VoteSignature(Signature):
             )
         sizes, rules = options.sizes or [cls.default_k], list[Rule]()
         blank = lesson.signature(cls, rules=(), ties=options.ties)
-        for best in lesson.best_rules(options, sizes[-1], runner, search):
+        picking = Picking(k=sizes[-1], disjoint=options.disjoint)
+        for favours, contrast in lesson.contrasts():
+            best = lesson.rules(_best_voters(lesson, contrast, picking, runner), favours)
             rules += best[: replace(blank, rules=best)._best_size(lesson, sizes)]
         return replace(blank, rules=tuple(rules))
 
@@ -131,3 +125,21 @@ class VoteSignature(Signature):
             if separation > separations[best] + _CLEARLY_BETTER:
                 best = index
         return possible[best]
+
+
+def _best_voters(
+    lesson: "Lesson", contrast: Target, picking: Picking, runner: Runner
+) -> NDArray[np.void]:
+    """By switchBox's score, which knows no design."""
+    from polars_tsp.search.driver import best_pairs
+    from polars_tsp.search.votes import Votes
+
+    if not lesson.design.is_plain:
+        return lesson.oriented(contrast, lesson.best_pairs(contrast, picking, runner))
+    votes, picking = (
+        Votes(contrast.values[None].astype(np.int16)),
+        replace(picking, tie_break="order"),
+    )
+    if lesson.allowed is None:
+        return best_pairs(lesson.ranks, votes, picking, runner)
+    return votes.best_among(lesson.allowed, lesson.ranks, picking, runner)
