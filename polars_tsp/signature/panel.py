@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from polars_tsp._checks import counted
 from polars_tsp._parallel import Runner
 from polars_tsp.search.picking import Picking
-from polars_tsp.signature import ridge
 from polars_tsp.signature.base import Signature, Terms
 from polars_tsp.signature.folds import inner_folds
 from polars_tsp.signature.options import Learning
 from polars_tsp.signature.panel_ranks import centred_ranks, mean_ranks, panel_ranks
+from polars_tsp.signature.ridge import fit_slope, fit_weights
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.verdicts import Verdicts, sole_best
 
@@ -66,11 +66,11 @@ class PanelSignature(Signature):
                 ranks = panel_ranks(lesson.values(fitted.genes)[held_out])
                 sums[held_out] = fitted._sums(ranks) - np.mean(fitted.intercepts)
                 distances += fitted._distances(ranks, own[held_out]).tolist()
-        slope = ridge.slope(sums, lesson)
+        slope = fit_slope(sums, lesson)
         radius = np.quantile(distances or [whole.radius], _USUAL_SHARE, method="higher")
         return replace(
             whole,
-            intercepts=_rounded(whole.intercepts, slope if lesson.classes else 1),
+            intercepts=_rounded(whole.intercepts, slope) if lesson.classes else whole.intercepts,
             radius=round(max(float(radius), _LEAST_RADIUS), 6),
             panel=tuple(
                 PanelGene(gene, round(centre, 6), _rounded(weights, slope), _rounded(typical))
@@ -91,7 +91,7 @@ class PanelSignature(Signature):
             return lesson.signature(cls, rules=())
         ranks, members = panel_ranks(lesson.values(genes)), lesson.members
         centres = mean_ranks(ranks, lesson.weights[:, None])[0]
-        weights, intercepts = ridge.fit(centred_ranks(ranks, centres), lesson)
+        weights, intercepts = fit_weights(centred_ranks(ranks, centres), lesson)
         typical = mean_ranks(ranks, members)
         entries = centres.tolist(), map(tuple, weights.tolist()), map(tuple, typical.T.tolist())
         return lesson.signature(

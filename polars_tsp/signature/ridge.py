@@ -22,7 +22,7 @@ _LEAST_SLOPE, _MOST_SLOPE = 0.02, 50.0
 _NOTHING = 1e-12
 
 
-def fit(ranks: Reals, lesson: "Lesson") -> tuple[Reals, Reals]:
+def fit_weights(ranks: Reals, lesson: "Lesson") -> tuple[Reals, Reals]:
     """From rows × genes, centred: genes × classes (or × 1) of weights, and the intercepts.
 
     Covariates are fitted beside the genes, and then left at their means.
@@ -51,7 +51,7 @@ def fit(ranks: Reals, lesson: "Lesson") -> tuple[Reals, Reals]:
     return np.einsum("gp,p->g", axes, slopes)[:, None] / scale, np.array([intercept])
 
 
-def slope(sums: Reals, lesson: "Lesson") -> float:
+def fit_slope(sums: Reals, lesson: "Lesson") -> float:
     """The factor that makes held-out sums (rows × classes, NaN for none) as sure as they are right.
 
     It stays above 0, so that it changes no call and no order.
