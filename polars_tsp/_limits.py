@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -75,17 +76,19 @@ def _room_under_caps() -> Iterator[int]:
         compiler = _COMPILER if name == "vms" and "numba" not in sys.modules else 0
         yield cap - getattr(used, name) - _RUNTIME - _A_THREAD * n_threads - compiler
     for cap_file in _cgroup_cap_files():
-        if cap_file.is_file() and (text := cap_file.read_text().strip()).isdigit():
+        if (text := cap_file.read_text().strip()).isdigit():
             yield int(text) - used.rss
 
 
-def _cgroup_cap_files() -> Iterator[Path]:
-    membership = Path("/proc/self/cgroup")
+@cache
+def _cgroup_cap_files() -> list[Path]:
+    membership, files = Path("/proc/self/cgroup"), []
     for line in membership.read_text().splitlines() if membership.exists() else ():
         _, controllers, group = line.split(":", 2)
         # A job's cap may sit on any ancestor of its group.
         for folder in (inner := Path(group.lstrip("/")), *inner.parents):
             if not controllers:
-                yield Path("/sys/fs/cgroup", folder, "memory.max")
+                files.append(Path("/sys/fs/cgroup", folder, "memory.max"))
             elif "memory" in controllers.split(","):
-                yield Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes")
+                files.append(Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes"))
+    return [file for file in files if file.is_file()]

@@ -58,6 +58,8 @@ def test_each_call_takes_it(form, table):
     assert_frame_equal(tsp.rank(other, "y", exclude="g2"), tsp.rank(table, "y", exclude="g2"))
     assert_frame_equal(*(tsp.screen(t, "y", nperm=19, seed=1).summary for t in (other, table)))
     assert_frame_equal(tsp.relief.score(other, "y"), tsp.relief.score(table, "y"))
+    model = tsp.signature.fit(other, "y")
+    assert model.predict(other)["prediction"].equals(model.predict(table)["prediction"])
 
 
 def test_layer_picks_the_values(table):

@@ -402,6 +402,17 @@ def test_one_samples_file_gets_one_prediction(table, other, save):
     assert others["GENA"][0] < others["GENB"][0]
 
 
+def test_predict_finds_genes_under_other_spellings(read):
+    model = signature.fit(read(FILES / "gene-spelling.train.tsv"), "class")
+    new = read_table(FILES / "gene-spelling.tsv", features_in_rows=True)
+    dashed = signature.fit(STUDY.rename({gene: f"{gene}-1" for gene in GENES}), "class")
+    dotted = new.rename(dict(zip(new.columns[1:], (f"{gene}.1" for gene in GENES), strict=True)))
+    for each, table in ((model, new), (dashed, dotted)):
+        with pytest.warns(match="spelt differently"):
+            calls = each.predict(table)
+        assert calls.select("sample", "prediction").rows() == [("new1", "ill"), ("new2", "well")]
+
+
 def test_a_command_says_what_the_reader_says(capsys):
     line = (
         f"rank {FILES}/repeated-genes.tsv --features-in-rows --labels {SHEET} --target class --k 1"
