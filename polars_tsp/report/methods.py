@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
 _ADVICE = re.compile(r'`\w+`|\w="')  # It names an option, which a paper's reader has no use for.
 _TIE_BREAKS = {
-    "margin": "how far the mean of rank(a) − rank(b) differs between the groups",
+    "margin": "how far the mean of rank(a) − rank(b) changes with the target",
     "order": "column order",
 }
 _RESIDUALS = {
@@ -101,8 +101,8 @@ def _search(result: "ScreenResult") -> Iterator[str]:
 
 def _adjusted_score(result: "ScreenResult") -> Iterator[str]:
     terms, task = result.design.terms, _searched_task(result)
-    given = [f"the strata of {_quoted(terms.strata)}"] if terms.strata else []
-    given += [_quoted(terms.covariates)] if terms.covariates else []
+    given = [_quoted(terms.covariates)] if terms.covariates else []
+    given += [f"the strata of {_quoted(terms.strata)}"] if terms.strata else []
     many = task == "classification" and result.groups.n_unique() > 2 and not _is_per_class(result)
     model = f"with only {' and '.join(given)}" if given else "without predictors"
     yield (
@@ -137,6 +137,8 @@ def _test(result: "ScreenResult") -> Iterator[str]:
         f"The {result.effect_kind} of a ≥ b against a < b is {source}{adjusted}; it is not "
         "corrected for the selection of the pair."
     )
+    if plain:
+        yield "Where it would have been 0 or infinite, half a sample was added to each cell."
 
 
 def _relief(result: "ScreenResult") -> Iterator[str]:

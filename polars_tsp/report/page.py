@@ -10,7 +10,13 @@ from polars_tsp._permutations import ALPHA
 from polars_tsp.report.finding import can_hold_up, caution, finding, further_notes, headline
 from polars_tsp.report.methods import installed_versions, methods
 from polars_tsp.report.signature import signature_methods, signature_values
-from polars_tsp.report.tables import NAME_COLUMNS, gene_table, pair_table, relief_table
+from polars_tsp.report.tables import (
+    NAME_COLUMNS,
+    gene_table,
+    pair_table,
+    relief_table,
+    shares_in_words,
+)
 from polars_tsp.report.text import printable
 from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
 
@@ -62,6 +68,7 @@ def render_report(
         tested=can_hold_up(result.options["nperm"]),
         few_pairs=result.summary.height < FEWEST_PAIRS_FOR_RELIEF,
         table=pair_table(result, _MOST_TABLE_ROWS),
+        shares=shares_in_words(result, _MOST_TABLE_ROWS),
         genes=gene_table(result, _MOST_GENES),
         relief=relief_table(result),
         pictures=None if result.summary.is_empty() else report_pictures(result),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from polars_tsp._permutations import ALPHA
 from polars_tsp.report.finding import finding, further_notes, relief_finding
 from polars_tsp.report.page import fill
-from polars_tsp.report.tables import NAME_COLUMNS, Grid, feature_table, pair_table
+from polars_tsp.report.tables import NAME_COLUMNS, Grid, feature_table, pair_table, shares_in_words
 from polars_tsp.report.text import head, printable, shorten, width
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def screen_html(result: "ScreenResult") -> str:
 
 
 def _screen_notes(table: Grid, result: "ScreenResult") -> list[str]:
-    shares = "Percentages are of samples with a > b. " if table.rows else ""
-    return [shares + _footer(table, result), *further_notes(result)]
+    shares = f"Percentages are of samples with {shares_in_words(result, _MOST_ROWS)}. "
+    return [shares * bool(table.rows) + _footer(table, result), *further_notes(result)]
 
 
 def permuted_text(result: "PermuteResult") -> str:

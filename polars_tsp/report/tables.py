@@ -1,6 +1,8 @@
 """A result's tables as cells of text, for the page, a notebook and a terminal."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 NAME_COLUMNS = ("a", "b", "favours", "marks", "feature", "gene", "direction", "partner")
 
-_TIES_WORTH_SHOWING = 0.02
+_TIES_WORTH_SHOWING = 0.1
 _DECIMALS = {"standardized": 1, "observed": 4, "null_mean": 4, "null_sd": 4}
 
 
@@ -43,28 +45,37 @@ def pair_signs(result: "ScreenResult", row: int) -> NDArray[np.float64]:
     return np.where(np.isnan(a) | np.isnan(b), np.nan, 1.0 * (a > b) - (a < b))
 
 
-def share_above(signs: NDArray[np.float64]) -> float:
+def share_holding(signs: NDArray[np.float64]) -> float:
+    """Of the samples with both values, those with a ≥ b."""
     known = np.count_nonzero(~np.isnan(signs))
-    return np.count_nonzero(signs > 0) / known if known else np.nan
+    return np.count_nonzero(signs >= 0) / known if known else np.nan
+
+
+def shares_in_words(result: "ScreenResult", most: int) -> str:
+    """What the percentages of `pair_table` are."""
+    return "a > b / a < b; the rest are tied" if _has_ties(result, most) else "a > b"
 
 
 def pair_table(result: "ScreenResult", most: int, *, brief: bool = False) -> Grid:
-    """With one p-value. Ties and gaps get a column only where they matter."""
-    shown = result.summary.head(most)
-    *by_class, tied = (shown[name] for name in shown.columns if name.startswith("share_"))
-    signs = (pair_signs(result, row) for row in range(shown.height))
+    """With one p-value."""
+    shown, classes = result.summary.head(most), result.groups.unique().sort()
+    signs, tied = [pair_signs(result, row) for row in range(shown.height)], _has_ties(result, most)
+
+    def shares(heading: str, samples: Iterable[pl.Series]) -> pl.Series:
+        cells = (
+            _sides(each[rows.to_numpy()], tied) for each, rows in zip(signs, samples, strict=False)
+        )
+        return pl.Series(heading, cells, pl.String)
+
     if result.target.task != "classification":
-        described = [pl.Series("a > b", list(map(share_above, signs)), pl.Float64)]
-    elif len(by_class) == 2:
-        named = (each.alias(each.name.replace("share_", "in ", 1)) for each in by_class)
-        described = [shown["favours"], *named]
+        described = [shares("of all", repeat(result.groups.is_not_null()))]
+    elif len(classes) == 2:
+        described = [shown["favours"]]
+        described += [shares(f"in {name}", repeat(result.groups == name)) for name in classes]
     else:
-        inside = ((result.groups == name).to_numpy() for name in shown["marks"])
-        shares = [
-            [share_above(s[i]), share_above(s[~i])] for s, i in zip(signs, inside, strict=True)
-        ]
-        described = [shown["marks"], *pl.DataFrame(shares, ["in it", "in the rest"], orient="row")]
-    described += [tied.alias("tied")] * bool((tied >= _TIES_WORTH_SHOWING).any())
+        inside = [result.groups == name for name in shown["marks"]]
+        described = [shown["marks"], shares("in it", inside)]
+        described += [shares("in the rest", (~rows for rows in inside))]
     gaps = [shown["n_used"]] * bool((shown["n_used"] < len(result.groups)).any())
     effect = shown["effect"].alias(result.effect_kind)
     sizes = [effect] if brief else [*gaps, effect, shown["mi"]]
@@ -91,6 +102,19 @@ def feature_table(result: "PermuteResult", most: int) -> Grid:
     return _grid(features.head(most), "p_adjusted", features.height)
 
 
+def _has_ties(result: "ScreenResult", most: int) -> bool:
+    """Where values often tie, a pair can differ by class in a < b alone."""
+    *_, tied = (name for name in result.summary.columns if name.startswith("share_"))
+    return bool((result.summary[tied].head(most) >= _TIES_WORTH_SHOWING).any())
+
+
+def _sides(signs: NDArray[np.float64], both: bool) -> str | None:
+    if not len(known := signs[~np.isnan(signs)]):
+        return None
+    above, below = (percent(float(side.mean())) for side in (known > 0, known < 0))
+    return f"{above} / {below}" if both else above
+
+
 def _grid(shown: pl.DataFrame, decider: str | None, n_rows: int) -> Grid:
     rows = [[_cell(*item) for item in row.items()] for row in shown.iter_rows(named=True)]
     marked = (shown[decider] <= ALPHA).to_list() if decider else [False] * len(rows)
@@ -104,8 +128,6 @@ def _cell(column: str, value: Any) -> str:
         return value
     if isinstance(value, int):
         return f"{value:,}"
-    if column.startswith(("in ", "a > b", "tied")):
-        return percent(value)
     if column.endswith(("p_value", "p_adjusted")):
         return p_value(value)
     if column.endswith(("ratio", "difference")):

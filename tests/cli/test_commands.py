@@ -142,7 +142,7 @@ def test_a_mistake_is_one_line_and_changes_no_file(table, capsys, line, message)
     assert (results_in(Path("results")), Path("table.csv").read_bytes()) == before
 
 
-@pytest.mark.parametrize("command", ["screen --nperm 19", "rank", "relief", "transform"])
+@pytest.mark.parametrize("command", ["screen --nperm 19", "rank", "relief", "transform", "fit"])
 def test_each_command_tells_what_it_read_and_takes_a_file_of_features(table, capsys, command):
     Path("genes.txt").write_text("g0\ng1\ng2\nabsent\n")
     assert run(shlex.split(f"{command} table.csv --target class --features genes.txt")) == 0

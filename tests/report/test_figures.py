@@ -93,7 +93,7 @@ def test_each_stratum_has_its_own_shares_unless_strata_are_tiny(followed, run):
     axes, (a, b) = result.plot("strata").axes[1], result.summary.select("a", "b").row(1)
     for line, name in zip(axes.lines, ("ill", "well"), strict=True):
         parts = (frame.filter(y=name, site=site) for site in ("north", "south"))
-        assert list(line.get_xdata()) == [(part[a] > part[b]).mean() for part in parts]
+        assert list(line.get_xdata()) == [(part[a] >= part[b]).mean() for part in parts]
     with pytest.raises(OptionError, match="must be one of 'pairs', 'map'"):
         run(frame.with_columns(site=pl.int_range(80) // 2), strata="site").plot("strata")
 

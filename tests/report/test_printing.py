@@ -1,5 +1,6 @@
 import re
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,6 +32,12 @@ def test_long_names_fit_the_line_and_keep_their_ends(table, run, stem, cut):
         assert max(map(width, lines)) <= 100
         assert all(any(end in line for line in lines[3:]) for end in "ABCD")
         assert ("..." in repr(result)) == cut
+
+
+def test_ties_show_both_sides_since_either_can_hold_the_difference(run):
+    frame = pl.DataFrame({"a": [0, 1] + [0] * 18, "b": [0, 0] + [5, 0] * 9, "y": [*"xy"] * 10})
+    (row,) = (line for line in repr(run(frame)).splitlines() if line[:3] == "* 1")
+    assert row.split()[2:11] == ["a", "b", "y", "0%", "/", "90%", "10%", "/", "0%"]
 
 
 def test_no_pairs_print_no_table(no_pairs):

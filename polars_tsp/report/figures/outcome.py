@@ -13,7 +13,7 @@ from polars_tsp._checks import counted
 from polars_tsp.report.figures.canvas import ACCENT, FAINT, INK, MUTED
 from polars_tsp.report.figures.marks import MOST_AS_VECTORS, Mark
 from polars_tsp.report.figures.rows import label_rows, title_pair
-from polars_tsp.report.tables import pair_signs, share_above
+from polars_tsp.report.tables import pair_signs, share_holding
 from polars_tsp.report.text import number, shorten
 from polars_tsp.study.models.cox import kaplan_meier
 
@@ -94,17 +94,17 @@ def shown_strata(result: "ScreenResult") -> list[int]:
 
 
 def draw_strata(axes: Axes, result: "ScreenResult", row: int, marks: list[Mark]) -> None:
-    """A row a stratum, with each class's share of a > b."""
+    """A row a stratum, with each class's share of a ≥ b."""
     signs, design, shown = pair_signs(result, row), result.design, shown_strata(result)
     for mark in marks:
         within = (mark.rows[design.strata[mark.rows] == code] for code in shown)
-        shares = [share_above(signs[rows]) for rows in within]
+        shares = [share_holding(signs[rows]) for rows in within]
         axes.plot(shares, range(len(shown)), mark.shape, mfc=mark.fill, mec=INK, mew=0.5, ms=6)
     axes.hlines(range(len(shown)), 0, 1, color=FAINT, linewidth=0.6, zorder=0)
     sizes = np.bincount(design.strata)
     names = [f"{shorten(design.strata_names[code], 12)} ({sizes[code]:,})" for code in shown]
     label_rows(axes, names, [True] * len(shown))
-    axes.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xlabel="Samples with a > b")
+    axes.set(xlim=(-0.06, 1.06), xticks=[0, 0.5, 1], xlabel="Samples with a ≥ b")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.spines["left"].set_visible(False)
     title_pair(axes, result, row, _pair_name(result, row, letters=11))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from polars_tsp.report.figures.canvas import INK, MUTED
 from polars_tsp.report.figures.marks import MOST_AS_VECTORS, Mark, class_label
 from polars_tsp.report.figures.rows import title_pair
-from polars_tsp.report.tables import pair_signs, share_above
+from polars_tsp.report.tables import pair_signs, share_holding
 from polars_tsp.report.text import percent, shorten
 
 if TYPE_CHECKING:
@@ -99,8 +99,8 @@ def _tick_label(value: float, _position: int) -> str:
 def _shares(result: "ScreenResult", row: int, marks: list[Mark]) -> str:
     """How often the rule holds, in the class where it most does and where it least does."""
     signs = pair_signs(result, row)
-    shares = [(share_above(signs[mark.rows]), mark.name) for mark in marks]
+    shares = [(share_holding(signs[mark.rows]), mark.name) for mark in marks]
     known = sorted((each for each in shares if not math.isnan(each[0])), key=lambda each: -each[0])
     ends = (f"{percent(share)} of “{class_label(name, marks)}”" for share, name in known)
     most, *others = ends
-    return "\nand in ".join([f"a > b in {most}", *others[-1:]])
+    return "\nand in ".join([f"a ≥ b in {most}", *others[-1:]])
