@@ -53,7 +53,7 @@ def test_a_tiny_class_gets_a_warning():
         ([0.5, 0.5], "only one value"),
         ([0.5, float("inf")], "infinite in row 2"),
         ([f"s{i}" for i in range(12)], "like an identifier"),
-        ([f"{i}.5" for i in range(12)] + ["?"], r"row 13 holds '\?'"),
+        ([f"{i}.5" for i in range(12)] + ["high"], "row 13 holds 'high'"),
         ([[1], [2]], "has type List"),
     ],
 )

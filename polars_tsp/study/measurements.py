@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from polars_tsp._parallel import spans
 from polars_tsp.study.columns import Features, require_features
 from polars_tsp.study.frames import numeric_matrix
-from polars_tsp.study.ids import ID_NAME, IDENTIFIER, ROW_NUMBER, are_row_numbers, is_identifier
 from polars_tsp.study.matrices import dense, matrix_of
-from polars_tsp.study.names import matching
 
 _CELLS_AT_ONCE = 2**22
 
@@ -48,11 +46,7 @@ class Measurements:
             part = matrix.take(np.flatnonzero(rows)).named(chosen.names)
             return cls(chosen.names, _kept(part.values), chosen.left_out)
         values = numeric_matrix(table, chosen.names)
-        measurements = cls(chosen.names, values if rows.all() else values[rows], chosen.left_out)
-        if chosen.named:
-            return measurements
-        # Beside sorted labels, a row number would win the search.
-        return measurements.without(are_row_numbers(values), ROW_NUMBER)._without_ids(table)
+        return cls(chosen.names, values if rows.all() else values[rows], chosen.left_out)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -100,12 +94,6 @@ class Measurements:
             highest = np.fmax(highest, np.fmax.reduce(block))
         empty = np.isnan(lowest)
         return self.without(empty, "all missing").without((lowest == highest)[~empty], "constant")
-
-    def _without_ids(self, table: pl.DataFrame) -> Self:
-        found = np.zeros(self.shape[1], dtype=np.bool_)
-        for position in matching(self.names, ID_NAME):
-            found[position] = is_identifier(table.get_column(self.names[position]))
-        return self.without(found, IDENTIFIER)
 
     def _spans(self) -> list[tuple[int, int]]:
         return list(spans(self.shape[0], max(1, _CELLS_AT_ONCE // self.shape[1])))

@@ -80,5 +80,5 @@ class StudyOptions(Seeded, DesignedRoles):
     """All that decides a prepared study."""
 
     depth: Depth = option(
-        "check", "If sequencing depth differs by class: stop, thin the raw counts, or go on."
+        "auto", "If sequencing depth follows the target: correct, stop, thin to the least, go on."
     )

@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 
 from polars_tsp._rng import resolve_seed
 from polars_tsp.study.cast import Cast
-from polars_tsp.study.classes import classes_of
-from polars_tsp.study.depth import refuse_unequal_depth, thin
+from polars_tsp.study.depth import even_depth
 from polars_tsp.study.design import Design
 from polars_tsp.study.design_columns import design_roles, read_design
 from polars_tsp.study.frames import Frame, cells_of, collect
-from polars_tsp.study.ids import ROW_NUMBER, is_identifier
+from polars_tsp.study.ids import IDENTIFIER, ROW_NUMBER, is_identifier, names_a_person
 from polars_tsp.study.measurements import Measurements
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.options import DesignedRoles, StudyOptions
+from polars_tsp.study.repeats import group_repeats
 from polars_tsp.study.shuffles import require_testable
+from polars_tsp.study.strays import without_strays
 from polars_tsp.study.survival import task_for
 from polars_tsp.study.target import Target
+from polars_tsp.study.thinning import thin_to_least
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Study:
     """The rows that can be used."""
 
     samples: pl.DataFrame
-    """Their identifiers, target and design columns."""
+    """Their identifiers, patients, target and design columns."""
     ids: list[str]
     measurements: Measurements
     target: Target
@@ -56,10 +58,15 @@ def read_study(frame: Frame, roles: DesignedRoles, *, ids: Sequence[str] = ()) -
     designed, roles = list(design_roles(table, roles)), replace(roles, task=task_for(table, roles))
     cast = Cast.of(table, roles, reserved=[*ids, *designed])
     table, (target, design, rows, notes) = cast.table, read_design(cast.table, cast.target, roles)
-    measurements = Measurements.of(table, cast.features, rows)
-    ids = list(ids or _identifiers(table, measurements, [target.name, *designed]))
-    samples = table[list(dict.fromkeys([*ids, target.name, *designed]))].filter(pl.Series(rows))
-    return Study(samples, ids, measurements, target, design, notes)
+    measurements, changes = Measurements.of(table, cast.features, rows), list[str]()
+    if not cast.features.named:
+        measurements, changes = without_strays(measurements, table, target)
+    others = set(table.columns).difference(measurements.names, [target.name], designed)
+    described = [name for name in table.columns if name in others]
+    ids = list(ids or (name for name in described if _is_id(table, name, measurements)))
+    kept = dict.fromkeys([*ids, *filter(names_a_person, described), target.name, *designed])
+    samples = table[list(kept)].filter(pl.Series(rows))
+    return Study(samples, ids, measurements, target, design, notes, changes)
 
 
 def prepare(
@@ -71,28 +78,33 @@ def prepare(
     constants: bool = False,
 ) -> Study:
     """`read_study`, with the defaults that keep a finding true. `constants` are features too."""
-    study = read_study(frame, options, ids=ids)
-    if permuted and not study.design.is_plain:
-        require_testable(NullModel.of(study.target, study.design), study.design, permuted=True)
-    measurements, notes, seed = study.measurements, study.notes, resolve_seed(options.seed)
+    study, seed = read_study(frame, options, ids=ids), resolve_seed(options.seed)
+    measurements, target, design = study.measurements, study.target, study.design
+    if permuted and not design.is_plain:
+        require_testable(NullModel.of(target, design), design, permuted=True)
+    # Before any thinning, after which no two samples are identical.
+    design, repeats = group_repeats(measurements, _people(study), design)
+    depth: list[str] = []
     if options.depth == "thin":
-        thinned, note = thin(measurements.values, measurements.names, seed)
-        measurements, notes = replace(measurements, values=thinned), [*notes, note]
+        measurements, depth = thin_to_least(measurements, seed)
+    elif options.depth != "keep":
+        measurements, design, depth = even_depth(measurements, target, design, options.depth)
     measurements = measurements if constants else measurements.without_flat_columns()
-    if options.depth == "check":
-        labels, names = classes_of(study.target)
-        refuse_unequal_depth(measurements.values, labels, names, study.design.strata)
-    return replace(study, measurements=measurements, notes=notes, seed=seed)
+    changes = [*study.changes, *repeats, *depth]
+    return replace(study, measurements=measurements, design=design, changes=changes, seed=seed)
 
 
-def _identifiers(table: pl.DataFrame, measurements: Measurements, roles: list[str]) -> list[str]:
-    others = set(table.columns).difference(measurements.names, roles)
-    return [
-        name
-        for name in table.columns
-        if name in others
-        and (
-            measurements.left_out.get(name) == ROW_NUMBER
-            or (table[name].dtype == pl.String and is_identifier(cells_of(table, name)))
-        )
-    ]
+def _is_id(table: pl.DataFrame, name: str, measurements: Measurements) -> bool:
+    if table[name].dtype == pl.String:
+        return is_identifier(cells_of(table, name))
+    numbered = measurements.left_out.get(name) in (ROW_NUMBER, IDENTIFIER)
+    return numbered and cells_of(table, name).drop_nulls().is_unique().all()
+
+
+def _people(study: Study) -> list[pl.Series]:
+    """The columns named like a patient, unless the options have settled what they are."""
+    terms = study.design.terms
+    if terms.groups is not None:
+        return []
+    settled = {study.target.name, *terms.strata, *terms.covariates}
+    return [c for c in study.samples if names_a_person(c.name) and c.name not in settled]

@@ -1,5 +1,7 @@
 """From a target column to class codes or numbers."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -14,12 +16,13 @@ from polars_tsp._limits import MAX_CLASSES
 from polars_tsp.errors import InputError, LimitError, ref, warn
 from polars_tsp.study.columns import require_column
 from polars_tsp.study.frames import is_nominal
-from polars_tsp.study.words import refuse_spoilt_numbers
+from polars_tsp.study.words import as_labels, refuse_spoilt_numbers
 
 Task: TypeAlias = Literal["classification", "regression"]
 
 _MOST_WHOLE_NUMBER_CLASSES = 10
 _SMALL_CLASS = 3
+_DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 
 
 @dataclass(frozen=True)
@@ -72,25 +75,33 @@ def target_of(column: pl.Series, task: Task | None = None) -> Target:
 
 
 def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
-    """Refuse labels such as 'AML' and 'aml ', which are one group typed two ways."""
+    """Refuse labels such as 'AML', 'aml ' and 'AML.', which are one group typed three ways."""
     spellings = defaultdict(list)
     for label in labels:
-        spellings["".join(label.split()).casefold()].append(label)
+        spellings[_gist(label)].append(label)
     if clashes := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
         raise InputError(
-            f"Labels in {column!r} differ only in case or spaces: {'; '.join(clashes[:5])}. "
-            "Spell each one way or, if they do differ, rename one."
+            f"Labels in {column!r} differ only in case or spaces, in width, or in punctuation at "
+            f"their ends: {'; '.join(clashes[:5])}. Spell each one way or, if they do differ, "
+            "rename one."
         )
 
 
+def _gist(label: str) -> str:
+    """What stays of a label however it is typed. Signs stay: ER+ is not ER-, nor 1 -1 or .1."""
+    folded = unicodedata.normalize("NFKC", label).casefold().translate(_DASHES)
+    text = "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+    marks = "".join(c for c in text if unicodedata.category(c)[0] == "P" and c not in "-%")
+    text = re.sub(r"^\.(?=\d)", "0.", text)
+    return text.strip(marks) or text
+
+
 def with_nulls(column: pl.Series, name: str) -> pl.Series:
-    """The column with NaN and blank text as null."""
+    """The column with NaN, blank text and words such as NA as null."""
     if column.dtype.is_float() or column.dtype.is_decimal():
         return column.cast(pl.Float64).fill_nan(None)
     if isinstance(column.dtype, pl.String | pl.Categorical):
-        text = column.cast(pl.String)
-        blanks = [label for label in set(text.to_list()) if label is not None and not label.strip()]
-        return text.replace(blanks, None) if blanks else text
+        return as_labels(column.cast(pl.String))
     if column.dtype.is_integer() or isinstance(column.dtype, pl.Boolean | pl.Enum | pl.Null):
         return column
     raise InputError(
