@@ -14,6 +14,7 @@ from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.labelings import scan_labelings
 from polars_tsp._kernels.search.scores import Problem
 from polars_tsp._limits import require_memory
+from polars_tsp._parallel import spans
 from polars_tsp.search.patches import cut_patches
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.statistic import Patch, Scan
@@ -23,6 +24,8 @@ Sieves: TypeAlias = Callable[[int], Callable[[Candidates], Any]]
 
 _ROWS_A_PATCH = 2**27
 _MOST_SLOTS = 128
+_MOST_EXTREMES = 12
+_CELLS_AT_ONCE = 2**22
 _BYTES_A_BATCH = 2**24
 
 
@@ -67,7 +70,21 @@ def slice_by_bit(
             words = np.packbits(by_row >> bit & 1, axis=1, bitorder="little").view(np.int64)
             members[:, index, bit, :n_rows] = words.reshape(n_rows, n_chunks, WORDS).swapaxes(0, 1)
     depth = (n_rows * (2**bits - 1) + 1).bit_length()
-    return Addends(members, ranks.real_rows, depth, ranks.has_gaps or ranks.has_ties, both_orders)
+    untidy = ranks.has_gaps or ranks.has_ties
+    return Addends(members, ranks.real_rows, _extremes(ranks), depth, untidy, both_orders)
+
+
+def _extremes(ranks: Ranks) -> NDArray[np.int32]:
+    """With missing values only the very ends: a pair with a gap has a chance on few rows."""
+    count = 1 if ranks.has_gaps else min(_MOST_EXTREMES, ranks.n_rows)
+    extremes = np.empty((count, 2, ranks.n_columns), np.int32)
+    for start, stop in spans(ranks.n_columns, _CELLS_AT_ONCE // ranks.n_rows):
+        ordered = np.sort(ranks.doubled[start:stop, : ranks.n_rows], axis=1).T
+        extremes[:, 0, start:stop], extremes[:, 1, start:stop] = (
+            ordered[:count],
+            ordered[::-1][:count],
+        )
+    return extremes
 
 
 def _batch(addends: Addends) -> Batch:
@@ -77,6 +94,7 @@ def _batch(addends: Addends) -> Batch:
     bytes_a_slot = 4 * listed // 8 + 3 * components * planes * WORDS * 8  # Most lists stay empty.
     slots = int(np.clip(_BYTES_A_BATCH // bytes_a_slot, 1, _MOST_SLOTS))
     return Batch(
+        partners=np.zeros(slots, np.int64),
         pairs=np.zeros(slots, batches.PAIR),
         sides=np.zeros((slots, 3), batches.SIDE),
         bits=np.zeros((slots, 3, words), np.uint32),

@@ -35,6 +35,8 @@ class Addends(NamedTuple):
     """Chunks × components × bits × rows and a blank one × WORDS: a bit a labeling."""
     real_rows: Bits
     """A bit for each row that is not padding."""
+    extremes: NDArray[np.int32]
+    """For some j from 0, each column's j + 1st lowest rank and its j + 1st highest."""
     depth: int
     """The planes that a sum of whole rows can need."""
     untidy: bool
@@ -44,6 +46,7 @@ class Addends(NamedTuple):
 class Batch(NamedTuple):
     """Pairs with one column in common, each in a slot. They take each plane while it is cached."""
 
+    partners: NDArray[np.int64]
     pairs: NDArray[np.void]
     sides: NDArray[np.void]
     """Slots × kinds."""

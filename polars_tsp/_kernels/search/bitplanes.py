@@ -23,6 +23,7 @@ from polars_tsp._kernels.lanes import (
     item,
     load,
     splat,
+    spread,
     store,
     to_bits,
     where,
@@ -40,6 +41,8 @@ PLANES_AT_ONCE = 8
 _SET_BITS = np.array(
     [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], dtype=np.int32
 ) * np.int32(WORDS)
+# For each byte, a word of ones for each of its bits that is clear.
+_CLEAR_BITS = (np.arange(256)[:, None] >> np.arange(8) & 1) - 1
 
 
 @inlined
@@ -120,10 +123,14 @@ def words_outside(sums: Words, at: int, depth: int, least: int, most: int) -> in
     zero, every = splat(0, WORDS), splat(-1, WORDS)
     # The last carry of sum + ~bound tells sum > bound, and with a first carry, sum ≥ bound.
     reaches, exceeds = every, zero
-    for plane in range(depth):
-        bits = load(sums, at + plane * WORDS, WORDS)
-        reaches = full_add(bits, splat((least >> plane & 1) - 1, WORDS), reaches)[1]
-        exceeds = full_add(bits, splat((most >> plane & 1) - 1, WORDS), exceeds)[1]
+    for low in range(0, depth, PLANES_AT_ONCE):
+        least_bits, most_bits = 8 * (least >> low & 0xFF), 8 * (most >> low & 0xFF)
+        for bit in range(PLANES_AT_ONCE):
+            if low + bit == depth:
+                break
+            bits = load(sums, at + (low + bit) * WORDS, WORDS)
+            reaches = full_add(bits, spread(_CLEAR_BITS, least_bits + bit, zero), reaches)[1]
+            exceeds = full_add(bits, spread(_CLEAR_BITS, most_bits + bit, zero), exceeds)[1]
     outside = exceeds | (reaches ^ every)
     return int(to_bits((outside > zero) | (zero > outside)))
 

@@ -69,7 +69,7 @@ def _list_missing(sieve: InformationSieve, problem: Problem, batch: Batch, slot:
     add_term(batch, list_side(batch, slot, MISSING, 0), MISSING, 0, 0, True)
 
 
-@implements(judge, InformationSieve, inline=False)
+@implements(judge, InformationSieve)
 def _judge(
     sieve: InformationSieve,
     problem: Problem,

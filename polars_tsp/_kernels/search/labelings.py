@@ -22,6 +22,7 @@ from polars_tsp._kernels.search.batches import (
     sum_at,
 )
 from polars_tsp._kernels.search.bitplanes import (
+    PLANES_AT_ONCE,
     ROWS_AT_ONCE,
     WORDS,
     Words,
@@ -94,7 +95,7 @@ def _gather(
     n_low = _choose_reference(problem, a, batch) if may_flip else 0
     batch.ends[0], batch.ends[1] = 0, _list_reference(batch) if may_flip else 0
     slot, flips = 0, False
-    for b in range(*partners):
+    for b in batch.partners[: _list_overlapping(addends, batch, a, partners, sieve.fewest_rows)]:
         bits, pair = batch.bits[slot], batch.pairs[slot]
         below, at_most, missing = compare(
             problem.ranks, a, b, addends.real_rows, addends.untidy, bits
@@ -131,6 +132,22 @@ def _gather(
         pair["last_term"] = batch.ends[0]
         slot += 1
     return slot, flips
+
+
+@inlined
+def _list_overlapping(
+    addends: Addends, batch: Batch, a: int, partners: tuple[int, int], fewest_rows: int
+) -> int:
+    """Pass over the partners that lie so far from a that the two swap in too few rows.
+
+    If one's j + 1st lowest rank is above the other's j + 1st highest, they swap in 2j at most.
+    """
+    ends = addends.extremes[min((fewest_rows - 1) // 2, len(addends.extremes) - 1)]
+    lows, highs, count = ends[0], ends[1], 0
+    for b in range(*partners):
+        batch.partners[count] = b
+        count += (lows[a] <= highs[b]) & (lows[b] <= highs[a])
+    return count
 
 
 @inlined
@@ -182,9 +199,10 @@ def _add_terms(plane: Words, batch: Batch, slot: int, component: int, bit: int, 
             kept = splat(-term["flipped"], WORDS)
             for low in range(shift):
                 store(batch.sums, at + low * WORDS, splat(0, WORDS))
-            for high in range(depth - shift):
-                start = load(batch.reference_sums, high * WORDS, WORDS) & kept
-                store(batch.sums, at + (shift + high) * WORDS, start)
+            for first in range(0, depth - shift, PLANES_AT_ONCE):
+                for high in range(PLANES_AT_ONCE):
+                    start = load(batch.reference_sums, (first + high) * WORDS, WORDS) & kept
+                    store(batch.sums, at + (shift + first + high) * WORDS, start)
         source, shift = batch.flipped if term["flipped"] else plane, shift + bit
         at += shift * WORDS
         add_rows(source, batch.rows, term["start"], term["end"], batch.sums, at, depth - shift)
