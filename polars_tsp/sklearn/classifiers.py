@@ -1,6 +1,6 @@
 """Signatures as classifiers."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -23,9 +23,18 @@ from polars_tsp.study.options import Depth
 _NUDGE = 1e-9
 
 
+@dataclass(eq=False, repr=False)
 class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[misc]
     _model: ClassVar[ModelName]
-    fallback: object
+
+    k: Sizes = None
+    _: KW_ONLY
+    pairs: Pairs | None = None
+    disjoint: bool = FitOptions.disjoint
+    depth: Depth = FitOptions.depth
+    seed: int | None = None
+    fallback: object = None
+    threads: int | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -86,6 +95,7 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
         return verdicts.widened(np.array([known.index(c) for c in fitted.classes]), len(known))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PanelClassifier(_SignatureClassifier):
     """`polars_tsp.signature.fit` as an estimator, with its options and `predict`'s.
 
@@ -105,32 +115,14 @@ class PanelClassifier(_SignatureClassifier):
 
     _model = "panel"
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        pairs: Pairs | None = None,
-        disjoint: bool = FitOptions.disjoint,
-        depth: Depth = FitOptions.depth,
-        seed: int | None = None,
-        min_probability: float | None = None,
-        fallback: object = None,
-        threads: int | None = None,
-    ) -> None:
-        self.k = k
-        self.pairs = pairs
-        self.disjoint = disjoint
-        self.depth = depth
-        self.seed = seed
-        self.min_probability = min_probability
-        self.fallback = fallback
-        self.threads = threads
+    min_probability: float | None = None
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Rows × classes, for classes of equal frequency. Without evidence, all are equal."""
         return np.nan_to_num(self._verdicts(X).scores, nan=1 / len(self.classes_))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class KTSPClassifier(_SignatureClassifier):
     """The vote of k pairs: `PanelClassifier`'s counterpart for `model="votes"`.
 
@@ -141,26 +133,7 @@ class KTSPClassifier(_SignatureClassifier):
 
     _model = "votes"
 
-    def __init__(
-        self,
-        k: Sizes = None,
-        *,
-        pairs: Pairs | None = None,
-        disjoint: bool = FitOptions.disjoint,
-        ties: VoteTies = FitOptions.ties,
-        depth: Depth = FitOptions.depth,
-        seed: int | None = None,
-        fallback: object = None,
-        threads: int | None = None,
-    ) -> None:
-        self.k = k
-        self.pairs = pairs
-        self.disjoint = disjoint
-        self.ties = ties
-        self.depth = depth
-        self.seed = seed
-        self.fallback = fallback
-        self.threads = threads
+    ties: VoteTies = FitOptions.ties
 
     def _verdicts(self, X: Any) -> Verdicts:
         """scikit-learn expects a label of an exact tie: it gets the class that `y` had first."""
