@@ -18,8 +18,11 @@ from polars_tsp.signature.validation import Validation
 from polars_tsp.signature.weighing import balanced_weights
 from polars_tsp.study.design import Design, refuse_pure_strata
 from polars_tsp.study.design_columns import design_roles, read_design
+from polars_tsp.study.ids import names_a_person
+from polars_tsp.study.measurements import Measurements
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.target import Target, read_target
+from polars_tsp.study.repeats import group_repeats
+from polars_tsp.study.target import Target, Task, read_target
 
 if TYPE_CHECKING:
     from polars_tsp.signature.base import Signature
@@ -34,23 +37,22 @@ def validate_on(signature: "Signature", new: NewSamples, options: CohortOptions)
     options = replace(
         options, target=options.target or signature.target, event=options.event or signature.event
     )
-    name = str(options.target)
-    target = read_target(table, name, "classification" if classes else "regression")
-    target, design, rows, notes = read_design(table, target, options)
-    kept = np.flatnonzero(rows)
-    if classes:
-        target = _in_own_classes(target, signature, notes)
-        known = np.flatnonzero(target.values >= 0)
-        target, design, kept = target.take(known), design.take(known), kept[known]
+    target, design, kept, notes = _read_outcomes(signature, table, options)
+    roles, values = [target.name, *design_roles(table, options)], new.values[kept]
+    people = [
+        table.get_column(column)[kept]
+        for column in table.columns
+        if options.groups is None and column not in roles and names_a_person(column)
+    ]
+    design, repeats = group_repeats(Measurements(signature.genes, values, {}), people, design)
     weights = design.weights
     if design.strata.any():
         refuse_pure_strata(design.strata, target, design.terms.strata)
         weights = balanced_weights(target.values, design) if classes else weights
         notes.append(f"The figures compare samples within the {len(design.strata_names):,} strata.")
-    verdicts = signature.judge(values := new.values[kept])
+    verdicts = signature.judge(values)
     if unusual := np.count_nonzero(verdicts.strangeness > 1):
         notes.append(f"Unusual samples: {unusual:,} of {len(kept):,}, against 5% in training.")
-    roles = [name, *design_roles(table, options)]
     described = [*new.ids(None, signature.ids, roles), *map(table.get_column, roles)]
     return Validation(
         outcomes=Outcomes.of(target, design, classes, target.values, weights),
@@ -62,8 +64,22 @@ def validate_on(signature: "Signature", new: NewSamples, options: CohortOptions)
         options={
             key: value for key, value in options.as_dict().items() if not isinstance(value, pl.Expr)
         },
-        notes=[*new.notes, *notes, *uncalled(verdicts.winners)],
+        notes=[*new.notes, *notes, *repeats, *uncalled(verdicts.winners)],
     )
+
+
+def _read_outcomes(
+    signature: "Signature", table: pl.DataFrame, options: CohortOptions
+) -> tuple[Target, Design, NDArray[np.intp], list[str]]:
+    """The target and design of the rows that can be judged, those rows, and notes."""
+    task: Task = "classification" if signature.classes else "regression"
+    target = read_target(table, str(options.target), task)
+    target, design, rows, notes = read_design(table, target, options)
+    if not signature.classes:
+        return target, design, np.flatnonzero(rows), notes
+    target = _in_own_classes(target, signature, notes)
+    known = np.flatnonzero(target.values >= 0)
+    return target.take(known), design.take(known), np.flatnonzero(rows)[known], notes
 
 
 def _in_own_classes(target: Target, signature: "Signature", notes: list[str]) -> Target:

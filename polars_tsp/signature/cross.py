@@ -35,7 +35,7 @@ def cross_validate_lesson(lesson: Lesson, options: ValidateOptions, runner: Runn
         notes = [f"{why}, so samples were held out, not strata."] if options.strata else []
     else:
         result = _run(lesson, options, runner, strata, balanced=False)
-        notes = [f"The {n_strata:,} strata were held out whole."]
+        notes = [f"The {n_strata:,} strata were held out whole, so this is for a new stratum."]
         if n_strata <= FEW_STRATA:
             result = replace(result, within=_run(lesson, options, runner, samples, balanced=True))
     if (n_groups := int(samples.max()) + 1) < len(samples):

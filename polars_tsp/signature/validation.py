@@ -187,7 +187,7 @@ class Validation:
     def __repr__(self) -> str:
         lines = [self.finding, *self.notes]
         if self.within is not None:
-            lines.append(f"Within the strata: {self.within.finding}")
+            lines.append(f"Within the known strata: {self.within.finding}")
         if self.replicated:
             held = sum(row["replicates"] for row in self.replicated)
             lines.append(f"Pairs that replicate: {held:,} of {len(self.replicated):,}.")

@@ -74,7 +74,8 @@ def test_correlation_is_scipys():
 def test_repeats_of_a_patient_add_no_certainty(task):
     fitted, new = signature.fit(outcomes(), **TARGETS[task]), outcomes(n_rows=61, seed=2)
     new = new.with_columns(patient="sample")
-    once, thrice = fitted.validate(new), fitted.validate(pl.concat([new] * 3), groups="patient")
+    once, thrice = fitted.validate(new), fitted.validate(pl.concat([new] * 3))
+    assert fitted.validate(pl.concat([new] * 3), groups="sample").estimates == thrice.estimates
     for name, estimate in once.estimates.items():
         assert thrice.estimates[name] == pytest.approx(estimate)
     assert thrice.replication["p_value"].to_list() == pytest.approx(

@@ -58,7 +58,7 @@ def test_few_strata_are_tested_across_and_within():
     result = cross_validate(two_platforms(shift=1.5), "class", strata="platform", seed=1)
     assert (result.options["folds"], result.within.options["folds"]) == (2, 5)
     assert result.within.balanced_accuracy > 0.85
-    assert "Within the strata: Balanced accuracy" in repr(result)
+    assert "Within the known strata: Balanced accuracy" in repr(result)
 
 
 def test_a_patient_is_never_on_both_sides():
