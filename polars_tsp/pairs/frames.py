@@ -20,6 +20,7 @@ from polars_tsp.study.frames import Frame, numeric_matrix
 SameFrame = TypeVar("SameFrame", bound=Frame)
 
 _MOST_EXPRESSIONS = 2_000
+_TALL = 1_000
 _CELLS_AT_ONCE = 2**19
 _LARGEST_EXACT_DOUBLE = 2**53
 
@@ -53,7 +54,8 @@ def _build(frame: pl.DataFrame, choice: ChosenPairs, scale: bool) -> pl.DataFram
     matrix = numeric_matrix(frame, choice.features)
     if matrix.size == 0 or _loses_digits(matrix):
         return by_expressions(frame.lazy(), frame.schema, choice, scale).collect()
-    built = _by_arrays(standardize(matrix) if scale else matrix, choice)
+    by_height = _by_columns if len(matrix) >= _TALL else _by_arrays
+    built = by_height(standardize(matrix) if scale else matrix, choice)
     passed = [frame[choice.passed]] if choice.passed else []
     return pl.concat([*passed, *built], how="horizontal_extend")
 
@@ -62,6 +64,13 @@ def _loses_digits(matrix: NDArray[np.float64]) -> bool:
     """Whether some value may be a 64-bit integer that a double cannot tell from its neighbour."""
     size = np.abs(matrix)
     return bool(((size >= _LARGEST_EXACT_DOUBLE) & (size <= 2.0**128)).any())
+
+
+def _by_columns(matrix: NDArray[np.float64], choice: ChosenPairs) -> list[pl.DataFrame]:
+    """polars compares long columns straight into bits."""
+    columns = [pl.Series(values, nan_to_null=True) for values in matrix.T]
+    pairs = zip(choice.positions(), choice.titles, strict=True)
+    return [pl.DataFrame([(columns[a] >= columns[b]).alias(title) for (a, b), title in pairs])]
 
 
 def _by_arrays(matrix: NDArray[np.float64], choice: ChosenPairs) -> list[pl.DataFrame]:

@@ -25,16 +25,19 @@ CELLS = {
 }
 
 
-@pytest.fixture(params=["eager", "lazy", "in batches"], scope="module")
+@pytest.fixture(params=["eager", "as if tall", "lazy", "in batches"], scope="module")
 def run(request):
-    def lazily(frame, *args, **options):
+    def varied(frame, *args, **options):
         with pytest.MonkeyPatch.context() as patch:
+            if request.param == "as if tall":
+                patch.setattr(frames, "_TALL", 0)
+                return transform(frame, *args, **options)
             if request.param == "in batches":
                 patch.setattr(frames, "_MOST_EXPRESSIONS", 0)
                 patch.setattr(lazy, "_CELLS_A_BATCH", 500)
             return transform(frame.lazy(), *args, **options).collect()
 
-    return transform if request.param == "eager" else lazily
+    return transform if request.param == "eager" else varied
 
 
 @st.composite
