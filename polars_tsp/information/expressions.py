@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._checks import one_of
+from polars_tsp.errors import InputError
 from polars_tsp.information.blocks import BitBlock, CategoryBlock, Codes
 from polars_tsp.information.reading import code_values, kind_of, read_block, target_codes
 from polars_tsp.information.terms import Term, evaluator
@@ -88,14 +89,16 @@ def _by_target(
 ) -> Iterator[tuple[NDArray[np.integer], pl.Series, pl.Series]]:
     """The groups whose targets are the same but for their order, their cells, and that target."""
     if len(x) == 1:
-        yield np.zeros(1, np.intp), x[0], y[0]
+        if len(cells := x[0]) != len(target := y[0]):
+            raise InputError("The feature and the target differ in length. Filter both alike.")
+        yield np.zeros(1, np.intp), cells, target
         return
     groups = (
         pl.DataFrame({"x": x, "y": y}).with_row_index("group").filter(pl.col("y").list.len() > 0)
     )
-    cells = groups.explode("x", "y").group_by("group").agg(pl.col("x", "y").sort_by("y"))
-    for _, alike in cells.group_by("y"):
-        yield alike["group"].to_numpy(), alike["x"].explode(), alike["y"][0]
+    rows = groups.explode("x", "y", empty_as_null=False).group_by("group")
+    for _, alike in rows.agg(pl.col("x", "y").sort_by("y")).group_by("y"):
+        yield alike["group"].to_numpy(), alike["x"].explode(empty_as_null=False), alike["y"][0]
 
 
 def _labels(target: pl.Series, task: Task | None) -> Codes:

@@ -82,3 +82,8 @@ def test_no_rows_and_groups_that_a_filter_empties(table):
     x, y = (pl.col(name).filter(pl.col("batch") == 1) for name in ("real", "word"))
     found = table.group_by("batch").agg(score_expr(x, y)).sort("batch")["real"]
     assert found.to_list() == [0, scores(table[45:], "word", "real").item(0, 1)]
+
+
+def test_a_shorter_target_is_refused(table):
+    with pytest.raises(InputError, match="differ in length"):
+        table.select(score_expr(pl.col("real"), pl.col("word").head(50)))
