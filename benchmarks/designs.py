@@ -33,10 +33,11 @@ class Simulated:
 
 
 def _genes(random: Generator, *causes: Reals, n_genes: int = 100) -> Reals:
-    """Noise, in which each gene follows each cause to a degree of its own."""
+    """Noise, in which each gene has a level, and follows each cause to a degree, of its own."""
+    levels = random.normal(0, 1.5, n_genes) * (np.arange(n_genes) >= 2 * len(PLANTED))
     causes_by_row = np.column_stack(causes)
     slopes = random.normal(0, 0.5, (causes_by_row.shape[1], n_genes))
-    return random.normal(size=(len(causes_by_row), n_genes)) + causes_by_row @ slopes
+    return levels + random.normal(size=(len(causes_by_row), n_genes)) + causes_by_row @ slopes
 
 
 def _levels(codes: NDArray[np.integer]) -> Reals:
@@ -81,10 +82,18 @@ def batches(random: Generator) -> Simulated:
     return Simulated(genes, {"y": y, "batch": batch}, y * 1.0, {"strata": "batch"})
 
 
-def matched_pairs(random: Generator) -> Simulated:
-    patient, y = np.arange(60) // 2, np.arange(60) % 2 == 0
-    genes = _genes(random, _levels(patient))
-    return Simulated(genes, {"y": y, "pair": patient}, y * 1.0, {"strata": "pair"})
+def matched_pairs(kind: str, *, aged: bool = False) -> Callable[[Generator], Simulated]:
+    def simulate(random: Generator) -> Simulated:
+        pair, age = np.arange(100) // 2, random.normal(size=100) * aged
+        columns, signal, options = _outcome(random, kind, age)
+        if kind == "classes":
+            columns["y"] = np.arange(100) % 2 == 0
+            signal, age = columns["y"] * 1.0, age + aged * columns["y"]
+        options |= {"strata": "pair", "covariates": "age" if aged else None}
+        columns |= {"pair": pair} | ({"age": age} if aged else {})
+        return Simulated(_genes(random, _levels(pair), age), columns, signal, options)
+
+    return simulate
 
 
 def grouped(kind: str, *, everything: bool = False) -> Callable[[Generator], Simulated]:
@@ -116,7 +125,8 @@ def mixed_groups(random: Generator) -> Simulated:
 DESIGNS: dict[str, Callable[[Generator], Simulated]] = {
     "classes": with_covariates("classes", 0),
     "classes, batches": batches,
-    "classes, matched pairs": matched_pairs,
+    "classes, matched pairs": matched_pairs("classes"),
+    "classes, matched pairs, age": matched_pairs("classes", aged=True),
     "classes, age": with_covariates("classes", 1),
     "classes, 15% in one, age": with_covariates("classes", 1, shift=-2.0),
     "classes, three covariates": with_covariates("classes", 3),
@@ -132,5 +142,6 @@ DESIGNS: dict[str, Callable[[Generator], Simulated]] = {
     "survival, age": with_covariates("survival", 1),
     "survival, heavy censoring, age": with_covariates("survival", 1, censored=0.85),
     "survival, three covariates": with_covariates("survival", 3),
+    "survival, matched pairs, age": matched_pairs("survival", aged=True),
     "survival, all together": grouped("survival", everything=True),
 }

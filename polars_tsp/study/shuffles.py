@@ -15,17 +15,49 @@ from polars_tsp.study.null_model import LITTLE_LEFT, NullModel
 from polars_tsp.study.projection import Projection
 
 _RUN = 5
+_SMALL_BLOCK = 4 * _RUN
 _ALL_BUT = 1e-6
 
 
 def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int32]:
     """The real labeling, then `count` permuted ones: whose target each row takes."""
     units, blocks = model.units, _blocks(model)
-    if len(model.projection.basis) and len(likeness := model.fit[1]):
-        blocks = _runs_of_like_units(blocks, sum_by(likeness, units) / np.bincount(units))
     first_rows = np.unique(units, return_index=True)[1].astype(np.int32)
-    permuted = first_rows[draw_permutations(stream, blocks, count)][:, units]
-    return np.vstack([np.arange(len(units), dtype=np.int32), permuted])
+    if len(model.projection.basis) and len(likeness := model.fit[1]):
+        likeness = sum_by(likeness, units) / np.bincount(units)
+        runs = _runs_of_like_units(blocks, likeness)
+        orders = draw_permutations(stream, runs, count)
+        if model.target.task == "classification":
+            classes = np.unique(model.target.values[first_rows], return_inverse=True)[1]
+            _swap_by_odds(orders, classes, likeness, runs, np.bincount(blocks)[blocks], stream)
+    else:
+        orders = draw_permutations(stream, blocks, count)
+    return np.vstack([np.arange(len(units), dtype=np.int32), first_rows[orders][:, units]])
+
+
+def _swap_by_odds(
+    orders: NDArray[np.int32],
+    classes: NDArray[np.intp],
+    fitted: Reals,
+    runs: Strata,
+    sizes: NDArray[np.intp],
+    stream: RStream,
+) -> None:
+    """A small block has no like units, so there each arrangement gets its fitted probability."""
+    small = np.flatnonzero(sizes < _SMALL_BLOCK)
+    if not len(small):
+        return
+    # An intercept for each block of m overstates the log odds by m / (m − 1).
+    logs = np.log(np.maximum(fitted, 1e-12)) * (1 - 1 / sizes)
+    for _ in range(2 * np.bincount(runs[small]).max()):
+        lined = small[np.lexsort((stream.uniforms(len(small)), runs[small]))]
+        places = np.arange(len(lined)) - np.searchsorted(runs[lined], runs[lined])
+        seconds = np.flatnonzero(places % 2)
+        i, j = lined[seconds - 1], lined[seconds]
+        a, b = orders[:, i], orders[:, j]
+        gain = logs[classes[b], i] - logs[classes[a], i] + logs[classes[a], j] - logs[classes[b], j]
+        swap = stream.uniforms(gain.size).reshape(gain.shape) * (1 + np.exp(-gain)) < 1
+        orders[:, i], orders[:, j] = np.where(swap, b, a), np.where(swap, a, b)
 
 
 def _blocks(model: NullModel) -> Strata:
