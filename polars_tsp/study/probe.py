@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._parallel import spans
@@ -19,6 +20,11 @@ def spread(length: int, most: int) -> NDArray[np.intp]:
     return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
 
 
+def by_name(measurements: Measurements) -> NDArray[np.intp]:
+    """The columns in an order that does not depend on the table's."""
+    return pl.Series(measurements.names).arg_sort().to_numpy().astype(np.intp)
+
+
 def some_rows(measurements: Measurements, rows: NDArray[np.intp]) -> NDArray[np.float64]:
     return measurements.take(rows).block(0, len(rows))
 
@@ -27,7 +33,7 @@ def some_columns(measurements: Measurements) -> NDArray[np.float64]:
     """Up to 1,000 columns: few rows need fewer, and very many allow fewer. Infinite is missing."""
     n_rows, n_columns = measurements.shape
     most = min(max(400, 10 * n_rows), 1000, max(WIDE, _CELLS_AT_ONCE // n_rows))
-    values = measurements.columns(spread(n_columns, most))
+    values = measurements.columns(by_name(measurements)[spread(n_columns, most)])
     return np.where(np.isfinite(values), values, np.nan)
 
 

@@ -10,7 +10,7 @@ from polars_tsp.study.measurements import Measurements
 from polars_tsp.study.probe import WIDE
 from polars_tsp.study.words import as_labels
 
-_LEAST_NONZERO = 5  # Nearly empty samples are alike by chance.
+_LEAST_FILLED = 5  # Nearly empty samples are alike by chance.
 _ANSWERS = {"0", "1", "true", "false", "yes", "no"}
 
 
@@ -57,7 +57,7 @@ def _same_values(measurements: Measurements) -> NDArray[np.intp]:
     keys: list[object] = []
     for block in measurements.blocks():
         rows = np.add(block, 0.0, order="C")  # Makes −0 and 0 the same bytes.
-        filled = np.count_nonzero(np.abs(rows) > 0, axis=1) >= _LEAST_NONZERO
+        filled = (rows > np.fmin.reduce(rows, axis=1, keepdims=True)).sum(axis=1) >= _LEAST_FILLED
         keys += [hash(row.tobytes()) if ok else None for row, ok in zip(rows, filled, strict=True)]
     return _first_alike(keys)
 

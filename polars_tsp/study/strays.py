@@ -135,4 +135,5 @@ def _whole_among_fractions(measurements: Measurements) -> Mask:
 
 
 def _above_least(values: Values) -> NDArray[np.intp]:
-    return np.asarray((values > np.fmin.reduce(values)).sum(axis=0))
+    finite = np.where(np.isinf(values), np.nan, values)  # The logarithm of a zero.
+    return np.asarray((finite > np.fmin.reduce(finite)).sum(axis=0))

@@ -1,11 +1,13 @@
 """Raw counts, and how to cut them down at random to what a shallower run would have given."""
 
+import zlib
+
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp.errors import InputError, ref
 from polars_tsp.study.measurements import Measurements
-from polars_tsp.study.probe import are_whole
+from polars_tsp.study.probe import are_whole, by_name, row_ranks
 
 LEAST_FEATURES = 30
 
@@ -55,7 +57,7 @@ def matched_totals(
     order = np.lexsort((totals, classes, strata))
     for stratum in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
         parts = np.split(stratum, np.flatnonzero(np.diff(classes[stratum])) + 1)
-        quantiles = [(np.arange(len(part)) + 0.5) / len(part) for part in parts]
+        quantiles = [row_ranks(totals[None, part])[0] for part in parts]
         wanted = np.concatenate(quantiles)
         for part, known in zip(parts, quantiles, strict=True):
             # One or two poor samples must not set the depth of all.
@@ -68,14 +70,19 @@ def matched_totals(
 def thin_by_share(
     measurements: Measurements, columns: NDArray[np.bool_], shares: NDArray[np.float64]
 ) -> Measurements:
-    """Keep each read in `columns` with the probability that `shares` gives for its sample."""
-    random = np.random.default_rng(0)  # A table gives one signature, with or without a seed.
+    """Keep each read in `columns` with the probability that `shares` gives for its sample.
+
+    A sample's counts seed its draws, so neither a seed nor the order of rows or columns matters.
+    """
+    order = by_name(measurements)
+    order = order[columns[order]]
 
     def thin(rows: slice, block: NDArray[np.float64]) -> NDArray[np.float64]:
         thinned = np.array(block, order="C")
-        cells = np.nonzero((thinned > 0) & columns)
-        reads = np.rint(thinned[cells]).astype(np.int64)
-        thinned[cells] = random.binomial(reads, shares[rows][cells[0]])
+        for row, share in zip(thinned, shares[rows], strict=True):
+            cells = order[row[order] > 0]
+            reads = np.rint(row[cells]).astype("<i8")
+            row[cells] = np.random.default_rng(zlib.crc32(reads.tobytes())).binomial(reads, share)
         return thinned
 
     return measurements.mapped(thin)

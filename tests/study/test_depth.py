@@ -71,6 +71,15 @@ def test_counts_give_no_finding_and_never_stop(reads):
     assert draw(reads).tsp.screen("y", depth="keep", **QUICK).significant.height
 
 
+def test_thinning_ignores_the_order_of_rows_and_columns():
+    table = draw(Reads(genes=600))
+    table = pl.concat([table, table[59].with_columns(g0=pl.col("g1"), g1=pl.col("g0"))])  # A tie.
+    turned = table[::-1].select(table.columns[::-1])
+    np.testing.assert_array_equal(
+        values_of(prepared(table)), values_of(prepared(turned))[::-1, ::-1]
+    )
+
+
 def test_planted_pairs_survive_thinning():
     assert power(replace(FEW_GENES, planted=2), draws=3) == 1
 

@@ -26,7 +26,7 @@ def test_identical_samples_are_a_group():
 
 def test_empty_samples_are_no_group():
     values = random_values(0, 24, 60)
-    values[:3] = 0
+    values[:4] = [[0], [0], [-3], [-3]]
     assert together(as_frame(values, NOISE["y"])) == []
 
 

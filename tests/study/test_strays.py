@@ -67,12 +67,20 @@ def test_counts_that_rise_with_the_dose_are_a_gene():
     "values",
     [
         np.log2(READS + 1),
+        np.log(READS, where=READS > 0, out=np.full(READS.shape, -np.inf)),
         np.log1p(READS).round(2),
         READS + (READS > 0) * (RANDOM.random(READS.shape) < 0.2) * 0.37,
         READS[:8],
         random_values(1, 40, 60).argsort(axis=0),
     ],
-    ids=["log2 of counts", "rounded", "estimated counts", "few rows", "ranks by gene"],
+    ids=[
+        "log2 of counts",
+        "log of zeros",
+        "rounded",
+        "estimated counts",
+        "few rows",
+        "ranks by gene",
+    ],
 )
 def test_genes_stay(values):
     assert set(left_out(as_frame(values, np.arange(len(values)) % 2)).values()) <= {"constant"}
