@@ -47,12 +47,9 @@ def without_strays(
         measurements = measurements.without(unwanted, reason)
     if not strays:
         return measurements, []
-    return measurements, [
-        warn(
-            f"Columns that are no measurements were left out: {'; '.join(strays)}. "
-            f"Name a column in {ref('features')} to keep it."
-        )
-    ]
+    sentence = f"Columns that are no measurements were left out: {'; '.join(strays)}."
+    warn(f"{sentence} Name a column in {ref('features')} to keep it.")
+    return measurements, [sentence]
 
 
 def _named_as_ids(measurements: Measurements, table: pl.DataFrame) -> Mask:
