@@ -90,7 +90,9 @@ def add_distances(
 ) -> None:
     """Add to targets × rows the differences on `features`, in that order, which decides ties."""
     cells, unlike, classes, missing_rows, missing_starts = guesses
-    n_rows = values.shape[1]
+    n_rows, all_or_nothing = values.shape[1], np.empty(len(values), np.bool_)
+    for f in features:
+        all_or_nothing[f] = 0 < ramps.high[f] <= 1 and _are_whole(values[f])
     for first in range(0, len(targets), _TARGETS_IN_CACHE):
         for f in features:
             low, high, slope = ramps.low[f], ramps.high[f], ramps.slope[f]
@@ -101,13 +103,25 @@ def add_distances(
                     for row in range(n_rows):
                         distances[t, row] += unlike[own_class, np.uint32(cells[f, row])]
                     continue
-                for row in range(n_rows):
-                    distances[t, row] += ramp(abs(own - values[f, row]), low, high, slope)
+                if all_or_nothing[f]:
+                    for row in range(n_rows):
+                        distances[t, row] += 1.0 if abs(own - values[f, row]) > 0 else 0.0
+                else:
+                    for row in range(n_rows):
+                        distances[t, row] += ramp(abs(own - values[f, row]), low, high, slope)
                 if len(cells):
                     own_cell = cells[f, targets[t]]
                     for i in range(missing_starts[f], missing_starts[f + 1]):
                         other = np.uint64(missing_rows[np.uint64(i)])
                         distances[t, other] += unlike[np.uint32(classes[other]), own_cell]
+
+
+@inlined
+def _are_whole(values: NDArray[np.float64]) -> bool:
+    for value in values:  # noqa: SIM110 (numba has no generators here)
+        if value > np.floor(value):
+            return False
+    return True
 
 
 @helper
