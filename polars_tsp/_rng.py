@@ -11,6 +11,7 @@ from polars_tsp._checks import must_be
 from polars_tsp._options import Options, option
 
 _LARGEST_SEED = 2**31 - 1
+_NEARLY_ZERO = 0.5 / (2**32 - 1)
 _WORDS_AT_ONCE = 2**16
 
 
@@ -50,11 +51,11 @@ class RStream:
     def uniforms(self, count: int) -> NDArray[np.float64]:
         """R's `runif(count)`."""
         words = self._take(count)
-        return np.where(words == 0, 0.5 / (2**32 - 1), words / 2**32)
+        return np.where(words == 0, _NEARLY_ZERO, words / 2**32)
 
     def uniform(self) -> float:
         """R's `runif(1)`."""
-        return float(self.uniforms(1)[0])
+        return int(self._take(1)[0]) / 2**32 or _NEARLY_ZERO
 
     def index(self, length: int) -> int:
         """R's `sample(length, 1) - 1`."""
