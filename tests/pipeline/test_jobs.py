@@ -84,7 +84,7 @@ def test_the_record_and_the_features():
     significant = pl.read_parquet("direct/significant.parquet")
     genes = pl.read_csv("direct/genes.tsv", separator="\t")
     assert significant["pair"][0] == "g0__g1"
-    assert record["n_significant_in_all"] == significant.height == genes["n_pairs"].sum() / 2
+    assert record["n_significant"] == significant.height == genes["n_pairs"].sum() / 2
     features = pl.read_parquet("direct/features.parquet")
     assert features.columns[:3] == ["sample", "class", "g0__g1"]
     assert features["g0__g1"].to_list() == [False, True] * 12
