@@ -9,23 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.lanes import aligned_zeros
-from polars_tsp._kernels.search.adjusted import RUN, AdjustedFormula, Reals, scan_adjusted
+from polars_tsp._kernels.search.adjusted import RUN, AdjustedFormula, Reals
 from polars_tsp._kernels.search.adjusted_sieve import SPREAD, AdjustedSieve, Rounding
+from polars_tsp._kernels.search.adjusted_tiles import RoundedFormula
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import LANES, Problem
+from polars_tsp._kernels.search.scores import AT_ONCE, LANES, Problem
 from polars_tsp._limits import require_memory
 from polars_tsp._parallel import Runner
 from polars_tsp.search.many_labelings import LabelingScanner, Sieves, slice_by_bit
-from polars_tsp.search.patches import cut_patches
+from polars_tsp.search.one_labeling import TileScanner, tile
 from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.rounding import round_residuals
-from polars_tsp.search.statistic import Patch, Scan, Scanner, pose
+from polars_tsp.search.rounding import round_residuals, round_vectors
+from polars_tsp.search.statistic import Scanner, pose
 from polars_tsp.study.null_model import NullModel
 
 _LABELINGS_A_FIT = 128
-_ROWS_A_PATCH = 2**26
-_WIDEST_BAND = 128
+_DOUBT_A_ROW = 1e-6
 _SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
 
 
@@ -61,7 +61,7 @@ class Adjusted:
             class_sizes=np.bincount(self.classes)
         )
         if len(self.chosen) == 1:
-            return _PairByPair(formula, problem, ranks, picking, offsets)
+            return _tiled(formula, problem, ranks, picking, offsets, runner)
         digits, bits, rounding = round_residuals(residuals, self.model.mixing, strata, weights)
         shape = len(digits), digits.shape[1], bits
         addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, picking.both_orders)
@@ -89,31 +89,34 @@ class Adjusted:
         return residuals
 
 
-class _PairByPair:
-    """Under one labeling there is nothing to sift by that costs less than the score."""
+def _tiled(
+    exact: AdjustedFormula,
+    problem: Problem,
+    ranks: Ranks,
+    picking: Picking,
+    offsets: range,
+    runner: Runner,
+) -> Scanner:
+    runs = np.repeat(np.arange(len(exact.runs)), np.diff(exact.runs["end"], prepend=0))
+    weights = exact.runs["weight"][runs]
+    parts = (
+        vectors[:, : len(runs)] / weights for vectors in (exact.residuals[0], exact.covariates)
+    )
+    digits, steps, errors = zip(*(round_vectors(part, weights) for part in parts), strict=True)
+    addends = np.vstack([np.ones(len(runs), np.uint8), *digits])
+    tiling = tile(ranks, runs, picking.both_orders, offsets, runner, addends)
+    rounding = np.concatenate(steps, dtype=np.float32), np.array(errors, np.float32)
 
-    def __init__(
-        self,
-        formula: AdjustedFormula,
-        problem: Problem,
-        ranks: Ranks,
-        picking: Picking,
-        offsets: range,
-    ) -> None:
-        how = ranks.real_rows, ranks.has_gaps or ranks.has_ties, picking.both_orders
-        self._fixed = formula, problem, how
-        vectors = 2 + len(formula.covariates) + formula.residuals.shape[1]
-        area = 8 * _ROWS_A_PATCH // ((ranks.n_rows + 100) * vectors)
-        self.patches = cut_patches(ranks.n_columns, offsets, widest=_WIDEST_BAND, area=area)
+    def formula() -> RoundedFormula:
+        bits = np.zeros((3, len(ranks.real_rows)), np.uint32)
+        scratch = (
+            bits,
+            np.zeros(exact.strata[-1] + 1),
+            np.zeros((len(addends), AT_ONCE), np.float32),
+        )
+        return RoundedFormula(exact, *rounding, _DOUBT_A_ROW * len(runs), ranks.real_rows, *scratch)
 
-    def start(self) -> Scan:
-        formula, _, (real_rows, *_) = self._fixed
-        scratch = np.zeros((3, len(real_rows)), np.uint32), np.zeros(formula.strata[-1] + 1)
-
-        def scan(patch: Patch, at: int, floors: Candidates, found: Candidates) -> tuple[int, int]:
-            return scan_adjusted(*self._fixed, scratch, floors, patch, at, found)
-
-        return scan
+    return TileScanner(formula, problem, lambda floor: 2 * floor * _SAFELY_LESS, tiling)
 
 
 def _runs(strata: NDArray[np.int32], weights: Reals) -> NDArray[np.void]:

@@ -39,7 +39,7 @@ class Information:
         if len(self.labels) == 1:
             tiling = tile(ranks, self.labels[0], both_orders, offsets, runner)
             limit = partial(_least_chi_square, n_rows=ranks.n_rows)
-            return TileScanner(formula, problem, limit, tiling)
+            return TileScanner(lambda: formula, problem, limit, tiling)
         shape = len(self.labels), len(problem.class_sizes) - 1, 1
         addends = slice_by_bit(lambda group: self.labels == group, shape, ranks, both_orders)
         return LabelingScanner(problem, addends, _sieves(formula, problem), offsets)

@@ -22,18 +22,24 @@ _WIDEST_BAND = 128
 
 class TileScanner:
     def __init__(
-        self, formula: object, problem: Problem, limit: Callable[[Any], Any], tiling: tiles.Tiling
+        self,
+        formula: Callable[[], object],
+        problem: Problem,
+        limit: Callable[[Any], Any],
+        tiling: tiles.Tiling,
     ) -> None:
-        """`limit` turns a score into what `formula` sifts by."""
+        """`formula` makes one for a thread, and `limit` turns a score into what it sifts by."""
         self._formula, self._problem, self._limit, self._tiling = formula, problem, limit, tiling
         n_blocks, (first, last) = -(-len(problem.ranks) // LANES), tiling.offsets
-        cost = LANES**2 * (problem.labels.shape[1] + 32 * len(problem.class_sizes))
+        cost = LANES**2 * (
+            int(np.sum(tiling.runs[:, 2] - tiling.runs[:, 1])) + 32 * len(tiling.totals)
+        )
         area = max(1, _COMPARISONS_A_PATCH // cost)
         blocks = range(first // LANES, min(n_blocks, last // LANES + 2))
         self.patches = cut_patches(n_blocks, blocks, widest=min(_WIDEST_BAND, area), area=area)
 
     def start(self) -> Scan:
-        fixed = self._formula, self._problem, self._tiling, _scratch(self._problem)
+        fixed = self._formula(), self._problem, self._tiling, _scratch(self._tiling)
 
         def scan(patch: Patch, at: int, floors: Candidates, found: Candidates) -> tuple[int, int]:
             limits = np.full(LANES, self._limit(floors["score"][0]), dtype=np.float32)
@@ -43,19 +49,33 @@ class TileScanner:
 
 
 def tile(
-    ranks: Ranks, labels: NDArray[np.int16], both_orders: bool, offsets: range, runner: Runner
+    ranks: Ranks,
+    labels: NDArray[np.integer],
+    both_orders: bool,
+    offsets: range,
+    runner: Runner,
+    addends: NDArray[np.uint8] | None = None,
 ) -> tiles.Tiling:
-    sizes = np.bincount(labels)
+    """A tally for each class: of its rows or, in turn, of each of addends × rows."""
+    rows, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
+    firsts, amounts = (
+        sizes.cumsum() - sizes,
+        np.ones((1, len(rows)), int) if addends is None else addends,
+    )
     runs = [
-        (group, first + start, first + stop)
-        for group, (first, size) in enumerate(zip(sizes.cumsum() - sizes, sizes, strict=True))
-        for start, stop in spans(size, tiles.LONGEST_RUN)
+        (group * len(amounts) + addend, first + start, first + stop, addend)
+        for group, (first, size) in enumerate(zip(firsts, sizes, strict=True))
+        for addend, largest in enumerate(amounts.max(axis=1, initial=1).tolist())
+        for start, stop in spans(size, tiles.LONGEST_RUN // largest)
     ]
     lane = np.iinfo(np.int16) if ranks.n_columns < 2**16 else np.iinfo(np.int32)
     n_panels = -(-ranks.n_columns // LANES) * LANES // tiles.PANEL
+    in_order = amounts[:, rows].astype(np.int32, order="C")
     tiling = tiles.Tiling(
-        np.argsort(labels, kind="stable"),
+        rows,
         np.array(runs, dtype=np.int64),
+        None if addends is None else in_order * np.int32(0x10001 if lane.bits == 16 else 1),
+        np.add.reduceat(in_order, firsts, axis=1, dtype=np.int64).T.ravel(),
         aligned_zeros((n_panels, ranks.n_rows, tiles.PANEL), lane.dtype),
         np.ones(tiles.PANEL, dtype=lane.dtype),
         lane.min,
@@ -71,13 +91,13 @@ def tile(
     return tiling
 
 
-def _scratch(problem: Problem) -> tiles.TileScratch:
-    n_rows, sizes = problem.labels.shape[1], problem.class_sizes[:, None]
+def _scratch(tiling: tiles.Tiling) -> tiles.TileScratch:
+    totals = tiling.totals[:, None]
     scratch = tiles.TileScratch(
-        np.empty((3, LANES // tiles.STRIP, n_rows, tiles.STRIP), dtype=np.int32),
-        aligned_zeros((tiles.STRIP, 3, len(sizes), LANES), np.int32),
-        aligned_zeros((len(sizes), LANES), np.float32),
+        np.empty((3, LANES // tiles.STRIP, len(tiling.rows), tiles.STRIP), dtype=np.int32),
+        aligned_zeros((tiles.STRIP, 3, len(totals), LANES), np.int32),
+        aligned_zeros((len(totals), LANES), np.float32),
     )
     # They stay so unless values are missing.
-    scratch.counts[:, tiles.COMPLETE], scratch.weights[:] = sizes, 1 / sizes
+    scratch.counts[:, tiles.COMPLETE], scratch.weights[:] = totals, 1 / np.maximum(totals, 1)
     return scratch

@@ -49,3 +49,12 @@ def round_residuals(
     error = float(max(errors)) if max(errors) > _EXACT else 0.0
     by_stratum = np.max(drifts, axis=0), sum_by(weights, strata)
     return np.concatenate(digits), bits, Rounding(offsets, mixing * steps, error, *by_stratum)
+
+
+def round_vectors(vectors: Reals, weights: Reals) -> tuple[NDArray[np.uint8], Reals, float]:
+    """Vectors × rows as bytes, less a constant; what 1 stands for in each; the error's length."""
+    raised = vectors - vectors.min(axis=1, keepdims=True)
+    steps = np.maximum(raised.max(axis=1), _EXACT) / 255
+    digits = np.rint(raised / steps[:, None])
+    errors = raised - digits * steps[:, None]
+    return digits.astype(np.uint8), steps, float(np.sqrt(np.sum(errors**2 * weights)))

@@ -32,7 +32,9 @@ class Votes:
         rank_term = ranks.n_columns * sizes.sum() / (formula.rank_term_divisor * sizes.prod())
         tiling = tile(ranks, self.labels[0], True, offsets, runner)
         # The least difference in mean sign(a − b) that the rank term can still lift to the floor.
-        return TileScanner(formula, problem, lambda floor: 2 * (floor - rank_term) - 1e-5, tiling)
+        return TileScanner(
+            VoteFormula, problem, lambda floor: 2 * (floor - rank_term) - 1e-5, tiling
+        )
 
     def best_among(
         self, pairs: NDArray[np.int64], ranks: Ranks, picking: Picking, runner: Runner

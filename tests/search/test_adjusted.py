@@ -7,6 +7,7 @@ from polars_tsp._parallel import Runner
 from polars_tsp._rng import RStream
 from polars_tsp.screening.statistics import statistic_for
 from polars_tsp.search import driver
+from polars_tsp.search.census import visit_pairs
 from polars_tsp.search.driver import best_pairs
 from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
@@ -16,6 +17,7 @@ from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.shuffles import draw_orders
 from polars_tsp.study.target import Target
 from tests.naive import adjusted as naive
+from tests.naive.search import take
 from tests.tables import random_values
 
 KINDS = ["two", "three", "amounts", "survival"]
@@ -94,7 +96,7 @@ def test_search_equals_its_naive_twin(kind, n_strata, n_covariates, grouped, lev
 )
 @pytest.mark.parametrize(("levels", "missing"), [(None, 0), (5, 0.1)])
 def test_the_sieve_loses_nothing(kind, n_rows, design, levels, missing):
-    """One labeling is scored pair by pair, without rounding."""
+    """One labeling has another sieve, and with no floor every pair passes it."""
     target, design = study(kind, n_rows, seed=n_rows, **design)
     values = random_values(n_rows, n_rows, 130, levels=levels, missing=missing)
     values[:, ::3] += 2 * (design.strata % 2)[:, None]
@@ -103,6 +105,9 @@ def test_the_sieve_loses_nothing(kind, n_rows, design, levels, missing):
     statistic, ranks = statistic_for(target, design, orders), Ranks.of(values, Runner())
     picking, n_shards = Picking(k=3, disjoint=n_rows % 2 == 0), 1 + n_rows % 3
     singles = [best_pairs(ranks, statistic.take([n]), picking, Runner()) for n in range(9)]
+    every_pair = best_pairs(ranks, statistic.take([0]), Picking(k=10**4, disjoint=False), Runner())
+    listed = every_pair[["a", "b", "score"]].tolist()
+    assert singles[0][["a", "b", "score"]].tolist() == take(listed, 3, picking.disjoint)
     for labeling, pairs in enumerate(singles):
         pairs["labeling"] = labeling
     shards = [
@@ -120,3 +125,21 @@ def test_passes_change_no_bit(monkeypatch):
     whole = best_pairs(*search)
     monkeypatch.setattr(driver, "_LABELINGS_A_PASS", 150)
     assert best_pairs(*search).tolist() == whole.tolist()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_a_floor_just_under_a_pair_lets_it_through(kind, missing):
+    target, design = study(kind, 400, n_strata=3, n_covariates=2, grouped=True)
+    values = random_values(2, 400, 40, levels=9, missing=missing) + np.arange(40) % 9
+    values[:, ::2] += 4 * design.covariates[:, :1]
+    search = (
+        Ranks.of(values, Runner()),
+        statistic_for(target, design),
+        Picking(k=999, disjoint=False),
+    )
+    scores = best_pairs(*search, Runner())["score"]
+    for floor in scores[::25]:
+        found = []
+        visit_pairs(*search, floor, found.extend, Runner())
+        assert len(found) == np.count_nonzero(scores >= floor)

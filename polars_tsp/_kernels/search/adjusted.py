@@ -9,11 +9,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._kernels.jit import borrowing_kernel, inlined
+from polars_tsp._kernels.jit import inlined
 from polars_tsp._kernels.lanes import add_up, count_bits, load, lowest_bit, splat, where
-from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import Problem, offer
-from polars_tsp._kernels.search.sides import MISSING, ROW_WORD, Bits, compare
+from polars_tsp._kernels.search.sides import MISSING, ROW_WORD, Bits
 
 Reals: TypeAlias = NDArray[np.float64]
 
@@ -99,46 +97,3 @@ def is_spread(squares: float) -> bool:
 def score_of(along_residuals: float, squares: float) -> float:
     score = np.rint(along_residuals / squares * (_GRID / 2)) / _GRID
     return float(score) if is_spread(squares) else 0.0
-
-
-@borrowing_kernel
-def scan_adjusted(
-    formula: AdjustedFormula,
-    problem: Problem,
-    how: tuple[Bits, bool, bool],
-    scratch: tuple[Bits, Reals],
-    floors: Candidates,
-    patch: tuple[int, int, int, int],
-    cursor: int,
-    found: Candidates,
-) -> tuple[int, int]:
-    """One labeling: score each pair of a patch from `cursor`, until it ends or `found` is full.
-
-    `how` is the real rows, whether values tie or lack, and whether both orders count.
-    """
-    first_column, last_column, first_offset, last_offset = patch
-    (real_rows, untidy, both_orders), (bits, means) = how, scratch
-    width, n_rows = last_offset - first_offset, problem.labels.shape[1]
-    a, offset = first_column + cursor // width, first_offset + cursor % width
-    n_found = n_offered = 0
-    while a < last_column and n_offered < len(found):
-        best, swap, b = 0.0, False, a + offset
-        if b < len(problem.ranks):
-            below, at_most, missing = compare(problem.ranks, a, b, real_rows, untidy, bits)
-            for kind in range(2 if both_orders and below < at_most else 1):
-                if not 0 < (at_most if kind else below) < n_rows - missing:
-                    continue
-                left = centre(formula, bits, kind, missing, means)
-                left -= explained(formula, bits, kind, missing, means, formula.covariates)
-                along = explained(formula, bits, kind, missing, means, formula.residuals[0])
-                score = score_of(along, left)
-                if score > best:
-                    best, swap = score, kind == 1
-        if best > 0 and best >= floors[0]["score"]:
-            high, low = (b, a) if swap else (a, b)
-            n_found += offer(problem, floors, 0, high, low, best, found[n_found:])
-            n_offered += 1
-        cursor, offset = cursor + 1, offset + 1
-        if offset == last_offset:
-            a, offset = a + 1, first_offset
-    return cursor, n_found

@@ -20,6 +20,7 @@ from polars_tsp._kernels.lanes import (
     lowest_bit,
     spread,
     store,
+    where,
 )
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import (
@@ -43,7 +44,11 @@ class Tiling(NamedTuple):
     rows: NDArray[np.int64]
     """The rows in class order."""
     runs: NDArray[np.int64]
-    """Class, start and stop of runs of `rows`, each short enough for a 16-bit counter."""
+    """Of runs of `rows` short enough for a 16-bit counter: tally, start, stop and addend."""
+    addends: NDArray[np.int32] | None
+    """Addends × rows, laid out as the strips are: what a row adds, if not 1."""
+    totals: NDArray[np.int64]
+    """Each tally over all its rows."""
     panels: NDArray[Any]
     """Panels × rows × PANEL right values: int16, or int32 above 65,535 columns."""
     ones: NDArray[Any]
@@ -156,7 +161,10 @@ def _count_tile(tiling: Tiling, scratch: TileScratch, strip: int, block: int) ->
             previous = -1
             for run in range(len(tiling.runs)):
                 group, start, stop = tiling.runs[run, 0], tiling.runs[run, 1], tiling.runs[run, 2]
-                counters = _count_run(scratch.strips[kind, strip], panel, ones, start, stop)
+                place = start, stop, tiling.runs[run, 3] * len(tiling.rows)
+                counters = _count_run(
+                    scratch.strips[kind, strip], panel, ones, tiling.addends, place
+                )
                 for member in range(STRIP):
                     at = ((member * 3 + kind) * n_classes + group) * LANES + part * PANEL
                     counts = convert(counters[member], np.int32)
@@ -168,17 +176,29 @@ def _count_tile(tiling: Tiling, scratch: TileScratch, strip: int, block: int) ->
 
 @inlined
 def _count_run(
-    strip: NDArray[np.int32], panel: NDArray[Any], ones: Lanes, start: int, stop: int
+    strip: NDArray[np.int32],
+    panel: NDArray[Any],
+    ones: Lanes,
+    addends: Any,
+    place: tuple[int, int, int],
 ) -> tuple[Lanes, ...]:
     c0 = c1 = c2 = c3 = c4 = c5 = c6 = c7 = ones ^ ones
-    for row in range(start, stop):
+    for row in range(place[0], place[1]):
         right, at = load(panel, row * PANEL, PANEL), row * STRIP
-        c0 = count_where(c0, spread(strip, at, right) > right, ones)
-        c1 = count_where(c1, spread(strip, at + 1, right) > right, ones)
-        c2 = count_where(c2, spread(strip, at + 2, right) > right, ones)
-        c3 = count_where(c3, spread(strip, at + 3, right) > right, ones)
-        c4 = count_where(c4, spread(strip, at + 4, right) > right, ones)
-        c5 = count_where(c5, spread(strip, at + 5, right) > right, ones)
-        c6 = count_where(c6, spread(strip, at + 6, right) > right, ones)
-        c7 = count_where(c7, spread(strip, at + 7, right) > right, ones)
+        step = ones if addends is None else spread(addends, place[2] + row, right)
+        c0 = _add(c0, spread(strip, at, right) > right, step, addends)
+        c1 = _add(c1, spread(strip, at + 1, right) > right, step, addends)
+        c2 = _add(c2, spread(strip, at + 2, right) > right, step, addends)
+        c3 = _add(c3, spread(strip, at + 3, right) > right, step, addends)
+        c4 = _add(c4, spread(strip, at + 4, right) > right, step, addends)
+        c5 = _add(c5, spread(strip, at + 5, right) > right, step, addends)
+        c6 = _add(c6, spread(strip, at + 6, right) > right, step, addends)
+        c7 = _add(c7, spread(strip, at + 7, right) > right, step, addends)
     return c0, c1, c2, c3, c4, c5, c6, c7
+
+
+@inlined
+def _add(total: Lanes, chosen: Lanes, step: Lanes, addends: Any) -> Lanes:
+    if addends is None:
+        return count_where(total, chosen, step)
+    return total + where(chosen, step, step ^ step)
