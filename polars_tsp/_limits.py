@@ -69,7 +69,7 @@ def _ulimits() -> dict[str, int]:
 def _room_under_caps() -> Iterator[int]:
     if sys.platform != "linux":
         return
-    _spare_address_space()
+    _spare_address_space()  # Again, as the cap may be new.
     n_threads = pl.thread_pool_size()  # This starts them, so that they are counted.
     used = psutil.Process().memory_info()
     for name, cap in _ulimits().items():
@@ -92,3 +92,6 @@ def _cgroup_cap_files() -> list[Path]:
             elif "memory" in controllers.split(","):
                 files.append(Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes"))
     return [file for file in files if file.is_file()]
+
+
+_spare_address_space()  # Before polars starts its threads, which any call may do.
