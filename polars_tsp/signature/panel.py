@@ -14,7 +14,7 @@ from polars_tsp.signature.base import Signature, Terms
 from polars_tsp.signature.folds import inner_folds
 from polars_tsp.signature.options import Learning
 from polars_tsp.signature.panel_ranks import centred_ranks, mean_ranks, panel_ranks
-from polars_tsp.signature.ridge import fit_slope, fit_weights
+from polars_tsp.signature.ridge import calibrate, fit_weights
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.verdicts import Verdicts, sole_best
 
@@ -66,11 +66,12 @@ class PanelSignature(Signature):
                 ranks = panel_ranks(lesson.values(fitted.genes)[held_out])
                 sums[held_out] = fitted._sums(ranks) - np.mean(fitted.intercepts)
                 distances += fitted._distances(ranks, own[held_out]).tolist()
-        slope = fit_slope(sums, lesson)
+        slope, shifts = calibrate(sums, lesson)
+        intercepts = _rounded(slope * np.array(whole.intercepts) + shifts)
         radius = np.quantile(distances or [whole.radius], _USUAL_SHARE, method="higher")
         return replace(
             whole,
-            intercepts=_rounded(whole.intercepts, slope) if lesson.classes else whole.intercepts,
+            intercepts=intercepts if lesson.classes else whole.intercepts,
             radius=round(max(float(radius), _LEAST_RADIUS), 6),
             panel=tuple(
                 PanelGene(gene, round(centre, 6), _rounded(weights, slope), _rounded(typical))

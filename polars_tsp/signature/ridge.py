@@ -1,4 +1,4 @@
-"""The panel's regressions: weights for its ranks, and one slope that calibrates their sums."""
+"""The panel's regressions: weights for its ranks, and the calibration of their sums."""
 
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 PENALTIES = {"classification": 0.005, "regression": 0.1, "survival": 0.5}
 """λ in mean loss + λ ‖weights‖² / 2, as a share of the mean ‖ranks‖²."""
 
-_COVARIATE_PENALTY = 0.001
+_COVARIATE_PENALTY, _SHIFT_PENALTY = 0.001, 0.01
+_LIMITS = {"gtol": 1e-7, "ftol": 1e-15}
 _LEAST_SLOPE, _MOST_SLOPE = 0.02, 50.0
 _NOTHING = 1e-12
 
@@ -51,17 +52,18 @@ def fit_weights(ranks: Reals, lesson: "Lesson") -> tuple[Reals, Reals]:
     return np.einsum("gp,p->g", axes, slopes)[:, None] / scale, np.array([intercept])
 
 
-def fit_slope(sums: Reals, lesson: "Lesson") -> float:
-    """The factor that makes held-out sums (rows × classes, NaN for none) as sure as they are right.
+def calibrate(sums: Reals, lesson: "Lesson") -> tuple[float, Reals]:
+    """The factor, and each class's shift, that make held-out sums as sure as they are right.
 
-    It stays above 0, so that it changes no call and no order.
+    `sums` is rows × classes (or × 1), NaN for none. The factor stays above 0, to keep their order.
     """
+    unshifted = np.zeros(sums.shape[1])
     rows = np.flatnonzero(~np.isnan(sums[:, 0]) & (lesson.weights > 0))
     if len(rows) < 2:
-        return _LEAST_SLOPE
+        return _LEAST_SLOPE, unshifted
     sums, weights, target = sums[rows], lesson.weights[rows], lesson.target.take(rows)
     if lesson.classes:
-        return _coolness(sums, weights, lesson.labels[rows], _absent(lesson)[rows])
+        return _temper(sums, weights, lesson.labels[rows], _absent(lesson)[rows])
     projection = Projection.of(
         codes_of(lesson.design.strata[rows]), weights, np.empty((len(rows), 0))
     )
@@ -73,7 +75,7 @@ def fit_slope(sums: Reals, lesson: "Lesson") -> float:
         prior = squares / weights.sum()
         cox = fit_cox(left[None], target.values, target.events, weights, projection.strata, prior)
         found = cox.slopes[0]
-    return float(np.clip(found, _LEAST_SLOPE, _MOST_SLOPE))
+    return float(np.clip(found, _LEAST_SLOPE, _MOST_SLOPE)), unshifted
 
 
 def _logistic(x: Reals, shares: Reals, lesson: "Lesson", penalty: float) -> tuple[Reals, Reals]:
@@ -93,31 +95,36 @@ def _logistic(x: Reals, shares: Reals, lesson: "Lesson", penalty: float) -> tupl
         misfit = -np.einsum("n,nc,nc->", shares, truth, logs)
         return float(misfit + np.sum(penalties * weights**2) / 2), pulls.ravel()
 
-    limits = {"gtol": 1e-7, "ftol": 1e-15}
     found = minimize(
-        loss, np.zeros(n_classes * len(x)), jac=True, method="L-BFGS-B", options=limits
+        loss, np.zeros(n_classes * len(x)), jac=True, method="L-BFGS-B", options=_LIMITS
     )
     weights = found.x.reshape(n_classes, -1).T
     return weights[:-1], weights[-1]
 
 
-def _coolness(
+def _temper(
     sums: Reals, weights: Reals, labels: NDArray[np.int64], absent: NDArray[np.bool_]
-) -> float:
-    """One over the temperature. As in Platt's scaling, few samples leave some doubt."""
-    from scipy.optimize import brentq
+) -> tuple[float, Reals]:
+    """Platt's scaling. The shifts make up for a small class's rows fitting too well in training."""
+    from scipy.optimize import minimize
 
     doubt = (2 / (np.bincount(labels, weights)[labels] + 2))[:, None]
     evenly = ~absent / np.count_nonzero(~absent, axis=1, keepdims=True)
     truth = (1 - doubt) * np.eye(sums.shape[1])[labels] + doubt * evenly
+    shares = weights / weights.sum()
 
-    def excess(factor: float) -> float:
-        errors = _softmax(factor * sums, absent)[1] - truth
-        return float(np.einsum("n,nc,nc->", weights, errors, sums))
+    def loss(both: Reals) -> tuple[float, Reals]:
+        logs, chances = _softmax(both[0] * sums + (shifts := both[1:]), absent)
+        errors = (chances - truth) * shares[:, None]
+        misfit = _SHIFT_PENALTY * np.sum(shifts**2) / 2 - np.einsum(
+            "n,nc,nc->", shares, truth, logs
+        )
+        return float(misfit), np.r_[np.sum(errors * sums), errors.sum(0) + _SHIFT_PENALTY * shifts]
 
-    if excess(_LEAST_SLOPE) >= 0:
-        return _LEAST_SLOPE
-    return _MOST_SLOPE if excess(_MOST_SLOPE) <= 0 else brentq(excess, _LEAST_SLOPE, _MOST_SLOPE)
+    start = np.r_[1.0, np.zeros(sums.shape[1])]
+    bounds = [(_LEAST_SLOPE, _MOST_SLOPE), *[(None, None)] * sums.shape[1]]
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=_LIMITS).x
+    return float(found[0]), found[1:]
 
 
 def _absent(lesson: "Lesson") -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import signature
-from tests.signature.tables import GENES, TARGETS, outcomes, planted
+from tests.signature.tables import GENES, TARGETS, outcomes, planted, unequal_depth
 
 pytestmark = pytest.mark.parametrize("model", ["panel", "votes"])
 every_size = pytest.mark.parametrize("n_classes", [2, 3])
@@ -50,6 +50,13 @@ def test_the_order_of_rows_and_columns(model, n_classes):
         signature.fit(t, "class", model=model, k=4, depth="keep") for t in (training, shuffled)
     )
     assert_frame_equal(first.predict(new), second.predict(new[:, ::-1]), abs_tol=1e-4)
+
+
+def test_the_order_of_counts_that_are_thinned(model):
+    table, new = unequal_depth(), unequal_depth(seed=2)
+    first, second = (signature.fit(t, "class", model=model) for t in (table, table[::-1, ::-1]))
+    assert "thinned" in first.notes[0]
+    assert_frame_equal(first.predict(new), second.predict(new), abs_tol=1e-4)
 
 
 def distorted(table):

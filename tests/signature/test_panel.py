@@ -33,8 +33,7 @@ def test_weights_are_scikit_learns_logistic_regression(n_classes):
     shares = 1 / sizes.to_numpy() / n_classes
     penalty = PENALTIES["classification"] * shares @ (ranks**2).sum(axis=1)
     theirs = LogisticRegression(C=1 / penalty, tol=1e-12).fit(ranks, table["class"], shares)
-    ours = np.c_[fitted.weights[:, 1:].to_numpy().T, fitted.intercepts]
-    assert_parallel(ours[int(n_classes == 2) :], np.c_[theirs.coef_, theirs.intercept_])
+    assert_parallel(fitted.weights[:, 1:].to_numpy().T[int(n_classes == 2) :], theirs.coef_)
 
 
 @pytest.mark.parametrize("n_rows", [12, 120])
@@ -80,6 +79,17 @@ def test_probabilities_are_as_sure_as_they_are_right():
         came_true += (predicted["prediction"] == new["class"]).to_list()
     assert np.mean(came_true) > 0.65
     assert np.mean(said) == pytest.approx(np.mean(came_true), abs=0.04)
+
+
+def test_a_small_class_is_called_as_readily_as_a_large_one():
+    def sensitivities(seed):
+        table = planted(n_rows=120, n_genes=200, shift=0.6, seed=seed)
+        few = table.filter((pl.col("class") == "c0") | (pl.int_range(120) < 24))
+        return signature.fit(few, "class").validate(new).per_class["sensitivity"].to_list()
+
+    new = planted(n_rows=200, n_genes=200, shift=0.6, seed=99)
+    large, small = np.mean([sensitivities(seed) for seed in range(8)], axis=0)
+    assert small == pytest.approx(large, abs=0.15)
 
 
 def test_noise_gets_no_confidence():
