@@ -109,12 +109,9 @@ def _tiled(
 
     def formula() -> RoundedFormula:
         bits = np.zeros((3, len(ranks.real_rows)), np.uint32)
-        scratch = (
-            bits,
-            np.zeros(exact.strata[-1] + 1),
-            np.zeros((len(addends), AT_ONCE), np.float32),
-        )
-        return RoundedFormula(exact, *rounding, _DOUBT_A_ROW * len(runs), ranks.real_rows, *scratch)
+        means, sums = np.zeros(exact.strata[-1] + 1), np.zeros((len(addends), AT_ONCE), np.float32)
+        doubt = _DOUBT_A_ROW * len(runs)
+        return RoundedFormula(exact, *rounding, doubt, ranks.real_rows, bits, means, sums)
 
     return TileScanner(formula, problem, lambda floor: 2 * floor * _SAFELY_LESS, tiling)
 
