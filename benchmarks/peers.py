@@ -78,7 +78,8 @@ def multisurf(table: pl.DataFrame, package: str) -> Timed[list[float]] | None:
     if not _python_version(package):
         return None
     estimator, data = import_module(package.replace("-", "_")).MultiSURF, _as_arrays(table)
-    return timed(lambda: estimator(n_jobs=-1).fit(*data).feature_importances_, patience=1.0)
+    measure = timed_once if package == "skrebate" else timed  # It is slow, and compiles nothing.
+    return measure(lambda: estimator(n_jobs=-1).fit(*data).feature_importances_)
 
 
 def permute_relief(table: pl.DataFrame, estimator: str) -> Timed[Scores] | None:
