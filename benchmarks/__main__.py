@@ -20,6 +20,7 @@ SECTIONS = {
     "measures": speed.measuring,
     "multisurf": speed.surfing,
     "signature": speed.fitting,
+    "designs": scaling.designs,
     "cliffs": cliffs.cliffs,
     "survey": survey.survey,
     "growth": scaling.growth,

@@ -1,11 +1,12 @@
-"""The most 16-bit comparisons that one core can make and count, with all values in registers."""
+"""The most that one core can compare and count, or add by bits, with all values at hand."""
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from benchmarks.measure import timed_once
-from polars_tsp._kernels.lanes import count_where, load, splat, store
+from polars_tsp._kernels.lanes import aligned_zeros, count_where, load, splat, store
+from polars_tsp._kernels.search.bitplanes import CHUNK, WORDS, add_rows
 from polars_tsp._kernels.search.tiles import PANEL
 
 _TRIES = 30
@@ -20,6 +21,21 @@ def comparisons_a_second() -> float:
     # A limit is the best that the core does, not the usual.
     best = min(timed_once(lambda: loop(values, ones, _ROUNDS)).seconds for _ in range(_TRIES))
     return _ROUNDS * _COUNTERS * PANEL / best
+
+
+def additions_a_second() -> float:
+    """Rows × labelings, from the first-level cache, in one long list."""
+    members, sums = aligned_zeros((64, WORDS), np.int64), aligned_zeros((8, WORDS), np.int64)
+    rows, loop = np.arange(2048, dtype=np.int32) % 64 * WORDS, njit(_add_again)
+    best = min(timed_once(lambda: loop(members, rows, sums, 10**4)).seconds for _ in range(_TRIES))
+    return 10**4 * len(rows) * CHUNK / best
+
+
+def _add_again(
+    members: NDArray[np.int64], rows: NDArray[np.int32], sums: NDArray[np.int64], rounds: int
+) -> None:
+    for _ in range(rounds):
+        add_rows(members, rows, 0, len(rows), sums, 0, len(sums))
 
 
 def _compare_in_registers(values: NDArray[np.int16], units: NDArray[np.int16], rounds: int) -> None:

@@ -49,17 +49,17 @@ def timed_once(call: Callable[[], Answer]) -> Timed[Answer]:
     return Timed(time.perf_counter() - start, answer)
 
 
-def peak_gigabytes(work: Callable[..., object], *arguments: Any) -> float:
-    """The peak resident memory of a new process that does `work`, on Linux."""
+def measured_alone(work: Callable[..., Answer], *arguments: Any) -> tuple[Answer, float]:
+    """What `work` gives in a new process, and that process's peak resident gigabytes, on Linux."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_peak_after, work, *arguments).result()
 
 
-def _peak_after(work: Callable[..., object], *arguments: Any) -> float:
-    work(*arguments)
+def _peak_after(work: Callable[..., Answer], *arguments: Any) -> tuple[Answer, float]:
+    answer = work(*arguments)
     # Unlike getrusage, this does not start from the parent's peak.
     (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return int(kibibytes) * 1024 / 1e9
+    return answer, int(kibibytes) * 1024 / 1e9
 
 
 def show_time(seconds: float) -> str:

@@ -11,6 +11,7 @@ import polars as pl
 from benchmarks import peers, tables
 from benchmarks.measure import Row, Timed, show_ratio, show_time, timed, verdict
 from polars_tsp import datasets, information, pairs, rank, relief, screen, signature, transform
+from polars_tsp._kernels.lanes import HAS_AVX512
 from polars_tsp.information.measures import MATRICES, SCORES
 
 
@@ -37,8 +38,8 @@ def ranking() -> Iterator[Row]:
 
 def screening() -> Iterator[Row]:
     for name, table, target in (
-        ("BCR/ABL task", tables.bcr_abl(), 4_000),
-        ("500 × 5,000", tables.noise(500, 5_000), 4_000),
+        ("BCR/ABL task", tables.bcr_abl(), 30_000),
+        ("500 × 5,000", tables.noise(500, 5_000), 25_000 if HAS_AVX512 else 12_000),
         ("500 × 5,000, 4 classes", tables.noise(500, 5_000, classes=4), 1_000),
     ):
         ours = timed(partial(screen, table, "class", seed=1))
