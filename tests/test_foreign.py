@@ -3,6 +3,7 @@
 import shlex
 import sys
 import tracemalloc
+from functools import partial
 
 import anndata
 import numpy as np
@@ -106,3 +107,28 @@ def test_sparse_values_are_never_dense_at_once():
 def test_numbered_ids_are_no_feature_in_a_frame_either(table):
     numbered = table.with_columns(mouse_id=(pl.col("y") == "a") * 2)
     assert_frame_equal(tsp.rank(numbered, "y"), tsp.rank(table, "y"))
+
+
+@pytest.mark.filterwarnings("ignore:Relief means little")
+@pytest.mark.parametrize(
+    "call",
+    [
+        tsp.rank,
+        partial(tsp.screen, nperm=19, seed=1),
+        tsp.relief.score,
+        partial(tsp.relief.permute, nperm=3, seed=1),
+        tsp.signature.fit,
+    ],
+)
+def test_only_anndata_has_layers(call, table):
+    call(as_anndata(table), "y", layer="turned")
+    for other in (table, table.lazy(), *(FORMS[form](table) for form in ("pandas", "matrix"))):
+        with pytest.raises(tsp.OptionError, match="Drop `layer`"):
+            call(other, "y", layer="turned")
+
+
+def test_a_files_layer_is_picked_once(table, tmp_path):
+    as_anndata(table).write_h5ad(path := tmp_path / "cells.h5ad")
+    assert run(shlex.split(f"rank {path} --target y --layer turned --missing-as-zero")) == 0
+    with pytest.raises(tsp.OptionError, match="`layer` picks"):
+        tsp.read_table(path, measure="turned")

@@ -37,6 +37,8 @@ def find_samples(opened: Opened, sheet: Table | None, layout: Layout, notes: Not
     others = [*in_sheet, *(opened.annotations.names if opened.annotations else ())]
     exclude = list(layout.exclude or ())
     if opened.matrix is not None and opened.annotations is not None:
+        if layout.measure is not None:
+            raise OptionError(f"Of AnnData, {ref('layer')} picks the values, not {ref('measure')}.")
         position = find_name(opened.annotations.names, layout.id) or 0
         ids = opened.annotations.text(position).alias(opened.annotations.names[position])
         refuse_repeats(ids, "cell names", table.source, ", as obs_names_make_unique does")

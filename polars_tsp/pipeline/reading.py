@@ -31,7 +31,8 @@ def load_noted(table: str, layout: Layout, needed: Collection[str] | None = None
 
 def read_for(table: str, layout: Layout, options: Part) -> tuple[Loaded, Part]:
     """The table, and the options as they apply to what was read."""
-    loaded, changes = load_noted(table, layout), dict[str, Any](exclude=None)  # Those are gone.
+    loaded = load_noted(table, layout)
+    changes: dict[str, Any] = {"exclude": None, "layer": None}  # The reader has applied them.
     for path in files_of(options).get("features", ()):
         if path not in loaded.frame.columns:
             changes["features"] = read_features(path, loaded.frame, layout.encoding)

@@ -69,7 +69,8 @@ def _from_anndata(data: Any, layer: str | None) -> pl.DataFrame:
     names = [str(name) for name in data.var_names]
     _refuse_repeats(names, "genes, as var_names_make_unique does")
     values = values.to_memory() if hasattr(values, "to_memory") else values
-    return from_pandas(data.obs, index=True).with_columns(Matrix.of(values, names).packed())
+    matrix = Matrix.of(values, names, layer)
+    return from_pandas(data.obs, index=True).with_columns(matrix.packed())
 
 
 def _series(name: str, column: Any) -> pl.Series:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError
 from polars_tsp.study.foreign import from_foreign
-from polars_tsp.study.matrices import Matrix, dense, matrix_of, unpacked
+from polars_tsp.study.matrices import Matrix, check_layer, dense, matrix_of, unpacked
 
 Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
 Schema: TypeAlias = Mapping[str, pl.DataType]
@@ -23,6 +23,7 @@ def collect(frame: Any, layer: str | None = None, *, packed: bool = False) -> pl
     """
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
         frame = from_foreign(frame, layer)
+    check_layer(frame, layer)
     table = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
     if table.height == 0:
         raise InputError("The table has no rows. Check the file and any filter before this call.")

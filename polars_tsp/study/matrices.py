@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError
+from polars_tsp.errors import InputError, OptionError, ref
 
 MATRIX = "(matrix)"
 """The name of the column that stands for the matrix."""
@@ -24,9 +24,11 @@ class Matrix:
     values: Any
     """Rows × features: a numpy array, or one of SciPy's in CSR form."""
     names: list[str]
+    layer: str | None = None
+    """The layer of AnnData that it is."""
 
     @classmethod
-    def of(cls, values: Any, names: list[str]) -> Self:
+    def of(cls, values: Any, names: list[str], layer: str | None = None) -> Self:
         if hasattr(values, "tocsr"):
             from scipy.sparse import csr_array
 
@@ -37,13 +39,15 @@ class Matrix:
         if values.shape[1:] != (len(names),) or values.dtype.kind not in "biuf":
             raise InputError(f"Expected a matrix of numbers with {len(names):,} columns.")
         plain = {"b": np.int8, "f": np.promote_types(values.dtype, np.float32)}
-        return cls(values.astype(plain.get(values.dtype.kind, values.dtype), copy=False), names)
+        values = values.astype(plain.get(values.dtype.kind, values.dtype), copy=False)
+        return cls(values, names, layer)
 
     def select(self, positions: Sequence[int] | NDArray[np.integer]) -> Self:
         index = np.asarray(positions, dtype=np.intp)
         if np.array_equal(index, np.arange(len(self.names))):
             return self
-        return type(self)(self.values[:, index], [self.names[p] for p in index.tolist()])
+        names = [self.names[p] for p in index.tolist()]
+        return replace(self, values=self.values[:, index], names=names)
 
     def take(self, rows: Sequence[int] | NDArray[np.integer]) -> Self:
         index = np.asarray(rows, dtype=np.intp)
@@ -78,6 +82,12 @@ def matrix_of(frame: pl.DataFrame | pl.LazyFrame) -> Matrix | None:
         return None
     cells: list[_Row] = rows.to_list()
     return cells[0].matrix.take([cell.position for cell in cells])
+
+
+def check_layer(frame: pl.DataFrame | pl.LazyFrame, layer: str | None) -> None:
+    """Refuse a `layer` that the frame's values are not from."""
+    if layer is not None and ((rows := _rows(frame)) is None or rows[0].matrix.layer != layer):
+        raise OptionError(f"The table is no AnnData, so has no layers. Drop {ref('layer')}.")
 
 
 def feature_schema(frame: pl.DataFrame) -> dict[str, pl.DataType]:
