@@ -39,7 +39,7 @@ def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -
     """The samples' columns. A sample sheet that has `known` names vouches for those as samples."""
     table = opened.table
     if not opened.measured:
-        key = _key(table, find_name(table.names, layout.id or opened.key))
+        key = _key(table, find_name(table.names, layout.id or opened.key), known)
         require_header(table, key, layout, known)
     if not opened.measured or (layout.measure and opened.annotations):
         table = one_measure(table, 0 if opened.measured else key, layout.measure, notes)
@@ -57,7 +57,7 @@ def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -
     return Turned(samples, (names if len(rows) == len(names) else names[rows]).to_list(), rows)
 
 
-def _key(table: Table, given: int | None) -> int:
+def _key(table: Table, given: int | None, known: Collection[str]) -> int:
     """The position of the feature names: the first column, unless it cannot hold them."""
     if given is not None:
         return given
@@ -68,7 +68,9 @@ def _key(table: Table, given: int | None) -> int:
         repeats = 2 * text.n_unique() <= text.len() and not names_features(first)
         is_kind = others[:1] == [1] and (repeats or re.search("class|type", folded(first)))
         return 1 if is_kind and table.text(1).n_unique() > text.n_unique() else 0
-    measured = text.str.contains(r"^-?\d+[.,]\d+$").any() and not looks_like_ids(text)
+    has_fractions = text.str.contains(r"^-?\d+[.,]\d+$").any()
+    is_sample = first in known or _are_numbered_alike(table.names[:3])
+    measured = (is_sample or has_fractions) and not looks_like_ids(text)
     if others and (measured or counts_rows(text)):
         return others[0]
     if measured or (others and first != ROW_NAMES and not looks_like_ids(text)):
@@ -77,6 +79,12 @@ def _key(table: Table, given: int | None) -> int:
             f"Give the column of feature names as {ref('id')}."
         )
     return 0
+
+
+def _are_numbered_alike(names: list[str]) -> bool:
+    """Whether names differ only in their numbers, as s1, s2 and s3 do."""
+    stems = {re.sub(r"\d+", "", name) for name in names}
+    return len(names) > 2 and len(stems) == 1 and any(map(str.isalpha, stems.pop()))
 
 
 def names_features(name: str) -> bool:

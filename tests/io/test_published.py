@@ -5,6 +5,7 @@ import re
 import shlex
 from typing import NamedTuple
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -421,3 +422,13 @@ def test_a_command_says_what_the_reader_says(capsys):
     printed = capsys.readouterr()
     assert "GENA__GENB" in printed.out
     assert "--collapse merges them" in printed.err
+
+
+def test_a_samples_counts_never_name_the_genes(read, tmp_path):
+    counts = pd.DataFrame(GENES, IDS).T.set_axis(range(7000, 7004))
+    counts.to_parquet(path := tmp_path / "counts.parquet")
+    assert read(path).rows() == STUDY.rows()
+    assert read(path).columns[2:] == ["7000", "7001", "7002", "7003"]
+    for options in ({}, {"labels": None, "target": None}):
+        with pytest.raises(InputError, match="'s01', holds numbers that may be a sample's"):
+            read(counts.to_csv(index=False), **options)

@@ -50,9 +50,11 @@ def _index(frame: pl.DataFrame, declared: list[Any]) -> dict[str, pl.Series]:
     for level in declared:
         if isinstance(level, str) and level in frame.columns:
             index[level] = frame.get_column(level)
-        elif isinstance(level, dict) and level.get("name"):  # A range is not stored.
-            steps = np.arange(frame.height) * level.get("step", 1)
-            index[str(level["name"])] = pl.Series(level.get("start", 0) + steps)
+        elif isinstance(level, dict):  # A range is not stored.
+            name, start, step = level.get("name"), level.get("start", 0), level.get("step", 1)
+            if name or (start, step) != (0, 1):
+                numbers = pl.Series(start + step * np.arange(frame.height))
+                index[str(name or "__index_level_0__")] = numbers
     return index
 
 
