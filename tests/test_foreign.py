@@ -9,6 +9,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from polars.testing import assert_frame_equal
 from scipy import sparse
@@ -132,3 +133,12 @@ def test_a_files_layer_is_picked_once(table, tmp_path):
     assert run(shlex.split(f"rank {path} --target y --layer turned --missing-as-zero")) == 0
     with pytest.raises(tsp.OptionError, match="`layer` picks"):
         tsp.read_table(path, measure="turned")
+
+
+@pytest.mark.filterwarnings("ignore:Relief means little")
+@pytest.mark.parametrize("name", [None, "tube"])
+def test_a_pandas_index_in_an_arrow_table_is_no_feature(name, table):
+    frame = table.drop("sample").to_pandas().set_axis(pd.Index(np.arange(40) ** 2, name=name))
+    arrow = pa.Table.from_pandas(frame)
+    assert_frame_equal(tsp.relief.score(arrow, "y"), tsp.relief.score(table, "y"))
+    assert tsp.transform(arrow).width == tsp.transform(table).width

@@ -19,7 +19,7 @@ def from_foreign(table: Any, layer: str | None) -> pl.DataFrame:
     if hasattr(table, "iloc") and hasattr(table, "columns"):
         return from_pandas(table)
     if hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
-        return pl.DataFrame(table)
+        return _from_arrow(table)
     kind = f"{type(table).__module__.split('.')[0]}.{type(table).__name__}"
     raise InputError(
         "Expected a polars or pandas frame, an Arrow table or AnnData, not "
@@ -61,6 +61,18 @@ def require_layer(layer: str | None, layers: Sequence[str], has_x: bool) -> None
             f"The AnnData has no {'X' if layer is None else f'layer {layer!r}'}. Its layers, which "
             f"{ref('layer')} chooses from, are {listing(layers) or 'none'}."
         )
+
+
+def _from_arrow(table: Any) -> pl.DataFrame:
+    """An index that pandas stored among the columns becomes labels, so is never a feature."""
+    frame = pl.DataFrame(table)
+    declared = (getattr(table.schema, "pandas_metadata", None) or {}).get("index_columns", ())
+    for position, name in enumerate(frame.columns):
+        if name in declared and (ids := frame.to_series(position).alias("")).dtype.is_numeric():
+            text = ids.cast(pl.String)
+            text = text if text.is_unique().all() else text.cast(pl.Categorical)
+            frame.replace_column(position, text.alias(name))
+    return frame
 
 
 def _from_anndata(data: Any, layer: str | None) -> pl.DataFrame:
