@@ -12,7 +12,7 @@ from polars_tsp.errors import OptionError, ref
 from polars_tsp.io._files import open_sheet, open_table
 from polars_tsp.io._layout import Layout, Loaded, Notes
 from polars_tsp.io._measured import measured
-from polars_tsp.io._roles import described, in_classes, patients, split_roles
+from polars_tsp.io._roles import beside_roles, described, in_classes, patients, split_roles
 from polars_tsp.io._samples import find_samples
 from polars_tsp.io._sheet import join
 from polars_tsp.io._table import Opened, Positions, Table, refuse_repeats
@@ -61,6 +61,7 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
         values = _take(values, joined.samples, layout, notes)
         ids = None if ids is None else ids[joined.samples]
         sheets = [joined.sheet, *(each.take(joined.samples) for each in sheets)]
+    ids = None if ids is None else beside_roles(ids, values, sheets, layout)
     first, values = split_roles(ids, values, sheets, layout, notes)
     if ids is not None:
         first.insert(0, ids.alias("").replace("", None).alias(ids.name))

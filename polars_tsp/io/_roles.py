@@ -17,6 +17,18 @@ from polars_tsp.study.target import refuse_lookalike_labels
 from polars_tsp.study.words import PLAIN_WORDS, as_labels, missing_labels
 
 
+def beside_roles(ids: pl.Series, values: Values, sheets: list[Table], layout: Layout) -> pl.Series:
+    """The ids, under another name if an option means another column by theirs."""
+    name, named = ids.name, [name for _, name in layout.roles]
+    if name not in named:
+        return ids
+    namesakes = [s.text(p) for s in sheets if (p := find_name(s.names, name)) is not None]
+    if name in values.names or any(text.to_list() != ids.to_list() for text in namesakes):
+        while name in named:
+            name += "_id"
+    return ids.alias(name)
+
+
 def split_roles(
     ids: pl.Series | None, values: Values, sheets: list[Table], layout: Layout, notes: Notes
 ) -> tuple[list[pl.Series], Values]:

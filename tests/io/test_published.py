@@ -432,3 +432,20 @@ def test_a_samples_counts_never_name_the_genes(read, tmp_path):
     for options in ({}, {"labels": None, "target": None}):
         with pytest.raises(InputError, match="'s01', holds numbers that may be a sample's"):
             read(counts.to_csv(index=False), **options)
+
+
+@pytest.mark.parametrize("role", ["groups", "strata"])
+def test_a_role_that_is_named_like_the_ids(role, read):
+    tissues = [f"t{row // 2}" for row in range(10)]
+    runs = lines(["run", "sample", "class"], *zip(IDS, tissues, CLASSES, strict=True))
+    frame = read(TRAIN, labels=runs, **{role: "sample"})
+    assert frame["sample_id", "sample"].rows() == list(zip(IDS, tissues, strict=True))
+    assert read(TRAIN, **{role: "sample"})["sample"].to_list() == IDS
+
+
+def test_a_target_that_is_named_like_mothurs_ids(read):
+    sheet = sheet_of(header=("sample", "Group"))
+    shared = STUDY.select(pl.lit(0.03).alias("label"), Group="sample", numOtus=4)
+    table = shared.hstack(STUDY[list(GENES)]).write_csv(separator="\t")
+    frame = read(table, labels=sheet, target="Group", **UPRIGHT)
+    assert frame.rows() == STUDY.rows()
