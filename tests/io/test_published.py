@@ -449,3 +449,24 @@ def test_a_target_that_is_named_like_mothurs_ids(read):
     table = shared.hstack(STUDY[list(GENES)]).write_csv(separator="\t")
     frame = read(table, labels=sheet, target="Group", **UPRIGHT)
     assert frame.rows() == STUDY.rows()
+
+
+def test_the_files_of_several_samples_end_to_end_are_long(read):
+    stacked = lines(
+        ["target_id", "length", "eff_length", "est_counts", "tpm", "sample"],
+        *(
+            [gene, 90 + n, 80 + n, counts[p], counts[p] / 8, id]
+            for p, id in enumerate(IDS)
+            for n, (gene, counts) in enumerate(GENES.items())
+        ),
+    )
+    with pytest.raises(InputError, match="long table"):
+        read(stacked)
+    with said():
+        assert read(stacked, measure="est_counts").rows() == STUDY.rows()
+
+
+def test_salmons_table_of_genes_is_named_by_its_folder(save):
+    header = ["Name", "Length", "EffectiveLength", "TPM", "NumReads"]
+    path = save(lines(header, *([gene, 9, 8, 0.5, 7] for gene in GENES)), "quant.genes.sf")
+    assert read_table(path, measure="TPM")["sample"].to_list() == [path.parent.name]

@@ -54,6 +54,8 @@ def read_tool(table: Table, path: Path, layout: Layout, notes: Notes) -> Opened 
         notes.add(f"Read {table.source} as a table of {tool.name}.")
         key = find_name(table.names, layout.id) or header.index(own[0])
         if tool.value is not None:
+            if 3 * table.text(header.index(own[0])).n_unique() <= 2 * table.height:
+                return Opened(table, features_in_rows=False)  # Several samples, end to end.
             return _one_sample(table, key, header.index(folded(tool.value)), path, layout, notes)
         # Further columns of text, such as a gene's name, are found as in any table.
         rest = [p for p in range(len(table.names)) if p >= 40 or header[p] not in own]
@@ -76,7 +78,7 @@ def _one_sample(
     if (value := find_name(table.names, layout.measure or table.names[usual])) is None:
         raise unknown_name(table.source, layout.measure or "", "measure", table.names)
     stem = Path(path.name.removesuffix(".gz")).stem
-    sample = path.absolute().parent.name if stem in _NAMELESS_FILES else stem
+    sample = path.absolute().parent.name if stem.split(".")[0] in _NAMELESS_FILES else stem
     names = [table.names[key], sample or stem]
     return Opened(replace(table.select([key, value]), names=names), names[0], True, measured=True)
 
