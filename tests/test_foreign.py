@@ -142,3 +142,11 @@ def test_a_pandas_index_in_an_arrow_table_is_no_feature(name, table):
     arrow = pa.Table.from_pandas(frame)
     assert_frame_equal(tsp.relief.score(arrow, "y"), tsp.relief.score(table, "y"))
     assert tsp.transform(arrow).width == tsp.transform(table).width
+
+
+def test_genes_without_a_symbol_are_not_merged(table, tmp_path):
+    data = as_anndata(table)
+    data.var["symbol"] = pd.Categorical([*"ABCDEF", None, None])
+    data.write_h5ad(path := tmp_path / "cells.h5ad")
+    frame = tsp.read_table(path, target="y", id="symbol", collapse="sum")
+    assert frame.columns[2:] == [*"ABCDEF", "g6", "g7"]

@@ -470,3 +470,11 @@ def test_salmons_table_of_genes_is_named_by_its_folder(save):
     header = ["Name", "Length", "EffectiveLength", "TPM", "NumReads"]
     path = save(lines(header, *([gene, 9, 8, 0.5, 7] for gene in GENES)), "quant.genes.sf")
     assert read_table(path, measure="TPM")["sample"].to_list() == [path.parent.name]
+
+
+def test_a_gcts_rows_without_a_symbol_are_no_gene(read):
+    rows = by_gene(["id", "symbol"], left=lambda gene: [gene + "_at", gene])
+    gct = lines("#1.3", [6, 10, 1, 0], *rows, *([probe, -666, *range(10)] for probe in "xy"))
+    with said() as texts:
+        assert read(gct, id="Symbol", collapse="sum").equals(STUDY)
+    assert "2 rows" in texts[0]

@@ -8,6 +8,7 @@ import polars as pl
 from polars_tsp.errors import InputError
 from polars_tsp.io._rows import GCT_VERSIONS, Header
 from polars_tsp.io._table import Opened, Table
+from polars_tsp.study.names import find_name
 
 _NO_VALUE = "-666"
 
@@ -35,6 +36,7 @@ def read_gct(table: Table, header: Header, id: str | None) -> Opened:
         top, fields = table.select(samples), table.text(0)
         rows = {fields[row]: top.row(row).replace(_NO_VALUE, "") for row in range(above)}
         annotations = Table.of(table.source, {"": pl.Series(top.names)} | rows)
-    key = table.names.index(id) if id in table.names[: beside + 1] else 0
+    key = find_name(table.names[: beside + 1], id) or 0
     values = table.select([key, *samples]).take(np.arange(above, table.height))
+    values = replace(values, columns=[values.text(0).replace(_NO_VALUE, ""), *values.columns[1:]])
     return Opened(values, values.names[0], True, measured=True, annotations=annotations)

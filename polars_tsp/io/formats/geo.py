@@ -8,6 +8,7 @@ from polars_tsp.errors import InputError
 from polars_tsp.io._layout import Layout, Notes
 from polars_tsp.io._table import Opened, Table
 from polars_tsp.io.formats.text import long_cells, read_text, split_rows
+from polars_tsp.study.names import find_name
 
 is_series_matrix = re.compile(rb'\s*"?!(Series_|Sample_|series_matrix_table_begin)').match
 is_soft = re.compile(rb"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE|Annotation)\b").match
@@ -49,7 +50,7 @@ def read_soft(data: bytes, source: str, layout: Layout, notes: Notes) -> Opened:
         for sample in filter(None, about.get("sample_id", "").split(",")):
             subsets[about.get("type", "subset")][sample.strip()] = about.get("description", "")
     ids = _ONE_SAMPLE.findall(top.decode()) or table.names[2:]
-    key = layout.id if layout.id in table.names else table.names[0]
+    key = table.names[find_name(table.names, layout.id) or 0]
     table = table.without(set(table.names) - {key, *ids})
     table = table.select(sorted(range(len(table.names)), key=lambda p: table.names[p] != key))
     return _opened(table, _described(source, ids, subsets) if subsets and ids else None)

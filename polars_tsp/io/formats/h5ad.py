@@ -3,6 +3,8 @@
 import warnings
 from pathlib import Path
 
+import polars as pl
+
 from polars_tsp._limits import require_memory
 from polars_tsp.errors import InputError, TspError
 from polars_tsp.io._cells import SMALLER
@@ -10,6 +12,7 @@ from polars_tsp.io._layout import Layout
 from polars_tsp.io._table import Opened, Table, unknown_name
 from polars_tsp.study.foreign import from_pandas, require_layer
 from polars_tsp.study.matrices import Matrix
+from polars_tsp.study.words import as_labels
 
 _LIBRARIES = 300_000_000  # Bytes that anndata, pandas and HDF5 map as they load.
 
@@ -33,8 +36,11 @@ def read_h5ad(path: Path, layout: Layout) -> Opened:
             require_memory(2 * sum(part.nbytes for part in parts), f"Reading {path.name}", SMALLER)
             if layout.id not in (None, "sample", obs.index.name, *obs.columns, *var.columns):
                 raise unknown_name(path.name, str(layout.id), "id", [*obs.columns, *var.columns])
-            names = var[layout.id] if layout.id in var.columns else var.index
-            matrix = Matrix.of(anndata.io.read_elem(stored), list(map(str, names)))
+            names = list(map(str, var.index))
+            if layout.id in var.columns:  # A gene without a symbol keeps its own name.
+                symbols = as_labels(pl.Series(list(map(str, var[layout.id]))), more=["None"])
+                names = symbols.fill_null(pl.Series(names)).to_list()
+            matrix = Matrix.of(anndata.io.read_elem(stored), names)
             described = from_pandas(obs, index=True)
     except TspError:
         raise
