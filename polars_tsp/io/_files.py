@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import warnings
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -58,6 +59,12 @@ def open_sheet(given: FilePath, layout: Layout, notes: Notes) -> Opened:
     )
     opened = open_table(given, hints, notes)
     return Opened(opened.annotations) if opened.annotations else opened
+
+
+def joins_by_position(given: FilePath, layout: Layout) -> bool:
+    """Whether a sample sheet has no ids, and so can describe one table alone."""
+    with warnings.catch_warnings(action="ignore"):  # They are told when it is joined.
+        return open_sheet(given, layout, Notes()).by_position
 
 
 def local_file(given: FilePath) -> Path:

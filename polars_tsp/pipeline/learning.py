@@ -11,6 +11,7 @@ from polars_tsp._checks import FilePath, path_text
 from polars_tsp._options import option
 from polars_tsp.errors import InputError, ref, warn
 from polars_tsp.io import Layout
+from polars_tsp.io._files import joins_by_position
 from polars_tsp.pipeline.reading import load_noted
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.signature import Signature, Validation
@@ -73,6 +74,8 @@ def learn(
         return learnt
     # The design describes the training table alone.
     layout = replace(layout, exclude=None, strata=None, covariates=None, groups=None)
+    if paths and layout.labels is not None and joins_by_position(layout.labels, layout):
+        layout = replace(layout, labels=None)
     names = [path.name for path in paths]
     cohorts = {
         f"{path.name} ({number})" if names.count(path.name) > 1 else path.name: validate_file(

@@ -64,3 +64,16 @@ def test_a_tiny_class_leaves_the_others_their_signature(printed):
     planted(3).filter((pl.col("class") != "c2") | (pl.int_range(60) < 6)).write_csv("train.csv")
     assert "leaves out 'c2'" in printed("screen train.csv --target class --nperm 19").err
     assert signature.load("results/signature.json").classes == ("c0", "c1")
+
+
+def test_labels_by_position_are_not_the_cohorts(printed):
+    train, cohort = pl.read_csv("train.csv"), pl.read_csv("cohort.csv")
+    labels = train["class"].cast(pl.String)
+    header = f"{train.height} {labels.n_unique()} 1\n# {' '.join(labels.unique())}"
+    Path("train.cls").write_text(f"{header}\n{' '.join(labels)}\n")
+    cohort.sample(fraction=1, shuffle=True, seed=1).write_csv("cohort.csv")
+    records = []
+    for flags in ("--validation cohort.csv", "--validation cohort.csv --labels train.cls"):
+        printed(f"screen train.csv --target class --nperm 19 --seed 1 {flags}")
+        records.append(json.loads(Path("results/run.json").read_text("utf-8"))["validation"])
+    assert records[0] == records[1]
