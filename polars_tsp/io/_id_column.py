@@ -24,7 +24,10 @@ def find_id_column(
         raise unknown_name(table.source, layout.id, "id", names)
     taken = {find_name(names, name) for _, name in layout.roles}
     free = [p for p in range(len(names)) if p not in taken]
-    guess = names.index(declared) if declared in names else _guess(table, free)
+    guess = names.index(declared) if declared in names else None
+    # An index that repeats its classes or patients names no samples.
+    if guess is None or (guess in taken and table.text(guess).is_duplicated().any()):
+        guess = _guess(table, free)
     if sheet is None or (guess is not None and _share_known(table.text(guess), sheet) > 0.5):
         return guess
     wordy = table.wordy()

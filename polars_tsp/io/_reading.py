@@ -56,6 +56,9 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
     ids, values = find_samples(opened, keyed, layout, notes)
     sheets = [] if opened.annotations is None else [_annotations(opened, opened.annotations, ids)]
     if sheet is not None:
+        has_all = opened.measured and sheet.table.height == len(opened.table.names) - 1
+        if sheet.by_position and has_all:
+            sheet = replace(sheet, table=_annotations(opened, sheet.table, ids))
         joined = join(ids, values, sheet, layout, notes)
         layout = replace(layout, target=joined.target)
         values = _take(values, joined.samples, layout, notes)
@@ -95,7 +98,7 @@ def _beside(first: list[pl.Series], features: pl.DataFrame, source: str) -> pl.D
 
 
 def _annotations(opened: Opened, annotations: Table, ids: pl.Series | None) -> Table:
-    """The file's own annotations of the samples that were not excluded."""
+    """Of annotations in the order of the file's samples, those that were not excluded."""
     if ids is None or ids.len() == annotations.height:
         return annotations
     return annotations.take(np.flatnonzero(np.isin(opened.table.names[1:], ids.to_list())))

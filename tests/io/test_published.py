@@ -478,3 +478,14 @@ def test_a_gcts_rows_without_a_symbol_are_no_gene(read):
     with said() as texts:
         assert read(gct, id="Symbol", collapse="sum").equals(STUDY)
     assert "2 rows" in texts[0]
+
+
+def test_a_sample_is_excluded_with_its_label_by_position(read):
+    gct = lines("#1.2", [4, 10], *by_gene(["Name", "Description"], left=lambda gene: [gene, "na"]))
+    frame = read(gct, labels=lines("10 2 1", "# ill well", CLASSES), exclude="s02")
+    assert frame.equals(STUDY.filter(pl.col("sample") != "s02"))
+
+
+def test_a_pandas_index_may_be_the_target(tmp_path):
+    pd.DataFrame(GENES, pd.Index(CLASSES, name="class")).to_parquet(path := tmp_path / "t.parquet")
+    assert read_table(path, target="class").equals(STUDY.drop("sample"))
