@@ -16,6 +16,7 @@ from polars_tsp.study.names import find_candidates, folded, match_names, matchin
 from polars_tsp.study.words import as_labels
 
 _GENE_WORDS = ("symbol", "genename", "gene")
+_BETWEEN_GENES = "///"  # As GEO and Affymetrix list the several genes of a probe.
 _MONTH = "(Feb|Mar|Apr|Sep|Oct|Nov|Dec)"
 _DATE = (
     rf"\d\d?[-. ](?i:{_MONTH})(-\d+)?|{_MONTH}-\d\d?|\d{{4}}[-/]\d\d?[-/]\d\d?([ T]00:00:00[.0]*)?"
@@ -44,7 +45,7 @@ def genes_of(probes: list[str], path: FilePath, layout: Layout, notes: Notes) ->
     value = max(others, key=lambda p: [word in folded(table.names[p]) for word in _GENE_WORDS])
     genes: dict[str, set[str]] = defaultdict(set)
     for probe, gene in zip(columns[key], as_labels(pl.Series(columns[value])), strict=True):
-        genes[probe] |= {gene} - {None}
+        genes[probe] |= {name.strip() for name in (gene or "").split(_BETWEEN_GENES)} - {""}
     matches = match_names(probes, genes)
     if sentence := matches.sentence(f"features and probes of {table.source}"):
         notes.warn(sentence)

@@ -489,3 +489,11 @@ def test_a_sample_is_excluded_with_its_label_by_position(read):
 def test_a_pandas_index_may_be_the_target(tmp_path):
     pd.DataFrame(GENES, pd.Index(CLASSES, name="class")).to_parquet(path := tmp_path / "t.parquet")
     assert read_table(path, target="class").equals(STUDY.drop("sample"))
+
+
+def test_a_platform_lists_several_genes_in_one_cell(read, save):
+    symbols = ["A", "B /// B", "MIR1 /// C", "D"]
+    platform = save(lines(["ID", "Gene Symbol"], *zip(GENES, symbols, strict=True)), "GPL1.txt")
+    with said() as texts:
+        assert read(TRAIN, gene_map=platform).columns[2:] == ["A", "B", "D"]
+    assert "or several: 'GENC'" in texts[0]
