@@ -12,7 +12,13 @@ from polars_tsp.io._cells import typed
 from polars_tsp.io._layout import Layout, Notes
 from polars_tsp.io._table import ROW_NAMES, Opened, Table
 from polars_tsp.io._values import Values
-from polars_tsp.study.ids import SAMPLE_NAMES, counts_rows, names_a_person
+from polars_tsp.study.ids import (
+    SAMPLE_NAMES,
+    are_row_numbers,
+    counts_rows,
+    is_id_name,
+    names_a_person,
+)
 from polars_tsp.study.names import find_candidates, find_name, folded, match_names
 
 PATIENT = "patient"
@@ -92,8 +98,8 @@ def _key(
     rows = {column: _rows_of(wanted, text, loosely=False) for column, text in texts.items()}
     if 2 * max(map(len, rows.values())) <= len(wanted):
         for column, text in texts.items():
-            # Any ids that end in a number would match a column that only counts the rows.
-            if given is not None or folded(column) in SAMPLE_NAMES or not counts_rows(text):
+            is_named = given is not None or folded(column) in SAMPLE_NAMES
+            if is_named or not _matches_by_chance(column, text):
                 rows[column] = _rows_of(wanted, text, loosely=True)
     key = max(rows, key=lambda column: len(rows[column]))
     if not rows[key]:
@@ -118,6 +124,14 @@ def _key(
                 f"they give different labels. Name the right one as {ref('id')}."
             )
     return key
+
+
+def _matches_by_chance(name: str, text: pl.Series) -> bool:
+    """Any ids that hold a number would match a column such as the batch or the order of the run."""
+    numbers = text.cast(pl.Float64, strict=False)
+    if is_id_name(name) or numbers.has_nulls():
+        return counts_rows(text)
+    return bool(numbers.is_duplicated().any() or are_row_numbers(numbers.to_numpy()[:, None], 1)[0])
 
 
 def _rows_of(samples: set[str], text: pl.Series, *, loosely: bool) -> dict[str, int]:

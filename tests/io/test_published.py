@@ -497,3 +497,11 @@ def test_a_platform_lists_several_genes_in_one_cell(read, save):
     with said() as texts:
         assert read(TRAIN, gene_map=platform).columns[2:] == ["A", "B", "D"]
     assert "or several: 'GENC'" in texts[0]
+
+
+@pytest.mark.parametrize("numbers", [[3, 9, 1, 7, 5, 10, 2, 8, 4, 6], [1] * 5 + [2] * 5])
+def test_ids_are_not_joined_to_a_run_order_or_batch(numbers, read):
+    table = lines(*by_gene(ids=[f"lib{n}" for n in range(1, 11)]))
+    sheet = lines(["sample", "run", "class"], *zip("ABCDEFGHIJ", numbers, CLASSES, strict=True))
+    with pytest.raises(InputError, match="No sample of"):
+        read(table, labels=sheet)
