@@ -16,7 +16,7 @@ from polars_tsp.io._rows import UNASSIGNED
 from polars_tsp.io._table import ROW_NAMES, Opened, Table, refuse_repeats, unknown_name
 from polars_tsp.io._values import Packed, Upright, Values
 from polars_tsp.study.ids import SAMPLE_NAMES
-from polars_tsp.study.names import find_name, folded
+from polars_tsp.study.names import find_name, folded, matching
 
 _DEFAULT_ID = "sample"
 
@@ -120,6 +120,12 @@ def _excluding(values: Values, exclude: list[str], notes: Notes) -> tuple[Values
 
 def _split_ids(table: Table, position: int | None, layout: Layout, notes: Notes) -> Samples:
     column = None if position is None else table.names[position]
+    named = {column, *(name for _, name in layout.roles)}
+    unassigned = (table.names[p] for p in matching(table.names, UNASSIGNED))
+    if totals := [name for name in unassigned if name not in named]:
+        notes.warn(f"Left out the counts of unassigned reads: {listing(totals)}.")
+        table = table.without(totals)
+        position = None if column is None else table.names.index(column)
     if ROW_NAMES in table.names and column != ROW_NAMES:
         notes.add(f"Left out the row names or numbers of {table.source}.")
     if position is None:

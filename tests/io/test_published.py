@@ -505,3 +505,10 @@ def test_ids_are_not_joined_to_a_run_order_or_batch(numbers, read):
     sheet = lines(["sample", "run", "class"], *zip("ABCDEFGHIJ", numbers, CLASSES, strict=True))
     with pytest.raises(InputError, match="No sample of"):
         read(table, labels=sheet)
+
+
+def test_unassigned_reads_are_no_gene_with_samples_in_rows(read):
+    table = STUDY.select(pl.lit(7).alias("N_noFeature"), pl.all(), __no_feature=9).write_csv()
+    with said() as texts:
+        assert read(table, **ALONE, **UPRIGHT).equals(STUDY)
+    assert "'N_noFeature', '__no_feature'" in texts[0]
