@@ -24,6 +24,7 @@ from polars_tsp.study.columns import (
     require_features,
 )
 from polars_tsp.study.frames import Frame, Schema
+from polars_tsp.study.matrices import check_layer
 from polars_tsp.study.words import text_as_numbers, without_blanks
 
 _BYTES_A_COLUMN = 1_200
@@ -76,6 +77,7 @@ class PairSource:
     @classmethod
     def of(cls, frame: Frame, options: TransformOptions) -> Self:
         if isinstance(frame, pl.LazyFrame):
+            check_layer(frame, options.layer)
             schema = dict(frame.collect_schema())
         else:
             frame = as_table(frame, options.layer, options.keep, options.exclude)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from polars_tsp.study.columns import Columns, column_names
 from polars_tsp.study.frames import Frame, collect
-from polars_tsp.study.matrices import MATRIX, feature_schema, is_packed, unpacked
+from polars_tsp.study.matrices import MATRIX, check_layer, feature_schema, is_packed, unpacked
 
 
 def as_table(frame: Frame, layer: str | None, *mentioned: Columns) -> pl.DataFrame:
@@ -17,6 +17,7 @@ def as_table(frame: Frame, layer: str | None, *mentioned: Columns) -> pl.DataFra
     What describes the cells of a matrix is no feature, so its numbers stay only if `mentioned`.
     """
     table = frame if isinstance(frame, pl.DataFrame) else collect(frame, layer, packed=True)
+    check_layer(table, layer)
     if not is_packed(table):
         return table
     own = dict(table.drop(MATRIX).schema)

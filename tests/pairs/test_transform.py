@@ -228,3 +228,9 @@ def test_lazy_pairs_that_do_not_fit_are_refused(monkeypatch):
     with pytest.raises((LimitError, pl.exceptions.ComputeError), match="Building 19,900 pairs"):
         pairs.collect()
     assert pairs.select(pl.last()).collect().height == 8_000
+
+
+@pytest.mark.parametrize("kind", [pl.DataFrame, pl.LazyFrame])
+def test_a_frame_has_no_layers(kind):
+    with pytest.raises(OptionError, match="no layers"):
+        kind({"a": [1], "b": [2]}).tsp.transform(layer="counts")
