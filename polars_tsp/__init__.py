@@ -11,7 +11,7 @@ from polars_tsp.pairs import transform
 from polars_tsp.relief import PermuteResult
 from polars_tsp.screening import ScreenResult, rank, screen
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "LimitError",
