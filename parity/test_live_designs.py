@@ -93,7 +93,9 @@ def test_cox_model(seed):
     code = """
         library(survival)
         null <- coxph(Surv(time, died) ~ age + strata(batch), d, ties = "breslow", eps = 1e-11)
-        left <- resid(lm(cbind(d$z, resid(null, "deviance")) ~ factor(batch) + age, d))
+        s <- exp(-predict(null, type = "expected"))
+        r <- ifelse(null$y[, "status"] == 1, qnorm(s), -dnorm(qnorm(s)) / s)
+        left <- resid(lm(cbind(d$z, r) ~ factor(batch) + age, d))
         c(nrow(d) * cor(left)[1, 2]^2, exp(coef(update(null, . ~ . + z))["z"]))
     """
     assert [chi_square, effect] == pytest.approx(in_r(code, d), rel=1e-7)

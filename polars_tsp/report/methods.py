@@ -23,7 +23,7 @@ _TIE_BREAKS = {
 _RESIDUALS = {
     "classification": "residuals of a logistic model of the class",
     "regression": "residuals of the target's normal scores in a linear model",
-    "survival": "deviance residuals of a Cox model",
+    "survival": "censored normal scores (Prentice, 1978) of a Cox model",
 }
 _ALIKE = {"classification": "fitted probability, refitting each time", "survival": "fitted risk"}
 _EFFECTS = {

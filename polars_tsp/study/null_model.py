@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from polars_tsp._parallel import spans
 from polars_tsp.study.design import Design, codes_of
 from polars_tsp.study.models import NO_RIDGE, Reals, Strata, sum_by
-from polars_tsp.study.models.cox import deviance_residuals, fit_cox
+from polars_tsp.study.models.cox import fit_cox, normal_residuals
 from polars_tsp.study.models.logistic import fit_logistic
 from polars_tsp.study.projection import Projection
 from polars_tsp.study.target import Target
@@ -58,7 +58,7 @@ class NullModel:
             return projection.apply(scores[None]), np.empty((0, len(scores)))
         x = self.predictors
         cox = fit_cox(x, target.values, target.events, projection.weights, projection.strata)
-        residuals = projection.apply(deviance_residuals(target.events, cox.expected)[None])
+        residuals = projection.apply(normal_residuals(target.events, cox.expected)[None])
         return residuals, np.einsum("p,pn->n", cox.slopes, x)[None]
 
     @cached_property

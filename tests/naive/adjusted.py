@@ -47,7 +47,7 @@ def expected_events(times, events, strata, risks, weights):
     return risks * so_far
 
 
-def deviance_residuals(times, events, strata, covariates, weights):
+def normal_residuals(times, events, strata, covariates, weights):
     """Of a Cox model, whose slopes make the martingale residuals orthogonal to the covariates."""
 
     def expected(slopes):
@@ -61,9 +61,11 @@ def deviance_residuals(times, events, strata, covariates, weights):
         steps = 1e-6 * np.eye(len(slopes))
         jacobian = np.array([(pull(slopes + h) - pull(slopes - h)) / 2e-6 for h in steps])
         slopes -= np.linalg.solve(jacobian, pull(slopes))
-    hazards = expected(slopes)
-    logs = np.log(hazards, where=events, out=np.zeros(len(times)))
-    return np.sign(events - hazards) * np.sqrt(np.abs(2 * (events - hazards + logs)))
+    normal, residuals = NormalDist(), []
+    for event, lasting in zip(events, np.exp(-expected(slopes)), strict=True):
+        z = normal.inv_cdf(lasting) if lasting < 1 else np.inf
+        residuals.append(z if event else -normal.pdf(z) / lasting)
+    return np.array(residuals)
 
 
 def score(z, residuals, strata, design, weights):

@@ -150,7 +150,7 @@ def test_a_long_list_folds_away(table, run):
         ({"covariates": "amount"}, "logistic model of the class with only “amount”"),
         ({"covariates": "amount"}, "like fitted probability"),
         ({"groups": "pair"}, "group (“pair”) together weighed as one"),
-        ({"target": "amount", "event": "y01"}, "deviance residuals of a Cox model"),
+        ({"target": "amount", "event": "y01"}, "(Prentice, 1978) of a Cox model"),
     ],
 )
 def test_methods_follow_the_options(table, run, found, options, phrase):

@@ -211,3 +211,13 @@ def test_amounts_count_by_their_order_unless_bins_are_asked_for(table):
     )
     thirds = table.with_columns(pl.col("age").rank().cast(pl.Int64).sub(1) // 20)
     assert rank(table, "age", GENES, bins=3).equals(rank(thirds, "age", GENES))
+
+
+def test_a_gene_that_only_follows_the_length_of_follow_up_is_no_finding():
+    random = np.random.default_rng(1)
+    late, times = random.random(2000) < 0.5, random.exponential(2, 2000)
+    ends = np.where(late, random.uniform(0, 1, 2000), random.uniform(2, 5, 2000))
+    genes = {gene: random.normal(size=2000) for gene in GENES}
+    genes["g0"] += 4 * late - 2
+    frame = pl.DataFrame(genes).with_columns(time=np.minimum(times, ends), died=times < ends)
+    assert screen(frame, "time", event="died", nperm=99, seed=1).n_significant == 0

@@ -87,10 +87,17 @@ def fit_cox(
     return fit._replace(expected=fit.expected[np.argsort(sets.order)])
 
 
-def deviance_residuals(events: NDArray[np.bool_], expected: Reals) -> Reals:
-    excess = events - expected
-    deviance = -2 * (excess + np.log(np.where(events, expected, 1)))
-    return np.asarray(np.sign(excess) * np.sqrt(np.maximum(deviance, 0)))
+def normal_residuals(events: NDArray[np.bool_], expected: Reals) -> Reals:
+    """Prentice's scores: Φ⁻¹ of the chance of lasting so long or, if censored, its mean later on.
+
+    Their mean is 0 however long the follow-up. That of deviance residuals is not, so that a gene
+    which only tells the year of enrolment would seem to tell the risk.
+    """
+    from scipy.special import ndtri_exp
+
+    scores = ndtri_exp(-expected)
+    later = -np.exp(expected - scores**2 / 2) / np.sqrt(2 * np.pi)
+    return np.asarray(np.where(events, scores, later))
 
 
 def kaplan_meier(
