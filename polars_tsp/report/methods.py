@@ -10,6 +10,7 @@ import polars_tsp
 from polars_tsp._checks import counted
 from polars_tsp._permutations import ALPHA
 from polars_tsp.report.text import in_a_row
+from polars_tsp.study.null_model import NullModel
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult
@@ -110,6 +111,8 @@ def _adjusted_score(result: "ScreenResult") -> Iterator[str]:
         f"comparison with the {_RESIDUALS[task]} {model}"
         f"{', summed over the whitened classes' * many}; it is reported as χ²/2n."
     )
+    if many and NullModel.of(result.target, result.design).padding.any():
+        yield "Rare classes were whitened as if they were larger, so that they weighed less."
     if terms.groups:
         yield f"The samples of each group (“{terms.groups}”) together weighed as one."
 

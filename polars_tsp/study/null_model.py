@@ -19,6 +19,7 @@ LITTLE_LEFT = 0.02
 """A sum of squared residuals that is no more than what a perfect fit leaves."""
 
 _SEPARATION_RIDGE = 1.0
+_RARE_SIZE, _RARE_SHARE = 15, 1 / 4  # Of the largest class.
 _CELLS_AT_ONCE = 2**22
 
 
@@ -68,8 +69,22 @@ class NullModel:
         plain = self.target.task == "classification" and not len(self.projection.basis)
         return self._whitening(residuals[None])[0][0] if plain else np.eye(len(residuals))
 
+    @cached_property
+    def padding(self) -> Reals:
+        """What more samples of the rare classes, of three or more, would add to the covariance.
+
+        Otherwise a pair that isolates a rare class scores χ² = n. Some pair does so by chance under
+        every permutation, and nothing else could hold up.
+        """
+        if self.target.task != "classification":
+            return np.zeros((1, 1))
+        sizes = np.bincount(self.target.outcomes(), self.projection.weights)
+        least = min(_RARE_SIZE, _RARE_SHARE * sizes.max()) if len(sizes) > 2 else 0
+        residuals = (np.eye(len(sizes)) - sizes / sizes.sum())[:, :-1]
+        return np.asarray(residuals.T * np.maximum(least - sizes, 0) @ residuals)
+
     def residuals(self, orders: NDArray[np.int32]) -> Reals:
-        """Labelings × components × rows, orthonormal. Row i takes the target of `orders[i]`."""
+        """Labelings × components × rows, whitened. Row i takes the target of `orders[i]`."""
         if self.target.task == "classification":
             left = self._class_residuals(orders, NO_RIDGE)[0]
             if len(self.projection.basis) and (separated := ~self._whitening(left)[1]).any():
@@ -110,10 +125,10 @@ class NullModel:
     def _whitening(self, residuals: Reals) -> tuple[Reals, NDArray[np.bool_]]:
         """For each labeling, the matrix, and whether all its components have something left."""
         products = np.einsum("lcn,ldn->lcd", residuals * self.projection.weights, residuals)
-        squares, axes = np.linalg.eigh(products)
-        left = squares > LITTLE_LEFT
-        scales = np.where(left, squares, np.inf) ** -0.5
-        return np.einsum("lci,li,ldi->lcd", axes, scales, axes), np.asarray(left.all(axis=1))
+        squares, axes = np.linalg.eigh(products + self.padding)
+        scales = np.where(squares > LITTLE_LEFT, squares, np.inf) ** -0.5
+        left = np.linalg.eigvalsh(products)[:, 0] > LITTLE_LEFT
+        return np.einsum("lci,li,ldi->lcd", axes, scales, axes), left
 
 
 def _normal_scores(values: Reals, weights: Reals) -> Reals:

@@ -221,3 +221,15 @@ def test_a_gene_that_only_follows_the_length_of_follow_up_is_no_finding():
     genes["g0"] += 4 * late - 2
     frame = pl.DataFrame(genes).with_columns(time=np.minimum(times, ends), died=times < ends)
     assert screen(frame, "time", event="died", nperm=99, seed=1).n_significant == 0
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_a_rare_class_does_not_hide_what_tells_the_others_apart(rare):
+    random, labels = np.random.default_rng(1), np.array([rare] + ["p", "q"] * 40)
+    values = random.normal(size=(81, 100)) + random.normal(0, 2, 100)
+    values[:, 0] += values[:, 1].mean() - values[:, 0].mean() + 3 * (labels == "p") - 1.5
+    frame = pl.DataFrame(values).with_columns(y=labels, age=random.normal(size=81))
+    with pytest.warns(TspWarning, match="under 3 rows"):
+        result = screen(frame, "y", covariates="age", nperm=99, seed=1)
+    assert result.summary["holds_up"][0]
+    assert result.genes["gene"][0] == "column_0"
