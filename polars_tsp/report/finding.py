@@ -21,7 +21,7 @@ def can_hold_up(nperm: int) -> bool:
 def headline(result: "ScreenResult") -> str:
     if result.summary.height and not can_hold_up(result.options["nperm"]):
         return "Too few permutations to tell"
-    return _held(result.n_significant) if result.n_significant else "No pair holds up"
+    return _held(result) if result.n_significant else "No pair holds up"
 
 
 def finding(result: "ScreenResult") -> str:
@@ -103,14 +103,23 @@ def _splits_all(result: "ScreenResult") -> bool:
 
 
 def _found(result: "ScreenResult") -> str:
-    total, listed = result.n_significant, result.significant.select("a", "b").n_unique()
+    total, listed = result.n_significant, result.significant.height
     shown = (
         "" if listed >= total else f"; {listed:,} of them {'is' if listed == 1 else 'are'} listed"
     )
-    return (
-        f"{_held(total)} after allowing for the search (adjusted p-value at most {ALPHA}){shown}."
-    )
+    marker = " A marker is a pair with one class that it sets apart." * is_per_class(result)
+    allowing = f"after allowing for the search (adjusted p-value at most {ALPHA})"
+    return f"{_held(result)} {allowing}{shown}.{marker}"
 
 
-def _held(count: int) -> str:
-    return f"{counted(count, 'pair')} {'holds' if count == 1 else 'hold'} up"
+def is_per_class(result: "ScreenResult") -> bool:
+    return len(result.census.contrasts) > 1
+
+
+def count_held(result: "ScreenResult") -> str:
+    """One pair can hold up for several classes, and so outnumber the pairs that there are."""
+    return counted(result.n_significant, "marker" if is_per_class(result) else "pair")
+
+
+def _held(result: "ScreenResult") -> str:
+    return f"{count_held(result)} {'holds' if result.n_significant == 1 else 'hold'} up"

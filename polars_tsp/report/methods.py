@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import polars_tsp
 from polars_tsp._checks import counted
 from polars_tsp._permutations import ALPHA
+from polars_tsp.report.finding import is_per_class
 from polars_tsp.report.text import in_a_row
 from polars_tsp.study.null_model import NullModel
 
@@ -91,8 +92,9 @@ def _search(result: "ScreenResult") -> Iterator[str]:
             if result.adjusted
             else "the information over the complete samples was multiplied by their share of all."
         )
-    each = " for each class against the rest" if _is_per_class(result) else ""
-    disjoint = ", each feature in one pair at most" if options["disjoint"] else ""
+    each = " for each class against the rest" if is_per_class(result) else ""
+    scope = " of each list" * is_per_class(result)
+    disjoint = f", each feature in one pair{scope} at most" if options["disjoint"] else ""
     fewer = f" ({result.summary.height:,} qualified)" * (result.summary.height < options["k"])
     yield (
         f"We listed the best pairs{each}, up to k = {options['k']:,}{fewer}{disjoint}, and broke "
@@ -104,7 +106,7 @@ def _adjusted_score(result: "ScreenResult") -> Iterator[str]:
     terms, task = result.design.terms, _searched_task(result)
     given = [_quoted(terms.covariates)] if terms.covariates else []
     given += [f"the strata of {_quoted(terms.strata)}"] if terms.strata else []
-    many = task == "classification" and result.groups.n_unique() > 2 and not _is_per_class(result)
+    many = task == "classification" and result.groups.n_unique() > 2 and not is_per_class(result)
     model = f"with only {' and '.join(given)}" if given else "without predictors"
     yield (
         f"The statistic was χ² = n r², where r is the {'partial ' * bool(given)}correlation of the "
@@ -129,7 +131,7 @@ def _test(result: "ScreenResult") -> Iterator[str]:
         yield "A group was permuted whole or, where its target varied, within itself."
     yield (
         f"A pair's adjusted p-value is (1 + m)/{nperm + 1:,}, where m counts the permutations "
-        f"whose best pair{', of any class,' * _is_per_class(result)} scored at least as high "
+        f"whose best pair{', of any class,' * is_per_class(result)} scored at least as high "
         "(single-step max-T). This controls the family-wise error rate when no pair is related to "
         f"the target, and all pairs with values of at most {ALPHA} were taken as significant."
     )
@@ -164,10 +166,6 @@ def _is_binned(result: "ScreenResult") -> bool:
 
 def _searched_task(result: "ScreenResult") -> str:
     return "classification" if _is_binned(result) else result.target.task
-
-
-def _is_per_class(result: "ScreenResult") -> bool:
-    return bool(result.options["per_class"]) and result.groups.n_unique() > 2
 
 
 def _quoted(names: Iterable[str]) -> str:

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 from polars_tsp._checks import counted
 from polars_tsp._permutations import ALPHA
-from polars_tsp.report.finding import can_hold_up, caution, finding, further_notes, headline
+from polars_tsp.report.finding import (
+    can_hold_up,
+    caution,
+    count_held,
+    finding,
+    further_notes,
+    headline,
+)
 from polars_tsp.report.methods import installed_versions, methods
 from polars_tsp.report.signature import signature_methods, signature_values
 from polars_tsp.report.tables import (
@@ -63,6 +70,7 @@ def render_report(
         result=result,
         headline=headline(result),
         finding=finding(result),
+        held=count_held(result),
         notes=further_notes(result),
         caution=caution(result),
         tested=can_hold_up(result.options["nperm"]),

@@ -53,3 +53,11 @@ def test_no_pairs(no_pairs):
 def test_one_pair_is_singular(table, run):
     result = run(table().select(pl.col("g0", "g1", "y")))
     assert headline(result) == "1 pair holds up"
+
+
+def test_a_pair_that_marks_two_classes_is_not_called_two_pairs(table, run):
+    frame = table(rows=90, classes=("u", "v", "w")).select("g0", "g1", "y")
+    result = run(frame, per_class=True)
+    assert result.n_pairs < result.n_significant
+    assert headline(result) == f"{result.n_significant} markers hold up"
+    assert "listed" not in result.finding
