@@ -40,7 +40,7 @@ def _searched(result: "ScreenResult") -> str:
     parts = [
         f"{counted(result.n_pairs, 'pair')} of {result.n_features:,} features "
         f"{'was' if result.n_pairs == 1 else 'were'} searched in {len(result.groups):,} samples",
-        f" from {result.design.groups.max() + 1:,} groups" if terms.groups else "",
+        f" from {counted(int(result.design.groups.max()) + 1, 'group')}" if terms.groups else "",
         "" if events is None else f" with {counted(int(events.sum()), 'event')}",
         f", within {in_a_row(terms.strata)}" if terms.strata else "",
         f", adjusted for {in_a_row(terms.covariates)}" if terms.covariates else "",

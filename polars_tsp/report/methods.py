@@ -64,7 +64,7 @@ def _preparation(result: "ScreenResult") -> Iterator[str]:
     if target.events is not None:
         yield (
             f"The outcome was the time “{target.name}” to the event “{options['event']}”, with "
-            f"{counted(int(target.events.sum()), 'event')}; the other samples were censored."
+            f"{counted(int(target.events.sum()), 'event')} and {(~target.events).sum():,} censored."
         )
     for note in result.notes:
         if "Relief" not in note:
@@ -104,8 +104,11 @@ def _search(result: "ScreenResult") -> Iterator[str]:
 
 def _adjusted_score(result: "ScreenResult") -> Iterator[str]:
     terms, task = result.design.terms, _searched_task(result)
+    null = NullModel.of(result.target, result.design)
     given = [_quoted(terms.covariates)] if terms.covariates else []
     given += [f"the strata of {_quoted(terms.strata)}"] if terms.strata else []
+    if null.units.max() > result.design.groups.max():
+        given.append("a stratum for each group in which the target varied")
     many = task == "classification" and result.groups.n_unique() > 2 and not is_per_class(result)
     model = f"with only {' and '.join(given)}" if given else "without predictors"
     yield (
@@ -113,7 +116,7 @@ def _adjusted_score(result: "ScreenResult") -> Iterator[str]:
         f"comparison with the {_RESIDUALS[task]} {model}"
         f"{', summed over the whitened classes' * many}; it is reported as χ²/2n."
     )
-    if many and NullModel.of(result.target, result.design).padding.any():
+    if many and null.padding.any():
         yield "Rare classes were whitened as if they were larger, so that they weighed less."
     if terms.groups:
         yield f"The samples of each group (“{terms.groups}”) together weighed as one."
@@ -123,7 +126,9 @@ def _test(result: "ScreenResult") -> Iterator[str]:
     nperm, terms, task = result.options["nperm"], result.design.terms, _searched_task(result)
     what = "the target" if task == "classification" else "the residuals"
     within = [f"within the levels of {_quoted(terms.strata)}"] if terms.strata else []
-    if terms.covariates and task in _ALIKE:
+    # Covariates that are constant within each stratum have no part in any model.
+    fitted = len(NullModel.of(result.target, result.design).projection.basis) > 0
+    if fitted and task in _ALIKE:
         within.append(f"within runs of about 5 samples of like {_ALIKE[task]}")
     where = f" {' and '.join(within)}" if within else ""
     yield f"The whole search was repeated for {nperm:,} permutations of {what}{where}."
@@ -135,15 +140,18 @@ def _test(result: "ScreenResult") -> Iterator[str]:
         "(single-step max-T). This controls the family-wise error rate when no pair is related to "
         f"the target, and all pairs with values of at most {ALPHA} were taken as significant."
     )
-    plain = result.target.task == "classification" and not terms.covariates
+    plain = result.target.task == "classification" and not fitted
     source = "the Mantel–Haenszel estimate" if plain else _EFFECTS[result.target.task]
     adjusted = "" if result.design.is_plain else ", under the same design"
+    which = " of the marked class" * (result.target.task == "classification")
     yield (
-        f"The {result.effect_kind} of a ≥ b against a < b is {source}{adjusted}; it is not "
+        f"The {result.effect_kind}{which} for a ≥ b against a < b is {source}{adjusted}; it is not "
         "corrected for the selection of the pair."
     )
     if plain:
         yield "Where it would have been 0 or infinite, half a sample was added to each cell."
+    elif result.target.task != "regression":
+        yield "Where it would have been 0 or infinite, it was shrunk by a ridge penalty."
 
 
 def _relief(result: "ScreenResult") -> Iterator[str]:

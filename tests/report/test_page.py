@@ -150,6 +150,9 @@ def test_a_long_list_folds_away(table, run):
         ({"covariates": "amount"}, "logistic model of the class with only “amount”"),
         ({"covariates": "amount"}, "like fitted probability"),
         ({"groups": "pair"}, "group (“pair”) together weighed as one"),
+        ({"groups": "pair"}, "with only a stratum for each group in which the target varied"),
+        ({"covariates": "amount"}, "shrunk by a ridge penalty"),
+        ({"strata": "pair", "covariates": "batch"}, "Haenszel estimate, under the same design"),
         ({"target": "amount", "event": "y01"}, "(Prentice, 1978) of a Cox model"),
     ],
 )
