@@ -11,7 +11,7 @@ from polars_tsp._checks import did_you_mean, listing, repeated
 from polars_tsp._limits import require_shape
 from polars_tsp.errors import InputError, OptionError, ref, warn
 from polars_tsp.study.frames import Frame, Schema, cells_of, is_nominal
-from polars_tsp.study.ids import IDENTIFIER, is_identifier
+from polars_tsp.study.ids import IDENTIFIER, is_identifier, names_a_person
 from polars_tsp.study.words import refuse_spoilt_numbers, text_as_numbers
 
 Columns: TypeAlias = str | Iterable[str] | pl.Expr | pl.DataFrame | None
@@ -106,13 +106,13 @@ def choose_features(
             usable[kind] = _is_usable(dtype, categories)
         if kind is pl.String and isinstance(frame, pl.DataFrame):
             column = cells_of(frame, name)
-            if not is_identifier(column):
+            if not (is_identifier(column) or names_a_person(name)):
                 refuse_spoilt_numbers(
                     column, name, f"Fix the cell, or leave it out with {ref('exclude')}."
                 )
             elif not named:
                 left_out[name] = IDENTIFIER
-                if name != next(iter(schema)):
+                if name != next(iter(schema)) and not names_a_person(name):
                     _warn_if_spoilt_counts(column, name)
                 continue
         if usable[kind]:

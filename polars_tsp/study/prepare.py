@@ -64,7 +64,8 @@ def read_study(frame: Frame, roles: DesignedRoles, *, ids: Sequence[str] = ()) -
     others = set(table.columns).difference(measurements.names, [target.name], designed)
     described = [name for name in table.columns if name in others]
     ids = list(ids or (name for name in described if _is_id(table, name, measurements)))
-    kept = dict.fromkeys([*ids, *filter(names_a_person, described), target.name, *designed])
+    people = [name for name in described if _holds_people(table, name)]
+    kept = dict.fromkeys([*ids, *people, target.name, *designed])
     samples = table[list(kept)].filter(pl.Series(rows))
     return Study(samples, ids, measurements, target, design, notes, changes)
 
@@ -99,6 +100,11 @@ def _is_id(table: pl.DataFrame, name: str, measurements: Measurements) -> bool:
         return is_identifier(cells_of(table, name))
     numbered = measurements.left_out.get(name) in (ROW_NUMBER, IDENTIFIER)
     return numbered and cells_of(table, name).drop_nulls().is_unique().all()
+
+
+def _holds_people(table: pl.DataFrame, name: str) -> bool:
+    dtype = table[name].dtype
+    return names_a_person(name) and not (dtype.is_nested() or dtype == pl.Object)
 
 
 def _people(study: Study) -> list[pl.Series]:

@@ -58,3 +58,9 @@ def test_options_outrank_the_name_but_not_identical_values():
 def test_repeats_give_no_finding(make):
     outcomes = [outcome(make(np.random.default_rng(seed)), seed) for seed in range(10)]
     assert outcomes.count("clean") >= 8
+
+
+def test_patients_may_be_numbers_as_text_and_lists_name_nobody():
+    codes = pl.Series([f"{row // 2:03}" for row in range(24)])
+    assert len(together(NOISE.with_columns(patient=codes))) == 12
+    assert together(NOISE.with_columns(patient=pl.lit(["a", "b"]))) == []
