@@ -12,7 +12,7 @@ from polars_tsp.screening.statistics import searched_target, statistic_for
 from polars_tsp.study.frames import Frame
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.prepare import Study, read_study
-from polars_tsp.study.shuffles import require_testable
+from polars_tsp.study.shuffles import note_split_groups, require_testable
 
 
 @takes(RankOptions)
@@ -35,7 +35,9 @@ def rank(frame: Frame, options: RankOptions) -> pl.DataFrame:
 def rank_study(study: Study, options: RankOptions) -> pl.DataFrame:
     runner = options.runner
     if not study.design.is_plain:
-        require_testable(NullModel.of(study.target, study.design), study.design, permuted=False)
+        model = NullModel.of(study.target, study.design)
+        note_split_groups(model, study.design)
+        require_testable(model, study.design, permuted=False)
 
     from polars_tsp.search.driver import best_pairs, margins
 

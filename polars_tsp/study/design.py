@@ -70,6 +70,12 @@ def codes_of(*columns: NDArray[Any]) -> Strata:
     return codes.astype(np.int32)
 
 
+def varies_within(codes: Strata, values: NDArray[Any]) -> NDArray[np.bool_]:
+    """For each row, whether the rows with its code differ in their values."""
+    first = np.unique(codes, return_index=True)[1]
+    return np.asarray(np.bincount(codes, values != values[first][codes]) > 0)[codes]
+
+
 def refuse_pure_strata(strata: Strata, target: Target, columns: Iterable[str]) -> None:
     if codes_of(strata, target.outcomes()).max() == codes_of(strata).max():
         raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._parallel import spans
-from polars_tsp.study.design import Design, codes_of
+from polars_tsp.study.design import Design, codes_of, varies_within
 from polars_tsp.study.models import NO_RIDGE, Reals, Strata, sum_by
 from polars_tsp.study.models.cox import fit_cox, normal_residuals
 from polars_tsp.study.models.logistic import fit_logistic
@@ -33,11 +33,7 @@ class NullModel:
 
     @classmethod
     def of(cls, target: Target, design: Design) -> Self:
-        outcomes = target.outcomes()
-        _, first = np.unique(design.groups, return_index=True)
-        varies = (np.bincount(design.groups, outcomes != outcomes[first][design.groups]) > 0)[
-            design.groups
-        ]
+        varies = varies_within(design.groups, target.outcomes())
         strata = codes_of(design.strata, np.where(varies, design.groups, -1))
         units = codes_of(design.groups, np.where(varies, np.arange(len(varies)), -1))
         return cls(target, Projection.of(strata, design.weights, design.covariates), units)

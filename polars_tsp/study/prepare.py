@@ -19,7 +19,7 @@ from polars_tsp.study.measurements import Measurements
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.options import DesignedRoles, StudyOptions
 from polars_tsp.study.repeats import group_repeats
-from polars_tsp.study.shuffles import require_testable
+from polars_tsp.study.shuffles import note_split_groups, require_testable
 from polars_tsp.study.strays import without_strays
 from polars_tsp.study.survival import task_for
 from polars_tsp.study.target import Target
@@ -81,10 +81,14 @@ def prepare(
     """`read_study`, with the defaults that keep a finding true. `constants` are features too."""
     study, seed = read_study(frame, options, ids=ids), resolve_seed(options.seed)
     measurements, target, design = study.measurements, study.target, study.design
-    if permuted and not design.is_plain:
-        require_testable(NullModel.of(target, design), design, permuted=True)
+    given = design
     # Before any thinning, after which no two samples are identical.
     design, repeats = group_repeats(measurements, _people(study), design)
+    if permuted and not design.is_plain:
+        split = note_split_groups(NullModel.of(target, design), design)
+        study = replace(study, notes=[*study.notes, *split])
+    if permuted and not given.is_plain:
+        require_testable(NullModel.of(target, given), given, permuted=True)
     depth: list[str] = []
     if options.depth == "thin":
         measurements, depth = thin_to_least(measurements, seed)

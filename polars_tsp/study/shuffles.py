@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing
+from polars_tsp._checks import counted, listing
 from polars_tsp._permutations import ALPHA, draw_permutations
 from polars_tsp._rng import RStream
-from polars_tsp.errors import InputError, ref
-from polars_tsp.study.design import Design, codes_of, refuse_pure_strata
+from polars_tsp.errors import InputError, ref, warn
+from polars_tsp.study.design import Design, codes_of, refuse_pure_strata, varies_within
 from polars_tsp.study.models import Reals, Strata, sum_by
 from polars_tsp.study.null_model import LITTLE_LEFT, NullModel
 from polars_tsp.study.projection import Projection
@@ -87,6 +87,21 @@ def _runs_of_like_units(blocks: Strata, likeness: Reals) -> Strata:
         else:
             runs[units] = units[0]
     return codes_of(runs)
+
+
+def note_split_groups(model: NullModel, design: Design) -> list[str]:
+    """Warn of samples whose group has its other values of the target only in other strata."""
+    outcomes, strata = model.target.outcomes(), model.projection.strata
+    idle = ~varies_within(strata, outcomes) & varies_within(design.groups, outcomes)
+    if not idle.any():
+        return []
+    return [
+        warn(
+            f"{counted(int(idle.sum()), 'sample')} could not be compared: the rest of their group "
+            f"of {design.terms.groups!r} lies in other strata. To use them, move "
+            f"{listing(design.terms.strata)} to {ref('covariates')}."
+        )
+    ]
 
 
 def require_testable(model: NullModel, design: Design, *, permuted: bool) -> None:

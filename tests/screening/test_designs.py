@@ -233,3 +233,13 @@ def test_a_rare_class_does_not_hide_what_tells_the_others_apart(rare):
         result = screen(frame, "y", covariates="age", nperm=99, seed=1)
     assert result.summary["holds_up"][0]
     assert result.genes["gene"][0] == "column_0"
+
+
+def test_paired_samples_in_different_strata_are_not_passed_over_in_silence(table):
+    rows = np.arange(60)
+    frame = table.select("y", *GENES, patient=rows // 2, run=np.where(rows < 20, rows % 2, 0))
+    with pytest.warns(TspWarning, match="20 samples could not be compared.*'run' to `covariates`"):
+        result = screen(frame, "y", strata="run", nperm=19)
+    assert "20 samples" in result.notes[0]
+    with pytest.warns(TspWarning, match="20 samples"):
+        rank(frame, "y", strata="run", groups="patient")
