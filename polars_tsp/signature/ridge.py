@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 PENALTIES = {"classification": 0.005, "regression": 0.1, "survival": 0.5}
 """λ in mean loss + λ ‖weights‖² / 2, as a share of the mean ‖ranks‖²."""
 
-_COVARIATE_PENALTY, _SHIFT_PENALTY = 0.001, 0.01
+_COVARIATE_PENALTY = 0.001
 _LIMITS = {"gtol": 1e-7, "ftol": 1e-15}
 _LEAST_SLOPE, _MOST_SLOPE = 0.02, 50.0
 _NOTHING = 1e-12
@@ -63,7 +63,7 @@ def calibrate(sums: Reals, lesson: "Lesson") -> tuple[float, Reals]:
         return _LEAST_SLOPE, unshifted
     sums, weights, target = sums[rows], lesson.weights[rows], lesson.target.take(rows)
     if lesson.classes:
-        return _temper(sums, weights, lesson.labels[rows], _absent(lesson)[rows])
+        return _temper(sums, rows, lesson)
     projection = Projection.of(
         codes_of(lesson.design.strata[rows]), weights, np.empty((len(rows), 0))
     )
@@ -102,29 +102,31 @@ def _logistic(x: Reals, shares: Reals, lesson: "Lesson", penalty: float) -> tupl
     return weights[:-1], weights[-1]
 
 
-def _temper(
-    sums: Reals, weights: Reals, labels: NDArray[np.int64], absent: NDArray[np.bool_]
-) -> tuple[float, Reals]:
-    """Platt's scaling. The shifts make up for a small class's rows fitting too well in training."""
+def _temper(sums: Reals, rows: NDArray[np.intp], lesson: "Lesson") -> tuple[float, Reals]:
+    """Platt's scaling, with a shift that grows as a class shrinks.
+
+    The few rows of a small class fit too well in training, so it would be called too rarely.
+    """
     from scipy.optimize import minimize
 
+    weights, labels, absent = lesson.weights[rows], lesson.labels[rows], _absent(lesson)[rows]
     doubt = (2 / (np.bincount(labels, weights)[labels] + 2))[:, None]
     evenly = ~absent / np.count_nonzero(~absent, axis=1, keepdims=True)
     truth = (1 - doubt) * np.eye(sums.shape[1])[labels] + doubt * evenly
-    shares = weights / weights.sum()
+    rarity = -np.log(lesson.members.sum(axis=0))
+    rarity -= rarity.mean()
 
     def loss(both: Reals) -> tuple[float, Reals]:
-        logs, chances = _softmax(both[0] * sums + (shifts := both[1:]), absent)
-        errors = (chances - truth) * shares[:, None]
-        misfit = _SHIFT_PENALTY * np.sum(shifts**2) / 2 - np.einsum(
-            "n,nc,nc->", shares, truth, logs
-        )
-        return float(misfit), np.r_[np.sum(errors * sums), errors.sum(0) + _SHIFT_PENALTY * shifts]
+        """The shift has a standard normal prior."""
+        factor, shift = both
+        logs, chances = _softmax(factor * sums + shift * rarity, absent)
+        errors = (chances - truth) * weights[:, None]
+        misfit = shift**2 / 2 - np.einsum("n,nc,nc->", weights, truth, logs)
+        return float(misfit), np.array([np.sum(errors * sums), np.sum(errors * rarity) + shift])
 
-    start = np.r_[1.0, np.zeros(sums.shape[1])]
-    bounds = [(_LEAST_SLOPE, _MOST_SLOPE), *[(None, None)] * sums.shape[1]]
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=_LIMITS).x
-    return float(found[0]), found[1:]
+    bounds = [(_LEAST_SLOPE, _MOST_SLOPE), (0, None)]
+    found = minimize(loss, [1, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=_LIMITS).x
+    return float(found[0]), found[1] * rarity
 
 
 def _absent(lesson: "Lesson") -> NDArray[np.bool_]:
