@@ -15,7 +15,13 @@ from sklearn.utils import estimator_checks
 
 import polars_tsp
 from polars_tsp import InputError, TspWarning, signature
-from polars_tsp.sklearn import KTSPClassifier, PanelClassifier, TopScoringPairs
+from polars_tsp.sklearn import (
+    InformationSelector,
+    KTSPClassifier,
+    PanelClassifier,
+    ReliefSelector,
+    TopScoringPairs,
+)
 from tests.signature.tables import planted, unequal_depth
 from tests.tables import random_values
 
@@ -223,3 +229,24 @@ def test_the_transformer_does_not_learn_sequencing_depth():
     with pytest.raises(InputError, match=r'depth="keep"'):
         TopScoringPairs(depth="check").fit(counts, y)
     assert TopScoringPairs(depth="keep").fit(counts, y).pairs_.height == 20
+
+
+@pytest.mark.parametrize("selector", [ReliefSelector, InformationSelector])
+@pytest.mark.parametrize(
+    "container",
+    [
+        pl.DataFrame.lazy,
+        pl.DataFrame.to_arrow,
+        pl.DataFrame.to_pandas,
+        lambda frame: frame.to_pandas().rename(columns=int),
+    ],
+)
+def test_selectors_find_their_columns_by_name(selector, container):
+    table = planted()
+    X = table.drop("sample", "class").rename(lambda name: f"70{name[1:]}")
+    fitted = selector(k=2).fit(container(X), table["class"])
+    names = fitted.get_feature_names_out().tolist()
+    assert names == [X.columns[at] for at in sorted(fitted.selection_)]
+    backwards = container(X[:, ::-1])
+    np.testing.assert_array_equal(fitted.transform(backwards), X[names])
+    assert_frame_equal(fitted.set_output(transform="polars").transform(backwards), X[names])

@@ -24,7 +24,7 @@ class FrameEstimator(BaseEstimator):  # type: ignore[misc]
     def _read_training(self, X: Any, y: Any) -> tuple[Any, NDArray[Any]]:
         """`X` as a dense or sparse matrix, and `y` as an array."""
         values, labels = validate_data(
-            self, _with_text_names(X), y, ensure_min_samples=2, ensure_min_features=2, **_NUMBERS
+            self, with_text_names(X), y, ensure_min_samples=2, ensure_min_features=2, **_NUMBERS
         )
         return values, labels
 
@@ -43,14 +43,14 @@ class FrameEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _read_new(self, X: Any) -> pl.DataFrame:
         """Columns are found by name if both tables have names, and else by position."""
-        X = _with_text_names(X)
+        X = with_text_names(X)
         names = list(getattr(X, "columns", [None]))
         if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in names):
             return collect(X)
         return from_matrix(validate_data(self, X, reset=False, **_NUMBERS), self._names())
 
 
-def _with_text_names(X: Any) -> Any:
+def with_text_names(X: Any) -> Any:
     """scikit-learn ignores names that are numbers, such as Entrez ids, and goes by position."""
     if isinstance(X, pl.LazyFrame) or hasattr(X, "column_names"):
         return collect(X)

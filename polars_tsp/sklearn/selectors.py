@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from polars_tsp import relief
@@ -19,7 +20,7 @@ from polars_tsp.information.measures import SCORES
 from polars_tsp.information.options import SelectOptions, Variables
 from polars_tsp.information.variables import Coded
 from polars_tsp.relief import EstimatorName, ReliefOptions, Ties
-from polars_tsp.sklearn.base import FrameEstimator
+from polars_tsp.sklearn.base import FrameEstimator, with_text_names
 from polars_tsp.study.matrices import unpacked
 from polars_tsp.study.target import Task
 
@@ -28,12 +29,23 @@ class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Score the columns, and choose up to `k`."""
         checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "accept_sparse": "csr"}
+        X = with_text_names(X)
         values, labels = validate_data(self, X, y, ensure_min_samples=2, **checks)
         table, target = self._labelled(values, labels, y)
         scores, self.selection_ = self._choose(table, target, X)
         self.feature_importances_ = np.nan_to_num(scores)
         self._above_least = np.nan_to_num(scores - np.fmin.reduce(scores))
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns. Named ones may come in any order."""
+        check_is_fitted(self)
+        X, names = with_text_names(X), self._names()
+        given = list(getattr(X, "columns", ()))
+        if given != names and len(given) == len(names) and set(given) == set(names):
+            at = {name: position for position, name in enumerate(given)}
+            X = _safe_indexing(X, [at[name] for name in names], axis=1)
+        return super().transform(X)
 
     @property
     def coef_(self) -> NDArray[np.float64]:
