@@ -77,6 +77,11 @@ def from_pairs(
     named = read_pairs(pairs if table is None else table)
     scores = given.get("weight", given.get("score")) if weights is None else list(weights)
     favours = given.get("favours")
+    if favours is None and "mi" in given and (classes is not None or scores is None):
+        raise OptionError(
+            "The pairs of `rank` are in column order, and do not say what a > b favours. Give a "
+            f"screen's `summary`, or pass them to `fit` as {ref('pairs')}."
+        )
     if classes is None and favours is not None and set(favours) != {HIGH}:
         classes = sorted(set(favours), key=str)
     labels = () if classes is None else tuple(pl.Series(list(classes), strict=False).to_list())

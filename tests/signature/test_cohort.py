@@ -154,3 +154,9 @@ def test_published_pairs_vote_or_add_up(tmp_path):
 def test_pairs_that_make_no_signature(options, message):
     with pytest.raises(OptionError, match=message):
         from_pairs(**{"pairs": PAIRS} | options)
+
+
+@pytest.mark.parametrize("options", [{"classes": ["c0", "c1"]}, {"event": "died"}])
+def test_ranked_pairs_have_no_direction_to_publish(options):
+    with pytest.raises(OptionError, match="do not say what a > b favours"):
+        from_pairs(planted().tsp.rank("class", k=3), **options)
