@@ -13,6 +13,7 @@ from polars_tsp.errors import InputError, OptionError, ref, warn
 from polars_tsp.signature.leaning import leanings
 from polars_tsp.signature.merits import Outcomes, listed, uncalled
 from polars_tsp.signature.options import CohortOptions
+from polars_tsp.signature.rule import position_of
 from polars_tsp.signature.samples import NewSamples, compare_genes, plain_cells
 from polars_tsp.signature.validation import Validation
 from polars_tsp.signature.weighing import balanced_weights
@@ -85,8 +86,7 @@ def _read_outcomes(
 def _in_own_classes(target: Target, signature: "Signature", notes: list[str]) -> Target:
     """With the signature's codes, and −1 for a class that it does not know."""
     texts = tuple(map(str, signature.classes))
-    codes = {_spelling(text): code for code, text in enumerate(texts)}
-    own = np.array([codes.get(_spelling(label), -1) for label in target.classes])[target.values]
+    own = np.array([position_of(label, texts) for label in target.classes])[target.values]
     strange = [target.classes[code] for code in np.unique(target.values[own < 0])]
     if len(set(own.tolist()) - {-1}) < 2:
         raise InputError(
@@ -99,11 +99,6 @@ def _in_own_classes(target: Target, signature: "Signature", notes: list[str]) ->
             warn(f"Left out {lost} of classes that the signature lacks: {listing(strange)}.")
         )
     return replace(target, values=own.astype(np.int32), classes=texts)
-
-
-def _spelling(label: str) -> str:
-    """A reader may make 1.0 of 1, and true of True."""
-    return label.casefold().removesuffix(".0")
 
 
 def _replicate(

@@ -14,10 +14,12 @@ from polars_tsp.pairs.options import Pairs, read_pairs
 from polars_tsp.signature import storage
 from polars_tsp.signature.base import Signature, Terms
 from polars_tsp.signature.options import Learning, VoteTies
-from polars_tsp.signature.rule import HIGH, Label, Rule
+from polars_tsp.signature.rule import HIGH, Label, Rule, position_of
 from polars_tsp.signature.samples import compare_genes
 from polars_tsp.signature.verdicts import Verdicts
 from polars_tsp.signature.votes import VoteSignature
+
+_SHORTER, _LONGER = "shorter survival", "longer survival"  # What a screen's pairs favour.
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -82,6 +84,9 @@ def from_pairs(
             "The pairs of `rank` are in column order, and do not say what a > b favours. Give a "
             f"screen's `summary`, or pass them to `fit` as {ref('pairs')}."
         )
+    if event is not None and favours and set(favours) <= {_SHORTER, _LONGER}:
+        sides = zip(named, favours, strict=True)
+        named, favours = [(b, a) if side == _LONGER else (a, b) for (a, b), side in sides], None
     if classes is None and favours is not None and set(favours) != {HIGH}:
         classes = sorted(set(favours), key=str)
     labels = () if classes is None else tuple(pl.Series(list(classes), strict=False).to_list())
@@ -93,6 +98,7 @@ def from_pairs(
     if scores is not None and len(scores) != len(named):
         raise OptionError(f"{ref('weights')} needs one number for each of {len(named):,} pairs.")
     favours = favours or [labels[-1] if labels else HIGH] * len(named)
+    favours = [each if (at := position_of(each, labels)) < 0 else labels[at] for each in favours]
     scores = [1.0] * len(named) if scores is None else np.asarray(scores).tolist()
     rules = tuple(Rule(a, b, *rest) for (a, b), *rest in zip(named, favours, scores, strict=True))
     ties = Learning(model="votes", ties=ties).ties

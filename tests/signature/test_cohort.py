@@ -160,3 +160,18 @@ def test_pairs_that_make_no_signature(options, message):
 def test_ranked_pairs_have_no_direction_to_publish(options):
     with pytest.raises(OptionError, match="do not say what a > b favours"):
         from_pairs(planted().tsp.rank("class", k=3), **options)
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [True, False], ["1", "1.0"]])
+def test_a_screens_pairs_vote_for_labels_of_any_type(labels):
+    table = planted(shift=9).with_columns(pl.Series("class", labels * 30))
+    summary = table.tsp.screen("class", k=5, nperm=9, seed=1).summary.filter(mi=pl.max("mi"))
+    result = from_pairs(summary, classes=labels).validate(table)
+    assert result.predictions["prediction"].to_list() == labels * 30
+
+
+def test_a_screens_pairs_add_up_to_a_risk():
+    table = outcomes()
+    summary = table.tsp.screen(**TARGETS["survival"], k=8, nperm=9, seed=1).summary
+    assert summary["favours"].n_unique() == 2
+    assert from_pairs(summary, "days", event="died").validate(table).replication["replicates"].all()
