@@ -72,8 +72,9 @@ def filled_scores(validation: "Validation") -> Reals:
     """Repeats × samples × classes, with a score that tells nothing in place of none."""
     scores = np.array(validation.scores, dtype=np.float64)
     known = scores[~np.isnan(scores)]
-    middle = validation.chance if validation.classes or not known.size else np.median(known)
-    return np.nan_to_num(scores, nan=float(middle))
+    if validation.classes:
+        return np.nan_to_num(scores, nan=1 / len(validation.classes))
+    return np.nan_to_num(scores, nan=float(np.median(known)) if known.size else validation.chance)
 
 
 def high_risk(risks: Reals) -> Mask:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -74,8 +75,10 @@ class Validation:
 
     @property
     def chance(self) -> float:
-        """The balanced accuracy, concordance or correlation of guessing."""
-        return 1 / len(self.classes) if self.classes else 0.5 * (self.outcomes.task == "survival")
+        """The main figure of guessing. Of classes, only those that were tested count."""
+        if not self.classes:
+            return 0.5 * (self.outcomes.task == "survival")
+        return 1 / len(set(compress(self.outcomes.actual, self.outcomes.weights)))
 
     @property
     def beats_chance(self) -> bool:

@@ -175,3 +175,10 @@ def test_a_screens_pairs_add_up_to_a_risk():
     summary = table.tsp.screen(**TARGETS["survival"], k=8, nperm=9, seed=1).summary
     assert summary["favours"].n_unique() == 2
     assert from_pairs(summary, "days", event="died").validate(table).replication["replicates"].all()
+
+
+def test_chance_is_among_the_classes_that_the_cohort_has():
+    fitted, new = signature.fit(planted(4), "class"), planted(4, n_rows=240, seed=2)
+    alike = new.filter(**{"class": "c0"}).with_columns(pl.Series("class", ["c0", "c1"] * 30))
+    result = fitted.validate(alike)
+    assert (result.balanced_accuracy, result.chance, result.beats_chance) == (0.5, 0.5, False)
