@@ -54,6 +54,10 @@ def validate_on(signature: "Signature", new: NewSamples, options: CohortOptions)
     verdicts = signature.judge(values)
     if unusual := np.count_nonzero(verdicts.strangeness > 1):
         notes.append(f"Unusual samples: {unusual:,} of {len(kept):,}, against 5% in training.")
+    replicated = _replicate(signature, values, target, design)
+    if untested := sum(row["p_value"] is None for row in replicated):
+        pairs = counted(untested, "pair")
+        notes.append(f"{pairs} could not be tested: a gene or class is absent.")
     described = [*new.ids(None, signature.ids, roles), *map(table.get_column, roles)]
     return Validation(
         outcomes=Outcomes.of(target, design, classes, target.values, weights),
@@ -61,7 +65,7 @@ def validate_on(signature: "Signature", new: NewSamples, options: CohortOptions)
         predicted=[verdicts.winners.tolist()],
         scores=listed(verdicts.scores[None]),
         score_name=signature.score_name,
-        replicated=_replicate(signature, values, target, design),
+        replicated=replicated,
         options={
             key: value for key, value in options.as_dict().items() if not isinstance(value, pl.Expr)
         },

@@ -104,6 +104,7 @@ def test_replication_is_a_one_sided_test_of_each_pair():
     assert rows["replicates"].to_list() == [True, False, False, False]
     assert rows["p_value"][1] > 0.99
     assert rows["n_used", "p_value"].row(3) == (0, None)
+    assert "1 pair could not be tested" in repr(found.validate(new))
 
 
 def test_labels_are_matched_by_their_spelling_and_strange_ones_told():
