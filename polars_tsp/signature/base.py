@@ -17,6 +17,7 @@ from polars_tsp.signature.rule import Label, Prediction, Rule
 from polars_tsp.signature.samples import NewSamples, beside
 from polars_tsp.signature.validation import Validation
 from polars_tsp.signature.verdicts import UNDECIDED, Verdicts, name_classes
+from polars_tsp.study.cast import with_target
 from polars_tsp.study.columns import Columns
 from polars_tsp.study.frames import Frame
 
@@ -204,7 +205,7 @@ class Signature(ABC):
     def validate(
         self,
         frame: Frame,
-        target: str | None = None,
+        target: str | pl.Expr | None = None,
         *,
         event: str | None = None,
         strata: Columns = None,
@@ -220,10 +221,14 @@ class Signature(ABC):
         """
         from polars_tsp.signature.cohort import validate_on
 
+        new = NewSamples.of(frame, self.genes, layer)
+        if isinstance(target, pl.Expr):
+            table, target, _ = with_target(new.table, target)
+            new = replace(new, table=table)
         options = CohortOptions(
             target=target, event=event, strata=strata, groups=groups, covariates=covariates
         )
-        return validate_on(self, NewSamples.of(frame, self.genes, layer), options)
+        return validate_on(self, new, options)
 
     def save(self, path: FilePath) -> None:
         """Write the signature as JSON, whole or not at all."""

@@ -183,3 +183,9 @@ def test_chance_is_among_the_classes_that_the_cohort_has():
     alike = new.filter(**{"class": "c0"}).with_columns(pl.Series("class", ["c0", "c1"] * 30))
     result = fitted.validate(alike)
     assert (result.balanced_accuracy, result.chance, result.beats_chance) == (0.5, 0.5, False)
+
+
+def test_the_target_may_be_an_expression_as_in_fit():
+    ill, new = (pl.col("class") == "c1").alias("ill"), planted(shift=0.5, seed=2)
+    fitted = signature.fit(planted(), ill)
+    assert fitted.validate(new, ill).estimates == fitted.validate(new.with_columns(ill)).estimates
