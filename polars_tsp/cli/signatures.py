@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 import typer
 
 import polars_tsp.signature
+from polars_tsp._checks import whole_number
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, flag
 from polars_tsp.cli.output import check_file, check_table, emit, writing
 from polars_tsp.errors import OptionError, ref
@@ -70,7 +71,8 @@ def predict(
     if explain is None:
         emit(model.predict(loaded.frame, ids=ids, **calling.as_dict()), out)
     else:
-        emit(model.explain(loaded.frame, explain, ids=ids, **calling.as_dict()), out)
+        most = whole_number("explain", explain, least=1)
+        emit(model.explain(loaded.frame, most, ids=ids, **calling.as_dict()), out)
 
 
 def validate(

@@ -77,3 +77,8 @@ def test_labels_by_position_are_not_the_cohorts(printed):
         printed(f"screen train.csv --target class --nperm 19 --seed 1 {flags}")
         records.append(json.loads(Path("results/run.json").read_text("utf-8"))["validation"])
     assert records[0] == records[1]
+
+
+def test_a_wrong_explain_is_named_by_its_flag(printed):
+    printed("fit train.csv --target class --k 2 --no-validate")
+    assert "--explain must be" in printed("predict signature.json cohort.csv --explain 0", 1).err
