@@ -250,3 +250,9 @@ def test_selectors_find_their_columns_by_name(selector, container):
     backwards = container(X[:, ::-1])
     np.testing.assert_array_equal(fitted.transform(backwards), X[names])
     assert_frame_equal(fitted.set_output(transform="polars").transform(backwards), X[names])
+
+
+def test_a_tied_vote_gets_the_fallback():
+    X, y = np.array([[1, 2, 3, 4], [2, 1, 4, 3]] * 4) + np.arange(8)[:, None] * 10, list("ab" * 4)
+    model = KTSPClassifier(2, fallback="unsure").fit(X, y)
+    assert model.predict([[2, 1, 3, 4], [2, 1, 4, 3]]).tolist() == ["unsure", "b"]

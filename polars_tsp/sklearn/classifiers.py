@@ -136,11 +136,11 @@ class KTSPClassifier(_SignatureClassifier):
     ties: VoteTies = FitOptions.ties
 
     def _verdicts(self, X: Any) -> Verdicts:
-        """scikit-learn expects a label of an exact tie: it gets the class that `y` had first."""
+        """scikit-learn expects a label of an exact tie: `fallback`, or else `y`'s first class."""
         verdicts = super()._verdicts(X)
         order = np.argsort(self._first_seen)
         shares = np.nan_to_num(verdicts.scores[:, order])
-        tied = (verdicts.winners == UNDECIDED) & shares.any(axis=1)
+        tied = (verdicts.winners == UNDECIDED) & shares.any(axis=1) & (self.fallback is None)
         return replace(
             verdicts, winners=np.where(tied, order[shares.argmax(axis=1)], verdicts.winners)
         )
