@@ -142,6 +142,6 @@ DESIGNS: dict[str, Callable[[Generator], Simulated]] = {
     "survival, age": with_covariates("survival", 1),
     "survival, heavy censoring, age": with_covariates("survival", 1, censored=0.85),
     "survival, three covariates": with_covariates("survival", 3),
-    "survival, matched pairs, age": matched_pairs("survival", aged=True),
+    "survival, matched pairs": matched_pairs("survival"),
     "survival, all together": grouped("survival", everything=True),
 }

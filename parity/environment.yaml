@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - r-base=4.4
   - r-praznik
+  - r-proc
   - r-survival
   - rpy2
   - pip

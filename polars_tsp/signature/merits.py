@@ -119,6 +119,7 @@ def _averaged(
     return {
         name: Estimate(*np.mean([each[name] for each in found], axis=0).tolist())
         for name in found[0]
+        if name != "auc" or validation.score_name
     }
 
 

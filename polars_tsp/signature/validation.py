@@ -16,6 +16,8 @@ from polars_tsp.signature.metrics import Estimate
 from polars_tsp.signature.rule import Label
 from polars_tsp.signature.samples import beside
 from polars_tsp.signature.verdicts import name_classes
+from polars_tsp.study.design import Design
+from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,6 +49,7 @@ class Validation:
     scores: list[list[list[float | None]]]
     """Repeats × samples × classes, or × 1 for an amount or a risk."""
     score_name: str
+    """Empty if only the predicted classes are known."""
     held_out_in: list[list[int]] = field(default_factory=list)
     """Repeats × samples: the fold, from 0. Empty for a new cohort."""
     chosen: list[list[tuple[str, str, Label]]] = field(default_factory=list)
@@ -126,7 +129,9 @@ class Validation:
         results["prediction"] = (
             name_classes(self.classes, np.ravel(self.predicted)) if self.classes else scores[0]
         )
-        results |= {f"{self.score_name}_{c}": s for c, s in zip(self.classes, scores, strict=False)}
+        if self.score_name:
+            named = zip(self.classes, scores, strict=False)
+            results |= {f"{self.score_name}_{label}": score for label, score in named}
         samples = [pl.Series(name, cells * n_repeats) for name, cells in self.samples.items()]
         return beside(samples, pl.DataFrame(results))
 
@@ -180,6 +185,7 @@ class Validation:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
+        data = data if "outcomes" in data else _from_first_layout(data)
         rebuilt: dict[str, Any] = {
             "outcomes": Outcomes(**data["outcomes"]),
             "chosen": [[tuple(rule) for rule in fold] for fold in data["chosen"]],
@@ -200,3 +206,14 @@ class Validation:
     def _rule_types(self) -> dict[str, pl.DataType]:
         favours = pl.Series(self.classes).dtype if self.classes else pl.String()
         return {"a": pl.String(), "b": pl.String(), "favours": favours}
+
+
+def _from_first_layout(data: dict[str, Any]) -> dict[str, Any]:
+    """What version 0.1 stored: predicted classes without scores, of independent samples."""
+    rest = dict(data)
+    classes, actual = rest.pop("classes"), np.array(rest.pop("actual"))
+    target = Target(data["options"]["target"], "classification", actual, actual >= 0)
+    design = Design.plain(len(actual))
+    outcomes = Outcomes.of(target, design, tuple(classes), actual, design.weights)
+    scores = np.full((len(data["predicted"]), len(actual), len(classes)), None).tolist()
+    return rest | {"outcomes": asdict(outcomes), "scores": scores, "score_name": "", "within": None}

@@ -117,6 +117,13 @@ def require_testable(model: NullModel, design: Design, *, permuted: bool) -> Non
             f"{target.name!r}, and a p-value of {ALPHA} needs {1 / ALPHA:.0f}. Add more groups."
         )
     refuse_pure_strata(model.projection.strata, target, terms.strata)
+    tiny = np.bincount(model.projection.strata)[model.projection.strata] < _RUN
+    if permuted and target.events is not None and len(model.projection.basis) and tiny.mean() > 0.5:
+        raise InputError(
+            f"Most samples lie in strata of under {_RUN}, which hold no samples of like risk to "
+            f"permute, so a test of survival with {ref('covariates')} would find too much. Use "
+            f"larger {ref('strata')}, or no covariates."
+        )
     if _is_determined(model, design):
         columns = [*terms.covariates, *terms.strata]
         raise InputError(

@@ -163,6 +163,12 @@ def test_a_covariate_that_sets_one_of_three_classes_apart_leaves_the_others(tabl
             "dete",
         ),
         ({"age": pl.col("time") * 7}, "time", {"covariates": "age", "event": "died"}, "determined"),
+        (
+            {"site": pl.int_range(60) // 2},
+            "time",
+            {"event": "died", "strata": "site", "covariates": "age"},
+            "strata of under 5",
+        ),
         ({"died": 0}, "time", {"event": "died"}, "no events"),
         ({"died": pl.col("died") + 1}, "time", {"event": "died"}, "'died' holds 2"),
         ({}, "time", {"event": "site"}, "'site' holds 'a'"),

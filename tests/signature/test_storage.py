@@ -130,3 +130,14 @@ def test_a_path_that_is_no_file_is_refused(path):
     for wrong in (path, path.parent):
         with pytest.raises(InputError, match="Cannot read the signature"):
             signature.load(wrong)
+
+
+def test_a_cross_validation_of_the_first_release_opens_whole():
+    data = json.loads(Path(__file__).with_name("validation_1.json").read_text())
+    result = signature.Validation.from_data(data)
+    assert (result.accuracy, result.balanced_accuracy) == pytest.approx((31 / 48, 0.624125874))
+    assert result.confusion.rows() == [("ALL", 23, 3, 0), ("AML", 14, 8, 0)]
+    assert result.recurrence.row(0) == ("AFFX-HUMTFRR/M11507_3_at", "AB000468_at", "AML", 3, 0.5)
+    assert result.predictions.row(3) == ("s18", "ALL", 1, 3, "ALL")
+    assert (result.auc, result.options) == (None, data["options"])
+    assert "in 2 × 3-fold cross-validation of 24 samples" in str(result)
