@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from polars_tsp._parallel import Runner, spans
 from polars_tsp.study.classes import classes_of
-from polars_tsp.study.design import Design
 from polars_tsp.study.models import Reals
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
@@ -32,9 +30,8 @@ class Leanings:
     """The same, less what the design explains."""
 
     @classmethod
-    def of(cls, target: Target, design: Design) -> Self:
-        model = NullModel.of(target, design)
-        weights = model.projection.weights[:, None]
+    def of(cls, model: NullModel) -> Self:
+        target, weights = model.target, model.projection.weights[:, None]
         if target.task == "survival":
             risk = model.fit[0].T * weights * [-1, 1]
             return cls(["longer survival", "shorter survival"], np.hstack([weights] * 2), risk)

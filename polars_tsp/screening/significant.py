@@ -45,7 +45,7 @@ class Census:
         """Best first, in at least one block."""
         from polars_tsp.search.census import best_first
 
-        leanings = Leanings.of(self.target, self.design)
+        leanings = Leanings.of(NullModel.of(self.target, self.design))
         for pairs in best_first(lambda take: self._visit(take, self.picking, runner)):
             table = name_pairs(self.names, pairs, self.sep).with_columns(
                 favours=leanings.favours(self.ranks, pairs, runner),
@@ -60,10 +60,8 @@ class Census:
         """A row a gene, those in most pairs first."""
         tally = _GeneTally(len(self.names))
         self._visit(tally.add, replace(self.picking, tie_break="order"), runner)
-        model, leanings = (
-            NullModel.of(self.target, self.design),
-            Leanings.of(self.target, self.design),
-        )
+        model = NullModel.of(self.target, self.design)
+        leanings = Leanings.of(model)
         ranks, paired = self.ranks, tally.counts > 0
 
         def describe(span: tuple[int, int]) -> tuple[NDArray[np.intp], Reals, Reals]:

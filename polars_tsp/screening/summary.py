@@ -24,7 +24,8 @@ def describe_pairs(
 
     `target` is the one that was searched. If `by_class`, a pair's `labeling` is its class.
     """
-    leanings, model = Leanings.of(target, study.design), NullModel.of(study.target, study.design)
+    leanings = Leanings.of(NullModel.of(target, study.design))
+    model = NullModel.of(study.target, study.design)
     (codes, names), has_classes = classes_of(target), study.target.task == "classification"
 
     def describe(some: NDArray[np.void]) -> pl.DataFrame:
