@@ -118,7 +118,9 @@ class ScreenResult:
 
         return finding(self)
 
-    def plot(self, panel: Literal["pairs", "map", "permutations"] | None = None) -> "Figure":
+    def plot(
+        self, panel: Literal["outcome", "strata", "pairs", "map", "permutations"] | None = None
+    ) -> "Figure":
         """The report's figures, or one `panel` of them, as a matplotlib figure.
 
         It shows as the last line of a notebook cell, and `savefig` writes it to a file.
