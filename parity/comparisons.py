@@ -17,11 +17,11 @@ import polars as pl
 from parity import corelearn_cases, live, r
 from polars_tsp import TspWarning, information
 from polars_tsp._kernels.information import MOST_BINS
+from polars_tsp.data.options import Task
 from polars_tsp.information import MatrixName, Method, ScoreName, matrix, scores, select
 from polars_tsp.information.measures import MATRICES, SCORES, Measure
 from polars_tsp.pairs import kendall, kendall_inverse, transform
 from polars_tsp.screening import rank, screen
-from polars_tsp.study.target import Task
 
 TARGET = "outcome"
 

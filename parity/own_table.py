@@ -11,11 +11,12 @@ import polars as pl
 
 from parity import comparisons
 from parity.comparisons import TARGET
+from polars_tsp.data.columns import choose_features, require_features
+from polars_tsp.data.options import Task
 from polars_tsp.information import Method
 from polars_tsp.relief import ESTIMATORS
 from polars_tsp.relief.estimators import estimator_for, estimator_named
-from polars_tsp.study.columns import choose_features, require_features
-from polars_tsp.study.target import Task, read_target
+from polars_tsp.study.target import read_target
 
 _SEED = 874
 _K = 10

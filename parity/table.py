@@ -16,8 +16,8 @@ import pytest
 
 from parity import live, own_table, r
 from polars_tsp import TspError
+from polars_tsp.data.options import Task
 from polars_tsp.io import read_table
-from polars_tsp.study.target import Task
 
 _FOLDER = Path(__file__).parent
 _RECORDED_WITH = {

@@ -10,9 +10,9 @@ from parity import comparisons, r
 from parity.comparisons import TARGET
 from parity.live import check
 from parity.praznik_tables import EVERY_KIND, NUMBERS, seeds, tables
-from polars_tsp._rng import RStream
 from polars_tsp.information import MatrixName, Method, ScoreName
 from polars_tsp.pairs import kendall
+from polars_tsp.stats.r_random import RStream
 
 
 @pytest.fixture(scope="module")

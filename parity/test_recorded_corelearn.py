@@ -4,8 +4,8 @@ import pytest
 
 from parity.corelearn_cases import CASES, ESTIMATORS, compare, differences
 from parity.live import TOLERANCE, largest
-from polars_tsp._rng import RStream
 from polars_tsp.relief import scoring
+from polars_tsp.stats.r_random import RStream
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])

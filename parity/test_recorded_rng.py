@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from polars_tsp._rng import RStream
+from polars_tsp.stats.r_random import RStream
 
 RECORDS = json.loads((Path(__file__).parent / "recorded/corelearn/rng.json").read_text())
 

@@ -5,13 +5,14 @@ expressions. Each method is also a plain typed function, for `df.pipe(...)`.
 """
 
 from polars_tsp import datasets, information, namespaces, relief, signature
-from polars_tsp.errors import InputError, LimitError, OptionError, TspError, TspWarning
+from polars_tsp._core.errors import InputError, LimitError, OptionError, TspError, TspWarning
+from polars_tsp._core.installation import VERSION
 from polars_tsp.io import read_table
 from polars_tsp.pairs import transform
 from polars_tsp.relief import PermuteResult
 from polars_tsp.screening import ScreenResult, rank, screen
 
-__version__ = "0.2.0"
+__version__ = VERSION
 __all__ = [
     "InputError",
     "LimitError",

@@ -7,20 +7,20 @@ from typing import Any, cast
 import polars as pl
 
 from polars_tsp import information, relief, screening
-from polars_tsp._limits import MAX_K
-from polars_tsp._options import Options, option, takes
+from polars_tsp._core.limits import MAX_K
+from polars_tsp._core.options import Options, option, takes
+from polars_tsp.data.cast import with_target
+from polars_tsp.data.columns import Columns, column_names
+from polars_tsp.data.frames import collect
+from polars_tsp.data.ids import is_id_name, is_identifier, names_a_person
+from polars_tsp.data.matrices import feature_schema, matrix_of, unpacked
+from polars_tsp.data.options import DesignColumns, Roles, columns_option
 from polars_tsp.information.greedy import best_first
 from polars_tsp.information.options import SelectOptions
 from polars_tsp.pairs.frames import SameFrame, transform
 from polars_tsp.relief.scoring import ScoreOptions
 from polars_tsp.screening.options import RankOptions
 from polars_tsp.screening.pair_names import refuse_shared_labels
-from polars_tsp.study.cast import with_target
-from polars_tsp.study.columns import Columns, column_names
-from polars_tsp.study.frames import collect
-from polars_tsp.study.ids import is_id_name, is_identifier, names_a_person
-from polars_tsp.study.matrices import feature_schema, matrix_of, unpacked
-from polars_tsp.study.options import DesignColumns, Roles, columns_option
 
 
 @dataclass(frozen=True, kw_only=True)

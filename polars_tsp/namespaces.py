@@ -7,8 +7,8 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar
 import polars as pl
 
 from polars_tsp import chaining, information, pairs, relief, screening
-from polars_tsp.study.frames import Frame
-from polars_tsp.study.target import Task
+from polars_tsp.data.frames import Frame
+from polars_tsp.data.options import Task
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from polars_tsp import InputError, TspWarning, datasets
-from polars_tsp.study.frames import from_matrix
+from polars_tsp.data.frames import from_matrix
 
 
 @pytest.fixture(scope="module")

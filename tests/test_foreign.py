@@ -16,9 +16,9 @@ from scipy import sparse
 
 import polars_tsp as tsp
 from polars_tsp.cli.app import run
-from polars_tsp.study.frames import from_matrix
-from polars_tsp.study.options import DesignedRoles
-from polars_tsp.study.prepare import read_study
+from polars_tsp.data.frames import from_matrix
+from polars_tsp.data.options import DesignedRoles
+from polars_tsp.study.reading import read_study
 
 GENES = [f"g{number}" for number in range(8)]
 

@@ -5,7 +5,7 @@ import polars.selectors as cs
 import pytest
 
 from polars_tsp import InputError, OptionError, TspWarning, rank
-from polars_tsp.study.columns import choose_features
+from polars_tsp.data.columns import choose_features
 
 TABLE = pl.DataFrame(
     {

@@ -1,7 +1,7 @@
 import pytest
 
 from polars_tsp import InputError
-from polars_tsp.study.names import match_names
+from polars_tsp.data.names import match_names
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 import polars_tsp
 from polars_tsp import InputError, OptionError
-from polars_tsp._options import Options, option, takes
+from polars_tsp._core.options import Options, option, takes
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from polars_tsp import _parallel
-from polars_tsp._parallel import Runner, Running
+from polars_tsp._core import parallel
+from polars_tsp._core.parallel import Runner, Running
 
 
 def test_results_keep_the_order_of_their_blocks():
@@ -32,7 +32,7 @@ def test_an_interrupt_neither_waits_for_running_blocks_nor_starts_the_rest():
 
 
 def test_progress_shows_only_to_someone_watching(capsys, monkeypatch):
-    monkeypatch.setattr(_parallel, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(parallel, "_QUIET_SECONDS", 0)
     Running().runner.map(abs, range(3), "Counting")
     assert capsys.readouterr().err == ""
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polars_tsp._permutations import draw_permutations, p_values
-from polars_tsp._rng import RStream
+from polars_tsp.stats.permutations import draw_permutations, p_values
+from polars_tsp.stats.r_random import RStream
 
 
 def naive_sample(stream, items):

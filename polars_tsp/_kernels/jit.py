@@ -12,7 +12,7 @@ import numba
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-from polars_tsp._parallel import someone_is_watching
+from polars_tsp._core.parallel import someone_is_watching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from polars_tsp import __version__
+from polars_tsp._core.installation import VERSION
 from polars_tsp.cli import screening, signatures, tables, workflow
 from polars_tsp.cli.flags import StrictCommand, as_flag, with_flags
 from polars_tsp.pipeline.messages import ERROR, EXPECTED, as_lines, in_words, say
@@ -33,7 +33,7 @@ def start(
 ) -> None:
     """Find the pairs of measurements whose order tells classes apart."""
     if version:
-        print(f"polars-tsp {__version__}")
+        print(f"polars-tsp {VERSION}")
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())

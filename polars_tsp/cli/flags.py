@@ -11,8 +11,8 @@ from typing import Annotated, Any, TypeAlias
 import typer
 from typer.core import TyperCommand
 
-from polars_tsp._options import Option, Options
-from polars_tsp.errors import Mention
+from polars_tsp._core.errors import Mention
+from polars_tsp._core.options import Option, Options
 from polars_tsp.pipeline.values import build, item_kind, merged, split_names
 
 _METAVARS = {int: "N", float: "X", str: "TEXT", Path: "FILE"}

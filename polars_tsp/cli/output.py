@@ -10,8 +10,9 @@ from pathlib import Path
 
 import polars as pl
 
+from polars_tsp._core.atomic import check_destination
 from polars_tsp.io import write_table, write_tsv
-from polars_tsp.io._writing import check_destination, table_suffix
+from polars_tsp.io.writing import table_suffix
 
 
 @contextmanager

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from polars_tsp._parallel import Running
+from polars_tsp._core.atomic import check_destination
+from polars_tsp._core.parallel import Running
 from polars_tsp.cli.flags import OutFolder, TablePath
 from polars_tsp.cli.output import writing
 from polars_tsp.datasets import GOLUB_PATH
 from polars_tsp.io import Layout
-from polars_tsp.io._writing import check_destination
-from polars_tsp.pipeline.learning import LearningOptions
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.results import FILES, Results, signpost
+from polars_tsp.pipeline.signature_run import SignatureOptions
 from polars_tsp.screening.options import ScreenOptions, SearchOptions
 
 
@@ -23,7 +23,7 @@ def screen(
     table: TablePath,
     layout: Layout,
     options: ScreenOptions,
-    learning: LearningOptions,
+    learning: SignatureOptions,
     out: OutFolder = "results",
 ) -> None:
     """Find the best pairs, test them, and write a report."""

@@ -7,20 +7,21 @@ from typing import Annotated, TypeAlias
 import typer
 
 import polars_tsp.signature
-from polars_tsp._checks import whole_number
+from polars_tsp._core.atomic import staged
+from polars_tsp._core.checks import whole_number
+from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, flag
 from polars_tsp.cli.output import check_file, check_table, emit, writing
-from polars_tsp.errors import OptionError, ref
-from polars_tsp.io import Layout, staged
-from polars_tsp.io._pair_list import read_pair_list
-from polars_tsp.pipeline.learning import validate_file
+from polars_tsp.io import Layout
+from polars_tsp.io.pair_list import read_pair_list
 from polars_tsp.pipeline.reading import load_noted, read_for
+from polars_tsp.pipeline.signature_run import validate_file
 from polars_tsp.pipeline.values import paths_of
 from polars_tsp.report.signature import render_validation
 from polars_tsp.report.text import printable
-from polars_tsp.signature.cross import cross_validate_lesson
-from polars_tsp.signature.fitting import fit_lesson, lesson_from
+from polars_tsp.signature.fitting import fit_model, training_set
 from polars_tsp.signature.options import Calling, CohortOptions, ValidateOptions
+from polars_tsp.signature.validation.cross import cross_validate_model
 
 SignaturePath: TypeAlias = Annotated[
     str, typer.Argument(metavar="SIGNATURE", help="The JSON file that fit or screen wrote.")
@@ -43,11 +44,11 @@ def fit(
     check_file(out, [table, *paths_of(layout, options), pairs])
     options = replace(options, k=_sizes(k), pairs=read_pair_list(pairs))
     loaded, options = read_for(table, layout, options)
-    lesson = lesson_from(loaded.frame, options, [] if loaded.id is None else [loaded.id])
-    summary = [signature := fit_lesson(lesson, options, options.runner), *signature.notes]
+    training = training_set(loaded.frame, options, [] if loaded.id is None else [loaded.id])
+    summary = [signature := fit_model(training, options, options.runner), *signature.notes]
     if validate:
-        validation = cross_validate_lesson(lesson, options, options.runner)
-        summary[1:] = validation, f"The folds were drawn with seed {lesson.study.seed}."
+        validation = cross_validate_model(training, options, options.runner)
+        summary[1:] = validation, f"The folds were drawn with seed {training.study.seed}."
     with writing():
         signature.save(out)
     _show(*summary, f"The signature is in {out}.")

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import polars_tsp
+from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath
 from polars_tsp.cli.output import check_table, emit
-from polars_tsp.errors import OptionError, ref
+from polars_tsp.data.ids import names_a_person
 from polars_tsp.io import Layout, Loaded
-from polars_tsp.io._pair_list import read_pair_list
+from polars_tsp.io.pair_list import read_pair_list
 from polars_tsp.pairs.options import TransformOptions
 from polars_tsp.pipeline.reading import read_for
 from polars_tsp.pipeline.values import paths_of
 from polars_tsp.relief.scoring import PermuteOptions, ScoreOptions
 from polars_tsp.screening.options import RankOptions
-from polars_tsp.study.ids import names_a_person
 
 
 @dataclass(frozen=True, kw_only=True)

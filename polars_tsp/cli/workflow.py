@@ -11,8 +11,8 @@ from typing import Annotated
 
 import typer
 
+from polars_tsp._core.errors import OptionError
 from polars_tsp.cli.flags import flag
-from polars_tsp.errors import OptionError
 from polars_tsp.pipeline import SNAKEFILE, config
 
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}

@@ -1,10 +1,10 @@
 """Example data. `CREDITS.md`, beside this file, gives its source and licence."""
 
-from pathlib import Path
-
 import polars as pl
 
-GOLUB_PATH = Path(__file__).with_name("golub.csv")
+from polars_tsp._core.installation import GOLUB_PATH
+
+__all__ = ["GOLUB_PATH", "golub"]
 
 
 def golub() -> pl.DataFrame:

@@ -8,14 +8,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import one_of
-from polars_tsp.errors import InputError
+from polars_tsp._core.checks import one_of
+from polars_tsp._core.errors import InputError
+from polars_tsp.data.columns import choose_features
+from polars_tsp.data.labels import refuse_lookalike_labels
+from polars_tsp.data.options import Task
 from polars_tsp.information.blocks import BitBlock, CategoryBlock, Codes
 from polars_tsp.information.reading import code_values, kind_of, read_block, target_codes
 from polars_tsp.information.terms import Term, evaluator
 from polars_tsp.pairs.expressions import as_expression
-from polars_tsp.study.columns import choose_features
-from polars_tsp.study.target import Task, infer_task, refuse_lookalike_labels, target_of, with_nulls
+from polars_tsp.study.target import infer_task, target_of, with_nulls
 
 
 def score_expr(x: pl.Expr, y: str | pl.Expr, *, task: Task | None = None) -> pl.Expr:

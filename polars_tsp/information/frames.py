@@ -6,10 +6,12 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from polars_tsp._limits import require_memory
-from polars_tsp._options import takes
-from polars_tsp._parallel import spans
-from polars_tsp.errors import ref
+from polars_tsp._core.errors import ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.options import takes
+from polars_tsp._core.parallel import spans
+from polars_tsp.data.columns import choose_features
+from polars_tsp.data.frames import Frame, collect
 from polars_tsp.information.criteria import CRITERIA
 from polars_tsp.information.greedy import choose
 from polars_tsp.information.measures import MATRICES, SCORES, each_against_each, extremes
@@ -23,8 +25,6 @@ from polars_tsp.information.reading import Kind, code_numbers, kinds_of
 from polars_tsp.information.variables import Coded, require_variables
 from polars_tsp.pairs.columns import as_columns, as_table
 from polars_tsp.pairs.options import FeatureOptions
-from polars_tsp.study.columns import choose_features
-from polars_tsp.study.frames import Frame, collect
 
 _RESULT = pl.Schema({"feature": pl.String(), "score": pl.Float64()})
 _VALUES_AT_ONCE = 2**20

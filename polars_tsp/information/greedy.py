@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner
+from polars_tsp._core.parallel import Runner
 from polars_tsp.information.blocks import Categories, Codes
 from polars_tsp.information.criteria import Criterion, no_contexts
 from polars_tsp.information.terms import evaluate

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp.information.blocks import Categories, Codes
 from polars_tsp.information.terms import Term, evaluate
 

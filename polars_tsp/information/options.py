@@ -4,14 +4,14 @@ from dataclasses import KW_ONLY, dataclass
 
 import polars as pl
 
-from polars_tsp._limits import MAX_K
-from polars_tsp._options import option
-from polars_tsp._parallel import Running
-from polars_tsp.errors import OptionError, ref
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.limits import MAX_K
+from polars_tsp._core.options import option
+from polars_tsp._core.parallel import Running
+from polars_tsp.data.columns import Columns
+from polars_tsp.data.options import Roles, columns_option
 from polars_tsp.information.criteria import Method
 from polars_tsp.information.measures import MatrixName, ScoreName
-from polars_tsp.study.columns import Columns
-from polars_tsp.study.options import Roles, columns_option
 
 
 @dataclass(frozen=True, kw_only=True)

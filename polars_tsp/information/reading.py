@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.information import MOST_BINS
-from polars_tsp._limits import require_memory
-from polars_tsp._parallel import Runner, spans
-from polars_tsp.errors import InputError, ref
+from polars_tsp.data.frames import cells_of, numeric_matrix
 from polars_tsp.information.binning import praznik_bins, read_only
 from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, CodeBlock, Codes
 from polars_tsp.pairs.columns import dense_ranks
-from polars_tsp.study.frames import cells_of, numeric_matrix
 from polars_tsp.study.target import Target
 
 _FLAGS_A_BLOCK = 2**21

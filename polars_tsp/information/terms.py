@@ -10,9 +10,9 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._fixed_point import entropy_weights, unit_for
-from polars_tsp._parallel import Runner
+from polars_tsp._core.parallel import Runner
 from polars_tsp.information.blocks import Categories, CategoryBlock, Codes
+from polars_tsp.stats.fixed_point import entropy_weights, unit_for
 
 
 class Term(Enum):

@@ -9,8 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner
-from polars_tsp.errors import OptionError, ref
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.parallel import Runner
+from polars_tsp.data.cast import Cast
+from polars_tsp.data.columns import (
+    Features,
+    choose_features,
+    column_names,
+    require_column,
+    require_features,
+)
+from polars_tsp.data.frames import Frame, collect
+from polars_tsp.data.matrices import feature_schema, is_packed
 from polars_tsp.information.blocks import Categories, Codes, joint_codes
 from polars_tsp.information.measures import Measure
 from polars_tsp.information.options import Variables
@@ -22,16 +32,6 @@ from polars_tsp.information.reading import (
     target_codes,
 )
 from polars_tsp.pairs.columns import as_table
-from polars_tsp.study.cast import Cast
-from polars_tsp.study.columns import (
-    Features,
-    choose_features,
-    column_names,
-    require_column,
-    require_features,
-)
-from polars_tsp.study.frames import Frame, collect
-from polars_tsp.study.matrices import feature_schema, is_packed
 from polars_tsp.study.target import Target
 
 

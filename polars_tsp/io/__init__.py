@@ -1,9 +1,10 @@
 """Tables in, tables out: the reader that every interface shares, and safe writing."""
 
-from polars_tsp.io._feature_list import read_features
-from polars_tsp.io._layout import Layout, Loaded
-from polars_tsp.io._reading import load, read_table
-from polars_tsp.io._writing import staged, staged_folder, write_table, write_tsv
+from polars_tsp._core.atomic import staged, staged_folder
+from polars_tsp.io.feature_list import read_features
+from polars_tsp.io.layout import Layout, Loaded
+from polars_tsp.io.reading import load, read_table
+from polars_tsp.io.writing import write_table, write_tsv
 
 __all__ = [
     "Layout",

@@ -9,23 +9,23 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing
-from polars_tsp._limits import require_memory
-from polars_tsp._rng import RStream, resolve_seed
-from polars_tsp.errors import InputError, LimitError, OptionError, ref
-from polars_tsp.pairs.columns import as_table
-from polars_tsp.pairs.numbering import members, sample_numbers
-from polars_tsp.pairs.options import TransformOptions, read_pairs
-from polars_tsp.study.columns import (
+from polars_tsp._core.checks import listing
+from polars_tsp._core.errors import InputError, LimitError, OptionError, ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp.data.columns import (
     Features,
     choose_features,
     column_names,
     require_column,
     require_features,
 )
-from polars_tsp.study.frames import Frame, Schema
-from polars_tsp.study.matrices import check_layer
-from polars_tsp.study.words import text_as_numbers, without_blanks
+from polars_tsp.data.frames import Frame, Schema
+from polars_tsp.data.matrices import check_layer
+from polars_tsp.data.words import text_as_numbers, without_blanks
+from polars_tsp.pairs.columns import as_table
+from polars_tsp.pairs.numbering import members, sample_numbers
+from polars_tsp.pairs.options import TransformOptions, read_pairs
+from polars_tsp.stats.r_random import RStream, resolve_seed
 
 _BYTES_A_COLUMN = 1_200
 _ROWS_TO_PEEK_AT = 1_000

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp.study.columns import Columns, column_names
-from polars_tsp.study.frames import Frame, collect
-from polars_tsp.study.matrices import MATRIX, check_layer, feature_schema, is_packed, unpacked
+from polars_tsp.data.columns import Columns, column_names
+from polars_tsp.data.frames import Frame, collect
+from polars_tsp.data.matrices import MATRIX, check_layer, feature_schema, is_packed, unpacked
 
 
 def as_table(frame: Frame, layer: str | None, *mentioned: Columns) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from polars_tsp.errors import InputError, OptionError, TspError
+from polars_tsp._core.errors import InputError, OptionError, TspError
 from polars_tsp.pairs.choice import PairSource, choose_pairs
 from polars_tsp.pairs.frames import transform
 from polars_tsp.pairs.naming import name_columns

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._options import takes
-from polars_tsp._parallel import spans
+from polars_tsp._core.options import takes
+from polars_tsp._core.parallel import spans
+from polars_tsp.data.frames import Frame, numeric_matrix
 from polars_tsp.pairs.choice import ChosenPairs, PairSource, choose_pairs
 from polars_tsp.pairs.lazy import by_expressions, in_batches
 from polars_tsp.pairs.naming import name_columns
 from polars_tsp.pairs.options import TransformOptions
 from polars_tsp.pairs.scaling import standardize
-from polars_tsp.study.frames import Frame, numeric_matrix
 
 SameFrame = TypeVar("SameFrame", bound=Frame)
 

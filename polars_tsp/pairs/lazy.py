@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from polars_tsp.data.frames import Schema
 from polars_tsp.pairs.choice import ChosenPairs, by_position, require_room
 from polars_tsp.pairs.scaling import standardize_lazily
-from polars_tsp.study.frames import Schema
 
 _CELLS_A_BATCH = 2**30
 

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from polars_tsp._checks import repeated
-from polars_tsp.errors import InputError, ref
+from polars_tsp._core.checks import repeated
+from polars_tsp._core.errors import InputError, ref
 from polars_tsp.pairs.choice import ChosenPairs
 from polars_tsp.pairs.options import TransformOptions
 

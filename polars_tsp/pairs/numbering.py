@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._rng import RStream
+from polars_tsp.stats.r_random import RStream
 
 
 def members(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -9,13 +9,13 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from polars_tsp._checks import listing, repeated
-from polars_tsp._options import Options, option
-from polars_tsp._rng import Seeded
-from polars_tsp.errors import OptionError, ref
-from polars_tsp.study.columns import Columns
-from polars_tsp.study.frames import Frame
-from polars_tsp.study.options import columns_option
+from polars_tsp._core.checks import listing, repeated
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.options import Options, option
+from polars_tsp.data.columns import Columns
+from polars_tsp.data.frames import Frame
+from polars_tsp.data.options import columns_option
+from polars_tsp.stats.r_random import Seeded
 
 Pairs: TypeAlias = Iterable[Sequence[str]] | Frame
 

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._limits import require_memory
-from polars_tsp._options import takes
-from polars_tsp._parallel import Running, spans
-from polars_tsp.errors import InputError, ref
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.options import takes
+from polars_tsp._core.parallel import Running, spans
+from polars_tsp.data.columns import choose_features, require_features
+from polars_tsp.data.frames import Frame, cells_of, collect, is_nominal
 from polars_tsp.pairs.columns import as_columns, as_table, dense_ranks
 from polars_tsp.pairs.options import FeatureOptions
-from polars_tsp.study.columns import choose_features, require_features
-from polars_tsp.study.frames import Frame, cells_of, collect, is_nominal
 
 RELATIONS = pl.Enum(["<", ">", "="])
 

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import spans
+from polars_tsp._core.parallel import spans
 
 _CELLS_AT_ONCE = 2**16
 

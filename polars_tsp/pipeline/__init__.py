@@ -4,10 +4,9 @@
 of its own, for which it adds `config`, `jobs`, `sizing` and `store`.
 """
 
-from pathlib import Path
+from polars_tsp._core.installation import PACKAGE
 
-_PACKAGE = Path(__file__).parents[1]
-_HOME = _PACKAGE if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parent  # A wheel, or a clone.
+_HOME = PACKAGE if (PACKAGE / "workflow").is_dir() else PACKAGE.parent  # A wheel, or a clone.
 
 SNAKEFILE = str(_HOME / "workflow" / "Snakefile")
 """For the `module` statement of another workflow."""

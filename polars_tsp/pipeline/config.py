@@ -6,21 +6,20 @@ from dataclasses import MISSING, dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from polars_tsp._checks import did_you_mean
-from polars_tsp._options import Options, option
-from polars_tsp.datasets import GOLUB_PATH
-from polars_tsp.errors import OptionError
-from polars_tsp.pipeline.learning import LearningOptions
+from polars_tsp._core.checks import did_you_mean
+from polars_tsp._core.errors import OptionError
+from polars_tsp._core.installation import GOLUB_PATH, installed_versions
+from polars_tsp._core.options import Options, option
 from polars_tsp.pipeline.request import PARTS, RUNNING, Request
 from polars_tsp.pipeline.results import FILES
+from polars_tsp.pipeline.signature_run import SignatureOptions
 from polars_tsp.pipeline.values import build, files_of, item_kind, merged
-from polars_tsp.report.methods import installed_versions
-from polars_tsp.screening.options import ConcludeOptions, PrepareOptions, SearchOptions
+from polars_tsp.screening.options import PrepareOptions, ResultOptions, SearchOptions
 
 # Snakemake starts a job with Python's repr of such text, which a shell reads otherwise.
 _LOST_IN_A_SHELL = re.compile(r"""\\|'.*["$`]|["$`].*'""")
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number"}
-_STAGES = {"search": SearchOptions, "conclude": ConcludeOptions, "learn": LearningOptions}
+_STAGES = {"search": SearchOptions, "result": ResultOptions, "learn": SignatureOptions}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,17 +13,17 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from polars_tsp.errors import InputError
-from polars_tsp.io import staged_folder
+from polars_tsp._core.atomic import staged_folder
+from polars_tsp._core.errors import InputError
 from polars_tsp.pipeline import sizing, store
-from polars_tsp.pipeline.learning import Learnt, learn
 from polars_tsp.pipeline.messages import ERROR, EXPECTED, NOTE, WARNING, as_lines, in_words, say
 from polars_tsp.pipeline.reading import Prepared, read_and_rank
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.results import FILES, Results, signpost
+from polars_tsp.pipeline.signature_run import SignatureRun, learn
 from polars_tsp.report.text import printable
 from polars_tsp.screening import ScreenResult
-from polars_tsp.screening.conclusion import conclude
+from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.stages import merge_shards, search_shard
 
 _STARTED = time.time()
@@ -47,15 +47,15 @@ def merge(job: "Job", request: Request, study: Prepared, shards: list[Any]) -> A
 
 
 def relief(job: "Job", request: Request, study: Prepared, picked: Any) -> ScreenResult:
-    return conclude(study.ranked, request.screening, picked)
+    return build_result(study.ranked, request.screening, picked)
 
 
-def signature(job: "Job", request: Request, study: Prepared) -> Learnt:
+def signature(job: "Job", request: Request, study: Prepared) -> SignatureRun:
     return learn(study.ranked.study, request.layout, request.screening, request.learning)
 
 
 def report(
-    job: "Job", request: Request, study: Prepared, screen: ScreenResult, learnt: Learnt
+    job: "Job", request: Request, study: Prepared, screen: ScreenResult, learnt: SignatureRun
 ) -> None:
     (results := Results(request, study, screen, learnt)).write(job.output)
     job.note(*str(results).split("\n"))

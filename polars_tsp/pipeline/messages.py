@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from polars_tsp.errors import Mention, Message, TspError, TspWarning
+from polars_tsp._core.errors import Mention, Message, TspError, TspWarning
 from polars_tsp.report.text import printable
 
 ERROR, WARNING, NOTE = "Error: ", "Warning: ", "Note: "

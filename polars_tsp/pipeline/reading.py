@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from polars_tsp._options import Part
+from polars_tsp._core.options import Part
 from polars_tsp.io import Layout, Loaded, load, read_features
 from polars_tsp.pipeline.messages import remember
 from polars_tsp.pipeline.values import files_of

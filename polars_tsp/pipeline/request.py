@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from polars_tsp._options import declared
-from polars_tsp._parallel import Running
+from polars_tsp._core.options import declared
+from polars_tsp._core.parallel import Running
 from polars_tsp.io import Layout
-from polars_tsp.pipeline.learning import LearningOptions
+from polars_tsp.pipeline.signature_run import SignatureOptions
 from polars_tsp.pipeline.values import build, paths_of
 from polars_tsp.screening.options import ScreenOptions
 
-PARTS = (Layout, ScreenOptions, LearningOptions)
+PARTS = (Layout, ScreenOptions, SignatureOptions)
 RUNNING = {each.name for each in declared(Running)}
 
 
@@ -22,7 +22,7 @@ class Request:
     table: str
     layout: Layout
     screening: ScreenOptions
-    learning: LearningOptions
+    learning: SignatureOptions
 
     @classmethod
     def of(cls, table: str, values: Mapping[str, Any]) -> Self:

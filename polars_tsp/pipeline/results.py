@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from polars_tsp._checks import FilePath
-from polars_tsp.io._writing import staged_folder, write_draft
-from polars_tsp.pipeline.learning import Learnt, learn
+from polars_tsp._core.atomic import staged_folder
+from polars_tsp._core.checks import FilePath
+from polars_tsp._core.installation import installed_versions
+from polars_tsp.io.writing import write_draft
 from polars_tsp.pipeline.reading import Prepared, read_and_rank
 from polars_tsp.pipeline.request import Request
+from polars_tsp.pipeline.signature_run import SignatureRun, learn
 from polars_tsp.pipeline.values import files_of
 from polars_tsp.report import render_report
-from polars_tsp.report.methods import installed_versions
 from polars_tsp.report.text import printable
 from polars_tsp.screening import ScreenResult
-from polars_tsp.screening.conclusion import conclude
+from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.stages import search_shard
 
 FORMAT_VERSION = 1
@@ -33,14 +34,14 @@ class Results:
     request: Request
     prepared: Prepared
     screen: ScreenResult
-    learnt: Learnt
+    learnt: SignatureRun
 
     @classmethod
     def of(cls, request: Request) -> Self:
         """All stages, in this process."""
         options = request.screening
         prepared = read_and_rank(request.table, request.layout, options)
-        screen = conclude(prepared.ranked, options, search_shard(prepared.ranked, options))
+        screen = build_result(prepared.ranked, options, search_shard(prepared.ranked, options))
         learnt = learn(prepared.ranked.study, request.layout, options, request.learning)
         return cls(request, prepared, screen, learnt)
 

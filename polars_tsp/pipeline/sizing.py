@@ -9,9 +9,9 @@ from typing import Any
 
 from polars_tsp.screening.labelings import MOST_PAIRS_FOR_RELIEF
 from polars_tsp.screening.options import SearchOptions
-from polars_tsp.screening.statistics import is_adjusted
-from polars_tsp.search.picking import Picking
-from polars_tsp.study.prepare import Study
+from polars_tsp.search.choice import is_adjusted
+from polars_tsp.search.top_k import TopK
+from polars_tsp.study.reading import Study
 
 _SHAPE = "shape.json"
 _BASE_BYTES, _BASE_MINUTES = 1e9, 10  # Enough to start Python and compile the kernels.
@@ -80,7 +80,7 @@ def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards:
     labelings = _BYTES_A_LABEL * n_labelings * n_rows * (1 if cost == 1 else 2 * n_classes)
 
     # A permutation keeps only the pairs that Relief scores.
-    few = options.part(Picking, k=min(options.k, MOST_PAIRS_FOR_RELIEF) if options.relief else 1)
+    few = options.part(TopK, k=min(options.k, MOST_PAIRS_FOR_RELIEF) if options.relief else 1)
     kept = options.likely_candidates(n_features) + n_labelings * few.likely_candidates(n_features)
     candidates = _BYTES_A_CANDIDATE * n_lists * kept
     compared = min(n_rows, _MOST_RELIEF_ROWS) * (n_rows + 1000) * (few.k + 20) * options.relief

@@ -16,9 +16,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polars_tsp._checks import FilePath
-from polars_tsp.errors import InputError
-from polars_tsp.io._writing import staged, write_draft
+from polars_tsp._core.atomic import staged
+from polars_tsp._core.checks import FilePath
+from polars_tsp._core.errors import InputError
+from polars_tsp.io.writing import write_draft
 
 _STATE = "state.json"
 _CONTAINERS = {"dict": dict, "tuple": tuple, "frozenset": frozenset}

@@ -9,8 +9,8 @@ from dataclasses import MISSING
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from polars_tsp._options import Option, Options, Part, declared
-from polars_tsp.errors import OptionError, ref
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.options import Option, Options, Part, declared
 
 
 def merged(kinds: Iterable[type[Options]]) -> dict[str, Option]:

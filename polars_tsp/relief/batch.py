@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner
-from polars_tsp._rng import RStream
+from polars_tsp._core.parallel import Runner
 from polars_tsp.relief.boolean import bit_rule, boolean_regression_scores, boolean_scores, pack
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import scoring_work
 from polars_tsp.relief.table import Reals, ReliefTable, require_room
+from polars_tsp.stats.r_random import RStream
 
 _ROWS_IN_FULL = 1_000
 _FEWEST_TARGETS = 200

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.costs import class_factors
 from polars_tsp.relief.neighbourhoods import KNearest
 from polars_tsp.relief.options import Settings

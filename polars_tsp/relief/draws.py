@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._rng import RStream
 from polars_tsp.relief.costs import cost_shares
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.stats.r_random import RStream
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp.relief.binary import best_by_source, two_level_features
 from polars_tsp.relief.boolean import bit_rule, boolean_scores, pack
 from polars_tsp.relief.classification import class_scores

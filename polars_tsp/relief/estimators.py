@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from polars_tsp._checks import listing, one_of
-from polars_tsp.errors import OptionError, ref
+from polars_tsp._core.checks import listing, one_of
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp.data.options import Task
 from polars_tsp.relief.multisurf import WithinRadius
 from polars_tsp.relief.neighbourhoods import EveryK, HitAndMiss, KNearest, Neighbourhood
-from polars_tsp.study.target import Task
 
 EstimatorName: TypeAlias = Literal[
     "ReliefFequalK", "ReliefFexpRank", "ReliefFbestK", "Relief", "ReliefFmerit",

@@ -10,16 +10,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner, spans
-from polars_tsp._permutations import draw_permutations
-from polars_tsp._rng import RStream
+from polars_tsp._core.parallel import Runner, spans
+from polars_tsp.data.columns import Features, require_features
 from polars_tsp.relief.boolean import bit_rule
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import labelings_a_sweep, scoring_work
 from polars_tsp.relief.table import Reals, ReliefTable, relief_table
-from polars_tsp.study.columns import Features, require_features
+from polars_tsp.stats.permutations import draw_permutations
+from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.target import Target
 
 

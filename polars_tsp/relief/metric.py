@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.limits import require_memory
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._limits import require_memory
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._permutations import ROUNDING
 from polars_tsp.relief.metric import Metric, label_free_guesses
 from polars_tsp.relief.neighbourhoods import Finder, Found, Neighbourhood
 from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.stats.permutations import ROUNDING
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Ramps

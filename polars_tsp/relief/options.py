@@ -7,11 +7,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing, real_number
-from polars_tsp._options import Options, declared, option
-from polars_tsp.errors import OptionError, ref, warn
+from polars_tsp._core.checks import listing, real_number
+from polars_tsp._core.errors import OptionError, ref, warn
+from polars_tsp._core.options import Options, declared, option
+from polars_tsp.data.options import Task
 from polars_tsp.relief.estimators import Estimator, EstimatorName, estimator_for, estimator_named
-from polars_tsp.study.target import Target, Task
+from polars_tsp.study.target import Target
 
 Ties: TypeAlias = Literal["corelearn", "shared"]
 

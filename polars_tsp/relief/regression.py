@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._permutations import ROUNDING
 from polars_tsp.relief.metric import Metric, ramps_of
 from polars_tsp.relief.neighbourhoods import EveryK, Neighbourhood
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.splits import least_squared_errors
 from polars_tsp.relief.sweep import Sweep
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
+from polars_tsp.stats.permutations import ROUNDING
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from polars_tsp._limits import MAX_NPERM, require_memory
-from polars_tsp._options import option, takes
-from polars_tsp._parallel import Running
-from polars_tsp._rng import RStream, Seeded, resolve_seed
-from polars_tsp.errors import ref
+from polars_tsp._core.errors import ref
+from polars_tsp._core.limits import MAX_NPERM, require_memory
+from polars_tsp._core.options import option, takes
+from polars_tsp._core.parallel import Running
+from polars_tsp.data.cast import Cast
+from polars_tsp.data.frames import Frame, collect
+from polars_tsp.data.options import DesignColumns, Roles, Stratified
 from polars_tsp.relief.estimators import task_of
 from polars_tsp.relief.labelings import Scoring
 from polars_tsp.relief.options import ReliefOptions, resolve_settings
 from polars_tsp.relief.result import PermuteResult
 from polars_tsp.relief.significance import long_table, summarise
-from polars_tsp.study.cast import Cast
+from polars_tsp.stats.r_random import RStream, Seeded, resolve_seed
 from polars_tsp.study.design_columns import design_roles, read_strata
-from polars_tsp.study.frames import Frame, collect
-from polars_tsp.study.options import DesignColumns, Roles, Stratified
 
 _BYTES_A_PERMUTED_SCORE = 48
 

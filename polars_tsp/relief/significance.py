@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import spans
-from polars_tsp._permutations import less_rounding, p_values
+from polars_tsp._core.parallel import spans
 from polars_tsp.relief.table import Reals
+from polars_tsp.stats.permutations import less_rounding, p_values
 
 _SCORES_AT_ONCE = 2**22
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner, spans
-from polars_tsp._permutations import less_rounding
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp.relief.costs import sum_in_order
 from polars_tsp.relief.draws import all_cuts
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.sweep import PROGRESS_LABEL
 from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.stats.permutations import less_rounding
 
 _NO_SPLIT = float(np.finfo(np.float64).max)
 _VALUES_IN_CACHE = 2**15

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._parallel import Runner, spans
 from polars_tsp.relief.draws import count_targets
 from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.neighbourhoods import Finder, Found, Neighbourhood

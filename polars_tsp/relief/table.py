@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.parallel import spans
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._limits import require_memory
-from polars_tsp._parallel import spans
-from polars_tsp.errors import InputError, ref
-from polars_tsp.study.frames import is_nominal, numeric_matrix
+from polars_tsp.data.frames import is_nominal, numeric_matrix
 
 Reals: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]

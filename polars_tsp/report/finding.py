@@ -3,9 +3,9 @@
 import math
 from typing import TYPE_CHECKING
 
-from polars_tsp._checks import counted
-from polars_tsp._permutations import ALPHA
+from polars_tsp._core.checks import counted
 from polars_tsp.report.text import in_a_row, p_value
+from polars_tsp.stats.permutations import ALPHA
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult

@@ -1,16 +1,13 @@
 """The methods paragraph, which follows the options in force."""
 
-import platform
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-import polars_tsp
-from polars_tsp._checks import counted
-from polars_tsp._permutations import ALPHA
+from polars_tsp._core.checks import counted
 from polars_tsp.report.finding import is_per_class
 from polars_tsp.report.text import in_a_row
+from polars_tsp.stats.permutations import ALPHA
 from polars_tsp.study.null_model import NullModel
 
 if TYPE_CHECKING:
@@ -33,11 +30,6 @@ _EFFECTS = {
     "regression": "from a linear model",
     "survival": "from a Cox model",
 }
-
-
-def installed_versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("polars", "numpy", "scipy", "numba")}
-    return {"polars_tsp": polars_tsp.__version__, "python": platform.python_version(), **libraries}
 
 
 def methods(

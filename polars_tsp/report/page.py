@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from polars_tsp._checks import counted
-from polars_tsp._permutations import ALPHA
+from polars_tsp._core.checks import counted
+from polars_tsp._core.installation import installed_versions
 from polars_tsp.report.finding import (
     can_hold_up,
     caution,
@@ -15,7 +15,7 @@ from polars_tsp.report.finding import (
     further_notes,
     headline,
 )
-from polars_tsp.report.methods import installed_versions, methods
+from polars_tsp.report.methods import methods
 from polars_tsp.report.signature import signature_methods, signature_values
 from polars_tsp.report.tables import (
     NAME_COLUMNS,
@@ -26,6 +26,7 @@ from polars_tsp.report.tables import (
 )
 from polars_tsp.report.text import printable
 from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
+from polars_tsp.stats.permutations import ALPHA
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from polars_tsp._permutations import ALPHA
 from polars_tsp.report.finding import finding, further_notes, relief_finding
 from polars_tsp.report.page import fill
 from polars_tsp.report.tables import NAME_COLUMNS, Grid, feature_table, pair_table, shares_in_words
 from polars_tsp.report.text import head, printable, shorten, width
+from polars_tsp.stats.permutations import ALPHA
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult

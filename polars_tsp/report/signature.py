@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from polars_tsp.report import text
-from polars_tsp.signature.merits import FOLD_INFLATION, TITLES
+from polars_tsp.signature.validation.evaluation import FOLD_INFLATION, TITLES
 
 if TYPE_CHECKING:
     from polars_tsp.signature import Signature, Validation
@@ -91,7 +91,7 @@ def render_validation(
     validation: "Validation", *, signature: "Signature | None" = None, input_name: str | None = None
 ) -> str:
     """One page of HTML that needs nothing else."""
-    from polars_tsp.report.methods import installed_versions
+    from polars_tsp._core.installation import installed_versions
     from polars_tsp.report.page import fill
 
     software = ", ".join(f"{name} {number}" for name, number in installed_versions().items())

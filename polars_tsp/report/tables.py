@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._permutations import ALPHA
 from polars_tsp.report.text import number, p_value, percent
+from polars_tsp.stats.permutations import ALPHA
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult

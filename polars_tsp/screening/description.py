@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, spans
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.classes import classes_of
-from polars_tsp.study.models import Reals
 from polars_tsp.study.null_model import NullModel
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _EQUAL = 9  # Decimals, past which two classes tie and the first is named.
 
 
 @dataclass(frozen=True)
-class Leanings:
+class ClassContrasts:
     """Tells the class in which a column is highest, once the design is allowed for."""
 
     names: list[str]

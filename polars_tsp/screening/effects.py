@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.study.design import codes_of
-from polars_tsp.study.models import NO_RIDGE, Reals, Strata, sum_by
-from polars_tsp.study.models.cox import fit_cox
-from polars_tsp.study.models.logistic import fit_logistic
+from polars_tsp.stats.arrays import NO_RIDGE, Reals, Strata, codes_of, sum_by
+from polars_tsp.stats.cox import fit_cox
+from polars_tsp.stats.logistic import fit_logistic
+from polars_tsp.stats.projection import Projection
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.projection import Projection
 
 EFFECT_KINDS = {
     "classification": "odds ratio",

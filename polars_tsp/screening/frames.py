@@ -2,17 +2,18 @@
 
 import polars as pl
 
-from polars_tsp._options import takes
-from polars_tsp.screening.conclusion import conclude
+from polars_tsp._core.options import takes
+from polars_tsp.data.frames import Frame
+from polars_tsp.screening.assembly import build_result
+from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.options import RankOptions, ScreenOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
 from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.stages import RankedStudy, prepare_screen, search_shard
-from polars_tsp.screening.statistics import searched_target, statistic_for
-from polars_tsp.study.frames import Frame
+from polars_tsp.search.choice import statistic_for
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.prepare import Study, read_study
-from polars_tsp.study.shuffles import note_split_groups, require_testable
+from polars_tsp.study.permutations import note_split_groups, require_testable
+from polars_tsp.study.reading import Study, read_study
 
 
 @takes(RankOptions)
@@ -64,4 +65,4 @@ def screen(frame: Frame, options: ScreenOptions) -> ScreenResult:
     ('D80008_at', 'D14874_at', 'ALL', 0.01)
     """
     ranked = prepare_screen(frame, options)
-    return conclude(ranked, options, search_shard(ranked, options))
+    return build_result(ranked, options, search_shard(ranked, options))

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._limits import require_memory
-from polars_tsp._rng import RStream
-from polars_tsp.errors import OptionError, ref
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.options import SearchOptions
-from polars_tsp.screening.statistics import is_adjusted, searched_target, statistic_for
-from polars_tsp.search.picking import Picking
+from polars_tsp.search.choice import is_adjusted, statistic_for
+from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.design import Design
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.prepare import Study
-from polars_tsp.study.shuffles import draw_orders
+from polars_tsp.study.permutations import draw_orders
+from polars_tsp.study.reading import Study
 from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _BYTES_A_LABEL = 24  # Its place in an order, its class and its outcome, with th
 
 class Search(NamedTuple):
     statistic: "Statistic"
-    picking: Picking
+    top_k: TopK
     first: int
     """The number that its first labeling has among those of all searches."""
 
@@ -73,7 +74,7 @@ class Labelings:
 
     def searches(self, options: SearchOptions, *, relief: bool) -> list[Search]:
         """A permutation needs only its best pair, or those that Relief scores."""
-        few = options.part(Picking, k=min(options.k, MOST_PAIRS_FOR_RELIEF) if relief else 1)
+        few = options.part(TopK, k=min(options.k, MOST_PAIRS_FOR_RELIEF) if relief else 1)
         searches, count = [], len(self.distinct)
         for number, contrast in enumerate(self.contrasts):
             statistic = statistic_for(contrast, self.design, self.orders[self.distinct])

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from polars_tsp._checks import whole_number
-from polars_tsp._limits import MAX_CLASSES, MAX_NPERM
-from polars_tsp._options import Options, option
-from polars_tsp._parallel import Running
-from polars_tsp._rng import Seeded
+from polars_tsp._core.checks import whole_number
+from polars_tsp._core.limits import MAX_CLASSES, MAX_NPERM
+from polars_tsp._core.options import Options, option
+from polars_tsp._core.parallel import Running
+from polars_tsp.data.options import DesignedRoles
 from polars_tsp.relief.estimators import task_of
 from polars_tsp.relief.options import ReliefOptions
-from polars_tsp.search.picking import Picking
-from polars_tsp.study.options import DesignedRoles, StudyOptions
+from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.r_random import Seeded
+from polars_tsp.study.options import StudyOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,7 @@ class Binning(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankOptions(Running, Naming, Scaling, Binning, Picking, DesignedRoles):
+class RankOptions(Running, Naming, Scaling, Binning, TopK, DesignedRoles):
     disjoint: bool = False
     both_orders: bool = False
 
@@ -52,7 +53,7 @@ class PrepareOptions(Scaling, StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions(Seeded, Binning, Picking):
+class SearchOptions(Seeded, Binning, TopK):
     """What `stages.search_shard` and `stages.merge_shards` read."""
 
     nperm: int = option(999, "How many permutations repeat the search.", least=2, limit=MAX_NPERM)
@@ -61,12 +62,12 @@ class SearchOptions(Seeded, Binning, Picking):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ConcludeOptions(ReliefOptions, Naming):
-    """What `conclude` reads beside those."""
+class ResultOptions(ReliefOptions, Naming):
+    """What `build_result` reads beside those."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScreenOptions(Running, ConcludeOptions, PrepareOptions, SearchOptions):
+class ScreenOptions(Running, ResultOptions, PrepareOptions, SearchOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.event is None:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import repeated
-from polars_tsp.errors import InputError, ref
+from polars_tsp._core.checks import repeated
+from polars_tsp._core.errors import InputError, ref
 
 
 def name_pairs(names: list[str], pairs: NDArray[np.void], sep: str) -> pl.DataFrame:

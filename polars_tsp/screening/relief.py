@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner
-from polars_tsp._permutations import largest, less_rounding, p_values
+from polars_tsp._core.parallel import Runner
 from polars_tsp.relief.batch import score_tables
 from polars_tsp.relief.options import Settings
 from polars_tsp.screening.labelings import MOST_PAIRS_FOR_RELIEF, Labelings
 from polars_tsp.screening.options import SearchOptions
 from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
-from polars_tsp.study.prepare import Study
+from polars_tsp.stats.permutations import largest, less_rounding, p_values
+from polars_tsp.study.reading import Study
 from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
-from polars_tsp._checks import FilePath
-from polars_tsp._limits import require_memory
-from polars_tsp._options import declared
-from polars_tsp._parallel import Running
-from polars_tsp._permutations import ALPHA
-from polars_tsp.io import staged, write_table
+from polars_tsp._core.atomic import staged
+from polars_tsp._core.checks import FilePath
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.options import declared
+from polars_tsp._core.parallel import Running
+from polars_tsp.io import write_table
 from polars_tsp.relief.options import Tuning
 from polars_tsp.screening.effects import EFFECT_KINDS
-from polars_tsp.screening.significant import Census
+from polars_tsp.screening.significant import SignificantPairs
+from polars_tsp.stats.permutations import ALPHA
 from polars_tsp.study.design import Design
 from polars_tsp.study.target import Target
 
@@ -58,7 +59,7 @@ class ScreenResult:
     changes: list[str]
     """What a default did to keep a finding true. `notes` has these too."""
     notes: list[str]
-    census: Census
+    census: SignificantPairs
 
     @property
     def n_features(self) -> int:

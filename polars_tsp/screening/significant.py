@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner, spans
-from polars_tsp._permutations import ALPHA, less_rounding, p_values
-from polars_tsp.screening.description import Leanings
+from polars_tsp._core.parallel import Runner, spans
+from polars_tsp.screening.description import ClassContrasts
 from polars_tsp.screening.pair_names import name_pairs
-from polars_tsp.screening.statistics import statistic_for
-from polars_tsp.search.picking import Picking
+from polars_tsp.search.choice import statistic_for
+from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.permutations import ALPHA, less_rounding, p_values
 from polars_tsp.study.design import Design
-from polars_tsp.study.models import Reals
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.target import Target
 
@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True)
-class Census:
+class SignificantPairs:
     """All that it takes to find them again, by one pass under the real labels."""
 
     ranks: "Ranks"
@@ -34,7 +34,7 @@ class Census:
     target: Target
     contrasts: list[Target]
     design: Design
-    picking: Picking
+    top_k: TopK
     null: Reals
     """Each permutation's best score."""
     best: list[float]
@@ -43,10 +43,10 @@ class Census:
 
     def tables(self, runner: Runner) -> Iterator[pl.DataFrame]:
         """Best first, in at least one block."""
-        from polars_tsp.search.census import best_first
+        from polars_tsp.search.threshold_scan import best_first
 
-        leanings = Leanings.of(NullModel.of(self.target, self.design))
-        for pairs in best_first(lambda take: self._visit(take, self.picking, runner)):
+        leanings = ClassContrasts.of(NullModel.of(self.target, self.design))
+        for pairs in best_first(lambda take: self._visit(take, self.top_k, runner)):
             table = name_pairs(self.names, pairs, self.sep).with_columns(
                 favours=leanings.favours(self.ranks, pairs, runner),
                 mi=pairs["score"].copy(),
@@ -59,9 +59,9 @@ class Census:
     def genes(self, runner: Runner) -> pl.DataFrame:
         """A row a gene, those in most pairs first."""
         tally = _GeneTally(len(self.names))
-        self._visit(tally.add, replace(self.picking, tie_break="order"), runner)
+        self._visit(tally.add, replace(self.top_k, tie_break="order"), runner)
         model = NullModel.of(self.target, self.design)
-        leanings = Leanings.of(model)
+        leanings = ClassContrasts.of(model)
         ranks, paired = self.ranks, tally.counts > 0
 
         def describe(span: tuple[int, int]) -> tuple[NDArray[np.intp], Reals, Reals]:
@@ -88,9 +88,9 @@ class Census:
         return table.sort("n_pairs", "mi", descending=True, nulls_last=True, maintain_order=True)
 
     def _visit(
-        self, take: Callable[[NDArray[np.void]], object], picking: Picking, runner: Runner
+        self, take: Callable[[NDArray[np.void]], object], top_k: TopK, runner: Runner
     ) -> None:
-        from polars_tsp.search.census import visit_pairs
+        from polars_tsp.search.threshold_scan import visit_pairs
 
         allowed = np.count_nonzero(np.arange(1, len(self.null) + 1) / (1 + len(self.null)) <= ALPHA)
         if not allowed:
@@ -105,7 +105,7 @@ class Census:
                 take(found[less_rounding(found["score"]) > least])
 
             statistic = statistic_for(contrast, self.design)
-            visit_pairs(self.ranks, statistic, picking, least, sift, runner)
+            visit_pairs(self.ranks, statistic, top_k, least, sift, runner)
 
 
 class _GeneTally:

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import Runner
+from polars_tsp._core.parallel import Runner
+from polars_tsp.data.frames import Frame
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.options import check_settings
+from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.labelings import Labelings, Search, contrasts_of
 from polars_tsp.screening.options import Scaling, ScreenOptions
 from polars_tsp.screening.relief import why_no_relief
-from polars_tsp.screening.statistics import searched_target
-from polars_tsp.study.frames import Frame
-from polars_tsp.study.prepare import Study, prepare
+from polars_tsp.study.prepare import prepare
+from polars_tsp.study.reading import Study
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
@@ -53,10 +54,10 @@ def search_shard(
     from polars_tsp.search.driver import best_pairs
 
     found = []
-    for statistic, picking, first in _searches(ranked.study, options):
+    for statistic, top_k, first in _searches(ranked.study, options):
         found.append(
             best_pairs(
-                ranked.ranks, statistic, picking, options.runner, shard=shard, n_shards=n_shards
+                ranked.ranks, statistic, top_k, options.runner, shard=shard, n_shards=n_shards
             )
         )
         found[-1]["labeling"] += first
@@ -71,7 +72,7 @@ def merge_shards(
 
     searches = _searches(ranked.study, options)
     ends = [search.first + len(search.statistic.labels) for search in searches]
-    shortlists = [Shortlist(s.picking, ends[-1], ranked.ranks.n_columns) for s in searches]
+    shortlists = [Shortlist(s.top_k, ends[-1], ranked.ranks.n_columns) for s in searches]
     for shard in shards:
         parts = np.split(shard, np.searchsorted(shard["labeling"], ends[:-1]))
         for shortlist, part in zip(shortlists, parts, strict=True):

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp.screening.description import Leanings, in_blocks, shares
+from polars_tsp.screening.description import ClassContrasts, in_blocks, shares
 from polars_tsp.screening.effects import effects
 from polars_tsp.study.classes import classes_of
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.prepare import Study
+from polars_tsp.study.reading import Study
 from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def describe_pairs(
 
     `target` is the one that was searched. If `by_class`, a pair's `labeling` is its class.
     """
-    leanings = Leanings.of(NullModel.of(target, study.design))
+    leanings = ClassContrasts.of(NullModel.of(target, study.design))
     model = NullModel.of(study.target, study.design)
     (codes, names), has_classes = classes_of(target), study.target.task == "classification"
 

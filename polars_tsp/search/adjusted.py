@@ -8,20 +8,20 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.adjusted import RUN, AdjustedFormula, Reals
-from polars_tsp._kernels.search.adjusted_sieve import SPREAD, AdjustedSieve, Rounding
+from polars_tsp._kernels.search.adjusted_prefilter import SPREAD, AdjustedSieve, Rounding
 from polars_tsp._kernels.search.adjusted_tiles import RoundedFormula
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import AT_ONCE, LANES, Problem
-from polars_tsp._limits import require_memory
-from polars_tsp._parallel import Runner
 from polars_tsp.search.many_labelings import LabelingScanner, Sieves, slice_by_bit
 from polars_tsp.search.one_labeling import TileScanner, tile
-from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.rounding import round_residuals, round_vectors
 from polars_tsp.search.statistic import Scanner, pose
+from polars_tsp.search.top_k import TopK
 from polars_tsp.study.null_model import NullModel
 
 _LABELINGS_A_FIT = 128
@@ -46,7 +46,7 @@ class Adjusted:
     def take(self, labelings: NDArray[np.intp]) -> Self:
         return replace(self, chosen=self.chosen[labelings])
 
-    def scanner(self, ranks: Ranks, picking: Picking, offsets: range, runner: Runner) -> Scanner:
+    def scanner(self, ranks: Ranks, top_k: TopK, offsets: range, runner: Runner) -> Scanner:
         projection = self.model.projection
         rows = np.lexsort((projection.weights, projection.strata))
         if (np.diff(rows) < 0).any():
@@ -57,14 +57,14 @@ class Adjusted:
         residuals = self._residuals(rows, ranks.doubled.shape[1], runner)
         formula = AdjustedFormula(residuals, covariates, _runs(strata, weights), strata)
         # Groups of unequal size can change the sizes of the classes, and margins only count them.
-        problem = pose(ranks, self.labels[:, rows], picking)._replace(
+        problem = pose(ranks, self.labels[:, rows], top_k)._replace(
             class_sizes=np.bincount(self.classes)
         )
         if len(self.chosen) == 1:
-            return _tiled(formula, problem, ranks, picking, offsets, runner)
+            return _tiled(formula, problem, ranks, top_k, offsets, runner)
         digits, bits, rounding = round_residuals(residuals, self.model.mixing, strata, weights)
         shape = len(digits), digits.shape[1], bits
-        addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, picking.both_orders)
+        addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, top_k.both_orders)
         return LabelingScanner(problem, addends, _sieves(formula, rounding), offsets)
 
     def _residuals(self, rows: NDArray[np.intp], padded: int, runner: Runner) -> Reals:
@@ -93,7 +93,7 @@ def _tiled(
     exact: AdjustedFormula,
     problem: Problem,
     ranks: Ranks,
-    picking: Picking,
+    top_k: TopK,
     offsets: range,
     runner: Runner,
 ) -> Scanner:
@@ -104,7 +104,7 @@ def _tiled(
     )
     digits, steps, errors = zip(*(round_vectors(part, weights) for part in parts), strict=True)
     addends = np.vstack([np.ones(len(runs), np.uint8), *digits])
-    tiling = tile(ranks, runs, picking.both_orders, offsets, runner, addends)
+    tiling = tile(ranks, runs, top_k.both_orders, offsets, runner, addends)
     rounding = np.concatenate(steps, dtype=np.float32), np.array(errors, np.float32)
 
     def formula() -> RoundedFormula:

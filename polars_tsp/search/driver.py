@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.errors import ref
+from polars_tsp._core.limits import free_memory, require_memory
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import fill_margins
-from polars_tsp._limits import free_memory, require_memory
-from polars_tsp._parallel import Runner, spans
-from polars_tsp.errors import ref
-from polars_tsp.search.patches import shard_offsets, sweep
-from polars_tsp.search.picking import Picking
+from polars_tsp.search.partition import shard_offsets, sweep
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, CANDIDATE, Shortlist
 from polars_tsp.search.statistic import Statistic, pose
+from polars_tsp.search.top_k import TopK
 
 _LABELINGS_A_PASS = 1024
 _BYTES_A_PASS = 2**31  # With more candidates than this, sorting them is the cost, not the pass.
@@ -24,7 +24,7 @@ _CELLS_AT_ONCE = 2**26
 def best_pairs(
     ranks: Ranks,
     statistic: Statistic,
-    picking: Picking,
+    top_k: TopK,
     runner: Runner,
     *,
     shard: int = 0,
@@ -32,14 +32,14 @@ def best_pairs(
 ) -> Candidates:
     """Each labeling's picked pairs, best first. One shard of several gives all that could be."""
     alone, n_labelings = n_shards == 1, len(statistic.labels)
-    passes = spans(n_labelings, _labelings_a_pass(ranks, n_labelings, picking, alone))
+    passes = spans(n_labelings, _labelings_a_pass(ranks, n_labelings, top_k, alone))
     offsets = shard_offsets(ranks.n_columns, shard, n_shards)
 
     def search(
         numbers: NDArray[np.intp], hopeful: bool, advance: Callable[[float], object]
     ) -> Candidates:
-        shortlist = Shortlist(picking, len(numbers), ranks.n_columns, hopeful=hopeful)
-        scanner = statistic.take(numbers).scanner(ranks, picking, offsets, runner)
+        shortlist = Shortlist(top_k, len(numbers), ranks.n_columns, hopeful=hopeful)
+        scanner = statistic.take(numbers).scanner(ranks, top_k, offsets, runner)
         for _ in sweep(scanner, shortlist, runner):
             advance(1 / len(scanner.patches))
         found = shortlist.close(final=alone).copy()
@@ -56,12 +56,12 @@ def best_pairs(
 
 
 def margins(
-    ranks: Ranks, labels: NDArray[np.int16], pairs: Candidates, picking: Picking, runner: Runner
+    ranks: Ranks, labels: NDArray[np.int16], pairs: Candidates, top_k: TopK, runner: Runner
 ) -> NDArray[np.float64]:
     """The margins of one labeling's picked pairs, which a search by pair order never needed."""
     pairs = pairs.copy()
-    if picking.tie_break != "margin":
-        problem = pose(ranks, labels[None], picking)
+    if top_k.tie_break != "margin":
+        problem = pose(ranks, labels[None], top_k)
         runner.map(
             lambda span: fill_margins(problem, pairs[slice(*span)]),
             spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(problem.class_sizes))),
@@ -69,19 +69,19 @@ def margins(
     return np.array(pairs["margin"], dtype=np.float64)
 
 
-def _labelings_a_pass(ranks: Ranks, n_labelings: int, picking: Picking, alone: bool) -> int:
+def _labelings_a_pass(ranks: Ranks, n_labelings: int, top_k: TopK, alone: bool) -> int:
     """As many as the kernel likes, or as surely fit in memory."""
-    likely = picking.likely_candidates(ranks.n_columns)
-    kept = 2 * CANDIDATE.itemsize * n_labelings * (min(picking.k, likely) if alone else likely)
+    likely = top_k.likely_candidates(ranks.n_columns)
+    kept = 2 * CANDIDATE.itemsize * n_labelings * (min(top_k.k, likely) if alone else likely)
     require_memory(
         kept + BYTES_A_CANDIDATE * likely,
-        f"A search for k={picking.k:,} pairs"
+        f"A search for k={top_k.k:,} pairs"
         + f" under {n_labelings:,} labelings" * (n_labelings > 1),
         f"Lower {ref('k')}"
         + f" or {ref('nperm')}" * (n_labelings > 1)
         + ("." if alone else ", or use one shard."),
     )
-    at_worst = BYTES_A_CANDIDATE * picking.most_candidates(ranks.n_columns)
+    at_worst = BYTES_A_CANDIDATE * top_k.most_candidates(ranks.n_columns)
     surely_fit = (free_memory() - kept) // at_worst
     enough = _BYTES_A_PASS // (BYTES_A_CANDIDATE * likely)
     return max(1, min(_LABELINGS_A_PASS, surely_fit, enough))

@@ -8,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._fixed_point import entropy_weights
+from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.information import InformationFormula
-from polars_tsp._kernels.search.information_sieve import InformationSieve
+from polars_tsp._kernels.search.information_prefilter import InformationSieve
 from polars_tsp._kernels.search.scores import LANES, Problem
-from polars_tsp._parallel import Runner
 from polars_tsp.search.many_labelings import LabelingScanner, Sieves, slice_by_bit
 from polars_tsp.search.one_labeling import TileScanner, tile
-from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.statistic import Scanner, pose
+from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.fixed_point import entropy_weights
 
 _SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
 
@@ -32,10 +32,10 @@ class Information:
     def take(self, labelings: NDArray[np.intp]) -> Self:
         return type(self)(self.labels[labelings])
 
-    def scanner(self, ranks: Ranks, picking: Picking, offsets: range, runner: Runner) -> Scanner:
+    def scanner(self, ranks: Ranks, top_k: TopK, offsets: range, runner: Runner) -> Scanner:
         x_log_x, unit = entropy_weights(ranks.n_rows)
         formula = InformationFormula(x_log_x, float(unit * ranks.n_rows))
-        problem, both_orders = pose(ranks, self.labels, picking), picking.both_orders
+        problem, both_orders = pose(ranks, self.labels, top_k), top_k.both_orders
         if len(self.labels) == 1:
             tiling = tile(ranks, self.labels[0], both_orders, offsets, runner)
             limit = partial(_least_chi_square, n_rows=ranks.n_rows)

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.parallel import spans
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import batches
 from polars_tsp._kernels.search.batches import FRACTION_BITS, TERMS_A_PAIR, Addends, Batch
@@ -13,9 +15,7 @@ from polars_tsp._kernels.search.bitplanes import CHUNK, PLANES_AT_ONCE, ROWS_AT_
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.labelings import scan_labelings
 from polars_tsp._kernels.search.scores import Problem
-from polars_tsp._limits import require_memory
-from polars_tsp._parallel import spans
-from polars_tsp.search.patches import cut_patches
+from polars_tsp.search.partition import cut_patches
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.statistic import Patch, Scan
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import tiles
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import LANES, Problem
-from polars_tsp._parallel import Runner, spans
-from polars_tsp.search.patches import cut_patches
+from polars_tsp.search.partition import cut_patches
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.statistic import Patch, Scan
 

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.ranks import fill_doubled_ranks
 from polars_tsp._kernels.search.sides import ROW_WORD
-from polars_tsp._limits import require_memory
-from polars_tsp._parallel import Runner, spans
-from polars_tsp.study.measurements import Measurements
+from polars_tsp.data.measurements import Measurements
 
 _ROWS_AT_ONCE = 16  # A cache line of ranks.
 

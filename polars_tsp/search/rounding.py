@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.parallel import spans
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.adjusted import Reals
-from polars_tsp._kernels.search.adjusted_sieve import Rounding
+from polars_tsp._kernels.search.adjusted_prefilter import Rounding
 from polars_tsp._kernels.search.batches import FRACTION_BITS
-from polars_tsp._parallel import spans
-from polars_tsp.study.models import sum_by
+from polars_tsp.stats.arrays import sum_by
 
 _SLACK = 1.5
 """In standard deviations of a pair's correlation. More slack saves bits, and lets more through."""

@@ -6,11 +6,11 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.errors import ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp._core.parallel import spans
 from polars_tsp._kernels.search.candidates import Candidates, prune, scatter_by_labeling
-from polars_tsp._limits import require_memory
-from polars_tsp._parallel import spans
-from polars_tsp.errors import ref
-from polars_tsp.search.picking import Picking
+from polars_tsp.search.top_k import TopK
 
 CANDIDATE = np.dtype(
     [("score", "f8"), ("margin", "f8"), ("labeling", "i8"), ("a", "i4"), ("b", "i4")], align=True
@@ -28,13 +28,13 @@ class Shortlist:
     """
 
     def __init__(
-        self, picking: Picking, n_labelings: int, n_columns: int, *, hopeful: bool = False
+        self, top_k: TopK, n_labelings: int, n_columns: int, *, hopeful: bool = False
     ) -> None:
-        """A `hopeful` list sets floors sooner than is safe: see `Picking.hopeful_length`."""
-        self._length = picking.hopeful_length if hopeful else picking.safe_length
+        """A `hopeful` list sets floors sooner than is safe: see `TopK.hopeful_length`."""
+        self._length = top_k.hopeful_length if hopeful else top_k.safe_length
         self.floors = np.zeros(n_labelings, dtype=CANDIDATE)
         """For each labeling, what a pair has to beat. Replaced, never changed in place."""
-        self._picking, self._n_columns = picking, n_columns
+        self._picking, self._n_columns = top_k, n_columns
         self._kept = np.empty(0, dtype=CANDIDATE)
         self._waiting: list[Candidates] = []
         self._n_waiting = 0
@@ -91,10 +91,10 @@ class Shortlist:
 
 
 def pick(
-    shortlists: Iterable[Candidates], picking: Picking, n_labelings: int, n_columns: int
+    shortlists: Iterable[Candidates], top_k: TopK, n_labelings: int, n_columns: int
 ) -> Candidates:
     """Each labeling's picked pairs, from shortlists that together cover all pairs once."""
-    merged = Shortlist(picking, n_labelings, n_columns)
+    merged = Shortlist(top_k, n_labelings, n_columns)
     for shortlist in shortlists:
         merged.add(shortlist)
     return merged.close(final=True)

@@ -6,11 +6,11 @@ from typing import Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import Problem
-from polars_tsp._parallel import Runner
-from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
+from polars_tsp.search.top_k import TopK
 
 Patch: TypeAlias = tuple[int, int, int, int]
 """Start and stop of i, then start and stop of the offset."""
@@ -37,11 +37,11 @@ class Statistic(Protocol):
     def take(self, labelings: NDArray[np.intp]) -> Self:
         """The same under some of its labelings."""
 
-    def scanner(self, ranks: Ranks, picking: Picking, offsets: range, runner: Runner) -> Scanner:
+    def scanner(self, ranks: Ranks, top_k: TopK, offsets: range, runner: Runner) -> Scanner:
         """Prepare a pass over the pairs (i, i + offset)."""
 
 
-def pose(ranks: Ranks, labels: NDArray[np.int16], picking: Picking) -> Problem:
+def pose(ranks: Ranks, labels: NDArray[np.int16], top_k: TopK) -> Problem:
     """The kernels' view of a search. `labels` is labelings × rows, with no class empty."""
-    by_margin = picking.tie_break == "margin"
+    by_margin = top_k.tie_break == "margin"
     return Problem(ranks.doubled, np.ascontiguousarray(labels), np.bincount(labels[0]), by_margin)

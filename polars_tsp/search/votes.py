@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.votes import VoteFormula, fill_vote_scores
-from polars_tsp._parallel import Runner, spans
 from polars_tsp.search.one_labeling import TileScanner, tile
-from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import CANDIDATE, pick
 from polars_tsp.search.statistic import Scanner, pose
+from polars_tsp.search.top_k import TopK
 
 _CELLS_AT_ONCE = 2**26
 
@@ -26,8 +26,8 @@ class Votes:
     def take(self, labelings: NDArray[np.intp]) -> Self:
         return self
 
-    def scanner(self, ranks: Ranks, picking: Picking, offsets: range, runner: Runner) -> Scanner:
-        formula, problem = VoteFormula(), pose(ranks, self.labels, picking)
+    def scanner(self, ranks: Ranks, top_k: TopK, offsets: range, runner: Runner) -> Scanner:
+        formula, problem = VoteFormula(), pose(ranks, self.labels, top_k)
         sizes = problem.class_sizes
         rank_term = ranks.n_columns * sizes.sum() / (formula.rank_term_divisor * sizes.prod())
         tiling = tile(ranks, self.labels[0], True, offsets, runner)
@@ -37,13 +37,13 @@ class Votes:
         )
 
     def best_among(
-        self, pairs: NDArray[np.int64], ranks: Ranks, picking: Picking, runner: Runner
+        self, pairs: NDArray[np.int64], ranks: Ranks, top_k: TopK, runner: Runner
     ) -> Candidates:
         """The picked ones of some pairs × 2 positions, best first."""
-        listed, problem = np.zeros(len(pairs), dtype=CANDIDATE), pose(ranks, self.labels, picking)
+        listed, problem = np.zeros(len(pairs), dtype=CANDIDATE), pose(ranks, self.labels, top_k)
         listed["a"], listed["b"] = pairs.T
         runner.map(
             lambda span: fill_vote_scores(VoteFormula(), problem, listed[slice(*span)]),
             spans(len(listed), _CELLS_AT_ONCE // ranks.n_rows),
         )
-        return pick([listed[listed["score"] > 0]], picking, 1, ranks.n_columns)
+        return pick([listed[listed["score"] > 0]], top_k, 1, ranks.n_columns)

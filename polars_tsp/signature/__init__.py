@@ -2,9 +2,9 @@
 
 from polars_tsp.signature.base import Signature
 from polars_tsp.signature.fitting import cross_validate, fit
-from polars_tsp.signature.models import load
-from polars_tsp.signature.published import from_pairs
+from polars_tsp.signature.models.published import from_pairs
+from polars_tsp.signature.models.registry import load
 from polars_tsp.signature.rule import Rule
-from polars_tsp.signature.validation import Validation
+from polars_tsp.signature.validation.result import Validation
 
 __all__ = ["Rule", "Signature", "Validation", "cross_validate", "fit", "from_pairs", "load"]

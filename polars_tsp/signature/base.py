@@ -8,21 +8,21 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import FilePath, counted, listing, whole_number
-from polars_tsp._parallel import Runner
-from polars_tsp.errors import InputError, OptionError, ref
+from polars_tsp._core.checks import FilePath, counted, listing, whole_number
+from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp._core.parallel import Runner
+from polars_tsp.data.cast import with_target
+from polars_tsp.data.columns import Columns
+from polars_tsp.data.frames import Frame
 from polars_tsp.signature import storage
-from polars_tsp.signature.options import Calling, CohortOptions, Learning
+from polars_tsp.signature.options import Calling, CohortOptions, TrainingOptions
+from polars_tsp.signature.predictions import UNDECIDED, Predictions, name_classes
 from polars_tsp.signature.rule import Label, Prediction, Rule
 from polars_tsp.signature.samples import NewSamples, beside
-from polars_tsp.signature.validation import Validation
-from polars_tsp.signature.verdicts import UNDECIDED, Verdicts, name_classes
-from polars_tsp.study.cast import with_target
-from polars_tsp.study.columns import Columns
-from polars_tsp.study.frames import Frame
+from polars_tsp.signature.validation.result import Validation
 
 if TYPE_CHECKING:
-    from polars_tsp.signature.lesson import Lesson
+    from polars_tsp.signature.training import TrainingSet
 
 
 class Terms(NamedTuple):
@@ -60,12 +60,12 @@ class Signature(ABC):
     notes: list[str] = field(default_factory=list, compare=False)
 
     @classmethod
-    def train(cls, lesson: "Lesson", options: Learning, runner: Runner) -> Self:
+    def train(cls, training: "TrainingSet", options: TrainingOptions, runner: Runner) -> Self:
         """Learn from a study. The signature has no rules if no pair tells anything."""
         raise NotImplementedError
 
     @abstractmethod
-    def score(self, values: NDArray[np.float64]) -> Verdicts:
+    def score(self, values: NDArray[np.float64]) -> Predictions:
         """From rows × `genes`, with NaN for missing values."""
 
     @abstractmethod
@@ -112,7 +112,9 @@ class Signature(ABC):
             for rule in self.rules
         ]
 
-    def judge(self, values: NDArray[np.float64], min_probability: float | None = None) -> Verdicts:
+    def predict_arrays(
+        self, values: NDArray[np.float64], min_probability: float | None = None
+    ) -> Predictions:
         """`score`, without the calls that lack evidence."""
         min_probability = Calling(min_probability=min_probability).min_probability
         if min_probability is not None and not (self.classes and self.score_name == "probability"):
@@ -121,16 +123,16 @@ class Signature(ABC):
             )
         if not self.rules:
             nothing = np.full((len(values), len(self.classes)), np.nan)
-            return Verdicts.of(nothing, np.full(len(values), UNDECIDED), "no rules")
+            return Predictions.of(nothing, np.full(len(values), UNDECIDED), "no rules")
         present = np.count_nonzero(~np.isnan(values), axis=1)
         flat = np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1)
-        verdicts = self.score(values).without(flat, "all genes equal")
-        verdicts = verdicts.without(2 * present < values.shape[1], "under half of the genes")
+        predicted = self.score(values).without(flat, "all genes equal")
+        predicted = predicted.without(2 * present < values.shape[1], "under half of the genes")
         if min_probability is None:
-            return verdicts
-        unsure = verdicts.scores.max(axis=1) < min_probability
-        doubted = verdicts.without(unsure, f"probability under {min_probability:g}")
-        return replace(doubted, scores=verdicts.scores)
+            return predicted
+        unsure = predicted.scores.max(axis=1) < min_probability
+        doubted = predicted.without(unsure, f"probability under {min_probability:g}")
+        return replace(doubted, scores=predicted.scores)
 
     def predict(
         self,
@@ -153,15 +155,15 @@ class Signature(ABC):
             and the `reason` where there is no prediction.
         """
         new = NewSamples.of(frame, self.genes, layer)
-        verdicts = self.judge(new.values, min_probability)
-        scores = zip(self.classes, verdicts.scores.T, strict=False)
+        predicted = self.predict_arrays(new.values, min_probability)
+        scores = zip(self.classes, predicted.scores.T, strict=False)
         results = {
-            "prediction": self._predictions(verdicts),
-            **verdicts.counts,
+            "prediction": self._predictions(predicted),
+            **predicted.counts,
             **{f"{self.score_name}_{c}": pl.Series(s, nan_to_null=True) for c, s in scores},
             "n_genes": np.count_nonzero(~np.isnan(new.values), axis=1),
-            "unusual": pl.Series(verdicts.strangeness, nan_to_null=True) > 1,
-            "reason": pl.Series(verdicts.reasons.tolist(), dtype=pl.String),
+            "unusual": pl.Series(predicted.outlier_score, nan_to_null=True) > 1,
+            "reason": pl.Series(predicted.reasons.tolist(), dtype=pl.String),
         }
         return beside(new.ids(ids, self.ids, [self.target]), pl.DataFrame(results))
 
@@ -181,9 +183,9 @@ class Signature(ABC):
             its `contribution` to the prediction, which is negative if it spoke against it.
         """
         new, most = NewSamples.of(frame, self.genes, layer), whole_number("most", most, least=1)
-        verdicts, terms = self.judge(new.values, min_probability), self.terms(new.values)
-        rows = np.flatnonzero(verdicts.winners != UNDECIDED)
-        winners, others = verdicts.winners[rows], np.nan_to_num(verdicts.scores[rows], nan=-1)
+        predicted, terms = self.predict_arrays(new.values, min_probability), self.terms(new.values)
+        rows = np.flatnonzero(predicted.winners != UNDECIDED)
+        winners, others = predicted.winners[rows], np.nan_to_num(predicted.scores[rows], nan=-1)
         others[np.arange(len(rows)), winners] = -np.inf
         seconds = others.argmax(axis=1)
         leads = terms.weights.T[winners] - terms.weights.T[seconds] * bool(self.classes)
@@ -191,7 +193,7 @@ class Signature(ABC):
         order = np.argsort(-np.abs(contributions), axis=1, kind="stable")[:, :most]
         again = np.repeat(np.arange(len(rows)), order.shape[1])
         results = {
-            "prediction": self._predictions(verdicts).gather(rows[again]),
+            "prediction": self._predictions(predicted).gather(rows[again]),
             **({"against": name_classes(self.classes, seconds[again])} if self.classes else {}),
             terms.kind: pl.Series(terms.names).gather(order.ravel()),
             "contribution": np.take_along_axis(contributions, order, axis=1).ravel(),
@@ -219,7 +221,7 @@ class Signature(ABC):
         `strata`, and a group of `groups` counts as one sample. `covariates` adjust the tests
         of the pairs.
         """
-        from polars_tsp.signature.cohort import validate_on
+        from polars_tsp.signature.validation.external import validate_on
 
         new = NewSamples.of(frame, self.genes, layer)
         if isinstance(target, pl.Expr):
@@ -249,7 +251,7 @@ class Signature(ABC):
         classes = f" ({listing(self.classes)})" if self.classes else ""
         return f"Signature for {self.target!r}{classes}: {size}"
 
-    def _predictions(self, verdicts: Verdicts) -> pl.Series:
+    def _predictions(self, predicted: Predictions) -> pl.Series:
         if self.classes:
-            return name_classes(self.classes, verdicts.winners)
-        return pl.Series(verdicts.scores[:, 0], nan_to_null=True)
+            return name_classes(self.classes, predicted.winners)
+        return pl.Series(predicted.scores[:, 0], nan_to_null=True)

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from polars_tsp._options import takes
-from polars_tsp._parallel import Runner
-from polars_tsp.errors import InputError
+from polars_tsp._core.errors import InputError
+from polars_tsp._core.options import takes
+from polars_tsp._core.parallel import Runner
+from polars_tsp.data.frames import Frame
 from polars_tsp.signature.base import Signature
-from polars_tsp.signature.cross import cross_validate_lesson
-from polars_tsp.signature.lesson import Lesson
-from polars_tsp.signature.models import MODELS, recorded_options
+from polars_tsp.signature.models.registry import MODELS, recorded_options
 from polars_tsp.signature.options import FitOptions, ValidateOptions
-from polars_tsp.signature.validation import Validation
-from polars_tsp.study.frames import Frame
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.signature.validation.cross import cross_validate_model
+from polars_tsp.signature.validation.result import Validation
 from polars_tsp.study.prepare import prepare
 
 
@@ -34,7 +34,7 @@ def fit(frame: Frame, options: FitOptions) -> Signature:
     >>> fit(golub(), "class", model="votes", k=1).in_words()
     ['If M27891_at > L47738_at, vote for AML; if less, for ALL.']
     """
-    return fit_lesson(lesson_from(frame, options), options, options.runner)
+    return fit_model(training_set(frame, options), options, options.runner)
 
 
 @takes(ValidateOptions)
@@ -45,29 +45,29 @@ def cross_validate(frame: Frame, options: ValidateOptions) -> Validation:
     >>> cross_validate(golub()[:, :300], "class", seed=1).chance
     0.5
     """
-    return cross_validate_lesson(lesson_from(frame, options), options, options.runner)
+    return cross_validate_model(training_set(frame, options), options, options.runner)
 
 
-def lesson_from(frame: Frame, options: FitOptions, ids: Sequence[str] = ()) -> Lesson:
-    return Lesson.of(prepare(frame, options, ids=ids, permuted=False), options, options.runner)
+def training_set(frame: Frame, options: FitOptions, ids: Sequence[str] = ()) -> TrainingSet:
+    return TrainingSet.of(prepare(frame, options, ids=ids, permuted=False), options, options.runner)
 
 
-def fit_lesson(lesson: Lesson, options: FitOptions, runner: Runner) -> Signature:
-    study, signature = lesson.study, MODELS[options.model].train(lesson, options, runner)
+def fit_model(training: TrainingSet, options: FitOptions, runner: Runner) -> Signature:
+    study, signature = training.study, MODELS[options.model].train(training, options, runner)
     if not signature.rules:
         raise NoRulesError(
             f"No pair's order varies with {study.target.name!r}, so there is no rule to learn. "
             "Give more features, on one scale."
         )
-    sizes = np.bincount(lesson.labels).tolist()
-    training = {"class_sizes": sizes} if lesson.classes else {"n_samples": sizes[0]}
+    sizes = np.bincount(training.labels).tolist()
+    size = {"class_sizes": sizes} if training.classes else {"n_samples": sizes[0]}
     return replace(
         signature,
         event=options.event,
         ids=tuple(study.ids),
-        training=training
-        | {"n_features": len(lesson.positions)}
-        | recorded_options(lesson, options),
+        training=size
+        | {"n_features": len(training.positions)}
+        | recorded_options(training, options),
         left_out=study.measurements.left_out,
         notes=[*study.changes, *study.notes],
     )

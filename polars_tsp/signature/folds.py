@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._rng import RStream
+from polars_tsp.stats.r_random import RStream
 
 if TYPE_CHECKING:
-    from polars_tsp.signature.lesson import Lesson
+    from polars_tsp.signature.training import TrainingSet
 
 FEW_STRATA = 5
 
@@ -17,9 +17,9 @@ _INNER_FOLDS = 3
 _ROWS_A_BIN, _MOST_BINS = 10, 20
 
 
-def units_of(lesson: "Lesson", *, whole_strata: bool) -> NDArray[np.intp]:
+def units_of(training: "TrainingSet", *, whole_strata: bool) -> NDArray[np.intp]:
     """Each row's unit, which no fold splits: its group, or all that its stratum links it to."""
-    strata, groups = lesson.design.strata, lesson.design.groups
+    strata, groups = training.design.strata, training.design.groups
     if not whole_strata:
         return np.asarray(groups, dtype=np.intp)
     from scipy.sparse import coo_array, csgraph
@@ -30,7 +30,7 @@ def units_of(lesson: "Lesson", *, whole_strata: bool) -> NDArray[np.intp]:
 
 
 def draw_folds(
-    lesson: "Lesson", units: NDArray[np.intp], folds: int, repeats: int, seed: int
+    training: "TrainingSet", units: NDArray[np.intp], folds: int, repeats: int, seed: int
 ) -> NDArray[np.int64]:
     """Repeats × rows: the fold, from 0, that holds out each row.
 
@@ -41,27 +41,27 @@ def draw_folds(
     if (n_units := int(units.max()) + 1) <= folds:
         folds, repeats = n_units, 1
     lots = [stream.uniforms(len(units)) for _ in range(repeats)]
-    return np.array([_deal(lesson, units, folds, each) for each in lots])
+    return np.array([_deal(training, units, folds, each) for each in lots])
 
 
-def inner_folds(lesson: "Lesson") -> list[NDArray[np.bool_]]:
+def inner_folds(training: "TrainingSet") -> list[NDArray[np.bool_]]:
     """The rows of each fold, drawn from their ranks, so that no seed, name or order counts."""
-    units = units_of(lesson, whole_strata=lesson.design.strata.max() >= FEW_STRATA)
+    units = units_of(training, whole_strata=training.design.strata.max() >= FEW_STRATA)
     if not units.any():
-        units = units_of(lesson, whole_strata=False)
-    ranks = lesson.ranks.doubled[:, : lesson.ranks.n_rows]
+        units = units_of(training, whole_strata=False)
+    ranks = training.ranks.doubled[:, : training.ranks.n_rows]
     marks = np.einsum("gn,g->n", ranks, np.einsum("gn,gn->g", ranks, ranks, dtype=np.int64))
     lots = np.array([zlib.crc32(b"%d" % mark) for mark in marks.tolist()]) / 2**32
-    fold_of = _deal(lesson, units, _INNER_FOLDS, lots)
+    fold_of = _deal(training, units, _INNER_FOLDS, lots)
     return [fold_of == fold for fold in np.unique(fold_of) if fold_of.any()]
 
 
 def _deal(
-    lesson: "Lesson", units: NDArray[np.intp], folds: int, lots: NDArray[np.float64]
+    training: "TrainingSet", units: NDArray[np.intp], folds: int, lots: NDArray[np.float64]
 ) -> NDArray[np.int64]:
-    kinds = _kinds(lesson)
+    kinds = _kinds(training)
     if units.max() + 1 == len(units):  # Each kind of row is dealt out in turn.
-        order = np.lexsort((lots, _least(lots, lesson.design.strata), _least(lots, kinds)))
+        order = np.lexsort((lots, _least(lots, training.design.strata), _least(lots, kinds)))
         return np.argsort(order) % folds
     shares = np.zeros((units.max() + 1, kinds.max() + 1))
     np.add.at(shares, (units, kinds), 1 / np.bincount(kinds)[kinds])
@@ -73,15 +73,15 @@ def _deal(
     return fold_of[units]
 
 
-def _kinds(lesson: "Lesson") -> NDArray[np.intp]:
+def _kinds(training: "TrainingSet") -> NDArray[np.intp]:
     """The classes, or narrow bins of an amount or a time, of which each fold gets its share."""
-    values = lesson.target.values
-    if lesson.target.task == "classification":
+    values = training.target.values
+    if training.target.task == "classification":
         return np.asarray(values, dtype=np.intp)
     bins = min(len(values) // _ROWS_A_BIN + 1, _MOST_BINS)
     kinds = np.searchsorted(np.sort(values), values) * bins // len(values)
     return np.asarray(
-        kinds if lesson.target.events is None else kinds + bins * lesson.target.events
+        kinds if training.target.events is None else kinds + bins * training.target.events
     )
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, cast
 
-from polars_tsp._checks import whole_number
-from polars_tsp._limits import MAX_K
-from polars_tsp._options import Options, option
-from polars_tsp._parallel import Running
-from polars_tsp.errors import OptionError, ref
+from polars_tsp._core.checks import whole_number
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.limits import MAX_K
+from polars_tsp._core.options import Options, option
+from polars_tsp._core.parallel import Running
+from polars_tsp.data.options import DesignColumns
 from polars_tsp.pairs.options import Pairs, read_pairs
-from polars_tsp.study.options import DesignColumns, StudyOptions
+from polars_tsp.study.options import StudyOptions
 
 ModelName: TypeAlias = Literal["panel", "votes"]
 VoteTies: TypeAlias = Literal["abstain", "switchbox"]
@@ -35,7 +36,7 @@ class Modelled(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learning(Modelled):
+class TrainingOptions(Modelled):
     """How a signature is learnt from a study."""
 
     k: Sizes = option(
@@ -72,7 +73,7 @@ class Learning(Modelled):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions(Running, Learning, StudyOptions):
+class FitOptions(Running, TrainingOptions, StudyOptions):
     """Those of `fit`."""
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import did_you_mean, listing
-from polars_tsp.errors import InputError, ref, warn
+from polars_tsp._core.checks import did_you_mean, listing
+from polars_tsp._core.errors import InputError, ref, warn
+from polars_tsp.data.columns import Columns, column_names
+from polars_tsp.data.frames import Frame, cells_of, collect, is_nominal, numeric_matrix
+from polars_tsp.data.ids import is_identifier
+from polars_tsp.data.matrices import feature_schema
+from polars_tsp.data.names import match_names
+from polars_tsp.data.words import check_numeric
 from polars_tsp.signature.rule import Rule
-from polars_tsp.study.columns import Columns, column_names
-from polars_tsp.study.frames import Frame, cells_of, collect, is_nominal, numeric_matrix
-from polars_tsp.study.ids import is_identifier
-from polars_tsp.study.matrices import feature_schema
-from polars_tsp.study.names import match_names
-from polars_tsp.study.words import refuse_spoilt_numbers
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _refuse_unless_empty(table: pl.DataFrame, name: str) -> bool:
     if column.null_count() == column.len():
         return False
     if column.dtype == pl.String:
-        refuse_spoilt_numbers(column, name, "Fix the cell, or empty it if the value is missing.")
+        check_numeric(column, name, "Fix the cell, or empty it if the value is missing.")
     raise InputError(
         f"Column {name!r} is in a pair, but has type {column.dtype} and holds "
         f"{column.drop_nulls()[0]!r}. Give it numbers, and leave missing ones empty."

@@ -7,10 +7,10 @@ from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
 
-from polars_tsp._checks import FilePath, listing, path_text
-from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError
-from polars_tsp.io import staged
+from polars_tsp._core.atomic import staged
+from polars_tsp._core.checks import FilePath, listing, path_text
+from polars_tsp._core.errors import InputError
+from polars_tsp._core.limits import require_memory
 from polars_tsp.signature.rule import HIGH
 
 if TYPE_CHECKING:

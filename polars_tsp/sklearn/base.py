@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from polars_tsp.study.frames import collect, from_matrix
+from polars_tsp.data.frames import collect, from_matrix
 
 _NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "accept_sparse": "csr"}
 

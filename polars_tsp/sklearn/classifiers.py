@@ -10,13 +10,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from polars_tsp import signature
-from polars_tsp.errors import ref, warn
+from polars_tsp._core.errors import ref, warn
 from polars_tsp.pairs.options import Pairs
 from polars_tsp.signature.fitting import NoRulesError
-from polars_tsp.signature.models import MODELS
+from polars_tsp.signature.models.registry import MODELS
 from polars_tsp.signature.options import Calling, FitOptions, ModelName, Sizes, VoteTies
+from polars_tsp.signature.predictions import UNDECIDED, Predictions
 from polars_tsp.signature.samples import NewSamples
-from polars_tsp.signature.verdicts import UNDECIDED, Verdicts
 from polars_tsp.sklearn.base import FrameEstimator
 from polars_tsp.study.options import Depth
 
@@ -64,8 +64,8 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class."""
-        verdicts = self._verdicts(X)
-        labels, undecided = self.classes_[verdicts.winners], verdicts.winners == UNDECIDED
+        predicted = self._verdicts(X)
+        labels, undecided = self.classes_[predicted.winners], predicted.winners == UNDECIDED
         if not undecided.any():
             return np.asarray(labels)
         fallback = self.fallback
@@ -73,7 +73,7 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
             fallback = np.nan if labels.dtype.kind in "iuf" else None
             warn(
                 f"There is no call for {undecided.sum():,} of {len(labels):,} rows "
-                f"({verdicts.reasons[undecided][0]}), so their prediction is {fallback}. "
+                f"({predicted.reasons[undecided][0]}), so their prediction is {fallback}. "
                 f"Set {ref('fallback')} to give them a label."
             )
         mixed = isinstance(fallback, str) != (labels.dtype.kind == "U")
@@ -85,14 +85,14 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
         check_consistent_length(predicted, actual, sample_weight)
         return float(np.average(predicted == actual, weights=sample_weight))
 
-    def _verdicts(self, X: Any) -> Verdicts:
+    def _verdicts(self, X: Any) -> Predictions:
         """By `classes_`, of which the signature may have left out a tiny one."""
         check_is_fitted(self)
         fitted, genes = self.signature_, self.signature_.genes
         values = NewSamples.of(self._read_new(X), genes).values
-        verdicts = fitted.judge(values, getattr(self, "min_probability", None))
+        predicted = fitted.predict_arrays(values, getattr(self, "min_probability", None))
         known = self.classes_.tolist()
-        return verdicts.widened(np.array([known.index(c) for c in fitted.classes]), len(known))
+        return predicted.widened(np.array([known.index(c) for c in fitted.classes]), len(known))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -135,14 +135,14 @@ class KTSPClassifier(_SignatureClassifier):
 
     ties: VoteTies = FitOptions.ties
 
-    def _verdicts(self, X: Any) -> Verdicts:
+    def _verdicts(self, X: Any) -> Predictions:
         """scikit-learn expects a label of an exact tie: `fallback`, or else `y`'s first class."""
-        verdicts = super()._verdicts(X)
+        predicted = super()._verdicts(X)
         order = np.argsort(self._first_seen)
-        shares = np.nan_to_num(verdicts.scores[:, order])
-        tied = (verdicts.winners == UNDECIDED) & shares.any(axis=1) & (self.fallback is None)
+        shares = np.nan_to_num(predicted.scores[:, order])
+        tied = (predicted.winners == UNDECIDED) & shares.any(axis=1) & (self.fallback is None)
         return replace(
-            verdicts, winners=np.where(tied, order[shares.argmax(axis=1)], verdicts.winners)
+            predicted, winners=np.where(tied, order[shares.argmax(axis=1)], predicted.winners)
         )
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -151,14 +151,14 @@ class KTSPClassifier(_SignatureClassifier):
         For more classes, rows × classes: the share of votes in favour, less 1/2, or −1 for a class
         whose rules all abstain. A row without a call gets 0, and the winner of a tie a little more.
         """
-        verdicts = self._verdicts(X)
-        leads = np.nan_to_num(verdicts.scores - 0.5, nan=-1)
+        predicted = self._verdicts(X)
+        leads = np.nan_to_num(predicted.scores - 0.5, nan=-1)
         best = leads == leads.max(axis=1, keepdims=True)
-        won = verdicts.winners[:, None] == np.arange(len(self.classes_))
+        won = predicted.winners[:, None] == np.arange(len(self.classes_))
         leads += _NUDGE * (won & (best.sum(axis=1, keepdims=True) > 1))
-        leads[verdicts.winners == UNDECIDED] = 0
+        leads[predicted.winners == UNDECIDED] = 0
         if len(self.classes_) > 2:
             return np.asarray(leads)
         return np.asarray(
-            ((leads[:, 1] - leads[:, 0]) / 2 * verdicts.counts.get("n_voted", 0)).round(12)
+            ((leads[:, 1] - leads[:, 0]) / 2 * predicted.counts.get("n_voted", 0)).round(12)
         )

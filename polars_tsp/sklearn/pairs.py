@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from polars_tsp.errors import OptionError
+from polars_tsp._core.errors import OptionError
+from polars_tsp.data.columns import require_column
+from polars_tsp.data.matrices import feature_schema
+from polars_tsp.data.options import Task
 from polars_tsp.screening.frames import rank_study
 from polars_tsp.screening.options import RankOptions
-from polars_tsp.search.picking import TieBreak
+from polars_tsp.search.top_k import TieBreak
 from polars_tsp.signature.samples import NewSamples
 from polars_tsp.sklearn.base import FrameEstimator
-from polars_tsp.study.columns import require_column
-from polars_tsp.study.matrices import feature_schema
 from polars_tsp.study.options import Depth, StudyOptions
 from polars_tsp.study.prepare import prepare
-from polars_tsp.study.target import Task
 
 
 class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]

@@ -12,7 +12,9 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from polars_tsp import relief
-from polars_tsp._checks import whole_number
+from polars_tsp._core.checks import whole_number
+from polars_tsp.data.matrices import unpacked
+from polars_tsp.data.options import Task
 from polars_tsp.information import Method
 from polars_tsp.information.frames import pick
 from polars_tsp.information.greedy import best_first
@@ -21,8 +23,6 @@ from polars_tsp.information.options import SelectOptions, Variables
 from polars_tsp.information.variables import Coded
 from polars_tsp.relief import EstimatorName, ReliefOptions, Ties
 from polars_tsp.sklearn.base import FrameEstimator, with_text_names
-from polars_tsp.study.matrices import unpacked
-from polars_tsp.study.target import Task
 
 
 class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]

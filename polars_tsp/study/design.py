@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing
-from polars_tsp.errors import InputError, ref
-from polars_tsp.study.models import Reals, Strata
+from polars_tsp._core.checks import listing
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp.stats.arrays import Reals, Strata, codes_of
 from polars_tsp.study.target import Target
 
 
@@ -58,22 +58,6 @@ class Design:
         names = [self.strata_names[code] for code in dict.fromkeys(self.strata[rows].tolist())]
         strata, groups = codes_of(self.strata[rows]), codes_of(self.groups[rows])
         return type(self)(strata, names, self.covariates[rows], groups, self.terms)
-
-
-def codes_of(*columns: NDArray[Any]) -> Strata:
-    """A number for each distinct row of some columns, in order of first appearance."""
-    codes = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        joined = codes * len(column) + np.unique(column, return_inverse=True)[1]
-        _, first, which = np.unique(joined, return_index=True, return_inverse=True)
-        codes = np.argsort(np.argsort(first))[which]
-    return codes.astype(np.int32)
-
-
-def varies_within(codes: Strata, values: NDArray[Any]) -> NDArray[np.bool_]:
-    """For each row, whether the rows with its code differ in their values."""
-    first = np.unique(codes, return_index=True)[1]
-    return np.asarray(np.bincount(codes, values != values[first][codes]) > 0)[codes]
 
 
 def refuse_pure_strata(strata: Strata, target: Target, columns: Iterable[str]) -> None:

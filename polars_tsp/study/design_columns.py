@@ -6,16 +6,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import counted, listing
-from polars_tsp.errors import InputError, OptionError, ref, warn
-from polars_tsp.study.columns import Columns, column_names
-from polars_tsp.study.design import Design, DesignTerms, codes_of, refuse_pure_strata
-from polars_tsp.study.frames import cells_of
-from polars_tsp.study.models import Reals, Strata
-from polars_tsp.study.options import DesignColumns
+from polars_tsp._core.checks import counted, listing
+from polars_tsp._core.errors import InputError, OptionError, ref, warn
+from polars_tsp.data.columns import Columns, column_names
+from polars_tsp.data.frames import cells_of
+from polars_tsp.data.labels import refuse_lookalike_labels
+from polars_tsp.data.options import DesignColumns
+from polars_tsp.data.words import as_labels, check_numeric, text_as_numbers
+from polars_tsp.stats.arrays import Reals, Strata, codes_of
+from polars_tsp.study.design import Design, DesignTerms, refuse_pure_strata
 from polars_tsp.study.survival import with_events
-from polars_tsp.study.target import Target, refuse_lookalike_labels
-from polars_tsp.study.words import as_labels, refuse_spoilt_numbers, text_as_numbers
+from polars_tsp.study.target import Target
 
 _NEARLY_ALL = 2 / 3
 _MOST_LEVELS = 100
@@ -142,7 +143,7 @@ def _covariate(column: pl.Series, name: str) -> Reals:
             raise InputError(f"The covariate {name!r} is infinite in a row. Fix or drop that row.")
         return values
     if column.dtype == pl.String and column.n_unique() > _MOST_CODED_LEVELS:
-        refuse_spoilt_numbers(column, name, "Fix the cell, or empty it.")
+        check_numeric(column, name, "Fix the cell, or empty it.")
     levels = _levels(column, name)
     if levels.max() >= min(_MOST_LEVELS, len(levels) / 2):
         raise InputError(

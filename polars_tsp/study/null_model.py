@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._parallel import spans
-from polars_tsp.study.design import Design, codes_of, varies_within
-from polars_tsp.study.models import NO_RIDGE, Reals, Strata, sum_by
-from polars_tsp.study.models.cox import fit_cox, normal_residuals
-from polars_tsp.study.models.logistic import fit_logistic
-from polars_tsp.study.projection import Projection
+from polars_tsp._core.parallel import spans
+from polars_tsp.stats.arrays import NO_RIDGE, Reals, Strata, codes_of, sum_by, varies_within
+from polars_tsp.stats.cox import fit_cox, normal_residuals
+from polars_tsp.stats.logistic import fit_logistic
+from polars_tsp.stats.projection import Projection
+from polars_tsp.study.design import Design
 from polars_tsp.study.target import Target
 
 LITTLE_LEFT = 0.02

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import counted
+from polars_tsp._core.checks import counted
+from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.words import as_labels
 from polars_tsp.study.design import Design
-from polars_tsp.study.measurements import Measurements
-from polars_tsp.study.probe import WIDE
-from polars_tsp.study.words import as_labels
+from polars_tsp.study.subsample import WIDE
 
 _LEAST_FILLED = 5  # Nearly empty samples are alike by chance.
 _ANSWERS = {"0", "1", "true", "false", "yes", "no"}

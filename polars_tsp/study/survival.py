@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from polars_tsp._checks import listing
-from polars_tsp.errors import InputError, OptionError, ref
-from polars_tsp.study.frames import cells_of
-from polars_tsp.study.options import DesignedRoles
-from polars_tsp.study.target import Target, Task
-from polars_tsp.study.words import as_labels
+from polars_tsp._core.checks import listing
+from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp.data.frames import cells_of
+from polars_tsp.data.options import DesignedRoles, Task
+from polars_tsp.data.words import as_labels
+from polars_tsp.study.target import Target
 
 _EVENTS = {
     **dict.fromkeys(("1", "true", "yes", "event", "dead", "deceased", "died", "death"), True),

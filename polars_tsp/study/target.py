@@ -1,28 +1,23 @@
 """From a target column to class codes or numbers."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._checks import listing, one_of
-from polars_tsp._limits import MAX_CLASSES
-from polars_tsp.errors import InputError, LimitError, ref, warn
-from polars_tsp.study.columns import require_column
-from polars_tsp.study.frames import is_nominal
-from polars_tsp.study.words import as_labels, refuse_spoilt_numbers
-
-Task: TypeAlias = Literal["classification", "regression"]
+from polars_tsp._core.checks import listing, one_of
+from polars_tsp._core.errors import InputError, LimitError, ref, warn
+from polars_tsp._core.limits import MAX_CLASSES
+from polars_tsp.data.columns import require_column
+from polars_tsp.data.frames import is_nominal
+from polars_tsp.data.labels import refuse_lookalike_labels
+from polars_tsp.data.options import Task
+from polars_tsp.data.words import as_labels, check_numeric
 
 _MOST_WHOLE_NUMBER_CLASSES = 10
 _SMALL_CLASS = 3
-_DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 
 
 @dataclass(frozen=True)
@@ -74,28 +69,6 @@ def target_of(column: pl.Series, task: Task | None = None) -> Target:
     return target
 
 
-def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
-    """Refuse labels such as 'AML', 'aml ' and 'AML.', which are one group typed three ways."""
-    spellings = defaultdict(list)
-    for label in labels:
-        spellings[_gist(label)].append(label)
-    if clashes := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
-        raise InputError(
-            f"Labels in {column!r} differ only in case or spaces, in width, or in punctuation at "
-            f"their ends: {'; '.join(clashes[:5])}. Spell each one way or, if they do differ, "
-            "rename one."
-        )
-
-
-def _gist(label: str) -> str:
-    """What stays of a label however it is typed. Signs stay: ER+ is not ER-, nor 1 -1 or .1."""
-    folded = unicodedata.normalize("NFKC", label).casefold().translate(_DASHES)
-    text = "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
-    marks = "".join(c for c in text if unicodedata.category(c)[0] == "P" and c not in "-%")
-    text = re.sub(r"^\.(?=\d)", "0.", text)
-    return text.strip(marks) or text
-
-
 def with_nulls(column: pl.Series, name: str) -> pl.Series:
     """The column with NaN, blank text and words such as NA as null."""
     if column.dtype.is_float() or column.dtype.is_decimal():
@@ -112,7 +85,7 @@ def with_nulls(column: pl.Series, name: str) -> pl.Series:
 def infer_task(column: pl.Series, name: str) -> Task:
     if column.dtype == pl.String and column.n_unique() > _MOST_WHOLE_NUMBER_CLASSES:
         try:
-            refuse_spoilt_numbers(column, name, "Fix the cell.")
+            check_numeric(column, name, "Fix the cell.")
         except InputError as error:
             raise InputError(
                 f"{error.template} If these are classes, pass {ref('task', 'classification')}."

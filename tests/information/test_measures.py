@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from polars_tsp import InputError, LimitError, OptionError, _limits, information
+from polars_tsp import InputError, LimitError, OptionError, information
+from polars_tsp._core import limits
 from polars_tsp.information import matrix, measures, reading, scores
 from tests.naive import information as naive
 
@@ -108,7 +109,7 @@ def test_extremes_need_another_feature():
 
 
 def test_a_matrix_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr(_limits, "free_memory", lambda: 10**7)
+    monkeypatch.setattr(limits, "free_memory", lambda: 10**7)
     with pytest.raises(LimitError, match="matrix of 2,000 features"):
         matrix(pl.DataFrame(np.eye(2, 2000)))
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from polars_tsp import InputError, TspWarning, datasets
+from polars_tsp.data.columns import choose_features
 from polars_tsp.io import Layout, load, read_table, write_table
-from polars_tsp.study.columns import choose_features
 
 CSV = """\
 sample,class,TP53,MYC,EGFR

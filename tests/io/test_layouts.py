@@ -8,8 +8,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import InputError, OptionError, TspWarning
+from polars_tsp.data.columns import choose_features
 from polars_tsp.io import Layout, load, read_table
-from polars_tsp.study.columns import choose_features
 
 SAMPLES = "01005\t01010\t03002\t12006"
 GENES = {

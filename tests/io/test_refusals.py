@@ -6,7 +6,8 @@ import sys
 import polars as pl
 import pytest
 
-from polars_tsp import InputError, LimitError, OptionError, TspError, _limits
+from polars_tsp import InputError, LimitError, OptionError, TspError
+from polars_tsp._core import limits
 from polars_tsp.io import read_table
 
 GOOD = "sample,class,a,b\ns1,A,1.5,2\ns2,B,2.5,3\ns3,A,3.5,4\n"
@@ -117,13 +118,13 @@ def test_text_too_large_is_refused_before_it_is_parsed(save, monkeypatch, pack):
     header = ",".join(f"g{i}" for i in range(1_000)) + "\n"
     rows = (",".join("1" * 1_000) + "\n") * 20_000
     path = save(pack((header + rows + "cut\n").encode()))
-    monkeypatch.setattr(_limits, "free_memory", lambda: 200e6)
+    monkeypatch.setattr(limits, "free_memory", lambda: 200e6)
     with pytest.raises(LimitError, match=r"Reading table.csv needs about 0\.5\d GB"):
         read_table(path)
 
 
 def test_parquet_too_large_is_refused(tmp_path, monkeypatch):
     pl.select(a=pl.zeros(5_000_000)).write_parquet(path := tmp_path / "table.parquet")
-    monkeypatch.setattr(_limits, "free_memory", lambda: 1e6)
+    monkeypatch.setattr(limits, "free_memory", lambda: 1e6)
     with pytest.raises(LimitError, match=r"needs about 0\.08 GB"):
         read_table(path)

@@ -9,7 +9,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import InputError, OptionError
-from polars_tsp.io import read_table, staged, staged_folder, write_table, write_tsv
+from polars_tsp._core.atomic import staged, staged_folder
+from polars_tsp.io import read_table, write_table, write_tsv
 
 RISKY = ["=1+1", "+a", "-a", "@a", "\ta", "\ra"]
 

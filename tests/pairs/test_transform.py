@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polars_tsp import InputError, LimitError, OptionError, _limits
+from polars_tsp import InputError, LimitError, OptionError
+from polars_tsp._core import limits
 from polars_tsp.pairs import frames, lazy, transform
 from tests.naive import pairs as naive
 
@@ -224,7 +225,7 @@ def test_queries_on_many_lazy_pairs(query, scale, monkeypatch):
 
 def test_lazy_pairs_that_do_not_fit_are_refused(monkeypatch):
     pairs = transform(pl.LazyFrame(np.zeros((8_000, 200))))
-    monkeypatch.setattr(_limits, "free_memory", lambda: 40_000_000)
+    monkeypatch.setattr(limits, "free_memory", lambda: 40_000_000)
     with pytest.raises((LimitError, pl.exceptions.ComputeError), match="Building 19,900 pairs"):
         pairs.collect()
     assert pairs.select(pl.last()).collect().height == 8_000

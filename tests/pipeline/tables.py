@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from polars_tsp._options import Options, option
+from polars_tsp._core.options import Options, option
 from polars_tsp.pipeline.results import FILES
 
 

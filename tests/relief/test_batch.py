@@ -2,11 +2,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from polars_tsp._parallel import Runner
-from polars_tsp._rng import RStream
+from polars_tsp._core.parallel import Runner
 from polars_tsp.relief import ESTIMATORS, score, scoring
 from polars_tsp.relief.batch import for_batch, score_tables
 from polars_tsp.relief.options import ReliefOptions, resolve_settings
+from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.target import target_of
 
 N_ROWS = 90

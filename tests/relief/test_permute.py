@@ -6,9 +6,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import TspWarning
-from polars_tsp._permutations import draw_permutations
-from polars_tsp._rng import RStream
 from polars_tsp.relief import ESTIMATORS, permute, score, significance, sweep
+from polars_tsp.stats.permutations import draw_permutations
+from polars_tsp.stats.r_random import RStream
 from tests.relief.tables import KINDS, make_table
 
 NAN = np.nan

@@ -3,7 +3,8 @@ import math
 import polars as pl
 import pytest
 
-from polars_tsp import InputError, LimitError, OptionError, TspWarning, _limits
+from polars_tsp import InputError, LimitError, OptionError, TspWarning
+from polars_tsp._core import limits
 from polars_tsp.relief import ReliefOptions, permute, score
 from tests.relief.tables import make_table
 
@@ -74,7 +75,7 @@ def test_a_table_without_a_usable_feature_is_refused():
 
 
 def test_work_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr(_limits, "free_memory", lambda: 10**7)
+    monkeypatch.setattr(limits, "free_memory", lambda: 10**7)
     with pytest.raises(LimitError, match="Lower nperm"):
         permute(TABLE, "y", nperm=1_000_000)
     with pytest.raises(LimitError, match="Lower discretization_sample"):

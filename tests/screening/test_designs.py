@@ -5,14 +5,14 @@ import pytest
 from benchmarks.calibration import false_alarms, power
 from benchmarks.designs import DESIGNS
 from polars_tsp import InputError, OptionError, TspWarning, rank, screen
-from polars_tsp._rng import RStream
-from polars_tsp.screening.conclusion import conclude
+from polars_tsp.data.options import DesignedRoles
+from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.stages import merge_shards, prepare_screen, search_shard
+from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.options import DesignedRoles
-from polars_tsp.study.prepare import read_study
-from polars_tsp.study.shuffles import draw_orders
+from polars_tsp.study.permutations import draw_orders
+from polars_tsp.study.reading import read_study
 
 GENES = [f"g{number}" for number in range(8)]
 
@@ -58,7 +58,7 @@ def test_threads_and_shards_change_nothing(design):
     options = ScreenOptions("y", **given, threads=3)
     ranked = prepare_screen(frame, options)
     shards = [search_shard(ranked, options, shard, 3) for shard in range(3)]
-    merged = conclude(ranked, options, merge_shards(ranked, options, shards))
+    merged = build_result(ranked, options, merge_shards(ranked, options, shards))
     for part in ("summary", "permutations", "genes"):
         assert getattr(merged, part).equals(getattr(whole, part))
     assert merged.all_significant().equals(whole.all_significant())

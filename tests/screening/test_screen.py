@@ -4,7 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import InputError, LimitError, OptionError, TspWarning
-from polars_tsp._rng import RStream
+from polars_tsp.stats.r_random import RStream
 from tests.tables import as_frame, random_values
 
 QUICK = {"k": 5, "nperm": 39, "seed": 1}

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from polars_tsp import rank, screen
-from polars_tsp.search import census
+from polars_tsp.search import threshold_scan
 from tests.naive import adjusted as naive_adjusted
 from tests.naive import search as naive
 from tests.tables import as_frame, random_values
@@ -35,8 +35,8 @@ def holding(result, scored):
 def test_all_pairs_and_genes_equal_their_naive_twins(
     values, table, monkeypatch, k, disjoint, at_once
 ):
-    monkeypatch.setattr(census, "_SORTED_AT_ONCE", at_once)
-    monkeypatch.setattr(census, "_SAMPLED_A_BAND", 2)
+    monkeypatch.setattr(threshold_scan, "_SORTED_AT_ONCE", at_once)
+    monkeypatch.setattr(threshold_scan, "_SAMPLED_A_BAND", 2)
     result = screen(table, "y", k=k, disjoint=disjoint, nperm=99, seed=1)
     expected = holding(result, naive.best_pairs(values, LABELS.tolist(), 999, both_orders=True))
     assert result.n_significant == len(expected) > 20

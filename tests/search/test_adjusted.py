@@ -3,18 +3,19 @@ import itertools
 import numpy as np
 import pytest
 
-from polars_tsp._parallel import Runner
-from polars_tsp._rng import RStream
-from polars_tsp.screening.statistics import statistic_for
+from polars_tsp._core.parallel import Runner
 from polars_tsp.search import driver
-from polars_tsp.search.census import visit_pairs
+from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.driver import best_pairs
-from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import pick
-from polars_tsp.study.design import Design, DesignTerms, codes_of
+from polars_tsp.search.threshold_scan import visit_pairs
+from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.arrays import codes_of
+from polars_tsp.stats.r_random import RStream
+from polars_tsp.study.design import Design, DesignTerms
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.shuffles import draw_orders
+from polars_tsp.study.permutations import draw_orders
 from polars_tsp.study.target import Target
 from tests.naive import adjusted as naive
 from tests.naive.search import take
@@ -65,9 +66,9 @@ def test_search_equals_its_naive_twin(kind, n_strata, n_covariates, grouped, lev
     target, design = study(kind, 70, n_strata=n_strata, n_covariates=n_covariates, grouped=grouped)
     values = random_values(1, 70, 7, levels=levels, missing=missing)
     orders = draw_orders(NullModel.of(target, design), RStream(1), 2)
-    picking, ranks = Picking(k=100, disjoint=False), Ranks.of(values, Runner())
-    together = best_pairs(ranks, statistic_for(target, design, orders), picking, Runner())
-    alone = best_pairs(ranks, statistic_for(target, design), picking, Runner())
+    top_k, ranks = TopK(k=100, disjoint=False), Ranks.of(values, Runner())
+    together = best_pairs(ranks, statistic_for(target, design, orders), top_k, Runner())
+    alone = best_pairs(ranks, statistic_for(target, design), top_k, Runner())
     assert alone.tolist() == together[together["labeling"] == 0].tolist()
     matrix = naive.design_matrix(design.strata, design.covariates)
     for labeling, order in enumerate(orders):
@@ -103,25 +104,25 @@ def test_the_sieve_loses_nothing(kind, n_rows, design, levels, missing):
     values[:, 5] += 2 * (target.values > np.median(target.values))
     orders = draw_orders(NullModel.of(target, design), RStream(1), 8)
     statistic, ranks = statistic_for(target, design, orders), Ranks.of(values, Runner())
-    picking, n_shards = Picking(k=3, disjoint=n_rows % 2 == 0), 1 + n_rows % 3
-    singles = [best_pairs(ranks, statistic.take([n]), picking, Runner()) for n in range(9)]
-    every_pair = best_pairs(ranks, statistic.take([0]), Picking(k=10**4, disjoint=False), Runner())
+    top_k, n_shards = TopK(k=3, disjoint=n_rows % 2 == 0), 1 + n_rows % 3
+    singles = [best_pairs(ranks, statistic.take([n]), top_k, Runner()) for n in range(9)]
+    every_pair = best_pairs(ranks, statistic.take([0]), TopK(k=10**4, disjoint=False), Runner())
     listed = every_pair[["a", "b", "score"]].tolist()
-    assert singles[0][["a", "b", "score"]].tolist() == take(listed, 3, picking.disjoint)
+    assert singles[0][["a", "b", "score"]].tolist() == take(listed, 3, top_k.disjoint)
     for labeling, pairs in enumerate(singles):
         pairs["labeling"] = labeling
     shards = [
-        best_pairs(ranks, statistic, picking, Runner(2), shard=shard, n_shards=n_shards)
+        best_pairs(ranks, statistic, top_k, Runner(2), shard=shard, n_shards=n_shards)
         for shard in range(n_shards)
     ]
-    assert pick(shards, picking, 9, 130).tolist() == np.concatenate(singles).tolist()
+    assert pick(shards, top_k, 9, 130).tolist() == np.concatenate(singles).tolist()
 
 
 def test_passes_change_no_bit(monkeypatch):
     target, design = study("three", 40, n_strata=2, n_covariates=2)
     orders = draw_orders(NullModel.of(target, design), RStream(1), 600)
     ranks = Ranks.of(random_values(1, 40, 12), Runner())
-    search = ranks, statistic_for(target, design, orders), Picking(k=2), Runner()
+    search = ranks, statistic_for(target, design, orders), TopK(k=2), Runner()
     whole = best_pairs(*search)
     monkeypatch.setattr(driver, "_LABELINGS_A_PASS", 150)
     assert best_pairs(*search).tolist() == whole.tolist()
@@ -136,7 +137,7 @@ def test_a_floor_just_under_a_pair_lets_it_through(kind, missing):
     search = (
         Ranks.of(values, Runner()),
         statistic_for(target, design),
-        Picking(k=999, disjoint=False),
+        TopK(k=999, disjoint=False),
     )
     scores = best_pairs(*search, Runner())["score"]
     for floor in scores[::25]:

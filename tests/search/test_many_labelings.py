@@ -3,36 +3,36 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polars_tsp._parallel import Runner
+from polars_tsp._core.parallel import Runner
 from polars_tsp.search import driver
 from polars_tsp.search.driver import best_pairs
 from polars_tsp.search.information import Information
-from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, Shortlist, pick
+from polars_tsp.search.top_k import TopK
 from tests.naive import search as naive
 from tests.tables import permuted, random_labels, random_values, search_options, search_problems
 
 
-def search(ranks, labelings, picking, threads=1, n_shards=1):
+def search(ranks, labelings, top_k, threads=1, n_shards=1):
     shortlists = [
         best_pairs(
-            ranks, Information(labelings), picking, Runner(threads), shard=shard, n_shards=n_shards
+            ranks, Information(labelings), top_k, Runner(threads), shard=shard, n_shards=n_shards
         )
         for shard in range(n_shards)
     ]
-    return pick(shortlists, picking, len(labelings), ranks.n_columns)
+    return pick(shortlists, top_k, len(labelings), ranks.n_columns)
 
 
-def assert_as_one_by_one(values, labelings, picking, **how):
+def assert_as_one_by_one(values, labelings, top_k, **how):
     """The single search has its own naive twin, and shares no counting with this one."""
     ranks = Ranks.of(values, Runner())
     singles = [
-        best_pairs(ranks, Information(labels[None]), picking, Runner()) for labels in labelings
+        best_pairs(ranks, Information(labels[None]), top_k, Runner()) for labels in labelings
     ]
     for labeling, pairs in enumerate(singles):
         pairs["labeling"] = labeling
-    assert search(ranks, labelings, picking, **how).tolist() == np.concatenate(singles).tolist()
+    assert search(ranks, labelings, top_k, **how).tolist() == np.concatenate(singles).tolist()
 
 
 @settings(max_examples=100)
@@ -40,7 +40,7 @@ def assert_as_one_by_one(values, labelings, picking, **how):
 def test_search_equals_its_naive_twin(problem, options, threads, n_shards):
     values, labels = problem
     labelings = permuted(labels, 3)
-    found = search(Ranks.of(values, Runner()), labelings, Picking(**options), threads, n_shards)
+    found = search(Ranks.of(values, Runner()), labelings, TopK(**options), threads, n_shards)
     assert found[["labeling", "a", "b", "score"]].tolist() == [
         (labeling, a, b, pytest.approx(score, rel=0, abs=1e-11))
         for labeling, labels in enumerate(labelings)
@@ -51,7 +51,7 @@ def test_search_equals_its_naive_twin(problem, options, threads, n_shards):
 @pytest.mark.parametrize("n_labelings", [63, 65, 256, 257, 512, 513, 1025])
 def test_labelings_across_word_chunk_and_pass_edges(n_labelings):
     labelings = permuted(random_labels(3, 25, 2), n_labelings)
-    assert_as_one_by_one(random_values(3, 25, 40), labelings, Picking(k=2))
+    assert_as_one_by_one(random_values(3, 25, 40), labelings, TopK(k=2))
 
 
 @pytest.mark.parametrize("n_rows", [6, 31, 32, 33, 64, 255, 513, 1100])
@@ -63,44 +63,44 @@ def test_hurdles_lose_nothing(n_rows, n_classes, levels, missing):
     values[:, ::3] += 2  # Nearly constant pairs, which need no count.
     labels = random_labels(n_rows, n_rows, n_classes)
     values[:, 7] += 3 * (labels == 0)
-    picking = Picking(k=3, disjoint=n_rows % 2 == 1)
-    assert_as_one_by_one(values, permuted(labels, 20), picking, threads=2, n_shards=1 + n_rows % 3)
+    top_k = TopK(k=3, disjoint=n_rows % 2 == 1)
+    assert_as_one_by_one(values, permuted(labels, 20), top_k, threads=2, n_shards=1 + n_rows % 3)
 
 
 def test_counts_past_16_bits():
     labels = (np.arange(140_000) % 2).astype(np.int16)
     values = random_values(1, len(labels), 3) + np.outer(labels, [9, 0, 0]) - [4, 0, 0]
-    assert_as_one_by_one(values, permuted(labels, 3), Picking(k=3, disjoint=False))
+    assert_as_one_by_one(values, permuted(labels, 3), TopK(k=3, disjoint=False))
 
 
 def test_little_memory_means_more_passes_and_the_same_pairs(monkeypatch):
-    picking, labelings = Picking(k=3), permuted(random_labels(1, 20, 2), 30)
-    room = 8 * BYTES_A_CANDIDATE * picking.most_candidates(40)
+    top_k, labelings = TopK(k=3), permuted(random_labels(1, 20, 2), 30)
+    room = 8 * BYTES_A_CANDIDATE * top_k.most_candidates(40)
     monkeypatch.setattr(driver, "free_memory", lambda: room)
-    assert_as_one_by_one(random_values(1, 20, 40), labelings, picking)
+    assert_as_one_by_one(random_values(1, 20, 40), labelings, top_k)
 
 
 def test_a_large_k_is_not_refused_for_a_worst_case_that_never_comes(monkeypatch):
-    monkeypatch.setattr("polars_tsp._limits.free_memory", lambda: 10**8)
-    picking, labelings = Picking(k=100), permuted(random_labels(1, 30, 2), 100)
-    assert len(labelings) * picking.most_candidates(1000) * 32 > 10**8
-    assert_as_one_by_one(random_values(1, 30, 1000), labelings, picking, n_shards=2)
+    monkeypatch.setattr("polars_tsp._core.limits.free_memory", lambda: 10**8)
+    top_k, labelings = TopK(k=100), permuted(random_labels(1, 30, 2), 100)
+    assert len(labelings) * top_k.most_candidates(1000) * 32 > 10**8
+    assert_as_one_by_one(random_values(1, 30, 1000), labelings, top_k, n_shards=2)
 
 
 def test_labelings_whose_floor_rose_too_soon_are_searched_again(monkeypatch):
-    monkeypatch.setattr(Picking, "hopeful_length", property(lambda picking: picking.k))
+    monkeypatch.setattr(TopK, "hopeful_length", property(lambda top_k: top_k.k))
     redone, cut_short = [], Shortlist.cut_short
     monkeypatch.setattr(Shortlist, "cut_short", lambda s: redone.append(cut_short(s)) or redone[-1])
     labelings = permuted(random_labels(1, 40, 2), 200)
-    assert_as_one_by_one(random_values(1, 40, 24), labelings, Picking(k=10))
+    assert_as_one_by_one(random_values(1, 40, 24), labelings, TopK(k=10))
     assert 0 < len(redone[-1]) < 200
 
 
 def test_a_flood_of_ties_does_not_swell_the_shortlist():
     labels = (np.arange(12) % 2).astype(np.int16)
     values = (np.arange(1500) + labels[:, None]) % 2 * 1.0
-    picking = Picking(k=5)
+    top_k = TopK(k=5)
     shortlist = best_pairs(
-        Ranks.of(values, Runner()), Information(labels[None]), picking, Runner(), n_shards=2
+        Ranks.of(values, Runner()), Information(labels[None]), top_k, Runner(), n_shards=2
     )
-    assert 5 <= len(shortlist) <= picking.most_candidates(1500) == 162
+    assert 5 <= len(shortlist) <= top_k.most_candidates(1500) == 162

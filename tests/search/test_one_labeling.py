@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polars_tsp._parallel import Runner
+from polars_tsp._core.parallel import Runner
 from polars_tsp.search.driver import best_pairs, margins
 from polars_tsp.search.information import Information
-from polars_tsp.search.picking import Picking
 from polars_tsp.search.ranks import Ranks
+from polars_tsp.search.top_k import TopK
 from tests.naive import search as naive
 from tests.tables import random_labels, random_values, search_options, search_problems
 
@@ -15,10 +15,10 @@ DEFAULTS = {"k": 10, "disjoint": False, "both_orders": True, "tie_break": "margi
 
 
 def search(values, labels, options, threads=1):
-    runner, picking = Runner(threads), Picking(**options)
+    runner, top_k = Runner(threads), TopK(**options)
     ranks = Ranks.of(values, runner)
-    best = best_pairs(ranks, Information(labels[None]), picking, runner)
-    gaps = margins(ranks, labels, best, picking, runner)
+    best = best_pairs(ranks, Information(labels[None]), top_k, runner)
+    gaps = margins(ranks, labels, best, top_k, runner)
     return list(zip(best["a"], best["b"], best["score"], gaps, strict=True))
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polars_tsp.search.patches import cut_patches, shard_offsets
+from polars_tsp.search.partition import cut_patches, shard_offsets
 
 
 @given(st.integers(2, 60), st.integers(1, 9), st.integers(1, 200))

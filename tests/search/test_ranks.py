@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from polars_tsp._parallel import Runner
+from polars_tsp._core.parallel import Runner
 from polars_tsp.search.ranks import Ranks
 from tests.naive import search as naive
 

@@ -8,7 +8,7 @@ import pytest
 
 from polars_tsp import InputError, OptionError, TspWarning, signature
 from polars_tsp.signature import Rule
-from polars_tsp.signature.votes import VoteSignature
+from polars_tsp.signature.models.votes import VoteSignature
 from tests.signature.tables import GENES, planted
 
 RULES = (Rule("p", "q", "B", 0.9), Rule("r", "s", "B", 0.8))

@@ -7,10 +7,10 @@ from scipy import stats
 
 from benchmarks.false_findings import FEW_GENES, Reads, outcome, power
 from polars_tsp import InputError, TspWarning
+from polars_tsp.stats.ranks import fractional_ranks
+from polars_tsp.study.depth.downsampling import matched_totals
 from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
-from polars_tsp.study.probe import row_ranks
-from polars_tsp.study.thinning import matched_totals
 from tests.tables import as_frame, random_values
 
 QUICK = {"k": 5, "relief": False, "nperm": 99, "seed": 1}
@@ -44,7 +44,7 @@ def test_ranks_are_scipys():
     values = random_values(0, 9, 30, levels=5, missing=0.1)
     expected = stats.rankdata(values, axis=1, nan_policy="omit") - 0.5
     seen = (~np.isnan(values)).sum(axis=1, keepdims=True)
-    np.testing.assert_allclose(row_ranks(values), expected / seen)
+    np.testing.assert_allclose(fractional_ranks(values), expected / seen)
 
 
 def test_counts_are_thinned_to_like_totals_whatever_the_seed():

@@ -2,11 +2,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from polars_tsp._rng import RStream
+from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.options import StudyOptions
+from polars_tsp.study.permutations import draw_orders
 from polars_tsp.study.prepare import prepare
-from polars_tsp.study.shuffles import draw_orders
 from tests.tables import as_frame, random_values
 
 

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from polars_tsp import TspWarning, signature
-from polars_tsp.study.clinical import are_clinical
+from polars_tsp.data.clinical import are_clinical
 from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
 from tests.tables import as_frame, random_values

@@ -67,6 +67,6 @@ rule relief:
         mem_mb=need("relief", "mem_mb"),
         runtime=need("relief", "runtime"),
     params:
-        options=SETUP.options("conclude"),
+        options=SETUP.options("result"),
     run:
         take(jobs.relief, input, output, params, threads, log)

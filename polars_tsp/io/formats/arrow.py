@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError
-from polars_tsp.io._cells import SMALLER
-from polars_tsp.io._table import Opened, Table, as_text
-from polars_tsp.study.foreign import with_plain_types
+from polars_tsp._core.errors import InputError
+from polars_tsp._core.limits import require_memory
+from polars_tsp.data.convert import with_plain_types
+from polars_tsp.io.parse.cells import SMALLER
+from polars_tsp.io.parse.table import Opened, Table, as_text
 
 _PANDAS = b'{"index_columns":'
 

@@ -2,10 +2,10 @@
 
 import re
 
-from polars_tsp._checks import listing
-from polars_tsp.errors import InputError
-from polars_tsp.io._layout import Notes
-from polars_tsp.io._table import Opened, Table
+from polars_tsp._core.checks import listing
+from polars_tsp._core.errors import InputError
+from polars_tsp.io.layout import Notes
+from polars_tsp.io.parse.table import Opened, Table
 
 is_cls = re.compile(rb"\s*(\d+[ \t]+\d+[ \t]+1\s*\n\s*#|#numeric\s*\n\s*#)").match
 

@@ -10,13 +10,13 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 
-from polars_tsp._checks import counted, listing
-from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError, ref
-from polars_tsp.io._layout import Layout, Notes
-from polars_tsp.io._rows import HEAD_ROWS, Header, Row, find_header
-from polars_tsp.io._table import Table, is_whole
-from polars_tsp.study.names import find_name
+from polars_tsp._core.checks import counted, listing
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.limits import require_memory
+from polars_tsp.data.names import find_name
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.rows import HEAD_ROWS, Header, Row, find_header
+from polars_tsp.io.parse.table import Table, is_whole
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from polars_tsp.errors import InputError
-from polars_tsp.io._rows import GCT_VERSIONS, Header
-from polars_tsp.io._table import Opened, Table
-from polars_tsp.study.names import find_name
+from polars_tsp._core.errors import InputError
+from polars_tsp.data.names import find_name
+from polars_tsp.io.parse.rows import GCT_VERSIONS, Header
+from polars_tsp.io.parse.table import Opened, Table
 
 _NO_VALUE = "-666"
 

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from polars_tsp.errors import InputError
-from polars_tsp.io._layout import Layout, Notes
-from polars_tsp.io._table import Opened, Table
+from polars_tsp._core.errors import InputError
+from polars_tsp.data.names import find_name
 from polars_tsp.io.formats.text import long_cells, read_text, split_rows
-from polars_tsp.study.names import find_name
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.table import Opened, Table
 
 is_series_matrix = re.compile(rb'\s*"?!(Series_|Sample_|series_matrix_table_begin)').match
 is_soft = re.compile(rb"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE|Annotation)\b").match

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError, TspError
-from polars_tsp.io._cells import SMALLER
-from polars_tsp.io._layout import Layout
-from polars_tsp.io._table import Opened, Table, unknown_name
-from polars_tsp.study.foreign import from_pandas, require_layer
-from polars_tsp.study.matrices import Matrix
-from polars_tsp.study.words import as_labels
+from polars_tsp._core.errors import InputError, TspError
+from polars_tsp._core.limits import require_memory
+from polars_tsp.data.convert import from_pandas, require_layer
+from polars_tsp.data.matrices import Matrix
+from polars_tsp.data.words import as_labels
+from polars_tsp.io.layout import Layout
+from polars_tsp.io.parse.cells import SMALLER
+from polars_tsp.io.parse.table import Opened, Table, unknown_name
 
 _LIBRARIES = 300_000_000  # Bytes that anndata, pandas and HDF5 map as they load.
 

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._limits import require_memory
-from polars_tsp.errors import LimitError
-from polars_tsp.io._cells import SMALLER
-from polars_tsp.io._layout import Layout
-from polars_tsp.io._numbers import Notation, proved_notation
-from polars_tsp.io._rows import Header
-from polars_tsp.io._table import Table
-from polars_tsp.study.ids import ID_NAME
-from polars_tsp.study.names import find_name, matching
+from polars_tsp._core.errors import LimitError
+from polars_tsp._core.limits import require_memory
+from polars_tsp.data.ids import ID_NAME
+from polars_tsp.data.names import find_name, matching
+from polars_tsp.io.layout import Layout
+from polars_tsp.io.parse.cells import SMALLER
+from polars_tsp.io.parse.numbers import Notation, proved_notation
+from polars_tsp.io.parse.rows import Header
+from polars_tsp.io.parse.table import Table
 
 MAX_CELLS = 4_000_000_000
 

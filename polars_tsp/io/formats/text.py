@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polars_tsp._checks import counted
-from polars_tsp._limits import require_memory
-from polars_tsp.errors import InputError, ref
-from polars_tsp.io import _numbers as cell
-from polars_tsp.io._asides import is_remark
-from polars_tsp.io._cells import SMALLER
-from polars_tsp.io._layout import SEPARATORS, Layout, Notes
-from polars_tsp.io._rows import COMMENT_MARKS, HEAD_ROWS, Header, Row, find_header, no_rows
-from polars_tsp.io._table import Table
+from polars_tsp._core.checks import counted
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.limits import require_memory
 from polars_tsp.io.formats.regular import read_regular
+from polars_tsp.io.layout import SEPARATORS, Layout, Notes
+from polars_tsp.io.parse import numbers as cell
+from polars_tsp.io.parse.cells import SMALLER
+from polars_tsp.io.parse.cleanup import is_remark
+from polars_tsp.io.parse.rows import COMMENT_MARKS, HEAD_ROWS, Header, Row, find_header, no_rows
+from polars_tsp.io.parse.table import Table
 
 # polars keeps 16 bytes a cell of text, and the number that it becomes takes 8 more.
 _BYTES_A_CELL = 24

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from polars_tsp._checks import counted
-from polars_tsp.errors import ref
-from polars_tsp.io._layout import Layout, Notes
-from polars_tsp.io._measures import one_measure
-from polars_tsp.io._table import Opened, Table, unknown_name
-from polars_tsp.study.names import find_name, folded
+from polars_tsp._core.checks import counted
+from polars_tsp._core.errors import ref
+from polars_tsp.data.names import find_name, folded
+from polars_tsp.io.assemble.measures import one_measure
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.table import Opened, Table, unknown_name
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from polars_tsp._permutations import ALPHA
 from polars_tsp.report.figures.canvas import ACCENT, FAINT, INK, MUTED, SHUFFLED
 from polars_tsp.report.figures.rows import ROW_INCHES, label_pairs, label_rows, numbered
 from polars_tsp.report.finding import verdict
 from polars_tsp.report.tables import by_p_value
 from polars_tsp.report.text import p_value, shorten
 from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
+from polars_tsp.stats.permutations import ALPHA
 
 if TYPE_CHECKING:
     from polars_tsp.relief import PermuteResult

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
-from polars_tsp._checks import one_of
+from polars_tsp._core.checks import one_of
 from polars_tsp.report.figures.canvas import INK, as_data_url, blank, house_style
 from polars_tsp.report.figures.chance import (
     MOST_ROWS,

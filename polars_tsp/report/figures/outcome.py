@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from polars_tsp._checks import counted
+from polars_tsp._core.checks import counted
 from polars_tsp.report.figures.canvas import ACCENT, FAINT, INK, MUTED
 from polars_tsp.report.figures.marks import MOST_AS_VECTORS, Mark
 from polars_tsp.report.figures.rows import label_rows, title_pair
 from polars_tsp.report.tables import pair_signs, share_holding
 from polars_tsp.report.text import number, shorten
-from polars_tsp.study.models.cox import kaplan_meier
+from polars_tsp.stats.cox import kaplan_meier
 
 if TYPE_CHECKING:
     from polars_tsp.screening import ScreenResult

@@ -12,7 +12,7 @@ from polars_tsp.report.figures.canvas import ACCENT, FAINT, as_data_url, blank, 
 from polars_tsp.report.figures.compose import titled
 from polars_tsp.report.figures.outcome import draw_survival
 from polars_tsp.report.text import shorten
-from polars_tsp.signature.merits import filled_scores, high_risk
+from polars_tsp.signature.validation.evaluation import filled_scores, high_risk
 
 if TYPE_CHECKING:
     from polars_tsp.signature import Validation

@@ -1,0 +1,1 @@
+"""What every package shares: errors, notes, options, limits, threads and atomic writes."""

@@ -1,0 +1,97 @@
+"""The stated limits, and the refusal of work that cannot fit in memory."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+import psutil
+
+from polars_tsp._core.errors import LimitError, ref
+
+MAX_ROWS = 1_000_000
+MAX_FEATURES = 1_000_000
+MAX_K = 1_000_000
+MAX_NPERM = 1_000_000
+MAX_CLASSES = 1_000
+MAX_THREADS = 4_096
+
+# Asking the system costs more than work this small can lose.
+_ALWAYS_FITS = 32 * 2**20
+# What ulimit counts beside our arrays. polars and LLVM abort the process if they cannot get it.
+_RUNTIME, _A_THREAD, _COMPILER = 80 * 2**20, 20 * 2**20, 190 * 2**20
+_M_ARENA_MAX = -8
+
+
+def require_shape(n_rows: int, n_features: int) -> None:
+    if n_rows > MAX_ROWS:
+        raise LimitError(f"{n_rows:,} rows are past the limit of {MAX_ROWS:,}. Take a sample.")
+    if n_features > MAX_FEATURES:
+        raise LimitError(
+            f"{n_features:,} features are past the limit of {MAX_FEATURES:,}. "
+            f"Choose fewer with {ref('features')}."
+        )
+
+
+def require_memory(needed: float, work: str, remedy: str) -> None:
+    """Refuse `work` (a noun phrase) before it starts if it needs more bytes than are free."""
+    if (needed > _ALWAYS_FITS or _ulimits()) and needed >= (free := free_memory()):
+        raise LimitError(
+            f"{work} needs about {max(needed / 1e9, 0.01):,.2f} GB of memory, and "
+            f"{free / 1e9:,.2f} GB is free{' under ulimit' * bool(_ulimits())}. {remedy}"
+        )
+
+
+def free_memory() -> int:
+    """Bytes that this process can still take, under `ulimit` and container or job caps too."""
+    return max(0, min([int(psutil.virtual_memory().available), *_room_under_caps()]))
+
+
+def _spare_address_space() -> None:
+    """Under `ulimit -v`, keep glibc from reserving 64 MB for each thread that starts."""
+    if "vms" in _ulimits() and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
+
+
+def _ulimits() -> dict[str, int]:
+    """The caps that are set, by psutil's name for what they count."""
+    if sys.platform != "linux":
+        return {}
+    import resource
+
+    kinds = {"vms": resource.RLIMIT_AS, "data": resource.RLIMIT_DATA}
+    caps = {name: resource.getrlimit(kind)[0] for name, kind in kinds.items()}
+    return {name: cap for name, cap in caps.items() if cap != resource.RLIM_INFINITY}
+
+
+def _room_under_caps() -> Iterator[int]:
+    if sys.platform != "linux":
+        return
+    _spare_address_space()  # Again, as the cap may be new.
+    n_threads = pl.thread_pool_size()  # This starts them, so that they are counted.
+    used = psutil.Process().memory_info()
+    for name, cap in _ulimits().items():
+        compiler = _COMPILER if name == "vms" and "numba" not in sys.modules else 0
+        yield cap - getattr(used, name) - _RUNTIME - _A_THREAD * n_threads - compiler
+    for cap_file in _cgroup_cap_files():
+        if (text := cap_file.read_text().strip()).isdigit():
+            yield int(text) - used.rss
+
+
+@cache
+def _cgroup_cap_files() -> list[Path]:
+    membership, files = Path("/proc/self/cgroup"), []
+    for line in membership.read_text().splitlines() if membership.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        # A job's cap may sit on any ancestor of its group.
+        for folder in (inner := Path(group.lstrip("/")), *inner.parents):
+            if not controllers:
+                files.append(Path("/sys/fs/cgroup", folder, "memory.max"))
+            elif "memory" in controllers.split(","):
+                files.append(Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes"))
+    return [file for file in files if file.is_file()]
+
+
+_spare_address_space()  # Before polars starts its threads, which any call may do.

@@ -1,0 +1,1 @@
+"""A table as a `Dataset`: its features, and the role of each other column."""

@@ -1,0 +1,1 @@
+"""From typed tables to samples, their features and their annotations."""

@@ -1,0 +1,173 @@
+"""Features in rows: which column names them, and which columns are samples."""
+
+import re
+from collections.abc import Collection
+from itertools import takewhile
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._core.checks import counted, listing
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp.data.ids import counts_rows, looks_like_ids
+from polars_tsp.data.names import find_name, folded
+from polars_tsp.data.words import MISSING_WORDS, as_labels, missing_labels
+from polars_tsp.io.assemble.measures import one_measure
+from polars_tsp.io.assemble.values import FeaturesInRows
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.numbers import is_number
+from polars_tsp.io.parse.rows import UNASSIGNED, no_header
+from polars_tsp.io.parse.table import ROW_NAMES, Opened, Table, refuse_repeats
+
+_ENDS_LIKE_KEY = re.compile(r"(?i:\D*[\W_](ids?|names?|symbols?))|\D*[a-z](I[Dd]s?|Name|Symbol)")
+# These are matched against folded names.
+_NAMES_FEATURES = re.compile(
+    r"(ensembl|entrez|ncbi|hgnc)?(gene|probe(set)?|feature|otu|asv|tax(on)?|protein|transcript"
+    r"|mirna|metabolite|compound|target|detector|assay)?(id|name|symbol)?s?|idref|accession"
+)
+_DESCRIBES = re.compile(
+    r"chr|chrom|chromosome(name)?|strand|description|\D*(length|biotype)|genetype|score|gweight"
+    r"|(gene|tx|transcript|chrom)(start|end|stop)\D*|(start|end)position|gccontent|mol\D*weight\D*"
+    r"|basemean|log2?(fc|foldchange)|lfcse|aveexpr|padj|fdr|(adj)?[pq]val(ue)?"
+    r"|(row)?(m/z|retentiontime)"
+)
+_DESCRIBES_A_LOCUS = re.compile(r"start|end|stop|width|gc")
+
+
+def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -> FeaturesInRows:
+    """The samples' columns. A sample sheet that has `known` names vouches for those as samples."""
+    table = opened.table
+    if not opened.measured:
+        key = _key(table, find_name(table.names, layout.id or opened.key), known)
+        require_header(table, key, layout, known)
+    if not opened.measured or (layout.measure and opened.annotations):
+        table = one_measure(table, 0 if opened.measured else key, layout.measure, notes)
+    names = table.text(0)
+    samples = table.select(range(1, len(table.names)))
+    if not opened.measured and layout.measure is None:
+        samples = _samples(samples, table.names[0], names, layout.target, known, notes)
+    if not samples.names:
+        raise InputError(
+            f"{table.source} has no column of numbers. Check {ref('features_in_rows')}."
+        )
+    refuse_repeats(samples.names, "sample names", table.source)
+    notes.add(f"Features are in rows, named by {table.names[0] or 'the row names'!r}.")
+    rows = _named_rows(names, table, notes)
+    return FeaturesInRows(
+        samples, (names if len(rows) == len(names) else names[rows]).to_list(), rows
+    )
+
+
+def _key(table: Table, given: int | None, known: Collection[str]) -> int:
+    """The position of the feature names: the first column, unless it cannot hold them."""
+    if given is not None:
+        return given
+    first, text, is_text = table.names[0], table.text(0), table.is_text()
+    others = [p for p in range(1, len(is_text)) if is_text[p] or names_features(table.names[p])]
+    if is_text[0] or (first and names_features(first)):
+        # NanoString starts with each probe's class.
+        repeats = 2 * text.n_unique() <= text.len() and not names_features(first)
+        is_kind = others[:1] == [1] and (repeats or re.search("class|type", folded(first)))
+        return 1 if is_kind and table.text(1).n_unique() > text.n_unique() else 0
+    has_fractions = text.str.contains(r"^-?\d+[.,]\d+$").any()
+    is_sample = first in known or _are_numbered_alike(table.names[:3])
+    measured = (is_sample or has_fractions) and not looks_like_ids(text)
+    if others and (measured or counts_rows(text)):
+        return others[0]
+    if measured or (others and first != ROW_NAMES and not looks_like_ids(text)):
+        raise InputError(
+            f"The first column of {table.source}, {first!r}, holds numbers that may be a sample's. "
+            f"Give the column of feature names as {ref('id')}."
+        )
+    return 0
+
+
+def _are_numbered_alike(names: list[str]) -> bool:
+    """Whether names differ only in their numbers, as s1, s2 and s3 do."""
+    stems = {re.sub(r"\d+", "", name) for name in names}
+    return len(names) > 2 and len(stems) == 1 and any(map(str.isalpha, stems.pop()))
+
+
+def names_features(name: str) -> bool:
+    """Whether a column is named like one that names features."""
+    word = folded(name)
+    return len(word) > 1 and bool(_NAMES_FEATURES.fullmatch(word) or _ENDS_LIKE_KEY.fullmatch(name))
+
+
+def require_header(table: Table, key: int, layout: Layout, known: Collection[str]) -> None:
+    """Refuse the first gene's counts as the samples' names."""
+    is_text = table.is_text()
+    names = [name for p, name in enumerate(table.names) if p != key and not is_text[p]]
+    if not names or not all(map(is_number, names)) or all(name in known for name in names):
+        return
+    is_named = table.names[key] == ROW_NAMES or names_features(table.names[key])
+    if not is_named and find_name(table.names, layout.id) is None:
+        raise no_header(table.source, table.lines[0] - 1, names[0])
+
+
+def _samples(
+    table: Table,
+    key: str,
+    features: pl.Series,
+    target: str | None,
+    known: Collection[str],
+    notes: Notes,
+) -> Table:
+    """The table without the columns that describe features, which stand around the samples."""
+    names, is_text = table.names, dict(zip(table.names, table.is_text(), strict=True))
+    row = None if known or target is None else find_name(features.to_list(), target)
+    labels = [None] * len(names) if row is None else as_labels(table.row(row)).to_list()
+    vouched = {name for name, label in zip(names, labels, strict=True) if label or name in known}
+    are_numbered = bool(vouched) and all(re.search(r"\d", name) for name in vouched)
+    has_loci = any(re.match("chr|seqname|length", folded(name)) for name in names)
+
+    def describes(name: str) -> bool:
+        if name == ROW_NAMES or is_text[name] or name in vouched:
+            return name == ROW_NAMES or is_text[name]
+        return bool(
+            _DESCRIBES.fullmatch(folded(name))
+            or (has_loci and _DESCRIBES_A_LOCUS.fullmatch(folded(name)))
+            or names_features(name)
+            or (row is not None and are_numbered and not re.search(r"\d", name))
+        )
+
+    around = dict.fromkeys([*takewhile(describes, names), *takewhile(describes, names[::-1])])
+    among = [name for name in names if is_text[name] and name not in around]
+    text = [name for name in around if name and name not in vouched and _lacks_numbers(table, name)]
+    if text:
+        notes.add(f"Left out columns that describe features, not samples: {listing(text)}.")
+    if failed := among + [name for name in around if name in vouched]:
+        notes.warn(f"Left out samples of {table.source} that hold no numbers: {listing(failed)}.")
+    if numeric := [name for name in around if name and name not in (*text, *failed)]:
+        notes.warn(
+            f"Left out columns of {table.source} that seem to describe features: "
+            f"{listing(numeric)}. If one is a sample, give it a label."
+        )
+    if key == ROW_NAMES and text and features.str.contains(r"^\d+$").all():
+        notes.warn(
+            f"The features of {table.source} are named by its row names, "
+            f"{listing(features, most=3)}. If those are only row numbers, give a column such as "
+            f"{text[0]!r} as {ref('id')}."
+        )
+    return table.without({*around, *among})
+
+
+def _lacks_numbers(table: Table, name: str) -> bool:
+    return not any(map(is_number, table.text_of(name).head(50)))
+
+
+def _named_rows(names: pl.Series, table: Table, notes: Notes) -> NDArray[np.intp]:
+    words = names.filter(names.str.to_lowercase().is_in(MISSING_WORDS)).to_list()
+    # The fly has genes named na and nan.
+    genes = [name for name in ("na", "nan") if words.count(name) == 1]
+    nameless = names.is_in([word for word in missing_labels(words) if word not in genes])
+    if nameless.all():
+        raise InputError(
+            f"{table.source} has no feature names in {table.names[0]!r}. Give {ref('id')}."
+        )
+    if n_nameless := int(nameless.sum()):
+        notes.warn(f"Left out {counted(n_nameless, 'row')} of {table.source} with no feature name.")
+    if (totals := names.str.contains(f"^({UNASSIGNED})$")).any():
+        notes.warn(f"Left out the counts of unassigned reads: {listing(names.filter(totals))}.")
+    return np.flatnonzero(~(nameless | totals).to_numpy())

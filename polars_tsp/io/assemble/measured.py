@@ -1,0 +1,86 @@
+"""From the samples' values to the frame of their features."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from polars_tsp._core.checks import counted, listing, repeated
+from polars_tsp._core.errors import ref
+from polars_tsp.data.ids import ID_NAME, is_identifier
+from polars_tsp.data.names import find_candidates, matching
+from polars_tsp.io.assemble.genes import collapsed, distinct, genes_of, warn_of_dates
+from polars_tsp.io.assemble.values import Packed, Values
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.cells import refuse_spoilt
+from polars_tsp.io.parse.table import as_text
+
+_NOTABLE_SHARE, _NOTABLE_COUNT = 0.1, 5
+
+
+def measured(
+    values: Values, layout: Layout, needed: Collection[str] | None, notes: Notes
+) -> pl.DataFrame:
+    """The features, under distinct names. Faults count only in those `needed`, if given."""
+    source, names = values.table.source, values.names
+    if layout.gene_map is not None:
+        genes, is_text = genes_of(names, layout.gene_map, layout, notes), values.is_text()
+        if lost := [name for p, name in enumerate(names) if name not in genes and not is_text[p]]:
+            notes.warn(
+                f"Left out {counted(len(lost), 'feature')} for which {ref('gene_map')} has no "
+                f"gene, or several: {listing(lost)}."
+            )
+        values = values.select([p for p, name in enumerate(names) if name in genes or is_text[p]])
+        names = [genes.get(name, name) for name in values.names]
+    if not names:
+        return pl.DataFrame()
+    matter = None
+    if needed is not None:
+        found = find_candidates(needed, names, barcodes=False).values()
+        matter = {name for candidates in found for name in candidates}
+    else:
+        warn_of_dates(names, source, notes)
+    own = distinct(names)
+    merges = own is not names and layout.collapse is not None
+    twice = [] if own is names or merges else repeated(names)
+    if twice := [name for name in twice if matter is None or name in matter]:
+        notes.warn(
+            f"{source} repeats {counted(len(twice), 'feature name')}: {listing(twice)}. All are "
+            f"kept, the later ones as {twice[0] + '#2'!r} and so on. {ref('collapse')} merges them."
+        )
+    if merges and isinstance(values, Packed):
+        values = values.upright()
+    built = values.built(own, layout.missing_as_zero, notes)
+    frame = built.frame
+    mixed = [each for each in built.mixed if matter is None or names[each.position] in matter]
+    refuse_spoilt(mixed, own)
+    if mixed:
+        notes.warn(
+            f"Read columns of {source} as text, though they hold some numbers: "
+            f"{listing(own[each.position] for each in mixed)}. If they are features, list their "
+            f"words in {ref('missing')}; if not, name them in {ref('exclude')}."
+        )
+    notes.tell_missing(source)
+    _tell_share(built.share_missing, len(names) * values.n_samples, source, layout, notes)
+    if not isinstance(values, Packed):
+        for position in matching(own, ID_NAME):
+            _make_text_if_ids(frame, position)
+    return collapsed(frame, names, layout.collapse, notes) if merges and layout.collapse else frame
+
+
+def _tell_share(share: float, n_cells: int, source: str, layout: Layout, notes: Notes) -> None:
+    sentence = f"{share:.1%} of the values of {source} are missing."
+    if share and layout.missing_as_zero:
+        notes.add(f"{sentence} They were read as 0.")
+    elif share >= _NOTABLE_SHARE and round(share * n_cells) >= _NOTABLE_COUNT:
+        notes.warn(f"{sentence} If they stand for 0, set {ref('missing_as_zero')}.")
+    elif share:
+        notes.add(sentence)
+
+
+def _make_text_if_ids(frame: pl.DataFrame, position: int) -> None:
+    """A further id, such as a patient's number, must never be paired with a gene."""
+    column = frame.to_series(position)
+    if column.dtype.is_numeric() and column.count() and is_identifier(column):
+        text = as_text(column.alias("")).replace("", None)
+        text = text if text.n_unique() == text.len() else text.cast(pl.Categorical)
+        frame.replace_column(position, text.alias(column.name))

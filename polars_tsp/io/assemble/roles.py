@@ -1,0 +1,133 @@
+"""The target and the design columns: from a sample sheet, the file's annotations or the table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from polars_tsp._core.checks import counted, listing
+from polars_tsp._core.errors import InputError
+from polars_tsp.data.ids import names_a_person
+from polars_tsp.data.labels import refuse_lookalike_labels
+from polars_tsp.data.names import find_name
+from polars_tsp.data.words import PLAIN_WORDS, as_labels, missing_labels
+from polars_tsp.io.assemble.values import Values
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.cells import missing_numbers, refuse_spoilt, settled, typed
+from polars_tsp.io.parse.table import Table, unknown_name
+
+
+def beside_roles(ids: pl.Series, values: Values, sheets: list[Table], layout: Layout) -> pl.Series:
+    """The ids, under another name if an option means another column by theirs."""
+    name, named = ids.name, [name for _, name in layout.roles]
+    if name not in named:
+        return ids
+    namesakes = [s.text(p) for s in sheets if (p := find_name(s.names, name)) is not None]
+    if name in values.names or any(text.to_list() != ids.to_list() for text in namesakes):
+        while name in named:
+            name += "_id"
+    return ids.alias(name)
+
+
+def split_roles(
+    ids: pl.Series | None, values: Values, sheets: list[Table], layout: Layout, notes: Notes
+) -> tuple[list[pl.Series], Values]:
+    """The columns that the options name, spelt as those spell them, and the values without them.
+
+    `sheets` have a row for each sample, and the first that has a column gives it.
+    """
+    columns: dict[str, pl.Series] = {}
+    taken: set[int | None] = set()
+    for role, name in layout.roles:
+        if name in columns or (ids is not None and name == ids.name):
+            continue
+        own = find_name(values.names, name)
+        found = [s.select([p]) for s in sheets if (p := find_name(s.names, name)) is not None]
+        if found and own is not None and values.names[own] != name and not values.is_text()[own]:
+            own = None  # The gene KIT beside the batch column kit.
+        if own is not None:
+            if values.names.count(values.names[own]) > 1:
+                raise InputError(f"{values.table.source} repeats {name!r}. Keep one of them.")
+            found.append(values.column(own))
+            taken.add(own)
+        if not found:
+            known = [each for sheet in sheets for each in sheet.names] or values.names
+            raise unknown_name((sheets or [values.table])[0].source, name, role, known)
+        if len(found) > 1:
+            notes.add(f"Took {name!r} from {found[0].source}, not from {found[1].source}.")
+        columns[name] = _read(replace(found[0], names=[name]), role, layout, notes).alias(name)
+    if taken:
+        values = values.select([p for p in range(len(values.names)) if p not in taken])
+    return list(columns.values()), values
+
+
+def patients(sheets: list[Table], present: Sequence[str]) -> list[pl.Series]:
+    """A sheet's column that shows several samples to be of one patient, which must not be lost."""
+    for sheet in sheets:
+        for name in filter(names_a_person, sheet.names):
+            people = as_labels(sheet.text_of(name))
+            if people.drop_nulls().is_duplicated().any() and find_name(present, name) is None:
+                return [people.cast(pl.Categorical).alias(name)]
+    return []
+
+
+def described(annotations: Table, present: Collection[str]) -> list[pl.Series]:
+    """The annotations as categories, so that none can be taken for a gene."""
+    return [
+        as_labels(annotations.text(position)).cast(pl.Categorical).alias(name)
+        for position, name in enumerate(annotations.names)
+        if position and name and name not in present
+    ]
+
+
+def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Series:
+    """Which rows belong to one of `classes`."""
+    text = target.alias("").cast(pl.String)
+    if target.dtype.is_float():
+        text = text.str.strip_suffix(".0")
+        classes = [name.removesuffix(".0") for name in classes]
+    known = text.drop_nulls().unique(maintain_order=True).to_list()
+    chosen = []
+    for name in classes:
+        if (position := find_name(known, name)) is None:
+            raise unknown_name(f"The target {target.name!r}", name, "classes", known)
+        chosen.append(known[position])
+    kept = text.is_in(chosen).fill_null(False)
+    if dropped := int((~kept).sum()):
+        others = [label for label in known if label not in chosen]
+        notes.add(
+            f"Kept the classes {listing(chosen)}, and left out {counted(dropped, 'sample')} "
+            + (f"of {listing(others)}." if others else "with no class.")
+        )
+    return kept
+
+
+def _read(column: Table, role: str, layout: Layout, notes: Notes) -> pl.Series:
+    name, given = column.names[0], column.columns[0]
+    keep = [str(label) for label in layout.classes or ()] if role == "target" else []
+    is_category = role in ("strata", "groups")
+    if not is_category and isinstance(given.dtype, pl.Boolean | pl.Enum):
+        return given
+    if not is_category and not column.is_text()[0]:
+        table, mixed = typed(column, Notes())
+        if role == "covariates":
+            refuse_spoilt(mixed, [name])
+        if table.columns[0].dtype.is_numeric() and table.columns[0].count():
+            numbers = settled(typed(column, notes)[0].columns[0], missing_numbers(column))
+            notes.tell_missing(repr(name))
+            return numbers
+    text = column.text(0)
+    # As categories, batches 1, 2, 3 are never compared with a gene.
+    text = text.str.replace(r"^(\d+)[.,]0+$", "$1") if is_category else text
+    labels = as_labels(text, keep, column.missing)
+    if labels.has_nulls():
+        # In lower case, na could be meant as a label.
+        quiet = [*PLAIN_WORDS, *map(str.lower, column.missing)]
+        is_plain = text.str.to_lowercase().is_in(quiet) & (text != "na")
+        notes.count_missing(text.filter(labels.is_null() & ~is_plain))
+        notes.tell_missing(repr(name))
+    levels = labels.drop_nulls().unique(maintain_order=True)
+    refuse_lookalike_labels(levels, name)
+    if keep and missing_labels(levels):  # An Enum's levels are labels, whatever they look like.
+        return labels.cast(pl.Enum(levels.sort()))
+    return labels.cast(pl.Categorical) if is_category else labels

@@ -1,0 +1,146 @@
+"""What the reader is asked for, and what it answers."""
+
+import codecs
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import polars as pl
+
+from polars_tsp._core.checks import FilePath, must_be, path_text
+from polars_tsp._core.errors import OptionError, plain, ref, warn
+from polars_tsp._core.options import Options, option
+
+Collapse: TypeAlias = Literal["sum", "mean", "highest"]
+
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
+_SEPARATOR_WORDS = {word: mark for mark, word in SEPARATORS.items()} | {"\\t": "\t"}
+
+
+def _names(name: str, given: object) -> tuple[str, ...] | None:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(each, str | int | float) for each in names):
+        raise must_be(name, "a name or a list of names", given)
+    return tuple(dict.fromkeys(map(str, names))) or None
+
+
+def _separator(name: str, given: object) -> str:
+    mark = _SEPARATOR_WORDS.get(str(given).lower(), str(given))
+    if len(mark) != 1 or mark in '"\r\n':
+        raise must_be(name, f"one character or one of {', '.join(SEPARATORS.values())}", given)
+    return mark
+
+
+def _encoding(name: str, given: str) -> str:
+    try:
+        codecs.lookup(given)
+        "".encode(given)
+    except (LookupError, TypeError, ValueError):
+        raise must_be(name, "the name of an encoding, such as cp1252 or utf-16", given) from None
+    return given
+
+
+def _list(help: str) -> Any:
+    return option(None, help, kind=list[str], check=_names)
+
+
+def _file(help: str) -> Any:
+    return option(None, help, kind=Path, check=lambda name, given: path_text(given, ref(name)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout(Options):
+    """The options of `read_table`, checked and kept as plain values that JSON can hold.
+
+    >>> Layout(target="class", exclude="age", separator="tab").exclude
+    ('age',)
+    """
+
+    target: str | None = option(None, "The column of classes or amounts.")
+    id: str | None = option(None, "The column of sample ids, or of feature names if in rows.")
+    features_in_rows: bool = option(False, "The file has a row a gene and a column a sample.")
+    labels: FilePath | None = _file("A sample sheet, joined by id.")
+    exclude: Sequence[str] | None = _list("Columns to leave out.")
+    classes: Sequence[str | float] | None = _list("Keep only the samples of these classes.")
+    strata: Sequence[str] | None = _list(
+        "The columns of batches, or the patient of paired samples."
+    )
+    covariates: Sequence[str] | None = _list("Columns to adjust for, such as age.")
+    groups: str | None = option(None, "The column of the patient behind several samples.")
+    event: str | None = option(None, "The column of events, if the target is a follow-up time.")
+    measure: str | None = option(None, "Which of a sample's several columns to read.")
+    layer: str | None = option(None, "The layer of AnnData to read in place of X.")
+    gene_map: FilePath | None = _file("A table of probes and their genes.")
+    collapse: Collapse | None = option(None, "How to merge features of one name.")
+    missing: Sequence[str] | None = _list("More words or numbers that mean missing.")
+    missing_as_zero: bool = option(False, "Read missing measurements as 0.")
+    sheet: str | None = option(None, "The sheet of a workbook.")
+    separator: str | None = option(None, "One character, or a word such as tab.", check=_separator)
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark.")
+    encoding: str | None = option(None, "Of text that is not UTF-8, as cp1252.", check=_encoding)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # A patient may be the id, the stratum and the group at once.
+        named = [("id", self.id), *self.roles, *(("exclude", name) for name in self.exclude or ())]
+        first: dict[str, str] = {}
+        for role, name in named:
+            other = role if name is None else first.setdefault(name, role)
+            if other != role and not {other, role} <= {"id", "strata", "groups"}:
+                raise OptionError(
+                    f"{name!r} is given as both {ref(other)} and {ref(role)}. Choose one."
+                )
+
+    @property
+    def roles(self) -> list[tuple[str, str]]:
+        """The option and the name of the target and of each design column."""
+        given = {
+            "target": self.target,
+            "event": self.event,
+            "strata": self.strata,
+            "covariates": self.covariates,
+            "groups": self.groups,
+        }
+        return [
+            (role, name)
+            for role, names in given.items()
+            for name in ([names] if isinstance(names, str) else names or ())
+        ]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A table with samples in rows, and how it was read."""
+
+    frame: pl.DataFrame
+    id: str | None
+    """The name of the column of sample ids, if there is one."""
+    notes: list[str]
+    """Plain sentences on what was read and what was left out."""
+
+
+class Notes:
+    """The sentences of `Loaded.notes`, as they are gathered."""
+
+    def __init__(self) -> None:
+        self.sentences: list[str] = []
+        self._missing: Counter[str] = Counter()
+
+    def add(self, sentence: str) -> None:
+        self.sentences.append(plain(sentence))
+
+    def warn(self, sentence: str) -> None:
+        """Note a loss or change of data that the user did not ask for."""
+        self.sentences.append(warn(sentence))
+
+    def count_missing(self, words: Iterable[str]) -> None:
+        self._missing.update(words)
+
+    def tell_missing(self, where: str) -> None:
+        """Warn of the words that were counted since the last call."""
+        if self._missing:
+            counts = ", ".join(f"{word!r} ({n:,})" for word, n in sorted(self._missing.items()))
+            self.warn(f"Read these cells of {where} as missing: {counts}.")
+            self._missing.clear()

@@ -1,0 +1,122 @@
+"""The reader: from a file and its layout to a frame with samples in rows."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from polars_tsp._core.checks import FilePath, counted, listing
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.options import takes
+from polars_tsp.data.ids import are_row_numbers
+from polars_tsp.data.matrices import MATRIX, unpacked
+from polars_tsp.io.assemble.measured import measured
+from polars_tsp.io.assemble.roles import beside_roles, described, in_classes, patients, split_roles
+from polars_tsp.io.assemble.samples import find_samples
+from polars_tsp.io.assemble.sheet import join
+from polars_tsp.io.assemble.values import SamplesInRows, Values
+from polars_tsp.io.files import open_sheet, open_table
+from polars_tsp.io.layout import Layout, Loaded, Notes
+from polars_tsp.io.parse.table import Opened, Positions, Table, refuse_repeats
+
+
+@takes(Layout)
+def read_table(path: FilePath, layout: Layout) -> pl.DataFrame:
+    """Read text, Parquet, Arrow, xlsx, GCT, GEO or AnnData files, with samples in rows.
+
+    The frame holds the sample ids as text, then the target, the design and the other columns.
+
+    >>> from polars_tsp.datasets import GOLUB_PATH
+    >>> read_table(GOLUB_PATH, target="class", classes=["AML"]).shape
+    (11, 3053)
+    """
+    frame = load(path, layout).frame
+    return unpacked(frame) if frame.to_series(-1).name == MATRIX else frame
+
+
+def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = None) -> Loaded:
+    """Read as `read_table` does, and tell what was read and what was left out.
+
+    The values of an AnnData file stay in their matrix, for which one column of the frame stands.
+    Given the `needed` genes, faults in the others do not count.
+
+    >>> from polars_tsp.datasets import GOLUB_PATH
+    >>> loaded = load(GOLUB_PATH, Layout(target="class"))
+    >>> loaded.id, loaded.notes[0]
+    ('sample', 'Read golub.csv as comma-separated text.')
+    """
+    notes = Notes()
+    sheet = None if layout.labels is None else open_sheet(layout.labels, layout, notes)
+    if sheet is not None:
+        refuse_repeats(sheet.table.names, "column names", sheet.table.source)
+        notes.tell_missing(sheet.table.source)
+    opened = open_table(path, replace(layout, labels=None), notes)
+    keyed = None if sheet is None or sheet.by_position else sheet.table
+    ids, values = find_samples(opened, keyed, layout, notes)
+    sheets = [] if opened.annotations is None else [_annotations(opened, opened.annotations, ids)]
+    if sheet is not None:
+        has_all = opened.measured and sheet.table.height == len(opened.table.names) - 1
+        if sheet.by_position and has_all:
+            sheet = replace(sheet, table=_annotations(opened, sheet.table, ids))
+        joined = join(ids, values, sheet, layout, notes)
+        layout = replace(layout, target=joined.target)
+        values = _take(values, joined.samples, layout, notes)
+        ids = None if ids is None else ids[joined.samples]
+        sheets = [joined.sheet, *(each.take(joined.samples) for each in sheets)]
+    ids = None if ids is None else beside_roles(ids, values, sheets, layout)
+    first, values = split_roles(ids, values, sheets, layout, notes)
+    if ids is not None:
+        first.insert(0, ids.alias("").replace("", None).alias(ids.name))
+    if sheets and layout.groups is None:
+        present = [*(each.name for each in first), *values.names, *(layout.exclude or ())]
+        shows_all = opened.annotations is not None and layout.target is None
+        first += described(sheets[-1], set(present)) if shows_all else patients(sheets, present)
+    if layout.classes:
+        target = next((column for column in first if column.name == layout.target), None)
+        if target is None:
+            raise OptionError(f"{ref('classes')} needs {ref('target')}, which holds them.")
+        rows = in_classes(target, list(map(str, layout.classes)), notes).arg_true().to_numpy()
+        first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
+    frame = measured(values, layout, needed, notes)
+    n_columns = len(values.names) if frame.width == 1 else frame.width
+    notes.add(
+        f"The table has {counted(values.n_samples, 'sample')} and "
+        f"{counted(n_columns, 'column')} of data."
+    )
+    frame = _beside(first, frame, opened.table.source)
+    return Loaded(frame, None if ids is None else ids.name, notes.sentences)
+
+
+def _beside(first: list[pl.Series], features: pl.DataFrame, source: str) -> pl.DataFrame:
+    try:
+        parts = [part for part in (pl.DataFrame(first), features) if part.width]
+        return pl.concat(parts, how="horizontal_extend")
+    except pl.exceptions.DuplicateError:
+        refuse_repeats([*(column.name for column in first), *features.columns], "names", source)
+        raise
+
+
+def _annotations(opened: Opened, annotations: Table, ids: pl.Series | None) -> Table:
+    """Of annotations in the order of the file's samples, those that were not excluded."""
+    if ids is None or ids.len() == annotations.height:
+        return annotations
+    return annotations.take(np.flatnonzero(np.isin(opened.table.names[1:], ids.to_list())))
+
+
+def _take(values: Values, samples: Positions, layout: Layout, notes: Notes) -> Values:
+    """Some samples. Row numbers go first, as they could not be told from a gene afterwards."""
+    if isinstance(values, SamplesInRows) and len(samples) < values.n_samples:
+        table = values.table.without({name for _, name in layout.roles})
+        names = [
+            name
+            for name, column in zip(table.names, table.columns, strict=True)
+            if column.dtype in (pl.Int64, pl.String)
+            and (numbers := column.cast(pl.Float64, strict=False)).max()
+            in (table.height - 1, table.height)
+            and are_row_numbers(numbers.to_numpy()[:, None])[0]
+        ]
+        if names:
+            notes.warn(f"Left out the row numbers of {table.source}: {listing(names)}.")
+            values = SamplesInRows(values.table.without(names))
+    return values.take(samples)

@@ -1,0 +1,153 @@
+"""The last stage of a screen: from each labeling's pairs to the p-values and the result."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp._core.errors import warn
+from polars_tsp._core.parallel import Runner
+from polars_tsp.pairs.scaling import standardize
+from polars_tsp.relief.batch import for_batch
+from polars_tsp.relief.options import resolve_settings
+from polars_tsp.screening.binning import searched_target
+from polars_tsp.screening.labelings import Labelings
+from polars_tsp.screening.options import Scaling, ScreenOptions, SearchOptions
+from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
+from polars_tsp.screening.relief import few_pairs, relief_scores, relief_statistics, why_no_relief
+from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF, ScreenResult
+from polars_tsp.screening.significant import SignificantPairs
+from polars_tsp.screening.stages import RankedStudy
+from polars_tsp.screening.summary import describe_pairs
+from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.permutations import ALPHA, largest, p_values
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.reading import Study
+
+
+def build_result(
+    ranked: RankedStudy, options: ScreenOptions, picked: NDArray[np.void]
+) -> ScreenResult:
+    """`picked` holds the pairs of each distinct labeling in turn, best first."""
+    study, ranks, runner, sep = ranked.study, ranked.ranks, options.runner, options.sep
+    labelings, target = Labelings.draw(study, options), searched_target(study.target, options)
+    names, by_contrast = study.measurements.names, labelings.split(picked)
+    real = _listed(ranked, labelings, [pairs[0] for pairs in by_contrast], options)
+    permuted = [np.concatenate(each) for each in zip(*by_contrast, strict=True)][1:]
+    null = largest([pairs["score"] for pairs in permuted])
+    named, adjusted = name_pairs(names, real, sep), p_values(real["score"], null)
+    columns = named.with_row_index().unique(["a", "b"], keep="first", maintain_order=True)
+    refuse_shared_labels(columns["pair"], study.samples.columns)
+
+    notes, in_force = [*study.notes, *study.changes], _in_force(study, options, labelings.seed)
+    relief = [np.empty(0)] * (1 + len(permuted))
+    if (no_relief := why_no_relief(study, options)) is None:
+        settings = for_batch(resolve_settings(options, study.target), ranks.n_rows)
+        relief = relief_scores(ranks, study.target, labelings, [real, *permuted], settings, runner)
+        in_force |= settings.as_options()
+        if len(real) < FEWEST_PAIRS_FOR_RELIEF:
+            notes.append(warn(few_pairs(len(real))))
+    elif options.relief:
+        notes.append(no_relief)
+    described = describe_pairs(study, target, ranks, real, by_class=len(by_contrast) > 1)
+    favours, marks, n_used, *sizes = described.get_columns()
+    summary = named.hstack([favours, n_used]).with_columns(
+        mi=real["score"].copy(),
+        margin=real["margin"].copy(),
+        mi_p_adjusted=adjusted,
+        **{
+            name: _padded(values, len(real))
+            for name, values in relief_statistics(relief[0], relief[1:]).items()
+        },
+        holds_up=adjusted <= ALPHA,
+    )
+    best = largest([pairs[0]["score"] for pairs in by_contrast]).tolist()
+    census = SignificantPairs(
+        ranks, names, target, labelings.contrasts, study.design, options.part(TopK),
+        null, best, sep,
+    )  # fmt: skip
+    once, (codes, classes) = real[columns["index"].to_numpy()], classes_of(target)
+    flags = ranks.compare(once["a"], once["b"])
+    return ScreenResult(
+        summary=summary.hstack([marks, *sizes]).fill_nan(None),
+        permutations=_permutations(names, permuted, relief[1:], sep),
+        options=in_force,
+        features=study.samples.hstack(_as_columns(flags, columns["pair"])),
+        values=_values(study, real, options.scale),
+        groups=pl.Series("group", classes, pl.Enum(classes))[codes],
+        genes=census.genes(runner),
+        target=study.target,
+        design=study.design,
+        adjusted=labelings.adjusted,
+        no_relief=no_relief,
+        left_out=study.measurements.left_out,
+        changes=study.changes,
+        notes=notes,
+        census=census,
+    )
+
+
+def _listed(
+    ranked: RankedStudy, labelings: Labelings, lists: list[NDArray[np.void]], top_k: TopK
+) -> NDArray[np.void]:
+    """Each contrast's best pair, then each one's second, and so on. `labeling` is the contrast."""
+    from polars_tsp.search.driver import margins
+
+    lists = [pairs.copy() for pairs in lists]
+    for number, (pairs, contrast) in enumerate(zip(lists, labelings.contrasts, strict=True)):
+        pairs["labeling"] = 0
+        pairs["margin"] = margins(ranked.ranks, classes_of(contrast)[0], pairs, top_k, Runner())
+        pairs["labeling"] = number
+    listed, places = np.concatenate(lists), np.concatenate([np.arange(len(each)) for each in lists])
+    return listed[np.lexsort((-listed["score"], places))]
+
+
+def _in_force(study: Study, options: ScreenOptions, seed: int) -> dict[str, Any]:
+    strata = study.design.terms.strata
+    covariates = [name for name in study.design.terms.covariates if name in study.samples.columns]
+    return {
+        "target": study.target.name,
+        "task": study.target.task,
+        "strata": strata[0] if len(strata) == 1 else list(strata) or None,
+        "covariates": covariates or None,
+        "groups": options.groups,
+        "event": options.event,
+        "depth": options.depth,
+        **options.part(Scaling).as_dict(),
+        **options.part(SearchOptions, seed=seed).as_dict(),
+    }
+
+
+def _padded(values: NDArray[np.float64], size: int) -> NDArray[np.float64]:
+    return np.concatenate([values, np.full(size - len(values), np.nan)])
+
+
+def _permutations(
+    names: list[str], pairs: list[NDArray[np.void]], relief: list[NDArray[np.float64]], sep: str
+) -> pl.DataFrame:
+    every_pair = np.concatenate(pairs)
+    numbers = np.repeat(np.arange(1, len(pairs) + 1), [len(chosen) for chosen in pairs])
+    scores = np.concatenate([_padded(*each) for each in zip(relief, map(len, pairs), strict=True)])
+    return (
+        name_pairs(names, every_pair, sep)
+        .insert_column(0, pl.Series("permutation", numbers))
+        .with_columns(mi=every_pair["score"].copy(), relief=scores)
+        .fill_nan(None)
+    )
+
+
+def _as_columns(flags: NDArray[np.int8], labels: pl.Series) -> list[pl.Series]:
+    return [
+        pl.Series(label, column == 1).set(pl.Series(column < 0), None)
+        for label, column in zip(labels, flags.T, strict=True)
+    ]
+
+
+def _values(study: Study, pairs: NDArray[np.void], scale: bool) -> pl.DataFrame:
+    """The features of the pairs, as they were compared."""
+    columns = np.union1d(pairs["a"], pairs["b"])
+    values = study.measurements.columns(columns)
+    compared = standardize(values) if scale else values
+    names = [study.measurements.names[column] for column in columns]
+    return pl.DataFrame(dict(zip(names, compared.T, strict=True)), nan_to_null=True)

@@ -1,0 +1,96 @@
+"""Every pair above a score, however many there are, in bounded memory."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from threading import Lock
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._kernels.search.candidates import Candidates
+from polars_tsp.search.partition import sweep
+from polars_tsp.search.ranks import Ranks
+from polars_tsp.search.shortlist import CANDIDATE
+from polars_tsp.search.statistic import Statistic
+from polars_tsp.search.top_k import TopK
+
+_SORTED_AT_ONCE = 2**20
+_SAMPLED_A_BAND = 64
+
+
+class _Sink:
+    """Stands in for a shortlist, with a floor that never rises."""
+
+    def __init__(self, least: float, take: Callable[[Candidates], object]) -> None:
+        self.floors = np.zeros(1, CANDIDATE)
+        self.floors["score"], self.floors["margin"] = max(least, 0), -np.inf
+        self._take, self._lock = take, Lock()
+
+    def add(self, candidates: Candidates) -> None:
+        if len(candidates):
+            with self._lock:
+                self._take(candidates)
+
+
+def visit_pairs(
+    ranks: Ranks,
+    statistic: Statistic,
+    top_k: TopK,
+    least: float,
+    take: Callable[[Candidates], object],
+    runner: Runner,
+) -> None:
+    """Hand `take` the pairs that score `least` or more under one labeling, in any order."""
+    scanner = statistic.scanner(ranks, top_k, range(1, ranks.n_columns), runner)
+    with runner.tracking("Listing the pairs that hold up", len(scanner.patches)) as advance:
+        for _ in sweep(scanner, _Sink(least, take), runner):
+            advance(1)
+
+
+def best_first(visit: Callable[[Callable[[Candidates], object]], object]) -> Iterator[Candidates]:
+    """All that `visit` hands over, sorted through a temporary file, in at least one block."""
+    with tempfile.TemporaryFile() as file:
+        visit(lambda found: file.write(found.tobytes()))
+        file.flush()
+        count = file.tell() // CANDIDATE.itemsize
+
+        def blocks() -> Iterator[Candidates]:
+            file.seek(0)
+            for start, stop in spans(count, _SORTED_AT_ONCE) or [(0, 0)]:
+                yield np.frombuffer(file.read((stop - start) * CANDIDATE.itemsize), CANDIDATE)
+
+        step = max(1, _SORTED_AT_ONCE // _SAMPLED_A_BAND)
+        sample = _sorted(np.concatenate([block[::step].copy() for block in blocks()]))
+        edges = [None, *sample[_SAMPLED_A_BAND::_SAMPLED_A_BAND, None], None]
+        for first, stop in pairwise(edges):
+            yield _sorted(np.concatenate([_between(block, first, stop) for block in blocks()]))
+
+
+def _keys(pairs: Candidates) -> list[NDArray[np.generic]]:
+    """The order of a shortlist, least telling key first."""
+    ends = np.minimum(pairs["a"], pairs["b"]), np.maximum(pairs["a"], pairs["b"])
+    return [pairs["labeling"], *ends, -pairs["margin"], -pairs["score"]]
+
+
+def _sorted(pairs: Candidates) -> Candidates:
+    return pairs[np.lexsort(_keys(pairs))]
+
+
+def _between(pairs: Candidates, first: Candidates | None, stop: Candidates | None) -> Candidates:
+    """From `first` on, and before `stop`. The scores alone rule out most."""
+    highest, lowest = (
+        np.inf if first is None else first["score"],
+        0 if stop is None else stop["score"],
+    )
+    pairs = pairs[(pairs["score"] <= highest) & (pairs["score"] >= lowest)]
+    pairs = pairs if first is None else pairs[~_precede(pairs, first)]
+    return pairs if stop is None else pairs[_precede(pairs, stop)]
+
+
+def _precede(pairs: Candidates, edge: Candidates) -> NDArray[np.bool_]:
+    before = np.zeros(len(pairs), np.bool_)
+    for key, limit in zip(_keys(pairs), _keys(edge), strict=True):
+        before = np.where(key == limit, before, np.less(key, limit))
+    return before

@@ -1,0 +1,71 @@
+"""What a signature makes of some samples, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polars_tsp.signature.rule import Label
+
+UNDECIDED = -1
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Predictions:
+    scores: NDArray[np.float64]
+    """Rows × classes, or × 1 for an amount or a risk. NaN for none."""
+    winners: NDArray[np.int64]
+    """Each row's column of `scores`, or `UNDECIDED`."""
+    reasons: NDArray[np.object_]
+    """Why a row is undecided, or None."""
+    outlier_score: NDArray[np.float64]
+    """Above 1 where a row is unlike the training samples of its winner. NaN if unknown."""
+    counts: dict[str, NDArray[np.int64]] = field(default_factory=dict)
+    """The model's further columns."""
+
+    @classmethod
+    def of(cls, scores: NDArray[np.float64], winners: NDArray[np.int64], tied: str = "") -> Self:
+        """`tied` is the reason for those of `winners` that are undecided."""
+        reasons = np.where(winners == UNDECIDED, np.array(tied, dtype=object), None)  # type: ignore[call-overload]
+        return cls(scores, winners, reasons, np.full(len(scores), np.nan))
+
+    def without(self, rows: NDArray[np.bool_], reason: str) -> Self:
+        return replace(
+            self,
+            scores=np.where(rows[:, None], np.nan, self.scores),
+            winners=np.where(rows, UNDECIDED, self.winners),
+            reasons=np.where(rows, reason, self.reasons),
+            outlier_score=np.where(rows, np.nan, self.outlier_score),
+        )
+
+    def widened(self, positions: NDArray[np.int64], n_classes: int) -> Self:
+        """With its classes at `positions` among more, and a score of 0 for the others."""
+        blank = np.where(np.isnan(self.scores).all(axis=1, keepdims=True), np.nan, 0.0)
+        scores = np.repeat(blank, n_classes, axis=1)
+        scores[:, positions] = self.scores
+        winners = np.where(self.winners == UNDECIDED, UNDECIDED, positions[self.winners])
+        return replace(self, scores=scores, winners=winners)
+
+
+def unique_argmax(*criteria: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Each row's highest column by the first criterion that has one, or else `UNDECIDED`.
+
+    So the order of the columns, which comes from how classes are spelt, never decides.
+    """
+    level = np.ones(criteria[0].shape, dtype=np.bool_)
+    for criterion in criteria:
+        left = np.where(level & ~np.isnan(criterion), criterion, -np.inf)
+        level &= left >= left.max(axis=1, keepdims=True) - _ROUNDING
+    return np.where(level.sum(axis=1) == 1, level.argmax(axis=1), UNDECIDED)
+
+
+def name_classes(classes: Sequence[Label], positions: NDArray[np.int64]) -> pl.Series:
+    """The label at each position, and null for `UNDECIDED`."""
+    return pl.Series([*classes, None]).gather(
+        np.where(positions == UNDECIDED, len(classes), positions)
+    )

@@ -1,0 +1,1 @@
+"""How well a signature predicts samples that it never saw."""

@@ -1,0 +1,103 @@
+"""Cross-validation: each fold repeats the whole fit without the samples that it predicts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.checks import listing
+from polars_tsp._core.parallel import Runner
+from polars_tsp.signature.folds import FEW_STRATA, draw_folds, units_of
+from polars_tsp.signature.models.registry import MODELS, recorded_options
+from polars_tsp.signature.options import ValidateOptions
+from polars_tsp.signature.predictions import UNDECIDED
+from polars_tsp.signature.samples import plain_cells
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.signature.validation.evaluation import Outcomes, listed, uncalled
+from polars_tsp.signature.validation.result import Validation
+
+_LISTED_PAIRS = (
+    "This holds only if the allowed pairs were chosen on other samples. Pairs that were ranked on "
+    "these samples score well even in noise."
+)
+
+
+def cross_validate_model(
+    training: TrainingSet, options: ValidateOptions, runner: Runner
+) -> Validation:
+    """Strata are held out whole where they can be, and a few strata are also tested within."""
+    study = training.study
+    n_strata = int(study.design.strata.max()) + 1
+    samples, strata = (units_of(training, whole_strata=whole) for whole in (False, True))
+    if not strata.any():
+        result = _run(training, options, runner, samples, balanced=n_strata > 1)
+        why = "Groups link all the strata" if n_strata > 1 else "There is only one stratum"
+        notes = [f"{why}, so samples were held out, not strata."] if options.strata else []
+    else:
+        result = _run(training, options, runner, strata, balanced=False)
+        notes = [f"The {n_strata:,} strata were held out whole, so this is for a new stratum."]
+        if n_strata <= FEW_STRATA:
+            result = replace(result, within=_run(training, options, runner, samples, balanced=True))
+    if (n_groups := int(samples.max()) + 1) < len(samples):
+        notes.append(f"Each of the {n_groups:,} groups was held out whole, and counts once.")
+    if options.pairs is not None:
+        notes.append(_LISTED_PAIRS)
+    return replace(result, notes=[*study.changes, *study.notes, *notes, *result.notes])
+
+
+def _run(
+    training: TrainingSet,
+    options: ValidateOptions,
+    runner: Runner,
+    units: NDArray[np.intp],
+    *,
+    balanced: bool,
+) -> Validation:
+    study, model = training.study, MODELS[options.model]
+    held_out_in = draw_folds(training, units, options.folds, options.repeats, study.seed)
+    repeats, folds = len(held_out_in), int(held_out_in.max()) + 1
+    predicted = np.full_like(held_out_in, UNDECIDED)
+    scores = np.full((*held_out_in.shape, len(training.classes) or 1), np.nan)
+    chosen: list[list[Any]] = [[] for _ in range(repeats * folds)]
+    with runner.tracking("Cross-validating", repeats * folds) as advance:
+        for repeat, fold in np.ndindex(repeats, folds):
+            held_out = np.flatnonzero(held_out_in[repeat] == fold)
+            known = np.flatnonzero(held_out_in[repeat] != fold)
+            part = training.take(known) if len(known) > 1 else None
+            if part and (fitted := model.train(part, options, runner.quiet())).rules:
+                verdicts = fitted.predict_arrays(training.values(fitted.genes)[held_out])
+                verdicts = verdicts.widened(np.unique(training.labels[known]), scores.shape[2])
+                predicted[repeat, held_out] = verdicts.winners
+                scores[repeat, held_out] = verdicts.scores
+                chosen[repeat * folds + fold] = [rule[:3] for rule in fitted.rules]
+            advance(1)
+    weights = training.weights if balanced else study.design.weights
+    run = {"target": study.target.name, "folds": folds, "repeats": repeats, "seed": study.seed}
+    return Validation(
+        outcomes=Outcomes.of(
+            study.target, study.design, training.classes, training.labels, weights
+        ),
+        samples={column.name: plain_cells(column) for column in study.samples},
+        predicted=predicted.tolist(),
+        scores=listed(scores),
+        score_name=model.score_name,
+        held_out_in=held_out_in.tolist(),
+        chosen=chosen,
+        options=recorded_options(training, options) | run,
+        notes=[*_unlearnt(training, held_out_in), *uncalled(predicted)],
+    )
+
+
+def _unlearnt(training: TrainingSet, held_out_in: NDArray[np.int64]) -> Iterator[str]:
+    unlearnt = [
+        label
+        for position, label in enumerate(training.classes)
+        if (np.ptp(held_out_in[:, training.labels == position], axis=1) == 0).any()
+    ]
+    if unlearnt:
+        yield (
+            f"One fold held out every sample of {listing(unlearnt)}, so its training rows could "
+            "not teach that class. Those samples count as errors."
+        )

@@ -1,0 +1,1 @@
+"""Statistics on arrays: regressions, metrics, permutations and R's random stream."""

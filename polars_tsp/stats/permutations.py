@@ -1,0 +1,41 @@
+"""Permuted labelings, and the p-values that they give."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp.stats.r_random import RStream
+
+# Scores that are equal on paper can differ in their last bits, and must count as equal.
+ROUNDING = 1e-12
+
+ALPHA = 0.05
+"""What has an adjusted p-value of at most this holds up."""
+
+
+def draw_permutations(stream: RStream, groups: NDArray[np.int32], count: int) -> NDArray[np.int32]:
+    """`count` row orders; `labels[orders[p]]` is labeling p. With one group, R's `sample(y)`."""
+    by_group = np.argsort(groups, kind="stable").astype(np.int32)
+    shuffles = stream.shuffles(np.bincount(groups).tolist(), count)
+    if not groups.any():
+        return shuffles
+    orders = np.empty_like(shuffles)
+    orders[:, by_group] = by_group[shuffles]
+    return orders
+
+
+def p_values(observed: NDArray[np.float64], null: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(1 + null scores at or above each observed one) / (1 + null scores); 1 where it is NaN."""
+    ordered = np.sort(np.where(np.isnan(null), -np.inf, null), axis=None)
+    known = np.where(np.isnan(observed), -np.inf, observed)
+    below = np.searchsorted(ordered, less_rounding(known), side="left")
+    return (1 + ordered.size - below) / (1 + ordered.size)
+
+
+def less_rounding(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The least values that still count as equal to `scores`."""
+    return scores - ROUNDING * np.maximum(1.0, np.abs(scores))
+
+
+def largest(scores: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """Each labeling's best score, or −∞ if it has none."""
+    return np.array([np.fmax.reduce(each, initial=-np.inf) for each in scores])

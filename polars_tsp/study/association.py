@@ -1,0 +1,69 @@
+"""A quick test of whether something follows the target, beyond the strata and covariates."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp.stats.projection import Projection
+from polars_tsp.stats.ranks import fractional_ranks
+from polars_tsp.study.classes import classes_of
+from polars_tsp.study.design import Design
+from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.target import Target
+
+_ROWS_A_BIN, _MOST_BINS = 12, 5
+_ENDS = {
+    "regression": ("at its lowest", "in between", "at its highest"),
+    "survival": ("in those who fare best", "in between", "in those who fare worst"),
+}
+
+
+@dataclass(frozen=True)
+class AssociationTest:
+    target: Target
+    design: Design
+    projection: Projection
+    axes: NDArray[np.float64]
+    """Directions × rows, of unit length: each class against the rest, or the residuals."""
+    levels: NDArray[np.int16]
+    """Each row's class, or its bin of residuals."""
+    places: list[str]
+    """Each level in words, such as "in 'AML'"."""
+
+    @classmethod
+    def of(cls, target: Target, design: Design) -> Self:
+        model, n_rows = NullModel.of(target, design), len(target.values)
+        projection = Projection.of(model.projection.strata, np.ones(n_rows), design.covariates)
+        if target.task == "classification":
+            levels, names = classes_of(target)
+            axes = 1.0 * (levels == np.arange(len(names) if len(names) > 2 else 1)[:, None])
+            places = [f"in {name!r}" for name in names]
+        else:
+            axes, (first, middle, last) = model.fit[0], _ENDS[target.task]
+            residuals = Target(target.name, "regression", axes[0].round(9), target.present)
+            levels, names = classes_of(residuals, min(max(2, n_rows // _ROWS_A_BIN), _MOST_BINS))
+            places = [first, *[middle] * (len(names) - 2), last]
+        return cls(target, design, projection, _unit(projection.apply(axes)), levels, places)
+
+    def means(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.bincount(self.levels, values) / np.bincount(self.levels)
+
+    def z_scores(self, columns: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each of rows × columns, the largest over the axes, without its sign."""
+        free = len(columns) - int(self.projection.strata.max()) - 1
+        correlations = np.einsum("an,cn->ac", self.axes, _unit(self.projection.apply(columns.T)))
+        return np.asarray(free**0.5 * np.abs(correlations).max(axis=0))
+
+    def z_at(self, p_value: float) -> float:
+        return -NormalDist().inv_cdf(p_value / 2 / len(self.axes))
+
+    def is_associated(self, values: NDArray[np.float64], p_value: float) -> bool:
+        """By a rank test, which for two classes is Wilcoxon's."""
+        return bool(self.z_scores(fractional_ranks(values[None]).T)[0] >= self.z_at(p_value))
+
+
+def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))

@@ -1,0 +1,154 @@
+"""The permutations that a design allows, and the refusal of one that cannot be tested."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.checks import counted, listing
+from polars_tsp._core.errors import InputError, ref, warn
+from polars_tsp.stats.arrays import Reals, Strata, codes_of, sum_by, varies_within
+from polars_tsp.stats.permutations import ALPHA, draw_permutations
+from polars_tsp.stats.projection import Projection
+from polars_tsp.stats.r_random import RStream
+from polars_tsp.study.design import Design, refuse_pure_strata
+from polars_tsp.study.null_model import LITTLE_LEFT, NullModel
+
+_RUN = 5
+_SMALL_BLOCK = 4 * _RUN
+_ALL_BUT = 1e-6
+
+
+def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int32]:
+    """The real labeling, then `count` permuted ones: whose target each row takes."""
+    units, blocks = model.units, _blocks(model)
+    first_rows = np.unique(units, return_index=True)[1].astype(np.int32)
+    if len(model.projection.basis) and len(likeness := model.fit[1]):
+        likeness = sum_by(likeness, units) / np.bincount(units)
+        runs = _runs_of_like_units(blocks, likeness)
+        orders = draw_permutations(stream, runs, count)
+        if model.target.task == "classification":
+            classes = np.unique(model.target.values[first_rows], return_inverse=True)[1]
+            _swap_by_odds(orders, classes, likeness, runs, np.bincount(blocks)[blocks], stream)
+    else:
+        orders = draw_permutations(stream, blocks, count)
+    return np.vstack([np.arange(len(units), dtype=np.int32), first_rows[orders][:, units]])
+
+
+def _swap_by_odds(
+    orders: NDArray[np.int32],
+    classes: NDArray[np.intp],
+    fitted: Reals,
+    runs: Strata,
+    sizes: NDArray[np.intp],
+    stream: RStream,
+) -> None:
+    """A small block has no like units, so there each arrangement gets its fitted probability."""
+    small = np.flatnonzero(sizes < _SMALL_BLOCK)
+    if not len(small):
+        return
+    # An intercept for each block of m overstates the log odds by m / (m − 1).
+    logs = np.log(np.maximum(fitted, 1e-12)) * (1 - 1 / sizes)
+    for _ in range(2 * np.bincount(runs[small]).max()):
+        lined = small[np.lexsort((stream.uniforms(len(small)), runs[small]))]
+        places = np.arange(len(lined)) - np.searchsorted(runs[lined], runs[lined])
+        seconds = np.flatnonzero(places % 2)
+        i, j = lined[seconds - 1], lined[seconds]
+        a, b = orders[:, i], orders[:, j]
+        gain = logs[classes[b], i] - logs[classes[a], i] + logs[classes[a], j] - logs[classes[b], j]
+        swap = stream.uniforms(gain.size).reshape(gain.shape) * (1 + np.exp(-gain)) < 1
+        orders[:, i], orders[:, j] = np.where(swap, b, a), np.where(swap, a, b)
+
+
+def _blocks(model: NullModel) -> Strata:
+    """Units change places only with those that lie in the same strata."""
+    if model.units[-1] == len(model.units) - 1:
+        return model.projection.strata
+    strata: list[set[int]] = [set() for _ in range(model.units.max() + 1)]
+    for unit, stratum in zip(model.units.tolist(), model.projection.strata.tolist(), strict=True):
+        strata[unit].add(stratum)
+    seen: dict[frozenset[int], int] = {}
+    return np.array([seen.setdefault(frozenset(each), len(seen)) for each in strata], np.int32)
+
+
+def _runs_of_like_units(blocks: Strata, likeness: Reals) -> Strata:
+    """Halve each block along its widest measure, down to runs of about 5. Equals stay together."""
+    likeness, runs = likeness.round(9), np.empty_like(blocks)
+    waiting = np.split(np.argsort(blocks, kind="stable"), np.bincount(blocks).cumsum()[:-1])
+    while waiting:
+        units = waiting.pop()
+        measure = likeness[np.ptp(likeness[:, units], axis=1).argmax()]
+        units = units[np.argsort(measure[units], kind="stable")]
+        cuts = np.flatnonzero(np.diff(measure[units])) + 1
+        if len(cuts := cuts[(cuts >= _RUN) & (cuts <= len(units) - _RUN)]):
+            waiting += np.split(
+                units, [cuts[np.abs(cuts - len(units) // (2 * _RUN) * _RUN).argmin()]]
+            )
+        else:
+            runs[units] = units[0]
+    return codes_of(runs)
+
+
+def note_split_groups(model: NullModel, design: Design) -> list[str]:
+    """Warn of samples whose group has its other values of the target only in other strata."""
+    outcomes, strata = model.target.outcomes(), model.projection.strata
+    idle = ~varies_within(strata, outcomes) & varies_within(design.groups, outcomes)
+    if not idle.any():
+        return []
+    return [
+        warn(
+            f"{counted(int(idle.sum()), 'sample')} could not be compared: the rest of their group "
+            f"of {design.terms.groups!r} lies in other strata. To use them, move "
+            f"{listing(design.terms.strata)} to {ref('covariates')}."
+        )
+    ]
+
+
+def require_testable(model: NullModel, design: Design, *, permuted: bool) -> None:
+    """Refuse a design that leaves nothing to score or, if it is to be `permuted`, to permute."""
+    target, terms = model.target, design.terms
+    outcomes = target.outcomes()[np.unique(model.units, return_index=True)[1]]
+    blocks = _blocks(model)
+    log_orders = _log_factorials(blocks) - _log_factorials(codes_of(blocks, outcomes))
+    if terms.groups is not None and permuted and log_orders < math.log(1 / ALPHA - 0.5):
+        raise InputError(
+            f"Too few groups to permute: the {design.groups.max() + 1:,} groups of "
+            f"{terms.groups!r} allow {round(math.exp(log_orders))} arrangement(s) of "
+            f"{target.name!r}, and a p-value of {ALPHA} needs {1 / ALPHA:.0f}. Add more groups."
+        )
+    refuse_pure_strata(model.projection.strata, target, terms.strata)
+    tiny = np.bincount(model.projection.strata)[model.projection.strata] < _RUN
+    if permuted and target.events is not None and len(model.projection.basis) and tiny.mean() > 0.5:
+        raise InputError(
+            f"Most samples lie in strata of under {_RUN}, which hold no samples of like risk to "
+            f"permute, so a test of survival with {ref('covariates')} would find too much. Use "
+            f"larger {ref('strata')}, or no covariates."
+        )
+    if _is_determined(model, design):
+        columns = [*terms.covariates, *terms.strata]
+        raise InputError(
+            f"The target {target.name!r} is determined by {listing(columns)}, so nothing is left "
+            f"for a pair to explain. Take what follows from the target out of {ref('covariates')}."
+        )
+
+
+def _log_factorials(codes: Strata) -> float:
+    return sum(math.lgamma(size + 1) for size in np.bincount(codes).tolist())
+
+
+def _is_determined(model: NullModel, design: Design) -> bool:
+    target, projection = model.target, model.projection
+    if target.task != "classification" and len(projection.basis):
+        # The ranks of a covariate that is any rising function of the target explain its ranks.
+        ranked = np.column_stack([_dense_ranks(column) for column in design.covariates.T])
+        on_ranks = Projection.of(projection.strata, projection.weights, ranked)
+        tries = [(projection, target.values), (on_ranks, _dense_ranks(target.values))]
+        if target.events is not None and not target.events.all():
+            tries.append((projection, target.events.astype(np.float64)))
+        if any(p.squares(p.apply(y)) < _ALL_BUT * p.squares(y - y.mean()) for p, y in tries):
+            return True
+    return not design.is_plain and bool(projection.squares(model.fit[0]).sum() <= LITTLE_LEFT)
+
+
+def _dense_ranks(values: Reals) -> Reals:
+    return np.unique(values, return_inverse=True)[1].astype(np.float64)
