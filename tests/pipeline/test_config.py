@@ -88,17 +88,17 @@ def test_mistakes_are_named(argument, message):
     ("change", "stages"),
     [
         ("shards=9", set()),
-        ("k_nearest_exp_rank=5", {"build_result"}),
+        ("k_nearest_exp_rank=5", {"result"}),
         ("signature=false", {"learn"}),
         ("nperm=30", {"search"}),
         ("seed=3", {"prepare", "search"}),
         ("scale=true", {"prepare"}),
         ("classes=ALL,AML", {"prepare"}),
-        ("estimator=RReliefFequalK", {"prepare", "build_result"}),  # It sets the task.
+        ("estimator=RReliefFequalK", {"prepare", "result"}),  # It sets the task.
     ],
 )
 def test_a_key_is_a_param_of_its_own_stages(change, stages):
-    every = ("prepare", "search", "build_result", "learn")
+    every = ("prepare", "search", "result", "learn")
     assert {s for s in every if typed().options(s) != typed(change).options(s)} == stages
 
 

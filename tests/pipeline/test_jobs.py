@@ -40,7 +40,7 @@ def as_jobs(n_shards, **options):
         job(jobs.transform, "prepare", "study", table="table.csv"),
         *(job(jobs.mim, "search", shard, study="study") for shard in shards),
         job(jobs.merge, "search", "picked", study="study", shards=shards),
-        job(jobs.relief, "build_result", "screen", study="study", picked="picked"),
+        job(jobs.relief, "result", "screen", study="study", picked="picked"),
         job(jobs.signature, "learn", "learnt", study="study"),
         job(jobs.report, None, "results", study="study", screen="screen", learnt="learnt"),
     ]
