@@ -1,9 +1,11 @@
 """What a call has to say beside its result."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from polars_tsp._core.errors import plain, warn
+
+Level: TypeAlias = Literal["info", "change", "warning"]
 
 
 @dataclass(frozen=True)
@@ -12,25 +14,20 @@ class Note:
 
     code: str
     """Such as "depth.downsampled"."""
-    level: Literal["info", "change", "warning"]
+    level: Level
     """A change is what a default did to the study to keep a finding true."""
     fact: str
     advice: str = ""
     """What the user can do about it. The methods paragraph leaves this out."""
 
+    def __post_init__(self) -> None:
+        vars(self).update(fact=plain(self.fact), advice=plain(self.advice))
+
     def __str__(self) -> str:
-        return plain(self._template)
-
-    def warned(self) -> "Note":
-        """The note, once it has also been issued as a `TspWarning`."""
-        warn(self._template)
-        return self
-
-    @property
-    def _template(self) -> str:
         return f"{self.fact} {self.advice}".strip()
 
 
-def warning(code: str, fact: str, advice: str = "") -> Note:
+def warning(code: str, fact: str, advice: str = "", *, level: Level = "warning") -> Note:
     """Issue a `TspWarning`, and return it as a note for the result."""
-    return Note(code, "warning", fact, advice).warned()
+    warn(f"{fact} {advice}".strip())
+    return Note(code, level, fact, advice)

@@ -33,7 +33,7 @@ _ONE_AT_A_TIME = Lock()  # Warnings and matplotlib's style belong to the whole p
 def transform(job: "Job", request: Request) -> Prepared:
     prepared = read_and_rank(request.table, request.layout, request.screening)
     sizing.record_shape(prepared.ranked.study, job.output)
-    job.note(*prepared.ranked.study.notes)
+    job.note(*(str(note) for note in prepared.ranked.study.notes if note.level != "change"))
     return prepared
 
 

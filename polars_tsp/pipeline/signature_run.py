@@ -108,7 +108,7 @@ def _cross_validated(
         ValidateOptions, model=options.model, k=None, disjoint=True, ties=ValidateOptions.ties
     )
     try:  # The screen has told its notes.
-        training = TrainingSet.of(replace(study, notes=[], changes=[]), fitting, fitting.runner)
+        training = TrainingSet.of(replace(study, notes=()), fitting, fitting.runner)
         signature = fit_model(training, fitting, fitting.runner)
     except InputError as error:
         return SignatureRun(no_signature=str(error))

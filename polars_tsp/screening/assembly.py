@@ -40,7 +40,7 @@ def build_result(
     columns = named.with_row_index().unique(["a", "b"], keep="first", maintain_order=True)
     refuse_shared_labels(columns["pair"], study.samples.columns)
 
-    notes, in_force = [*study.notes, *study.changes], _in_force(study, options, labelings.seed)
+    notes, in_force = list(map(str, study.notes)), _in_force(study, options, labelings.seed)
     relief = [np.empty(0)] * (1 + len(permuted))
     if (no_relief := why_no_relief(study, options)) is None:
         settings = for_batch(resolve_settings(options, study.target), ranks.n_rows)
@@ -82,7 +82,7 @@ def build_result(
         adjusted=labelings.adjusted,
         no_relief=no_relief,
         left_out=study.measurements.left_out,
-        changes=study.changes,
+        changes=[str(note) for note in study.notes if note.level == "change"],
         notes=notes,
         census=census,
     )

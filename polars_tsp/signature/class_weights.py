@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import listing
-from polars_tsp._core.errors import InputError, ref, warn
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.notes import warning
 from polars_tsp.study.design import Design
 from polars_tsp.study.reading import Study
 
@@ -55,8 +56,9 @@ def without_tiny_classes(study: Study) -> Study:
         return study
     names = listing(study.target.classes[label] for label in np.unique(labels[~kept]))
     where = " beside another class in a stratum" * bool(study.design.strata.any())
-    note = warn(
+    note = warning(
+        "classes.too_small",
         f"The signature leaves out {names}: a class needs {_LEAST_SAMPLES} independent "
-        f"samples{where}."
+        f"samples{where}.",
     )
-    return replace(study.take(np.flatnonzero(kept)), notes=[*study.notes, note])
+    return replace(study.take(np.flatnonzero(kept)), notes=(*study.notes, note))

@@ -69,5 +69,5 @@ def fit_model(training: TrainingSet, options: FitOptions, runner: Runner) -> Sig
         | {"n_features": len(training.positions)}
         | recorded_options(training, options),
         left_out=study.measurements.left_out,
-        notes=[*study.changes, *study.notes],
+        notes=list(map(str, study.notes)),
     )

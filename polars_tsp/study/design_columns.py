@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
-from polars_tsp._core.errors import InputError, OptionError, ref, warn
+from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.columns import Columns, column_names
 from polars_tsp.data.frames import cells_of
 from polars_tsp.data.labels import refuse_lookalike_labels
@@ -37,7 +38,7 @@ def design_roles(table: pl.DataFrame, options: DesignColumns) -> dict[str, str]:
 
 def read_design(
     table: pl.DataFrame, target: Target, options: DesignColumns
-) -> tuple[Target, Design, NDArray[np.bool_], list[str]]:
+) -> tuple[Target, Design, NDArray[np.bool_], list[Note]]:
     """The target and design of the rows that have all their values, those rows, and notes."""
     roles, rows, notes = design_roles(table, options), target.present, []
     if target.name in roles:
@@ -46,11 +47,13 @@ def read_design(
             "Give each its own column."
         )
     if not rows.all():
-        notes.append(f"{np.sum(~rows):,} rows without {target.name!r} were left out.")
+        fact = f"{np.sum(~rows):,} rows without {target.name!r} were left out."
+        notes.append(Note("rows.no_target", "warning", fact))
     columns = {name: _with_nulls(table, name) for name in roles}
     for name, column in columns.items():
         if lacking := int(np.sum(rows & (empty := column.is_null().to_numpy()))):
-            notes.append(warn(f"Left out {counted(lacking, 'row')} without {name!r}."))
+            fact = f"Left out {counted(lacking, 'row')} without {name!r}."
+            notes.append(warning("rows.incomplete", fact))
             rows = rows & ~empty
             _require_variety(target, rows, name)
     columns = {name: column.filter(pl.Series(rows)) for name, column in columns.items()}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import ref, warn
+from polars_tsp._core.notes import Note
 from polars_tsp.data.clinical import are_clinical
 from polars_tsp.data.ids import ID_NAME, IDENTIFIER, ROW_NUMBER, are_row_numbers, is_identifier
 from polars_tsp.data.measurements import Measurements
@@ -25,8 +26,8 @@ _FEW, _MANY = 0.1, 0.3
 
 def drop_metadata_columns(
     measurements: Measurements, table: pl.DataFrame, target: Target
-) -> tuple[Measurements, list[str]]:
-    """The other columns and, in a wide table, a warning's sentence on those left out."""
+) -> tuple[Measurements, list[Note]]:
+    """The other columns and, in a wide table, a note on those left out."""
     wide = measurements.shape[1] >= WIDE
     rules: dict[str, Callable[[Measurements], Mask]] = {
         ROW_NUMBER: partial(_number_the_rows, any_order=wide),
@@ -49,7 +50,7 @@ def drop_metadata_columns(
         return measurements, []
     sentence = f"Columns that are no measurements were left out: {'; '.join(strays)}."
     warn(f"{sentence} Name a column in {ref('features')} to keep it.")
-    return measurements, [sentence]
+    return measurements, [Note("features.metadata", "change", sentence)]
 
 
 def _named_as_ids(measurements: Measurements, table: pl.DataFrame) -> Mask:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
-from polars_tsp._core.errors import InputError, ref, warn
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.notes import Note, warning
 from polars_tsp.stats.arrays import Reals, Strata, codes_of, sum_by, varies_within
 from polars_tsp.stats.permutations import ALPHA, draw_permutations
 from polars_tsp.stats.projection import Projection
@@ -89,17 +90,18 @@ def _runs_of_like_units(blocks: Strata, likeness: Reals) -> Strata:
     return codes_of(runs)
 
 
-def note_split_groups(model: NullModel, design: Design) -> list[str]:
+def note_split_groups(model: NullModel, design: Design) -> list[Note]:
     """Warn of samples whose group has its other values of the target only in other strata."""
     outcomes, strata = model.target.outcomes(), model.projection.strata
     idle = ~varies_within(strata, outcomes) & varies_within(design.groups, outcomes)
     if not idle.any():
         return []
     return [
-        warn(
+        warning(
+            "groups.split",
             f"{counted(int(idle.sum()), 'sample')} could not be compared: the rest of their group "
-            f"of {design.terms.groups!r} lies in other strata. To use them, move "
-            f"{listing(design.terms.strata)} to {ref('covariates')}."
+            f"of {design.terms.groups!r} lies in other strata.",
+            f"To use them, move {listing(design.terms.strata)} to {ref('covariates')}.",
         )
     ]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from polars_tsp._core.notes import Note
 from polars_tsp.data.frames import Frame
 from polars_tsp.data.ids import names_a_person
 from polars_tsp.stats.r_random import resolve_seed
@@ -33,17 +34,17 @@ def prepare(
     design, repeats = group_repeats(measurements, _people(study), design)
     if permuted and not design.is_plain:
         split = note_split_groups(NullModel.of(target, design), design)
-        study = replace(study, notes=[*study.notes, *split])
+        study = replace(study, notes=(*study.notes, *split))
     if permuted and not given.is_plain:
         require_testable(NullModel.of(target, given), given, permuted=True)
-    depth: list[str] = []
+    depth: list[Note] = []
     if options.depth == "thin":
         measurements, depth = thin_to_least(measurements, seed)
     elif options.depth != "keep":
         measurements, design, depth = even_depth(measurements, target, design, options.depth)
     measurements = measurements if constants else measurements.without_flat_columns()
-    changes = [*study.changes, *repeats, *depth]
-    return replace(study, measurements=measurements, design=design, changes=changes, seed=seed)
+    notes = (*study.notes, *repeats, *depth)
+    return replace(study, measurements=measurements, design=design, notes=notes, seed=seed)
 
 
 def _people(study: Study) -> list[pl.Series]:

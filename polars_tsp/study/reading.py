@@ -1,13 +1,14 @@
 """From a table to a study, as the table gives it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp._core.notes import Note
 from polars_tsp.data.cast import Cast
 from polars_tsp.data.frames import Frame, cells_of, collect
 from polars_tsp.data.ids import IDENTIFIER, ROW_NUMBER, is_identifier, names_a_person
@@ -30,9 +31,7 @@ class Study:
     measurements: Measurements
     target: Target
     design: Design
-    notes: list[str]
-    changes: list[str] = field(default_factory=list)
-    """What a default did to keep a finding true."""
+    notes: tuple[Note, ...]
     seed: int = 0
     """The one given or else a fresh one, which later steps go on with."""
 
@@ -52,7 +51,7 @@ def read_study(frame: Frame, roles: DesignedRoles, *, ids: Sequence[str] = ()) -
     designed, roles = list(design_roles(table, roles)), replace(roles, task=task_for(table, roles))
     cast = Cast.of(table, roles, reserved=[*ids, *designed])
     table, (target, design, rows, notes) = cast.table, read_design(cast.table, cast.target, roles)
-    measurements, changes = Measurements.of(table, cast.features, rows), list[str]()
+    measurements, changes = Measurements.of(table, cast.features, rows), list[Note]()
     if not cast.features.named:
         measurements, changes = drop_metadata_columns(measurements, table, target)
     others = set(table.columns).difference(measurements.names, [target.name], designed)
@@ -61,7 +60,7 @@ def read_study(frame: Frame, roles: DesignedRoles, *, ids: Sequence[str] = ()) -
     people = [name for name in described if _holds_people(table, name)]
     kept = dict.fromkeys([*ids, *people, target.name, *designed])
     samples = table[list(kept)].filter(pl.Series(rows))
-    return Study(samples, ids, measurements, target, design, notes, changes)
+    return Study(samples, ids, measurements, target, design, (*notes, *changes))
 
 
 def _is_id(table: pl.DataFrame, name: str, measurements: Measurements) -> bool:

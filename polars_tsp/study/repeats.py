@@ -5,6 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted
+from polars_tsp._core.notes import Note
 from polars_tsp.data.measurements import Measurements
 from polars_tsp.data.words import as_labels
 from polars_tsp.study.design import Design
@@ -16,25 +17,26 @@ _ANSWERS = {"0", "1", "true", "false", "yes", "no"}
 
 def group_repeats(
     measurements: Measurements, people: list[pl.Series], design: Design
-) -> tuple[Design, list[str]]:
-    """The design with its groups joined by the repeats, and a sentence on each kind.
+) -> tuple[Design, list[Note]]:
+    """The design with its groups joined by the repeats, and a note on each kind.
 
     `people` are the columns named like a patient, in the rows of `measurements`.
     """
     kinds = [(c.name, f"share a value of {c.name!r}", _same_person(c)) for c in people]
     if measurements.shape[1] >= WIDE:
         kinds.append(("identical samples", "have identical values", _same_values(measurements)))
-    sentences = []
+    notes = []
     for name, kind, first in kinds:
         if (design.groups[first] == design.groups).all():
             continue
         design = design.with_groups(design.terms.groups or name, _joined(design.groups, first))
         sizes = np.bincount(first)
-        sentences.append(
+        fact = (
             f"{sizes[sizes > 1].sum():,} samples that {kind} were taken as "
             f"{counted(int((sizes > 1).sum()), 'group')}, not as independent samples."
         )
-    return design, sentences
+        notes.append(Note("groups.found", "change", fact))
+    return design, notes
 
 
 def _first_alike(keys: list[object]) -> NDArray[np.intp]:

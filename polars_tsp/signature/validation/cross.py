@@ -44,7 +44,7 @@ def cross_validate_model(
         notes.append(f"Each of the {n_groups:,} groups was held out whole, and counts once.")
     if options.pairs is not None:
         notes.append(_LISTED_PAIRS)
-    return replace(result, notes=[*study.changes, *study.notes, *notes, *result.notes])
+    return replace(result, notes=[*map(str, study.notes), *notes, *result.notes])
 
 
 def _run(

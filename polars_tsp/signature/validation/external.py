@@ -70,7 +70,7 @@ def validate_on(signature: "Signature", new: NewSamples, options: CohortOptions)
         options={
             key: value for key, value in options.as_dict().items() if not isinstance(value, pl.Expr)
         },
-        notes=[*new.notes, *notes, *repeats, *uncalled(verdicts.winners)],
+        notes=[*new.notes, *notes, *map(str, repeats), *uncalled(verdicts.winners)],
     )
 
 
@@ -80,7 +80,8 @@ def _read_outcomes(
     """The target and design of the rows that can be judged, those rows, and notes."""
     task: Task = "classification" if signature.classes else "regression"
     target = read_target(table, str(options.target), task)
-    target, design, rows, notes = read_design(table, target, options)
+    target, design, rows, told = read_design(table, target, options)
+    notes = list(map(str, told))
     if not signature.classes:
         return target, design, np.flatnonzero(rows), notes
     target = _in_own_classes(target, signature, notes)

@@ -7,7 +7,8 @@ changes how often a ≥ b holds, with no change in either gene.
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.errors import InputError, ref, warn
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.measurements import Measurements
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.depth import downsampling
@@ -24,8 +25,8 @@ _KEEP = f"{ref('depth', 'keep')} if this is the biology"
 
 def even_depth(
     measurements: Measurements, target: Target, design: Design, depth: Depth
-) -> tuple[Measurements, Design, list[str]]:
-    """For "auto" and "check": the study with depth taken out, and sentences on what was done."""
+) -> tuple[Measurements, Design, list[Note]]:
+    """For "auto" and "check": the study with depth taken out, and notes on what was done."""
     if measurements.shape[1] < downsampling.LEAST_FEATURES:
         return measurements, design, []
     test, subsample = AssociationTest.of(target, design), some_columns(measurements)
@@ -60,7 +61,7 @@ def _thin(
     columns: NDArray[np.bool_],
     totals: DepthProxy,
     test: AssociationTest,
-) -> tuple[Measurements, Design, list[str]]:
+) -> tuple[Measurements, Design, list[Note]]:
     design = test.design
     matched = downsampling.matched_totals(totals.values, test.levels, test.projection.strata)
     shares = matched / np.where(totals.values > 0, totals.values, 1)
@@ -73,17 +74,18 @@ def _thin(
     if test.is_associated(matched, 0.05):
         design = design.with_covariate(totals.name, np.log1p(matched))
         sentence += " Pairs were adjusted for the differences that remained."
-    return thinned, design, [sentence]
+    return thinned, design, [Note("depth.downsampled", "change", sentence)]
 
 
-def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, list[str]]:
+def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, list[Note]]:
     sign = _sign(proxy, test)
     design = test.design.with_covariate(proxy.name, proxy.values)
     if not _separates(design, test):
-        return design, [f"{sign} Pairs were adjusted for each sample's {proxy.name}."]
+        fact = f"{sign} Pairs were adjusted for each sample's {proxy.name}."
+        return design, [Note("depth.adjusted", "change", fact)]
     if proxy.beside_signal:
         caveat = "Some features differ by more than that explains, but weaker pairs may reflect it."
-        return test.design, [warn(f"{sign} {caveat}")]
+        return test.design, [warning("depth.unadjusted", f"{sign} {caveat}", level="change")]
     raise InputError(
         f"{sign} That alone makes pairs significant, and the classes overlap too little in their "
         f"{proxy.name} to adjust for it. Give the raw counts, which can be thinned, or pass "

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.notes import Note
 from polars_tsp.data.measurements import Measurements
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.subsample import are_whole, by_name
@@ -89,8 +90,8 @@ def thin_by_share(
     return measurements.mapped(thin)
 
 
-def thin_to_least(measurements: Measurements, seed: int) -> tuple[Measurements, list[str]]:
-    """Each sample cut down to the smallest total count, and a sentence that says so."""
+def thin_to_least(measurements: Measurements, seed: int) -> tuple[Measurements, list[Note]]:
+    """Each sample cut down to the smallest total count, and a note that says so."""
     for block in measurements.blocks():
         if (odd := (block < 0) | np.isinf(block) | (block > np.floor(block))).any():
             row, column = np.unravel_index(odd.argmax(), block.shape)
@@ -113,7 +114,8 @@ def thin_to_least(measurements: Measurements, seed: int) -> tuple[Measurements, 
         drawn = [random.multivariate_hypergeometric(row, depth) for row in reads]
         return np.where(np.isnan(block), np.nan, drawn)
 
-    return measurements.mapped(thin), [
+    fact = (
         f"Each sample was thinned at random to {depth:,} counts, the smallest total; "
         f"the median total was {np.median(totals):,.0f}."
-    ]
+    )
+    return measurements.mapped(thin), [Note("depth.downsampled", "change", fact)]
