@@ -63,7 +63,7 @@ def test_a_block_may_run_blocks_of_its_own():
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 def test_a_forked_child_gets_threads_of_its_own():
     program = (
-        "import os, signal; from polars_tsp._parallel import Runner, Running\n"
+        "import os, signal; from polars_tsp._core.parallel import Runner, Running\n"
         "Runner(2).map(abs, range(99))\n"
         "if os.fork() == 0:\n"
         "    signal.alarm(60); print(sum(Runner(2).map(abs, range(5))), flush=True); os._exit(0)\n"

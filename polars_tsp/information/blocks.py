@@ -1,4 +1,4 @@
-"""Feature columns as blocks of categories that the kernels can tally."""
+"""Feature columns as blocks of categories that the kernels can count."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,10 +52,10 @@ class BitBlock:
         bits *= np.arange(1, len(bits) + 1, dtype=np.uint8)[:, None, None]
         return np.asarray(bits.max(axis=0), np.int32) - 1
 
-    def tally(self, cells: "Cells", weights: NDArray[np.int64], unit: int) -> NDArray[np.int64]:
-        from polars_tsp._kernels.information.tallies import tally_planes
+    def sums(self, cells: "Cells", weights: NDArray[np.int64], unit: int) -> NDArray[np.int64]:
+        from polars_tsp._kernels.information.entropy_sums import sums_of_planes
 
-        return tally_planes(self.planes, cells, weights, unit)
+        return sums_of_planes(self.planes, cells, weights, unit)
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,10 @@ class CodeBlock:
     def codes(self, columns: NDArray[np.int64]) -> Codes:
         return self.values[columns]
 
-    def tally(self, cells: "Cells", weights: NDArray[np.int64], unit: int) -> NDArray[np.int64]:
-        from polars_tsp._kernels.information.tallies import tally_codes
+    def sums(self, cells: "Cells", weights: NDArray[np.int64], unit: int) -> NDArray[np.int64]:
+        from polars_tsp._kernels.information.entropy_sums import sums_of_codes
 
-        return tally_codes(self.values, cells, weights, unit)
+        return sums_of_codes(self.values, cells, weights, unit)
 
 
 CategoryBlock: TypeAlias = BitBlock | CodeBlock

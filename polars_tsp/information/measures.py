@@ -20,7 +20,7 @@ ScoreName: TypeAlias = Literal[
 MatrixName: TypeAlias = Literal["mi", "nmi", "dnmi", "cmi", "jmi", "njmi", "icmi"]
 
 _CELLS_AT_ONCE = 2**18
-_TALLIES_AT_ONCE = 2**29
+_COUNTS_A_STRIP = 2**29
 _MOST_OTHERS = 32
 
 
@@ -108,6 +108,6 @@ def _strips(
         scored = features.take(np.arange(others.stop)) if measure.symmetric else features
         return measure.on(scored, known | {"W": codes}, Runner())
 
-    room = min(_CELLS_AT_ONCE, _TALLIES_AT_ONCE // len(features)) // features.n_rows
+    room = min(_CELLS_AT_ONCE, _COUNTS_A_STRIP // len(features)) // features.n_rows
     blocks = [slice(*span) for span in spans(len(features), min(_MOST_OTHERS, room))]
     return zip(blocks, runner.stream(strip, blocks, "Comparing features"), strict=True)

@@ -65,10 +65,10 @@ def evaluator(
 
     @np.errstate(invalid="ignore")
     def on_block(block: CategoryBlock) -> NDArray[np.float64]:
-        used, fine, left = block.tally(cells, weights, gini_unit)
+        used, fine, left = block.sums(cells, weights, gini_unit)
         if term is Term.ENTROPY:
             return np.asarray((weights[used] - fine) / n_rows / unit)
-        _, _, left_before = block.blank.tally(before, weights, gini_unit)
+        _, _, left_before = block.blank.sums(before, weights, gini_unit)
         gain = np.maximum(left_before - left, 0) / n_rows
         if term is Term.NORMALISED:
             return np.asarray(gain * used / (weights[used] - fine))

@@ -12,7 +12,7 @@ from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 
 if TYPE_CHECKING:
-    from polars_tsp._kernels.relief.differences import Guesses, Ramps
+    from polars_tsp._kernels.relief.differences import Imputation, Ramps
     from polars_tsp.relief.options import Settings
 
 _MOST_CELLS = 5
@@ -23,22 +23,24 @@ _ROWS_A_CELL = 5
 class Metric:
     table: ReliefTable
     ramps: "Ramps"
-    guesses: "Guesses"
+    imputation: "Imputation"
     order: Indices
     """Nominal features are added first. The order shows in the last bit, and so in ties."""
 
     @classmethod
     def of(cls, table: ReliefTable, classes: NDArray[np.int32], settings: "Settings") -> Self:
-        """`classes` only serve to guess at missing values."""
+        """`classes` only serve to impute missing values."""
         order = np.argsort(table.levels == 0, kind="stable")
-        return cls(table, ramps_of(table, settings), _guesses(table, classes), order)
+        return cls(table, ramps_of(table, settings), _imputation(table, classes), order)
 
     def distances(self, targets: Indices) -> Reals:
         """Targets × rows."""
         from polars_tsp._kernels.relief.differences import add_distances
 
         distances = np.zeros((len(targets), self.table.n_rows))
-        add_distances(self.table.values, self.order, self.ramps, self.guesses, targets, distances)
+        add_distances(
+            self.table.values, self.order, self.ramps, self.imputation, targets, distances
+        )
         return distances
 
 
@@ -54,35 +56,37 @@ def ramps_of(table: ReliefTable, settings: "Settings") -> "Ramps":
         return Ramps(low, high, 1 / (high - low))
 
 
-def label_free_guesses(table: ReliefTable, difference_on: Callable[[int], float]) -> "Guesses":
+def label_free_imputation(
+    table: ReliefTable, difference_on: Callable[[int], float]
+) -> "Imputation":
     """A missing value differs from any other by `difference_on` its feature."""
-    guesses = _guesses(table, np.zeros(table.n_rows, np.int32))
-    for f in np.flatnonzero(np.diff(guesses.missing_starts)).tolist():
-        guesses.unlike[0, guesses.cells[f]] = difference_on(f)
-    return guesses
+    imputation = _imputation(table, np.zeros(table.n_rows, np.int32))
+    for f in np.flatnonzero(np.diff(imputation.missing_starts)).tolist():
+        imputation.mismatch[0, imputation.cells[f]] = difference_on(f)
+    return imputation
 
 
 def _extent(table: ReliefTable) -> Reals:
     return np.where(table.extent > 0, table.extent, EPSILON)
 
 
-def _guesses(table: ReliefTable, classes: NDArray[np.int32]) -> "Guesses":
-    from polars_tsp._kernels.relief.differences import Guesses, fill_unlike
+def _imputation(table: ReliefTable, classes: NDArray[np.int32]) -> "Imputation":
+    from polars_tsp._kernels.relief.differences import Imputation, fill_mismatch
 
     if table.complete:
         none = np.empty(0, np.int64)
-        return Guesses(np.empty((0, 0), np.int32), np.empty((0, 0)), classes, none, none)
+        return Imputation(np.empty((0, 0), np.int32), np.empty((0, 0)), classes, none, none)
     cells, cell_starts, missing_rows = _cells(table)
     shape = (int(classes.max()) + 1, int(cell_starts[-1]))
     require_memory(
         8 * shape[0] * shape[1],
-        f"Guessing missing values for {shape[0]:,} classes",
+        f"Imputing missing values for {shape[0]:,} classes",
         "Fill them in, or use fewer classes or features.",
     )
-    unlike = np.zeros(shape)
-    fill_unlike(cells, cell_starts, classes, unlike)
+    mismatch = np.zeros(shape)
+    fill_mismatch(cells, cell_starts, classes, mismatch)
     starts = np.searchsorted(missing_rows, np.arange(table.n_features + 1) * table.n_rows)
-    return Guesses(cells, unlike, classes, missing_rows % table.n_rows, starts)
+    return Imputation(cells, mismatch, classes, missing_rows % table.n_rows, starts)
 
 
 def _cells(table: ReliefTable) -> tuple[NDArray[np.int32], Indices, Indices]:

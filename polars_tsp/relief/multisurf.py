@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.relief import TILE
-from polars_tsp.relief.metric import Metric, label_free_guesses
-from polars_tsp.relief.neighbourhoods import Finder, Found, Neighbourhood
+from polars_tsp.relief.metric import Metric, label_free_imputation
+from polars_tsp.relief.neighbourhoods import Finder, NeighbourBlock, Neighbourhood
 from polars_tsp.relief.table import Indices, Reals, ReliefTable
 from polars_tsp.stats.permutations import ROUNDING
 
@@ -43,7 +43,7 @@ class LinearMetric(Metric):
         if self.table.complete:
             add_linear_distances(values, features, least, slope, nominal, targets, distances)
         else:
-            add_distances(values, features, self.linear, self.guesses, targets, distances)
+            add_distances(values, features, self.linear, self.imputation, targets, distances)
 
 
 class WithinRadius(Neighbourhood):
@@ -71,8 +71,10 @@ class WithinRadius(Neighbourhood):
             scored = Ramps(low, high.copy(), slope)
             scored.high[numeric] = np.nextafter(np.nanstd(table.values[numeric], axis=1), np.inf)
         order = np.argsort(~nominal, kind="stable")
-        guesses = label_free_guesses(table, lambda f: _mean_difference(table.values[f], slope[f]))
-        return LinearMetric(table, scored, guesses, order, int(nominal.sum()), linear)
+        imputation = label_free_imputation(
+            table, lambda f: _mean_difference(table.values[f], slope[f])
+        )
+        return LinearMetric(table, scored, imputation, order, int(nominal.sum()), linear)
 
     def finder(
         self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
@@ -84,14 +86,14 @@ class WithinRadius(Neighbourhood):
         spread = 0.0 if len(sizes) else float(np.sort(outcomes[0]).std(ddof=others > 1))
         misses = int(np.count_nonzero(sizes)) - 1 if len(sizes) else 1
 
-        def find(targets: Indices) -> Found:
+        def find(targets: Indices) -> NeighbourBlock:
             distances = metric.distances(targets)
             distances[np.arange(len(targets)), targets] = 0
             mean = distances.sum(axis=1) / others
             variance = np.einsum("tr,tr->t", distances, distances) / others - mean**2
             radii = mean * (1 - ROUNDING) - np.sqrt(variance.clip(0)) / 2
             lists = list_within(distances, radii, targets, outcomes, len(sizes), spread, misses)
-            return Found(targets, distances, lists, np.ones_like(lists.totals), -np.inf)
+            return NeighbourBlock(targets, distances, lists, np.ones_like(lists.totals), -np.inf)
 
         return find
 

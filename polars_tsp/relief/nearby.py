@@ -68,7 +68,7 @@ def nearby_distances(
         return None
     nearby, listed = nearby[:, :longest].copy(), np.zeros((len(targets), longest))
     fill_nearby_distances(
-        table.tiles, table.n_features, metric.ramps, metric.guesses, targets, nearby, listed
+        table.tiles, table.n_features, metric.ramps, metric.imputation, targets, nearby, listed
     )
     each, order = np.arange(len(targets))[:, None], np.argsort(listed, axis=1)
     nearby, listed = nearby[each, order], listed[each, order]

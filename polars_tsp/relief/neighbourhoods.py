@@ -12,7 +12,7 @@ from polars_tsp.relief.costs import class_factors, hit_and_miss_factors
 from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.nearby import grid_of, nearby_distances
 from polars_tsp.relief.neighbours import (
-    Places,
+    ListRule,
     at_neighbours,
     hit_and_miss,
     nearest_by_class,
@@ -21,27 +21,25 @@ from polars_tsp.relief.neighbours import (
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 
 if TYPE_CHECKING:
-    from polars_tsp._kernels.relief.differences import Guesses, Ramps
     from polars_tsp._kernels.relief.neighbours import Neighbours
+    from polars_tsp._kernels.relief.sums import Tiles
     from polars_tsp.relief.options import Settings
 
 _FEW_CLASSES = 4
 
 
-class Found(NamedTuple):
+class NeighbourBlock(NamedTuple):
     """Some targets, with their distances and neighbours, and what each list of those counts."""
 
     targets: Indices
     distances: Reals
     lists: "Neighbours"
     factors: Reals
-    floor: float = 0.0
+    tolerance: float = 0.0
     """A list whose weighted differences add up to no more than this counts as 0."""
 
 
-Finder: TypeAlias = Callable[[Indices], Found]
-Tiles: TypeAlias = tuple[Reals, int, "Ramps", "Guesses"]
-"""A table's tiles, the first to sum, and what makes differences of them."""
+Finder: TypeAlias = Callable[[Indices], NeighbourBlock]
 
 
 class Neighbourhood(ABC):
@@ -73,13 +71,13 @@ class Neighbourhood(ABC):
     ) -> Finder:
         """For permutations of one labeling. `sizes` are its classes', before rows were sampled."""
 
-    def add(self, differences: Tiles, found: Found, shared: bool, sums: Reals) -> None:
+    def add(self, table: "Tiles", found: NeighbourBlock, shared: bool, sums: Reals) -> None:
         """Add each list's mean difference, times its factor, to labelings × depth × features."""
-        from polars_tsp._kernels.relief.sums import add_lone_means, add_means
+        from polars_tsp._kernels.relief.sums import add_means, add_unshared_means
 
-        alone = len(sums) == 1 and not len(differences[-1].cells)
-        add = add_lone_means if alone else add_means
-        add(*differences, found.targets, found.lists, found.factors, found.floor, sums)
+        alone = len(sums) == 1 and not len(table[-1].cells)
+        add = add_unshared_means if alone else add_means
+        add(table, (found.targets, found.lists, found.factors), found.tolerance, sums)
 
 
 class HitAndMiss(Neighbourhood):
@@ -93,10 +91,12 @@ class HitAndMiss(Neighbourhood):
     ) -> Finder:
         factors = hit_and_miss_factors(sizes, settings)
 
-        def find(targets: Indices) -> Found:
+        def find(targets: Indices) -> NeighbourBlock:
             distances = metric.distances(targets)
             lists = hit_and_miss(distances, targets, labelings, settings.ties == "shared")
-            return Found(targets, distances, lists, factors.take(labelings.T[targets], axis=0))
+            return NeighbourBlock(
+                targets, distances, lists, factors.take(labelings.T[targets], axis=0)
+            )
 
         return find
 
@@ -129,16 +129,16 @@ class KNearest(Neighbourhood):
     def finder(
         self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
     ) -> Finder:
-        places = Places(
+        places = ListRule(
             self.by_rank(labelings.shape[1], settings),
             self.power,
             settings.ties == "shared",
             self._by_heap(metric.table, len(sizes)),
         )
 
-        def among_all(targets: Indices) -> Found:
+        def among_all(targets: Indices) -> NeighbourBlock:
             lists = nearest_rows(distances := metric.distances(targets), targets, places)
-            return Found(targets, distances, lists, np.ones_like(lists.totals))
+            return NeighbourBlock(targets, distances, lists, np.ones_like(lists.totals))
 
         if not len(sizes):
             return among_all
@@ -146,12 +146,12 @@ class KNearest(Neighbourhood):
         factors = class_factors(sizes, settings)
         grid = grid_of(metric, labelings[0], len(sizes), k) if len(labelings) == 1 else None
 
-        def by_class(targets: Indices) -> Found:
+        def by_class(targets: Indices) -> NeighbourBlock:
             near = grid and nearby_distances(metric, grid, targets, k)
             distances, orders = near or (metric.distances(targets), None)
             lists = nearest_by_class(distances, targets, labelings, sizes, places, orders)
             by_list = factors.take(labelings.T[targets], axis=0)
-            return Found(targets, distances, lists, by_list, EPSILON)
+            return NeighbourBlock(targets, distances, lists, by_list, EPSILON)
 
         return by_class
 
@@ -175,14 +175,14 @@ class EveryK(KNearest):
     def depth(self, longest: int) -> int:
         return max(1, longest)
 
-    def add(self, differences: Tiles, found: Found, shared: bool, sums: Reals) -> None:
+    def add(self, table: "Tiles", found: NeighbourBlock, shared: bool, sums: Reals) -> None:
         from polars_tsp._kernels.relief.sums import add_running_means
 
         tied = np.zeros(found.lists.rows.shape, np.bool_)
         if shared:
             near = at_neighbours(found.distances, found.lists)
             tied[..., 1:] = near[..., 1:] == near[..., :-1]
-        add_running_means(*differences, found.targets, found.lists, found.factors, tied, sums)
+        add_running_means(table, (found.targets, found.lists, found.factors), tied, sums)
 
     def _by_heap(self, table: ReliefTable, n_classes: int) -> bool:
         """Every place is some list's last."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours
 
 
-class Places(NamedTuple):
+class ListRule(NamedTuple):
     """How the k places of a list are filled and weighed."""
 
     weights: Reals
@@ -28,14 +28,14 @@ def nearest_by_class(
     targets: Indices,
     labelings: NDArray[np.int32],
     sizes: Indices,
-    places: Places,
+    places: ListRule,
     orders: Indices | None = None,
 ) -> "Neighbours":
     """The k nearest rows of each class, but for the target and its duplicates.
 
     `orders` may list just the rows that could be neighbours, nearest first, if none of them tie.
     """
-    from polars_tsp._kernels.relief.neighbours import deal_to_classes, fill_by_heap
+    from polars_tsp._kernels.relief.neighbours import assign_to_classes, fill_by_heap
 
     k, shared = len(places.weights), places.shared
     # One place beyond k shows whether a tie crosses the k-th. Only then does the heap matter.
@@ -44,21 +44,21 @@ def nearest_by_class(
         found.counts[:] = (k + 1) * (sizes > 0)
     else:
         orders = np.argsort(distances, axis=1) if orders is None else orders
-        deal_to_classes(distances, orders, targets, labelings, k, 0.0, found)
+        assign_to_classes(distances, orders, targets, labelings, k, 0.0, found)
     if not shared and (tied := found.counts > k).any():
         distances[distances == 0] = distances[np.arange(len(targets)), targets] = -1
         fill_by_heap(distances.view(np.int64), labelings, _positions(tied), k, found)
     return _weighed(distances, found, places)
 
 
-def nearest_rows(distances: Reals, targets: Indices, places: Places) -> "Neighbours":
+def nearest_rows(distances: Reals, targets: Indices, places: ListRule) -> "Neighbours":
     """The k nearest rows, duplicates included, as one list of one labeling."""
-    from polars_tsp._kernels.relief.neighbours import deal_to_classes, fill_by_heap
+    from polars_tsp._kernels.relief.neighbours import assign_to_classes, fill_by_heap
 
     k, one_class = len(places.weights), np.zeros((1, distances.shape[1]), np.int32)
     if places.shared:
         found = _empty(len(targets), 1, np.array([distances.shape[1]]))
-        deal_to_classes(
+        assign_to_classes(
             distances, np.argsort(distances, axis=1), targets, one_class, k, -1.0, found
         )
         return _weighed(distances, found, places)
@@ -101,7 +101,7 @@ def _positions(chosen: NDArray[np.bool_]) -> Indices:
     return np.ascontiguousarray(np.argwhere(chosen))
 
 
-def _weighed(distances: Reals, found: "Neighbours", places: Places) -> "Neighbours":
+def _weighed(distances: Reals, found: "Neighbours", places: ListRule) -> "Neighbours":
     from polars_tsp._kernels.relief.neighbours import weigh_by_distance, weigh_by_rank
 
     weigh_by_rank(distances, places.weights, found)

@@ -26,7 +26,7 @@ def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Re
     low, high, slope = outcome_ramp(whole_outcome, sweep.settings)
     # The padding of a tile differs by 1 everywhere, so its sums are those of the weights alone.
     blank = ReliefTable.of(np.zeros((1, n_rows)), np.zeros(1, np.int64))
-    padding = Metric.of(blank, sweep.metric.guesses.classes, sweep.settings)
+    padding = Metric.of(blank, sweep.metric.imputation.classes, sweep.settings)
 
     def sums_of(targets: Indices, tiles: range) -> Reals:
         found = sweep.find(targets)

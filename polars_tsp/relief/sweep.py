@@ -10,7 +10,7 @@ from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.draws import count_targets
 from polars_tsp.relief.metric import Metric
-from polars_tsp.relief.neighbourhoods import Finder, Found, Neighbourhood
+from polars_tsp.relief.neighbourhoods import Finder, NeighbourBlock, Neighbourhood
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.table import Indices, Reals
 
@@ -59,10 +59,10 @@ class Sweep:
                 total += part
             yield total, min(stop * TILE, table.n_features) - first * TILE
 
-    def sums(self, scored: Metric, found: Found, tiles: range, depth: int) -> Reals:
+    def sums(self, scored: Metric, found: NeighbourBlock, tiles: range, depth: int) -> Reals:
         """Labelings × depth × features: the lists' mean differences, each times its factor."""
         sums = np.zeros((found.lists.rows.shape[1], depth, len(tiles) * TILE))
-        differences = (scored.table.tiles, tiles.start, scored.ramps, scored.guesses)
+        differences = (scored.table.tiles, tiles.start, scored.ramps, scored.imputation)
         self.rule.add(differences, found, self.settings.ties == "shared", sums)
         return sums
 

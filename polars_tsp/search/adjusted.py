@@ -11,21 +11,23 @@ from numpy.typing import NDArray
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.lanes import aligned_zeros
-from polars_tsp._kernels.search.adjusted import RUN, AdjustedFormula, Reals
-from polars_tsp._kernels.search.adjusted_prefilter import SPREAD, AdjustedSieve, Rounding
+from polars_tsp._kernels.search import AT_ONCE, LANES
+from polars_tsp._kernels.search.adjusted import RUN, AdjustedFormula
+from polars_tsp._kernels.search.adjusted_prefilter import SPREAD, AdjustedPrefilter, Rounding
 from polars_tsp._kernels.search.adjusted_tiles import RoundedFormula
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import AT_ONCE, LANES, Problem
-from polars_tsp.search.many_labelings import LabelingScanner, Sieves, slice_by_bit
+from polars_tsp._kernels.search.scores import SearchData
+from polars_tsp.search.many_labelings import LabelingScanner, Prefilters, slice_by_bit
 from polars_tsp.search.one_labeling import TileScanner, tile
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.rounding import round_residuals, round_vectors
-from polars_tsp.search.statistic import Scanner, pose
+from polars_tsp.search.statistic import Scanner, search_data
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.null_model import NullModel
 
 _LABELINGS_A_FIT = 128
-_DOUBT_A_ROW = 1e-6
+_EPSILON_A_ROW = 1e-6
 _SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
 
 
@@ -57,15 +59,15 @@ class Adjusted:
         residuals = self._residuals(rows, ranks.doubled.shape[1], runner)
         formula = AdjustedFormula(residuals, covariates, _runs(strata, weights), strata)
         # Groups of unequal size can change the sizes of the classes, and margins only count them.
-        problem = pose(ranks, self.labels[:, rows], top_k)._replace(
+        data = search_data(ranks, self.labels[:, rows], top_k)._replace(
             class_sizes=np.bincount(self.classes)
         )
         if len(self.chosen) == 1:
-            return _tiled(formula, problem, ranks, top_k, offsets, runner)
+            return _tiled(formula, data, ranks, top_k, offsets, runner)
         digits, bits, rounding = round_residuals(residuals, self.model.mixing, strata, weights)
         shape = len(digits), digits.shape[1], bits
         addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, top_k.both_orders)
-        return LabelingScanner(problem, addends, _sieves(formula, rounding), offsets)
+        return LabelingScanner(data, addends, _prefilters(formula, rounding), offsets)
 
     def _residuals(self, rows: NDArray[np.intp], padded: int, runner: Runner) -> Reals:
         """Labelings are fitted in fixed sets, so that passes cannot change their last bits."""
@@ -91,7 +93,7 @@ class Adjusted:
 
 def _tiled(
     exact: AdjustedFormula,
-    problem: Problem,
+    data: SearchData,
     ranks: Ranks,
     top_k: TopK,
     offsets: range,
@@ -110,10 +112,10 @@ def _tiled(
     def formula() -> RoundedFormula:
         bits = np.zeros((3, len(ranks.real_rows)), np.uint32)
         means, sums = np.zeros(exact.strata[-1] + 1), np.zeros((len(addends), AT_ONCE), np.float32)
-        doubt = _DOUBT_A_ROW * len(runs)
-        return RoundedFormula(exact, *rounding, doubt, ranks.real_rows, bits, means, sums)
+        epsilon = _EPSILON_A_ROW * len(runs)
+        return RoundedFormula(exact, *rounding, epsilon, ranks.real_rows, bits, means, sums)
 
-    return TileScanner(formula, problem, lambda floor: 2 * floor * _SAFELY_LESS, tiling)
+    return TileScanner(formula, data, lambda cutoff: 2 * cutoff * _SAFELY_LESS, tiling)
 
 
 def _runs(strata: NDArray[np.int32], weights: Reals) -> NDArray[np.void]:
@@ -125,10 +127,10 @@ def _runs(strata: NDArray[np.int32], weights: Reals) -> NDArray[np.void]:
     return runs
 
 
-def _sieves(formula: AdjustedFormula, rounding: Rounding) -> Sieves:
+def _prefilters(formula: AdjustedFormula, rounding: Rounding) -> Prefilters:
     n_strata, n_components = len(rounding.stratum_weights), len(rounding.mixing)
 
-    def for_thread(slots: int) -> Callable[[Candidates], AdjustedSieve]:
+    def for_thread(slots: int) -> Callable[[Candidates], AdjustedPrefilter]:
         scratch = (
             np.zeros((slots, 2), SPREAD),
             np.zeros((slots, 2, n_strata)),
@@ -137,11 +139,11 @@ def _sieves(formula: AdjustedFormula, rounding: Rounding) -> Sieves:
             aligned_zeros((n_components, LANES), np.float32),
         )
 
-        def sieve(floors: Candidates) -> AdjustedSieve:
-            reach = np.full(len(floors) + LANES, np.inf, dtype=np.float32)
-            reach[: len(floors)] = np.sqrt(2 * floors["score"]) * _SAFELY_LESS - 1e-5
-            return AdjustedSieve(formula, rounding, reach, float(reach.min()), 1, *scratch)
+        def prefilter(cutoffs: Candidates) -> AdjustedPrefilter:
+            reach = np.full(len(cutoffs) + LANES, np.inf, dtype=np.float32)
+            reach[: len(cutoffs)] = np.sqrt(2 * cutoffs["score"]) * _SAFELY_LESS - 1e-5
+            return AdjustedPrefilter(formula, rounding, reach, float(reach.min()), 1, *scratch)
 
-        return sieve
+        return prefilter
 
     return for_thread

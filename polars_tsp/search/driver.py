@@ -10,10 +10,10 @@ from polars_tsp._core.limits import free_memory, require_memory
 from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import fill_margins
-from polars_tsp.search.partition import shard_offsets, sweep
+from polars_tsp.search.partition import scan_blocks, shard_offsets
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, CANDIDATE, Shortlist
-from polars_tsp.search.statistic import Statistic, pose
+from polars_tsp.search.statistic import Statistic, search_data
 from polars_tsp.search.top_k import TopK
 
 _LABELINGS_A_PASS = 1024
@@ -36,21 +36,21 @@ def best_pairs(
     offsets = shard_offsets(ranks.n_columns, shard, n_shards)
 
     def search(
-        numbers: NDArray[np.intp], hopeful: bool, advance: Callable[[float], object]
+        numbers: NDArray[np.intp], optimistic: bool, advance: Callable[[float], object]
     ) -> Candidates:
-        shortlist = Shortlist(top_k, len(numbers), ranks.n_columns, hopeful=hopeful)
+        shortlist = Shortlist(top_k, len(numbers), ranks.n_columns, optimistic=optimistic)
         scanner = statistic.take(numbers).scanner(ranks, top_k, offsets, runner)
-        for _ in sweep(scanner, shortlist, runner):
-            advance(1 / len(scanner.patches))
+        for _ in scan_blocks(scanner, shortlist, runner):
+            advance(1 / len(scanner.blocks))
         found = shortlist.close(final=alone).copy()
         found["labeling"] = numbers[found["labeling"]]
-        if not hopeful or not len(again := numbers[shortlist.cut_short()]):
+        if not optimistic or not len(again := numbers[shortlist.cut_short()]):
             return found
         redone = search(again, False, lambda _: None)
         found = np.concatenate([found[~np.isin(found["labeling"], again)], redone])
         return found[np.argsort(found["labeling"], kind="stable")]
 
-    # A shard cannot tell whether its hopes came true, so it takes no chances.
+    # A shard cannot tell whether a cutoff rose too soon, so it uses the safe length.
     with runner.tracking("Searching pairs", len(passes)) as advance:
         return np.concatenate([search(np.arange(*span), alone, advance) for span in passes])
 
@@ -61,10 +61,10 @@ def margins(
     """The margins of one labeling's picked pairs, which a search by pair order never needed."""
     pairs = pairs.copy()
     if top_k.tie_break != "margin":
-        problem = pose(ranks, labels[None], top_k)
+        data = search_data(ranks, labels[None], top_k)
         runner.map(
-            lambda span: fill_margins(problem, pairs[slice(*span)]),
-            spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(problem.class_sizes))),
+            lambda span: fill_margins(data, pairs[slice(*span)]),
+            spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(data.class_sizes))),
         )
     return np.array(pairs["margin"], dtype=np.float64)
 

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.lanes import aligned_zeros
+from polars_tsp._kernels.search import LANES
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.information import InformationFormula
-from polars_tsp._kernels.search.information_prefilter import InformationSieve
-from polars_tsp._kernels.search.scores import LANES, Problem
-from polars_tsp.search.many_labelings import LabelingScanner, Sieves, slice_by_bit
+from polars_tsp._kernels.search.information_prefilter import InformationPrefilter
+from polars_tsp._kernels.search.scores import SearchData
+from polars_tsp.search.many_labelings import LabelingScanner, Prefilters, slice_by_bit
 from polars_tsp.search.one_labeling import TileScanner, tile
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.statistic import Scanner, pose
+from polars_tsp.search.statistic import Scanner, search_data
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.fixed_point import entropy_weights
 
@@ -35,36 +36,38 @@ class Information:
     def scanner(self, ranks: Ranks, top_k: TopK, offsets: range, runner: Runner) -> Scanner:
         x_log_x, unit = entropy_weights(ranks.n_rows)
         formula = InformationFormula(x_log_x, float(unit * ranks.n_rows))
-        problem, both_orders = pose(ranks, self.labels, top_k), top_k.both_orders
+        data, both_orders = search_data(ranks, self.labels, top_k), top_k.both_orders
         if len(self.labels) == 1:
             tiling = tile(ranks, self.labels[0], both_orders, offsets, runner)
             limit = partial(_least_chi_square, n_rows=ranks.n_rows)
-            return TileScanner(lambda: formula, problem, limit, tiling)
-        shape = len(self.labels), len(problem.class_sizes) - 1, 1
+            return TileScanner(lambda: formula, data, limit, tiling)
+        shape = len(self.labels), len(data.class_sizes) - 1, 1
         addends = slice_by_bit(lambda group: self.labels == group, shape, ranks, both_orders)
-        return LabelingScanner(problem, addends, _sieves(formula, problem), offsets)
+        return LabelingScanner(data, addends, _prefilters(formula, data), offsets)
 
 
-def _sieves(formula: InformationFormula, problem: Problem) -> Sieves:
-    sizes = problem.class_sizes[:, None]
+def _prefilters(formula: InformationFormula, data: SearchData) -> Prefilters:
+    sizes = data.class_sizes[:, None]
 
     @lru_cache(maxsize=2)
-    def hurdles(floor: float) -> tuple[int, NDArray[np.int64]]:
-        dull = _dull_counts(formula, problem, floor) if len(sizes) == 2 else np.empty((0, 2), int)
-        return _fewest_rows(formula, problem, floor), dull
+    def bounds(cutoff: float) -> tuple[int, NDArray[np.int64]]:
+        inside = (
+            _acceptance_region(formula, data, cutoff) if len(sizes) == 2 else np.empty((0, 2), int)
+        )
+        return _fewest_rows(formula, data, cutoff), inside
 
-    def for_thread(_: int) -> Callable[[Candidates], InformationSieve]:
+    def for_thread(_: int) -> Callable[[Candidates], InformationPrefilter]:
         counts = aligned_zeros((4, len(sizes), LANES), np.int32)
         weights = aligned_zeros((2, len(sizes), LANES), np.float32)
         counts[-1], weights[-1], depth = sizes, 1 / sizes, int(sizes.max()).bit_length()
 
-        def sieve(floors: Candidates) -> InformationSieve:
-            limits = np.full(len(floors) + LANES, np.inf, dtype=np.float32)
-            limits[: len(floors)] = _least_chi_square(floors["score"], problem.labels.shape[1])
-            lowest = float(floors["score"].min())
-            return InformationSieve(formula, limits, *hurdles(lowest), depth, counts, weights)
+        def prefilter(cutoffs: Candidates) -> InformationPrefilter:
+            limits = np.full(len(cutoffs) + LANES, np.inf, dtype=np.float32)
+            limits[: len(cutoffs)] = _least_chi_square(cutoffs["score"], data.labels.shape[1])
+            lowest = float(cutoffs["score"].min())
+            return InformationPrefilter(formula, limits, *bounds(lowest), depth, counts, weights)
 
-        return sieve
+        return prefilter
 
     return for_thread
 
@@ -74,47 +77,49 @@ def _least_chi_square(scores: Any, n_rows: int) -> Any:
     return n_rows * np.expm1(scores) * _SAFELY_LESS
 
 
-def _fewest_rows(formula: InformationFormula, problem: Problem, score: float) -> int:
+def _fewest_rows(formula: InformationFormula, data: SearchData, score: float) -> int:
     """The fewest rows that a complete pair needs on its smaller side to reach `score`.
 
     A side does best with all its rows in the smallest class, as long as they fit there.
     """
-    smallest = int(problem.class_sizes.min())
+    smallest = int(data.class_sizes.min())
     sides = np.arange(1, smallest + 1)
-    enough = _two_class_scores(formula, problem, smallest, sides, sides) >= score
+    enough = _two_class_scores(formula, data, smallest, sides, sides) >= score
     return int(sides[enough.argmax()]) if enough.any() else smallest + 1
 
 
-def _dull_counts(formula: InformationFormula, problem: Problem, score: float) -> NDArray[np.int64]:
+def _acceptance_region(
+    formula: InformationFormula, data: SearchData, score: float
+) -> NDArray[np.int64]:
     """For each size of a pair's side, the range of first-class counts under `score`.
 
     Information is convex in that count, so each end is found by bisection from the expected count.
     """
-    n_rows, size = problem.labels.shape[1], int(problem.class_sizes[0])
+    n_rows, size = data.labels.shape[1], int(data.class_sizes[0])
     sides = np.arange(n_rows + 1)[:, None]
     possible = np.hstack([np.maximum(0, sides - (n_rows - size)), np.minimum(sides, size)])
     outward = np.array([-1, 1])
-    # Just inside each end of the search, so that an end with no dull count stays empty.
-    dull = sides * size // n_rows + np.array([1, 0])
+    # Just inside each end of the search, so that an end with no such count stays empty.
+    inside = sides * size // n_rows + np.array([1, 0])
     beyond = possible + outward
-    while (open_ends := np.abs(beyond - dull) > 1).any():
-        middle = np.clip((dull + beyond) // 2, possible[:, :1], possible[:, 1:])
-        scores = _two_class_scores(formula, problem, size, sides, middle)
-        is_dull = (scores < score) | (scores == 0)
-        dull = np.where(open_ends & is_dull, middle, dull)
-        beyond = np.where(open_ends & ~is_dull, middle, beyond)
-    return np.asarray(dull, dtype=np.int64)
+    while (open_ends := np.abs(beyond - inside) > 1).any():
+        middle = np.clip((inside + beyond) // 2, possible[:, :1], possible[:, 1:])
+        scores = _two_class_scores(formula, data, size, sides, middle)
+        is_inside = (scores < score) | (scores == 0)
+        inside = np.where(open_ends & is_inside, middle, inside)
+        beyond = np.where(open_ends & ~is_inside, middle, beyond)
+    return np.asarray(inside, dtype=np.int64)
 
 
 def _two_class_scores(
     formula: InformationFormula,
-    problem: Problem,
+    data: SearchData,
     size: int,
     sides: NDArray[np.int64],
     counts: NDArray[np.int64],
 ) -> NDArray[np.float64]:
     """The information when a class of `size` rows has `counts` of a side's rows."""
-    f, n = formula.x_log_x, problem.labels.shape[1]
+    f, n = formula.x_log_x, data.labels.shape[1]
     cells = f[counts] + f[size - counts] + f[sides - counts] + f[n - size - sides + counts]
     units = cells - f[size] - f[n - size] - f[sides] - f[n - sides] + f[n]
     return np.asarray(units / formula.units_a_nat)

@@ -14,15 +14,15 @@ from polars_tsp._kernels.search.batches import FRACTION_BITS, TERMS_A_PAIR, Adde
 from polars_tsp._kernels.search.bitplanes import CHUNK, PLANES_AT_ONCE, ROWS_AT_ONCE, WORDS
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.labelings import scan_labelings
-from polars_tsp._kernels.search.scores import Problem
-from polars_tsp.search.partition import cut_patches
+from polars_tsp._kernels.search.scores import SearchData
+from polars_tsp.search.partition import partition_pairs
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.statistic import Patch, Scan
+from polars_tsp.search.statistic import PairBlock, Scan
 
-Sieves: TypeAlias = Callable[[int], Callable[[Candidates], Any]]
-"""For one thread and its number of slots: what makes the sieve for some floors."""
+Prefilters: TypeAlias = Callable[[int], Callable[[Candidates], Any]]
+"""For one thread and its number of slots: what makes the prefilter for some cutoffs."""
 
-_ROWS_A_PATCH = 2**27
+_ROWS_A_BLOCK = 2**27
 _MOST_SLOTS = 128
 _MOST_EXTREMES = 12
 _CELLS_AT_ONCE = 2**22
@@ -30,19 +30,23 @@ _BYTES_A_BATCH = 2**24
 
 
 class LabelingScanner:
-    def __init__(self, problem: Problem, addends: Addends, sieves: Sieves, offsets: range) -> None:
-        self._problem, self._addends, self._sieves = problem, addends, sieves
+    def __init__(
+        self, data: SearchData, addends: Addends, prefilters: Prefilters, offsets: range
+    ) -> None:
+        self._problem, self._addends, self._prefilters = data, addends, prefilters
         _, components, bits, n_rows, _ = addends.members.shape
-        area = _ROWS_A_PATCH // ((n_rows + 100) * components * bits)
-        self.patches = cut_patches(len(problem.ranks), offsets, widest=_MOST_SLOTS, area=area)
+        area = _ROWS_A_BLOCK // ((n_rows + 100) * components * bits)
+        self.blocks = partition_pairs(len(data.ranks), offsets, widest=_MOST_SLOTS, area=area)
 
     def start(self) -> Scan:
         batch = _batch(self._addends)
-        sieve_for = self._sieves(len(batch.pairs))
+        prefilter_for = self._prefilters(len(batch.pairs))
 
-        def scan(patch: Patch, at: int, floors: Candidates, found: Candidates) -> tuple[int, int]:
+        def scan(
+            block: PairBlock, at: int, cutoffs: Candidates, found: Candidates
+        ) -> tuple[int, int]:
             fixed = self._problem, self._addends, batch
-            return scan_labelings(sieve_for(floors), *fixed, floors, patch, at, found)
+            return scan_labelings(prefilter_for(cutoffs), *fixed, cutoffs, block, at, found)
 
         return scan
 
@@ -62,7 +66,7 @@ def slice_by_bit(
         "Group the classes.",
     )
     members = aligned_zeros((n_chunks, n_components, bits, n_rows + 1, WORDS), np.int64)
-    # Spare lanes repeat the last labeling, so that their sums are as dull as real ones.
+    # Spare lanes repeat the last labeling, so that their sums pass no more often than real ones.
     lanes = np.minimum(np.arange(n_chunks * CHUNK), n_labelings - 1)
     for index in range(n_components):
         by_row = component(index).view(np.uint8)[lanes].T.copy()
@@ -70,12 +74,12 @@ def slice_by_bit(
             words = np.packbits(by_row >> bit & 1, axis=1, bitorder="little").view(np.int64)
             members[:, index, bit, :n_rows] = words.reshape(n_rows, n_chunks, WORDS).swapaxes(0, 1)
     depth = (n_rows * (2**bits - 1) + 1).bit_length()
-    untidy = ranks.has_gaps or ranks.has_ties
-    return Addends(members, ranks.real_rows, _extremes(ranks), depth, untidy, both_orders)
+    irregular = ranks.has_gaps or ranks.has_ties
+    return Addends(members, ranks.real_rows, _extremes(ranks), depth, irregular, both_orders)
 
 
 def _extremes(ranks: Ranks) -> NDArray[np.int32]:
-    """With missing values only the very ends: a pair with a gap has a chance on few rows."""
+    """With missing values only the very ends: a pair with a gap can score high on few rows."""
     count = 1 if ranks.has_gaps else min(_MOST_EXTREMES, ranks.n_rows)
     extremes = np.empty((count, 2, ranks.n_columns), np.int32)
     for start, stop in spans(ranks.n_columns, _CELLS_AT_ONCE // ranks.n_rows):

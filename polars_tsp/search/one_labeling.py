@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.lanes import aligned_zeros
-from polars_tsp._kernels.search import tiles
+from polars_tsp._kernels.search import LANES, tiles
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import LANES, Problem
-from polars_tsp.search.partition import cut_patches
+from polars_tsp._kernels.search.scores import SearchData
+from polars_tsp.search.partition import partition_pairs
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.statistic import Patch, Scan
+from polars_tsp.search.statistic import PairBlock, Scan
 
-_COMPARISONS_A_PATCH = 2**31
+_COMPARISONS_A_BLOCK = 2**31
 _CELLS_AT_ONCE = 2**20
 _WIDEST_BAND = 128
 
@@ -24,26 +24,28 @@ class TileScanner:
     def __init__(
         self,
         formula: Callable[[], object],
-        problem: Problem,
+        data: SearchData,
         limit: Callable[[Any], Any],
         tiling: tiles.Tiling,
     ) -> None:
-        """`formula` makes one for a thread, and `limit` turns a score into what it sifts by."""
-        self._formula, self._problem, self._limit, self._tiling = formula, problem, limit, tiling
-        n_blocks, (first, last) = -(-len(problem.ranks) // LANES), tiling.offsets
+        """`formula` makes one for a thread, and `limit` turns a score into a cheap bound."""
+        self._formula, self._problem, self._limit, self._tiling = formula, data, limit, tiling
+        n_blocks, (first, last) = -(-len(data.ranks) // LANES), tiling.offsets
         cost = LANES**2 * (
             int(np.sum(tiling.runs[:, 2] - tiling.runs[:, 1])) + 32 * len(tiling.totals)
         )
-        area = max(1, _COMPARISONS_A_PATCH // cost)
-        blocks = range(first // LANES, min(n_blocks, last // LANES + 2))
-        self.patches = cut_patches(n_blocks, blocks, widest=min(_WIDEST_BAND, area), area=area)
+        area = max(1, _COMPARISONS_A_BLOCK // cost)
+        offsets = range(first // LANES, min(n_blocks, last // LANES + 2))
+        self.blocks = partition_pairs(n_blocks, offsets, widest=min(_WIDEST_BAND, area), area=area)
 
     def start(self) -> Scan:
         fixed = self._formula(), self._problem, self._tiling, _scratch(self._tiling)
 
-        def scan(patch: Patch, at: int, floors: Candidates, found: Candidates) -> tuple[int, int]:
-            limits = np.full(LANES, self._limit(floors["score"][0]), dtype=np.float32)
-            return tiles.scan_tiles(*fixed, floors, limits, patch, at, found)
+        def scan(
+            block: PairBlock, at: int, cutoffs: Candidates, found: Candidates
+        ) -> tuple[int, int]:
+            limits = np.full(LANES, self._limit(cutoffs["score"][0]), dtype=np.float32)
+            return tiles.scan_tiles(*fixed, cutoffs, limits, block, at, found)
 
         return scan
 
@@ -56,7 +58,7 @@ def tile(
     runner: Runner,
     addends: NDArray[np.uint8] | None = None,
 ) -> tiles.Tiling:
-    """A tally for each class: of its rows or, in turn, of each of addends × rows."""
+    """A counter for each class: of its rows or, in turn, of each of addends × rows."""
     rows, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
     firsts, amounts = (
         sizes.cumsum() - sizes,

@@ -5,10 +5,9 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import spans
 from polars_tsp._kernels.lanes import aligned_zeros
-from polars_tsp._kernels.search.adjusted import Reals
 from polars_tsp._kernels.search.adjusted_prefilter import Rounding
 from polars_tsp._kernels.search.batches import FRACTION_BITS
-from polars_tsp.stats.arrays import sum_by
+from polars_tsp.stats.arrays import Reals, sum_by
 
 _SLACK = 1.5
 """In standard deviations of a pair's correlation. More slack saves bits, and lets more through."""
@@ -42,12 +41,12 @@ def round_residuals(
     most_bits = min(8, 30 - FRACTION_BITS - n_rows.bit_length())
     enough = _SLACK / np.sqrt(weights.sum())
     bits = next((b for b in range(1, most_bits) if rounded(pieces[0], b)[1] < enough), most_bits)
-    digits, errors, drifts = zip(*(rounded(piece, bits) for piece in pieces), strict=True)
+    digits, errors, error_sums = zip(*(rounded(piece, bits) for piece in pieces), strict=True)
     steps, offsets = extents / (2**bits - 1), aligned_zeros(residuals.shape[1:], np.float64)
     offsets[:, :n_rows] = low / steps[:, None]
-    # The margin of safety in the sieve's bounds covers an error that is only rounding.
+    # The margin of safety in the prefilter's bounds covers an error that is only rounding.
     error = float(max(errors)) if max(errors) > _EXACT else 0.0
-    by_stratum = np.max(drifts, axis=0), sum_by(weights, strata)
+    by_stratum = np.max(error_sums, axis=0), sum_by(weights, strata)
     return np.concatenate(digits), bits, Rounding(offsets, mixing * steps, error, *by_stratum)
 
 

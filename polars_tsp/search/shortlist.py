@@ -22,19 +22,19 @@ _PRUNED_AT_ONCE = 2**20
 
 
 class Shortlist:
-    """Takes candidates from any thread, and raises each labeling's floor as they come.
+    """Takes candidates from any thread, and raises each labeling's cutoff as they come.
 
-    The order of arrival changes how soon the floors rise, never what is picked.
+    The order of arrival changes how soon the cutoffs rise, never what is picked.
     """
 
     def __init__(
-        self, top_k: TopK, n_labelings: int, n_columns: int, *, hopeful: bool = False
+        self, top_k: TopK, n_labelings: int, n_columns: int, *, optimistic: bool = False
     ) -> None:
-        """A `hopeful` list sets floors sooner than is safe: see `TopK.hopeful_length`."""
-        self._length = top_k.hopeful_length if hopeful else top_k.safe_length
-        self.floors = np.zeros(n_labelings, dtype=CANDIDATE)
+        """An `optimistic` list sets cutoffs sooner than is safe: see `TopK.optimistic_length`."""
+        self._length = top_k.optimistic_length if optimistic else top_k.safe_length
+        self.cutoffs = np.zeros(n_labelings, dtype=CANDIDATE)
         """For each labeling, what a pair has to beat. Replaced, never changed in place."""
-        self._picking, self._n_columns = top_k, n_columns
+        self._top_k, self._n_columns = top_k, n_columns
         self._kept = np.empty(0, dtype=CANDIDATE)
         self._waiting: list[Candidates] = []
         self._n_waiting = 0
@@ -52,13 +52,13 @@ class Shortlist:
 
     def close(self, *, final: bool) -> Candidates:
         """By labeling, best first: the picked pairs if `final`, else all that a merge may need."""
-        self._prune(self._picking.k if final else self._length, final=final)
+        self._prune(self._top_k.k if final else self._length, final=final)
         return self._kept
 
     def cut_short(self) -> NDArray[np.intp]:
-        """After the final close, the labelings whose floor rose too high to leave k pairs."""
-        picked = np.bincount(self._kept["labeling"], minlength=len(self.floors))
-        return np.flatnonzero((picked < self._picking.k) & (self.floors["score"] > 0))
+        """After the final close, the labelings whose cutoff rose too high to leave k pairs."""
+        picked = np.bincount(self._kept["labeling"], minlength=len(self.cutoffs))
+        return np.flatnonzero((picked < self._top_k.k) & (self.cutoffs["score"] > 0))
 
     def _is_due(self) -> bool:
         return 2 * self._n_waiting > len(self._kept)
@@ -66,14 +66,14 @@ class Shortlist:
     def _prune(self, wanted: int, *, final: bool) -> None:
         with self._queue_lock:
             parts, self._waiting, self._n_waiting = [self._kept, *self._waiting], [], 0
-        floors = self.floors.copy()
-        sizes = np.zeros(len(floors), dtype=np.int64)
+        cutoffs = self.cutoffs.copy()
+        sizes = np.zeros(len(cutoffs), dtype=np.int64)
         for part in parts:
-            sizes += np.bincount(part["labeling"], minlength=len(floors))
+            sizes += np.bincount(part["labeling"], minlength=len(cutoffs))
         bounds = np.concatenate([[0], sizes.cumsum()])
         require_memory(
             2 * CANDIDATE.itemsize * bounds[-1],
-            f"Sorting {bounds[-1]:,} candidates for k={self._picking.k:,}",
+            f"Sorting {bounds[-1]:,} candidates for k={self._top_k.k:,}",
             f"Lower {ref('k')}.",
         )
         grouped, cursors = np.empty(bounds[-1], dtype=CANDIDATE), bounds.copy()
@@ -82,12 +82,12 @@ class Shortlist:
                 scatter_by_labeling(part[start:stop], cursors, grouped)
         kept, n_kept = np.empty_like(grouped), 0
         uses = np.zeros((2, self._n_columns), dtype=np.int32)
-        for start, stop in spans(len(floors), _PRUNED_AT_ONCE // max(1, sizes.max())):
+        for start, stop in spans(len(cutoffs), _PRUNED_AT_ONCE // max(1, sizes.max())):
             n_kept += prune(
-                grouped, bounds[start : stop + 1], wanted, self._picking.safe_length,
-                self._picking.disjoint, final, floors, uses, kept[n_kept:],
+                grouped, bounds[start : stop + 1], wanted, self._top_k.safe_length,
+                self._top_k.disjoint, final, cutoffs, uses, kept[n_kept:],
             )  # fmt: skip
-        self._kept, self.floors = kept[:n_kept], floors
+        self._kept, self.cutoffs = kept[:n_kept], cutoffs
 
 
 def pick(

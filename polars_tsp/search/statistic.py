@@ -8,20 +8,20 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import Problem
+from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.top_k import TopK
 
-Patch: TypeAlias = tuple[int, int, int, int]
+PairBlock: TypeAlias = tuple[int, int, int, int]
 """Start and stop of i, then start and stop of the offset."""
-Scan: TypeAlias = Callable[[Patch, int, Candidates, Candidates], tuple[int, int]]
-"""From a patch, a cursor in it, the floors and room for finds: the next cursor, and their count."""
+Scan: TypeAlias = Callable[[PairBlock, int, Candidates, Candidates], tuple[int, int]]
+"""From a block, a cursor in it, the cutoffs and room for candidates: the cursor and their count."""
 
 
 class Scanner(Protocol):
-    """One pass over some pairs, which offers all that beat their labeling's floor."""
+    """One pass over some pairs, which offers all that beat their labeling's cutoff."""
 
-    patches: list[Patch]
+    blocks: list[PairBlock]
 
     def start(self) -> Scan:
         """A scan with scratch space of its own, for one thread."""
@@ -41,7 +41,9 @@ class Statistic(Protocol):
         """Prepare a pass over the pairs (i, i + offset)."""
 
 
-def pose(ranks: Ranks, labels: NDArray[np.int16], top_k: TopK) -> Problem:
+def search_data(ranks: Ranks, labels: NDArray[np.int16], top_k: TopK) -> SearchData:
     """The kernels' view of a search. `labels` is labelings × rows, with no class empty."""
     by_margin = top_k.tie_break == "margin"
-    return Problem(ranks.doubled, np.ascontiguousarray(labels), np.bincount(labels[0]), by_margin)
+    return SearchData(
+        ranks.doubled, np.ascontiguousarray(labels), np.bincount(labels[0]), by_margin
+    )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp.search.partition import sweep
+from polars_tsp.search.partition import scan_blocks
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import Statistic
@@ -21,11 +21,11 @@ _SAMPLED_A_BAND = 64
 
 
 class _Sink:
-    """Stands in for a shortlist, with a floor that never rises."""
+    """Stands in for a shortlist, with a cutoff that never rises."""
 
     def __init__(self, least: float, take: Callable[[Candidates], object]) -> None:
-        self.floors = np.zeros(1, CANDIDATE)
-        self.floors["score"], self.floors["margin"] = max(least, 0), -np.inf
+        self.cutoffs = np.zeros(1, CANDIDATE)
+        self.cutoffs["score"], self.cutoffs["margin"] = max(least, 0), -np.inf
         self._take, self._lock = take, Lock()
 
     def add(self, candidates: Candidates) -> None:
@@ -44,8 +44,8 @@ def visit_pairs(
 ) -> None:
     """Hand `take` the pairs that score `least` or more under one labeling, in any order."""
     scanner = statistic.scanner(ranks, top_k, range(1, ranks.n_columns), runner)
-    with runner.tracking("Listing the pairs that hold up", len(scanner.patches)) as advance:
-        for _ in sweep(scanner, _Sink(least, take), runner):
+    with runner.tracking("Listing the pairs that hold up", len(scanner.blocks)) as advance:
+        for _ in scan_blocks(scanner, _Sink(least, take), runner):
             advance(1)
 
 

@@ -23,14 +23,14 @@ class TopK(Options):
 
     @property
     def safe_length(self) -> int:
-        """How many (disjoint) pairs make everything after them hopeless, whatever is found later.
+        """How many (disjoint) pairs rule out everything after them, whatever is found later.
 
         A better pair displaces at most two disjoint ones, so 2k − 1 of those always leave k.
         """
         return 2 * self.k - 1 if self.disjoint else self.k
 
     @property
-    def hopeful_length(self) -> int:
+    def optimistic_length(self) -> int:
         """Nearly always enough, and far cheaper for a large k. Whatever is picked is exact."""
         return min(self.safe_length, self.k + _SPARE_PAIRS + self.k // 20)
 

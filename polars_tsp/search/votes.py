@@ -12,7 +12,7 @@ from polars_tsp._kernels.search.votes import VoteFormula, fill_vote_scores
 from polars_tsp.search.one_labeling import TileScanner, tile
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import CANDIDATE, pick
-from polars_tsp.search.statistic import Scanner, pose
+from polars_tsp.search.statistic import Scanner, search_data
 from polars_tsp.search.top_k import TopK
 
 _CELLS_AT_ONCE = 2**26
@@ -27,23 +27,23 @@ class Votes:
         return self
 
     def scanner(self, ranks: Ranks, top_k: TopK, offsets: range, runner: Runner) -> Scanner:
-        formula, problem = VoteFormula(), pose(ranks, self.labels, top_k)
-        sizes = problem.class_sizes
+        formula, data = VoteFormula(), search_data(ranks, self.labels, top_k)
+        sizes = data.class_sizes
         rank_term = ranks.n_columns * sizes.sum() / (formula.rank_term_divisor * sizes.prod())
         tiling = tile(ranks, self.labels[0], True, offsets, runner)
-        # The least difference in mean sign(a − b) that the rank term can still lift to the floor.
+        # The least difference in mean sign(a − b) that the rank term can still lift to the cutoff.
         return TileScanner(
-            VoteFormula, problem, lambda floor: 2 * (floor - rank_term) - 1e-5, tiling
+            VoteFormula, data, lambda cutoff: 2 * (cutoff - rank_term) - 1e-5, tiling
         )
 
     def best_among(
         self, pairs: NDArray[np.int64], ranks: Ranks, top_k: TopK, runner: Runner
     ) -> Candidates:
         """The picked ones of some pairs × 2 positions, best first."""
-        listed, problem = np.zeros(len(pairs), dtype=CANDIDATE), pose(ranks, self.labels, top_k)
+        listed, data = np.zeros(len(pairs), dtype=CANDIDATE), search_data(ranks, self.labels, top_k)
         listed["a"], listed["b"] = pairs.T
         runner.map(
-            lambda span: fill_vote_scores(VoteFormula(), problem, listed[slice(*span)]),
+            lambda span: fill_vote_scores(VoteFormula(), data, listed[slice(*span)]),
             spans(len(listed), _CELLS_AT_ONCE // ranks.n_rows),
         )
         return pick([listed[listed["score"] > 0]], top_k, 1, ranks.n_columns)

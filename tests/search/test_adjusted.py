@@ -97,7 +97,7 @@ def test_search_equals_its_naive_twin(kind, n_strata, n_covariates, grouped, lev
 )
 @pytest.mark.parametrize(("levels", "missing"), [(None, 0), (5, 0.1)])
 def test_the_sieve_loses_nothing(kind, n_rows, design, levels, missing):
-    """One labeling has another sieve, and with no floor every pair passes it."""
+    """One labeling has another prefilter, and with no cutoff every pair passes it."""
     target, design = study(kind, n_rows, seed=n_rows, **design)
     values = random_values(n_rows, n_rows, 130, levels=levels, missing=missing)
     values[:, ::3] += 2 * (design.strata % 2)[:, None]
@@ -130,7 +130,7 @@ def test_passes_change_no_bit(monkeypatch):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("missing", [0, 0.1])
-def test_a_floor_just_under_a_pair_lets_it_through(kind, missing):
+def test_a_cutoff_just_under_a_pair_lets_it_through(kind, missing):
     target, design = study(kind, 400, n_strata=3, n_covariates=2, grouped=True)
     values = random_values(2, 400, 40, levels=9, missing=missing) + np.arange(40) % 9
     values[:, ::2] += 4 * design.covariates[:, :1]
@@ -140,7 +140,7 @@ def test_a_floor_just_under_a_pair_lets_it_through(kind, missing):
         TopK(k=999, disjoint=False),
     )
     scores = best_pairs(*search, Runner())["score"]
-    for floor in scores[::25]:
+    for cutoff in scores[::25]:
         found = []
-        visit_pairs(*search, floor, found.extend, Runner())
-        assert len(found) == np.count_nonzero(scores >= floor)
+        visit_pairs(*search, cutoff, found.extend, Runner())
+        assert len(found) == np.count_nonzero(scores >= cutoff)

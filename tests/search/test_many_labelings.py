@@ -37,8 +37,8 @@ def assert_as_one_by_one(values, labelings, top_k, **how):
 
 @settings(max_examples=100)
 @given(search_problems(), search_options, st.integers(1, 3), st.sampled_from([1, 2, 7]))
-def test_search_equals_its_naive_twin(problem, options, threads, n_shards):
-    values, labels = problem
+def test_search_equals_its_naive_twin(data, options, threads, n_shards):
+    values, labels = data
     labelings = permuted(labels, 3)
     found = search(Ranks.of(values, Runner()), labelings, TopK(**options), threads, n_shards)
     assert found[["labeling", "a", "b", "score"]].tolist() == [
@@ -87,8 +87,8 @@ def test_a_large_k_is_not_refused_for_a_worst_case_that_never_comes(monkeypatch)
     assert_as_one_by_one(random_values(1, 30, 1000), labelings, top_k, n_shards=2)
 
 
-def test_labelings_whose_floor_rose_too_soon_are_searched_again(monkeypatch):
-    monkeypatch.setattr(TopK, "hopeful_length", property(lambda top_k: top_k.k))
+def test_labelings_whose_cutoff_rose_too_soon_are_searched_again(monkeypatch):
+    monkeypatch.setattr(TopK, "optimistic_length", property(lambda top_k: top_k.k))
     redone, cut_short = [], Shortlist.cut_short
     monkeypatch.setattr(Shortlist, "cut_short", lambda s: redone.append(cut_short(s)) or redone[-1])
     labelings = permuted(random_labels(1, 40, 2), 200)

@@ -31,8 +31,8 @@ def assert_as_naive(values, labels, options, threads=1):
 
 @settings(max_examples=150)
 @given(search_problems(), search_options, st.integers(1, 3))
-def test_search_equals_its_naive_twin(problem, options, threads):
-    assert_as_naive(*problem, options, threads)
+def test_search_equals_its_naive_twin(data, options, threads):
+    assert_as_naive(*data, options, threads)
 
 
 @pytest.mark.parametrize("n_columns", [15, 17, 63, 64, 65, 130])

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.information import MOST_BINS
 from polars_tsp._kernels.jit import helper, inlined, kernel
 from polars_tsp._kernels.lanes import count_bits, load, splat, store, to_bits, where
@@ -14,9 +15,7 @@ _TINY = 1e-14
 
 
 @kernel
-def fill_codes(
-    values: NDArray[np.float64], whole: NDArray[np.bool_], codes: NDArray[np.int8]
-) -> int:
+def fill_codes(values: Reals, whole: NDArray[np.bool_], codes: NDArray[np.int8]) -> int:
     """Code columns × rows from 0, and NaN as −1. Returns the first infinite column, else −1.
 
     A `whole` column of few values gets their ranks. Others get bins, and `whole` becomes false.
@@ -30,9 +29,7 @@ def fill_codes(
 
 
 @helper
-def _rank(
-    values: NDArray[np.float64], levels: NDArray[np.float64], codes: NDArray[np.int8]
-) -> bool:
+def _rank(values: Reals, levels: Reals, codes: NDArray[np.int8]) -> bool:
     """Fails if the values are more than `levels` holds."""
     for i in range(MOST_BINS):
         levels[i] = np.nan
@@ -55,7 +52,7 @@ def _rank(
 
 
 @inlined
-def _extent(values: NDArray[np.float64]) -> tuple[float, float, int]:
+def _extent(values: Reals) -> tuple[float, float, int]:
     """The least and greatest value, and how many there are. LLVM will not vectorise this itself."""
     lows, highs, count = splat(np.inf, _LANES), splat(-np.inf, _LANES), 0
     whole = len(values) - len(values) % _LANES
@@ -75,7 +72,7 @@ def _extent(values: NDArray[np.float64]) -> tuple[float, float, int]:
 
 
 @helper
-def _bin(values: NDArray[np.float64], codes: NDArray[np.int8]) -> bool:
+def _bin(values: Reals, codes: NDArray[np.int8]) -> bool:
     """Fails on an infinite value."""
     low, high, count = _extent(values)
     if low == -np.inf or high == np.inf:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import inlined, kernel
 from polars_tsp._kernels.lanes import count_bits
 from polars_tsp._kernels.relief import TILE
@@ -16,15 +17,15 @@ def add_boolean_scores(
     words: NDArray[np.uint32],
     class_sizes: NDArray[np.int64],
     targets: NDArray[np.uint32],
-    factors: NDArray[np.float64],
-    by_rank: NDArray[np.float64],
-    floor: float,
-    scores: NDArray[np.float64],
+    factors: Reals,
+    by_rank: Reals,
+    tolerance: float,
+    scores: Reals,
 ) -> None:
     """Add `factors[t, c]` × the mean difference of each target t from its neighbours in class c.
 
     `words` (words × rows) holds the rows class by class, and `targets` is laid out alike.
-    `by_rank` weighs each of the k places. A weighted sum up to `floor` counts as 0.
+    `by_rank` weighs each of the k places. A weighted sum up to `tolerance` counts as 0.
     """
     n_words, n_rows = words.shape
     k = len(by_rank)
@@ -47,17 +48,17 @@ def add_boolean_scores(
                         differences[i] = words[w, nearest[h, i] & ROW_MASK] ^ targets[w, first + h]
                     sum_bits(differences, weights, count, sums)
                     for f in range(TILE):
-                        scores[w, f] += factor * sums[f] if sums[f] > floor else 0.0
+                        scores[w, f] += factor * sums[f] if sums[f] > tolerance else 0.0
 
 
 @kernel
 def add_boolean_regression(
     words: NDArray[np.uint32],
     targets: NDArray[np.int64],
-    outcome: NDArray[np.float64],
+    outcome: Reals,
     outcome_ramp: tuple[float, float, float],
-    by_rank: NDArray[np.float64],
-    totals: NDArray[np.float64],
+    by_rank: Reals,
+    totals: Reals,
 ) -> None:
     """Add each target's mean differences from its neighbours to `totals`, 2 × (1 + features).
 
@@ -128,13 +129,7 @@ def _list_distinct(
 
 
 @inlined
-def _weigh(
-    nearest: NDArray[np.int64],
-    h: int,
-    count: int,
-    by_rank: NDArray[np.float64],
-    weights: NDArray[np.float64],
-) -> float:
+def _weigh(nearest: NDArray[np.int64], h: int, count: int, by_rank: Reals, weights: Reals) -> float:
     """Give equally near rows the weight of the first of them; return the total."""
     total, rank, before = 0.0, 0, 0
     for i in range(count):

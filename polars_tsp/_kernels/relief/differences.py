@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import helper, inlined, kernel
 from polars_tsp._kernels.lanes import (
     Lanes,
@@ -26,17 +27,17 @@ _LANES = 8
 class Ramps(NamedTuple):
     """By feature: a gap up to `low` counts 0, one from `high` counts 1, and `slope` joins them."""
 
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
-    slope: NDArray[np.float64]
+    low: Reals
+    high: Reals
+    slope: Reals
 
 
-class Guesses(NamedTuple):
+class Imputation(NamedTuple):
     """The differences that stand in where a value is missing. All empty if none is."""
 
     cells: NDArray[np.int32]
     """Features × rows. Each feature has its own run of cells, the last for its missing values."""
-    unlike: NDArray[np.float64]
+    mismatch: Reals
     """Classes × cells: the chance that a missing value of that class lies outside the cell."""
     classes: NDArray[np.int32]
     missing_rows: NDArray[np.int64]
@@ -57,39 +58,39 @@ def _ramps(gap: Lanes, low: Lanes, high: Lanes, slope: Lanes, zero: Lanes, one: 
 
 
 @kernel
-def fill_unlike(
+def fill_mismatch(
     cells: NDArray[np.int32],
     cell_starts: NDArray[np.int64],
     classes: NDArray[np.int32],
-    unlike: NDArray[np.float64],
+    mismatch: Reals,
 ) -> None:
-    """Fill `Guesses.unlike`, which comes as zeros."""
+    """Fill `Imputation.mismatch`, which comes as zeros."""
     for f in range(len(cells)):
         for row in range(len(classes)):
-            unlike[classes[row], cells[f, row]] += 1
+            mismatch[classes[row], cells[f, row]] += 1
         first, missing = cell_starts[f], cell_starts[f + 1] - 1
-        for c in range(len(unlike)):
+        for c in range(len(mismatch)):
             total, both_alike = 0.0, 0.0
             for cell in range(first, missing):
-                total += unlike[c, cell] + 1
+                total += mismatch[c, cell] + 1
             for cell in range(first, missing):
-                share = (unlike[c, cell] + 1) / total
-                unlike[c, cell] = 1 - share
+                share = (mismatch[c, cell] + 1) / total
+                mismatch[c, cell] = 1 - share
                 both_alike += share * share
-            unlike[c, missing] = 1 - both_alike
+            mismatch[c, missing] = 1 - both_alike
 
 
 @kernel
 def add_distances(
-    values: NDArray[np.float64],
+    values: Reals,
     features: NDArray[np.int64],
     ramps: Ramps,
-    guesses: Guesses,
+    imputation: Imputation,
     targets: NDArray[np.int64],
-    distances: NDArray[np.float64],
+    distances: Reals,
 ) -> None:
     """Add to targets × rows the differences on `features`, in that order, which decides ties."""
-    cells, unlike, classes, missing_rows, missing_starts = guesses
+    cells, mismatch, classes, missing_rows, missing_starts = imputation
     n_rows, all_or_nothing = values.shape[1], np.empty(len(values), np.bool_)
     for f in features:
         all_or_nothing[f] = 0 < ramps.high[f] <= 1 and _are_whole(values[f])
@@ -101,7 +102,7 @@ def add_distances(
                 if np.isnan(own):
                     own_class = classes[targets[t]]
                     for row in range(n_rows):
-                        distances[t, row] += unlike[own_class, np.uint32(cells[f, row])]
+                        distances[t, row] += mismatch[own_class, np.uint32(cells[f, row])]
                     continue
                 if all_or_nothing[f]:
                     for row in range(n_rows):
@@ -113,11 +114,11 @@ def add_distances(
                     own_cell = cells[f, targets[t]]
                     for i in range(missing_starts[f], missing_starts[f + 1]):
                         other = np.uint64(missing_rows[np.uint64(i)])
-                        distances[t, other] += unlike[np.uint32(classes[other]), own_cell]
+                        distances[t, other] += mismatch[np.uint32(classes[other]), own_cell]
 
 
 @inlined
-def _are_whole(values: NDArray[np.float64]) -> bool:
+def _are_whole(values: Reals) -> bool:
     for value in values:  # noqa: SIM110 (numba has no generators here)
         if value > np.floor(value):
             return False
@@ -126,18 +127,18 @@ def _are_whole(values: NDArray[np.float64]) -> bool:
 
 @helper
 def fill_differences(
-    tiles: NDArray[np.float64],
+    tiles: Reals,
     tile: int,
     ramps: Ramps,
-    guesses: Guesses,
+    imputation: Imputation,
     target: int,
     rows: NDArray[np.int32],
-    differences: NDArray[np.float64],
+    differences: Reals,
 ) -> None:
     """Set `differences[row * TILE + f]` for `rows`; `tiles` is tiles × rows × TILE features."""
     low, high = load(ramps.low, tile * TILE, TILE), load(ramps.high, tile * TILE, TILE)
     slope, zero, one = load(ramps.slope, tile * TILE, TILE), splat(0.0, TILE), splat(1.0, TILE)
-    cells, unlike, classes = guesses.cells, guesses.unlike, guesses.classes
+    cells, mismatch, classes = imputation.cells, imputation.mismatch, imputation.classes
     first_row = tile * tiles.shape[1]
     own = load(tiles, (first_row + target) * TILE, TILE)
     for row in rows:
@@ -148,18 +149,18 @@ def fill_differences(
             f = lowest_bit(missing)
             missing &= missing - 1
             unknown, other = (target, row) if np.isnan(tiles[tile, target, f]) else (row, target)
-            differences[row * TILE + f] = unlike[classes[unknown], cells[tile * TILE + f, other]]
+            differences[row * TILE + f] = mismatch[classes[unknown], cells[tile * TILE + f, other]]
 
 
 @helper
 def sum_differences(
-    tiles: NDArray[np.float64],
+    tiles: Reals,
     tile: int,
     ramps: Ramps,
     target: int,
     rows: NDArray[np.int32],
-    weights: NDArray[np.float64],
-    sums: NDArray[np.float64],
+    weights: Reals,
+    sums: Reals,
 ) -> None:
     """`sum_rows` of `fill_differences` in a complete table, without storing the differences."""
     zero, one = splat(0.0, _LANES), splat(1.0, _LANES)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import inlined, kernel
 from polars_tsp._kernels.lanes import (
     convert,
@@ -23,7 +24,7 @@ from polars_tsp._kernels.lanes import (
     where,
 )
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differences
+from polars_tsp._kernels.relief.differences import Imputation, Ramps, fill_differences
 
 ROWS_AT_ONCE = 128
 _LANES = 32
@@ -137,13 +138,13 @@ def _within(rough: NDArray[np.int32], first: int, stop: int, bound: int) -> int:
 
 @kernel
 def fill_nearby_distances(
-    tiles: NDArray[np.float64],
+    tiles: Reals,
     n_features: int,
     ramps: Ramps,
-    guesses: Guesses,
+    imputation: Imputation,
     targets: NDArray[np.int64],
     nearby: NDArray[np.int32],
-    distances: NDArray[np.float64],
+    distances: Reals,
 ) -> None:
     """Add to `distances`, shaped like `nearby`, each feature's difference in turn."""
     differences = np.empty(tiles.shape[1] * TILE)
@@ -153,7 +154,7 @@ def fill_nearby_distances(
             while size and nearby[t, size - 1] == targets[t]:
                 size -= 1
             rows = nearby[t, :size]
-            fill_differences(tiles, tile, ramps, guesses, targets[t], rows, differences)
+            fill_differences(tiles, tile, ramps, imputation, targets[t], rows, differences)
             for i in range(0, size, 4):  # Four sums at a time hide the latency of each.
                 i1, i2, i3 = min(i + 1, size - 1), min(i + 2, size - 1), min(i + 3, size - 1)
                 a, b, c, d = distances[t, i], distances[t, i1], distances[t, i2], distances[t, i3]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import kernel
 from polars_tsp._kernels.relief.heap import HEAPS, pop_nearest
 
@@ -14,17 +15,17 @@ class Neighbours(NamedTuple):
 
     rows: NDArray[np.int32]
     """Targets × labelings × places. Group g has the places from `starts[g]` to `starts[g + 1]`."""
-    weights: NDArray[np.float64]
+    weights: Reals
     starts: NDArray[np.int64]
     counts: NDArray[np.int64]
     """Targets × labelings × groups: how many of the group's places are filled."""
-    totals: NDArray[np.float64]
+    totals: Reals
     """The sum of each list's weights."""
 
 
 @kernel
-def deal_to_classes(
-    distances: NDArray[np.float64],
+def assign_to_classes(
+    distances: Reals,
     orders: NDArray[np.int64],
     targets: NDArray[np.int64],
     labelings: NDArray[np.int32],
@@ -96,7 +97,7 @@ def fill_by_heap(
 
 @kernel
 def find_hit_and_miss(
-    distances: NDArray[np.float64],
+    distances: Reals,
     targets: NDArray[np.int64],
     labelings: NDArray[np.int32],
     share_ties: bool,
@@ -122,9 +123,7 @@ def find_hit_and_miss(
 
 
 @kernel
-def weigh_by_rank(
-    distances: NDArray[np.float64], by_rank: NDArray[np.float64], found: Neighbours
-) -> None:
+def weigh_by_rank(distances: Reals, by_rank: Reals, found: Neighbours) -> None:
     """Give equally near rows the weight of the first of them, and total each list.
 
     Where a list runs past the k places of `by_rank`, its last rows share the places left to them.
@@ -148,7 +147,7 @@ def weigh_by_rank(
 
 
 @kernel
-def weigh_by_distance(distances: NDArray[np.float64], power: int, found: Neighbours) -> None:
+def weigh_by_distance(distances: Reals, power: int, found: Neighbours) -> None:
     """Divide the weights by a power of the distance. Duplicates count twice the nearest other."""
     rows, weights, starts, counts, totals = found
     for t in range(len(rows)):

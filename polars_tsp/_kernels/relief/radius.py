@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import inlined, kernel
 from polars_tsp._kernels.lanes import Lanes, item, load, splat, store, where
 from polars_tsp._kernels.relief.neighbours import Neighbours
@@ -14,13 +15,13 @@ _FEATURES = 128
 
 @kernel
 def add_linear_distances(
-    values: NDArray[np.float64],
+    values: Reals,
     features: NDArray[np.int64],
-    least: NDArray[np.float64],
-    slope: NDArray[np.float64],
+    least: Reals,
+    slope: Reals,
     nominal: bool,
     targets: NDArray[np.int64],
-    distances: NDArray[np.float64],
+    distances: Reals,
 ) -> None:
     """Add to targets × rows how many `nominal` features differ, or else Σ `slope` × |a − b|.
 
@@ -69,14 +70,7 @@ def add_linear_distances(
 
 
 @inlined
-def _compare(
-    panel: NDArray[np.float64],
-    own: NDArray[np.float64],
-    first: int,
-    count: int,
-    nominal: bool,
-    sums: NDArray[np.float64],
-) -> None:
+def _compare(panel: Reals, own: Reals, first: int, count: int, nominal: bool, sums: Reals) -> None:
     """The panel's rows against four targets, whose sums stay in registers."""
     a = b = c = d = splat(0.0, _ROWS)
     for i in range(count):
@@ -101,10 +95,10 @@ def _term(cells: Lanes, value: float, nominal: bool) -> Lanes:
 
 @kernel
 def list_within(
-    distances: NDArray[np.float64],
-    radii: NDArray[np.float64],
+    distances: Reals,
+    radii: Reals,
     targets: NDArray[np.int64],
-    outcomes: NDArray[np.float64],
+    outcomes: Reals,
     n_classes: int,
     spread: float,
     misses: int,

@@ -4,31 +4,35 @@ Each kernel adds to `sums` (labelings × depth × features) for the tiles from `
 of target t and labeling l counts `factors[t, l, g]` times.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import helper, inlined, kernel
 from polars_tsp._kernels.relief import TILE
-from polars_tsp._kernels.relief.differences import Guesses, Ramps, fill_differences, sum_differences
+from polars_tsp._kernels.relief.differences import (
+    Imputation,
+    Ramps,
+    fill_differences,
+    sum_differences,
+)
 from polars_tsp._kernels.relief.neighbours import Neighbours
 from polars_tsp._kernels.relief.vectors import sum_rows
+
+Tiles: TypeAlias = tuple[Reals, int, Ramps, Imputation]
+"""A table's tiles, the first to sum, and what makes differences of them."""
+Lists: TypeAlias = tuple[NDArray[np.int64], Neighbours, Reals]
+"""The targets, their neighbours, and the factors."""
 
 _CACHE_LINE = 64
 
 
 @kernel
-def add_means(
-    tiles: NDArray[np.float64],
-    first_tile: int,
-    ramps: Ramps,
-    guesses: Guesses,
-    targets: NDArray[np.int64],
-    found: Neighbours,
-    factors: NDArray[np.float64],
-    floor: float,
-    sums: NDArray[np.float64],
-) -> None:
-    """Add each list's weighted mean difference, at depth 0, if its weighted sum is over `floor`."""
+def add_means(table: Tiles, lists: Lists, tolerance: float, sums: Reals) -> None:
+    """Add each list's weighted mean difference, at depth 0, if its sum is over `tolerance`."""
+    (tiles, first_tile, ramps, imputation), (targets, found, factors) = table, lists
     _, n_labelings, n_places = found.rows.shape
     rows, weights, starts, counts, totals = found
     differences, list_sums = _aligned(tiles.shape[1] * TILE), _aligned(TILE)
@@ -37,7 +41,7 @@ def add_means(
         listed = _listed_rows(found, t, seen_by, room)
         for tile in range(sums.shape[2] // TILE):
             fill_differences(
-                tiles, first_tile + tile, ramps, guesses, targets[t], listed, differences
+                tiles, first_tile + tile, ramps, imputation, targets[t], listed, differences
             )
             for labeling in range(n_labelings):
                 for g in range(counts.shape[2]):
@@ -45,22 +49,13 @@ def add_means(
                     stop = start + counts[t, labeling, g]
                     sum_rows(differences, rows, weights, start, stop, list_sums)
                     factor = factors[t, labeling, g] / totals[t, labeling, g]
-                    _add(list_sums, factor, floor, sums, labeling, tile)
+                    _add(list_sums, factor, tolerance, sums, labeling, tile)
 
 
 @kernel
-def add_lone_means(
-    tiles: NDArray[np.float64],
-    first_tile: int,
-    ramps: Ramps,
-    guesses: Guesses,
-    targets: NDArray[np.int64],
-    found: Neighbours,
-    factors: NDArray[np.float64],
-    floor: float,
-    sums: NDArray[np.float64],
-) -> None:
+def add_unshared_means(table: Tiles, lists: Lists, tolerance: float, sums: Reals) -> None:
     """`add_means`, to the bit, for one labeling of a complete table: no difference serves twice."""
+    (tiles, first_tile, ramps, _), (targets, found, factors) = table, lists
     rows, weights, starts, counts, totals = found
     list_sums = np.empty(TILE)
     for tile in range(sums.shape[2] // TILE):
@@ -71,40 +66,26 @@ def add_lone_means(
                 sum_differences(
                     tiles, first_tile + tile, ramps, targets[t], listed, by_row, list_sums
                 )
-                _add(list_sums, factors[t, 0, g] / totals[t, 0, g], floor, sums, 0, tile)
+                _add(list_sums, factors[t, 0, g] / totals[t, 0, g], tolerance, sums, 0, tile)
 
 
 @inlined
 def _add(
-    list_sums: NDArray[np.float64],
-    factor: float,
-    floor: float,
-    sums: NDArray[np.float64],
-    labeling: int,
-    tile: int,
+    list_sums: Reals, factor: float, tolerance: float, sums: Reals, labeling: int, tile: int
 ) -> None:
     for f in range(TILE):
-        mean = factor * list_sums[f] if list_sums[f] > floor else 0.0
+        mean = factor * list_sums[f] if list_sums[f] > tolerance else 0.0
         sums[labeling, 0, np.uint64(tile * TILE + f)] += mean
 
 
 @kernel
-def add_running_means(
-    tiles: NDArray[np.float64],
-    first_tile: int,
-    ramps: Ramps,
-    guesses: Guesses,
-    targets: NDArray[np.int64],
-    found: Neighbours,
-    factors: NDArray[np.float64],
-    tied: NDArray[np.bool_],
-    sums: NDArray[np.float64],
-) -> None:
+def add_running_means(table: Tiles, lists: Lists, tied: NDArray[np.bool_], sums: Reals) -> None:
     """Add, at depth k − 1, the mean of weight × difference over each list's first k rows.
 
     A place that is `tied` with the one before forms a run with it, and a k inside a run takes the
     same share of each of its rows.
     """
+    (tiles, first_tile, ramps, imputation), (targets, found, factors) = table, lists
     differences = _aligned(tiles.shape[1] * TILE)
     before, run = _aligned(TILE), _aligned(TILE)
     seen_by, room = np.zeros(tiles.shape[1], np.int32), np.empty(tiles.shape[1] + 1, np.int32)
@@ -112,7 +93,7 @@ def add_running_means(
         listed = _listed_rows(found, t, seen_by, room)
         for tile in range(sums.shape[2] // TILE):
             fill_differences(
-                tiles, first_tile + tile, ramps, guesses, targets[t], listed, differences
+                tiles, first_tile + tile, ramps, imputation, targets[t], listed, differences
             )
             for labeling in range(len(sums)):
                 rows, weights = found.rows[t, labeling], found.weights[t, labeling]
@@ -155,7 +136,7 @@ def _listed_rows(
 
 
 @helper
-def _aligned(size: int) -> NDArray[np.float64]:
+def _aligned(size: int) -> Reals:
     """An empty array whose vectors do not straddle cache lines."""
     room = np.empty(size + _CACHE_LINE // 8)
     skip = -np.int64(room.ctypes.data) % _CACHE_LINE // 8

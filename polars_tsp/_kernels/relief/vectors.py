@@ -6,11 +6,10 @@ Each lane adds its terms in order, so every CPU gives the same bits.
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import inlined
 from polars_tsp._kernels.lanes import from_bits, item, load, splat, store, where
 from polars_tsp._kernels.relief import TILE
-
-Reals = NDArray[np.float64]
 
 
 @inlined

@@ -4,16 +4,15 @@ A pair is z, 1 on one side and 0 on the other. Where a value is missing, z is it
 stratum, so that the row adds nothing. Rows are sorted by stratum, and then by weight.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import inlined
 from polars_tsp._kernels.lanes import add_up, count_bits, load, lowest_bit, splat, where
 from polars_tsp._kernels.search.sides import MISSING, ROW_WORD, Bits
-
-Reals: TypeAlias = NDArray[np.float64]
 
 RUN = np.dtype([("end", "i8"), ("weight", "f8"), ("stratum_weight", "f8")], align=True)
 """Rows of one stratum and weight. Only the last run of a stratum gives the stratum's weight."""

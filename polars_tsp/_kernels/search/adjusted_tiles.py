@@ -1,6 +1,6 @@
-"""The adjusted score under one labeling, sifted by the tiles' sums of rounded vectors.
+"""The adjusted score under one labeling, prefiltered by the tiles' sums of rounded vectors.
 
-Each run of rows has a tally of its rows, and then one for each vector: the residuals, and then
+Each run of rows has a count of its rows, and then one for each vector: the residuals, and then
 the covariates. By Cauchy–Schwarz the rounding moves z̃ · vector by ‖z̃‖ times its length at most.
 """
 
@@ -8,20 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import implements, inlined
 from polars_tsp._kernels.lanes import Lanes, convert, load, splat, store, to_bits
-from polars_tsp._kernels.search import scores
-from polars_tsp._kernels.search.adjusted import AdjustedFormula, Reals, centre, explained, score_of
-from polars_tsp._kernels.search.scores import (
-    AT_ONCE,
-    LANES,
-    Counts,
-    Lane,
-    Problem,
-    Scored,
-    Singles,
-    Tallies,
-)
+from polars_tsp._kernels.search import AT_ONCE, LANES, Counts, Lane, Scored, Singles, scores
+from polars_tsp._kernels.search.adjusted import AdjustedFormula, centre, explained, score_of
+from polars_tsp._kernels.search.scores import SearchData, Tables
 from polars_tsp._kernels.search.sides import Bits, compare
 
 _MARGIN = 1 / 32
@@ -30,10 +22,10 @@ _MARGIN = 1 / 32
 class RoundedFormula(NamedTuple):
     exact: AdjustedFormula
     steps: Singles
-    """For each vector, what 1 in its tallies stands for."""
+    """For each vector, what 1 in its counts stands for."""
     errors: Singles
     """The length of the error in the residuals, and in the covariates."""
-    doubt: float
+    epsilon: float
     """What single precision can lose of a sum of squares."""
     real_rows: Bits
     bits: Bits
@@ -42,20 +34,20 @@ class RoundedFormula(NamedTuple):
     sums: Singles
 
 
-@implements(scores.sift, RoundedFormula)
-def _sift(formula: RoundedFormula, tallies: Tallies, limits: Singles) -> int:
+@implements(scores.may_pass, RoundedFormula)
+def _may_pass(formula: RoundedFormula, tables: Tables, limits: Singles) -> int:
     """`limits` are squared correlations."""
     n_residuals, passed = formula.exact.residuals.shape[1], 0
-    for order in range(tallies.orders):
+    for order in range(tables.orders):
         for lane in range(0, LANES, AT_ONCE):
-            within = _centre_sums(formula, tallies.sides[order], tallies.totals, lane)
-            doubt, zero = _every(formula.doubt), _every(0.0)
-            along = _most_squares(formula, 0, n_residuals, within + doubt, formula.errors[0])
+            within = _centre_sums(formula, tables.sides[order], tables.totals, lane)
+            epsilon, zero = _every(formula.epsilon), _every(0.0)
+            along = _most_squares(formula, 0, n_residuals, within + epsilon, formula.errors[0])
             lost = _most_squares(
-                formula, n_residuals, len(formula.steps), within + doubt, formula.errors[1]
+                formula, n_residuals, len(formula.steps), within + epsilon, formula.errors[1]
             )
-            needed = load(limits, lane, AT_ONCE) * (within - doubt - lost)
-            passed |= to_bits((within > zero) & (along + doubt >= needed)) << lane
+            needed = load(limits, lane, AT_ONCE) * (within - epsilon - lost)
+            passed |= to_bits((within > zero) & (along + epsilon >= needed)) << lane
     return passed
 
 
@@ -65,7 +57,7 @@ def _every(value: float) -> Lanes:
 
 
 @inlined
-def _tally(counts: Counts, index: int, lane: int) -> Lanes:
+def _count(counts: Counts, index: int, lane: int) -> Lanes:
     return convert(load(counts, index * LANES + lane, AT_ONCE), np.float32)
 
 
@@ -78,16 +70,16 @@ def _centre_sums(formula: RoundedFormula, side: Counts, totals: Counts, lane: in
         store(formula.sums, vector * AT_ONCE, zero)
     first = 0
     for last in range(len(runs)):
-        weight, count = _every(runs[last]["weight"]), _tally(side, last * stride, lane)
+        weight, count = _every(runs[last]["weight"]), _count(side, last * stride, lane)
         inside = inside + weight * count
-        outside = outside + weight * (_tally(totals, last * stride, lane) - count)
+        outside = outside + weight * (_count(totals, last * stride, lane) - count)
         if runs[last]["stratum_weight"]:
             mean = inside / (inside + outside + _every(1e-12))
             within = within + mean * outside
             for run in range(first, last + 1):
                 for vector in range(len(formula.steps)):
                     index, at = run * stride + 1 + vector, vector * AT_ONCE
-                    centred = _tally(side, index, lane) - mean * _tally(totals, index, lane)
+                    centred = _count(side, index, lane) - mean * _count(totals, index, lane)
                     more = _every(runs[run]["weight"]) * centred
                     store(formula.sums, at, load(formula.sums, at, AT_ONCE) + more)
             first, inside, outside = last + 1, zero, zero
@@ -107,11 +99,11 @@ def _most_squares(
 
 
 @implements(scores.exact_score, RoundedFormula, inline=False)
-def _score(formula: RoundedFormula, problem: Problem, tallies: Tallies, lane: Lane) -> Scored:
+def _score(formula: RoundedFormula, data: SearchData, tables: Tables, lane: Lane) -> Scored:
     exact, bits, means = formula.exact, formula.bits, formula.means
-    missing = compare(problem.ranks, lane[1], lane[2], formula.real_rows, True, bits)[2]
+    missing = compare(data.ranks, lane[1], lane[2], formula.real_rows, True, bits)[2]
     best, swap = 0.0, False
-    for kind in range(tallies.orders):
+    for kind in range(tables.orders):
         left = centre(exact, bits, kind, missing, means)
         left -= explained(exact, bits, kind, missing, means, exact.covariates)
         score = score_of(explained(exact, bits, kind, missing, means, exact.residuals[0]), left)

@@ -1,4 +1,4 @@
-"""What a scan under many labelings works on, and what it asks of a statistic's sieve."""
+"""What a scan under many labelings works on, and what it asks of a statistic's prefilter."""
 
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from polars_tsp._kernels.jit import inlined
 from polars_tsp._kernels.search.bitplanes import WORDS, Words, close_list, list_rows
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import Problem
+from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp._kernels.search.sides import ROW_WORD, Bits
 
 FRACTION_BITS = 4
@@ -20,10 +20,10 @@ def _records(*fields: str) -> np.dtype[np.void]:
     return np.dtype([(name, "i8") for name in fields], align=True)
 
 
-PAIR = _records("b", "orders", "missing", "shift", "gated", "first_term", "last_term")
-"""Its sums count in units of 2 ** −`shift`. If `gated`, its sides' bounds hold."""
+PAIR = _records("b", "orders", "missing", "shift", "bounded", "first_term", "last_term")
+"""Its sums count in units of 2 ** −`shift`. If `bounded`, its sides' bounds hold."""
 SIDE = _records("size", "flipped", "excess", "least", "most")
-"""Its sums are too high by `excess`. Those from `least` to `most` have no chance."""
+"""Its sums are too high by `excess`. Those from `least` to `most` reach no cutoff."""
 TERM = _records("kind", "shift", "flipped", "opens", "start", "end")
 """A list of rows, to be added to the sums of one kind of side, or which `opens` them."""
 
@@ -39,7 +39,7 @@ class Addends(NamedTuple):
     """For some j from 0, each column's j + 1st lowest rank and its j + 1st highest."""
     depth: int
     """The planes that a sum of whole rows can need."""
-    untidy: bool
+    irregular: bool
     both_orders: bool
 
 
@@ -64,26 +64,26 @@ class Batch(NamedTuple):
     flipped: Words
 
 
-def plan(sieve: Any, problem: Problem, addends: Addends, batch: Batch, slot: int) -> bool:
-    """Whether a pair has a chance. If so, set its `shift` and, if it is `gated`, its bounds."""
+def set_bounds(prefilter: Any, addends: Addends, batch: Batch, slot: int) -> bool:
+    """Whether a pair can reach a cutoff. If so, set its `shift`, and its bounds if `bounded`."""
     raise NotImplementedError
 
 
-def list_missing(sieve: Any, problem: Problem, batch: Batch, slot: int) -> None:
+def list_missing(prefilter: Any, batch: Batch, slot: int) -> None:
     """Add the terms for the missing rows of a pair."""
     raise NotImplementedError
 
 
-def judge(
-    sieve: Any,
-    problem: Problem,
+def score_sums(
+    prefilter: Any,
+    data: SearchData,
     addends: Addends,
     batch: Batch,
-    floors: Candidates,
+    cutoffs: Candidates,
     place: tuple[int, int, int, int],
     found: Candidates,
 ) -> tuple[int, int]:
-    """Score a summed pair. `place` is a, its slot, the chunk, and a bit for each word to judge.
+    """Score a summed pair. `place` is a, its slot, the chunk, and a bit for each word to score.
 
     Returns the lanes offered and kept.
     """

@@ -28,7 +28,7 @@ from polars_tsp._kernels.lanes import (
     to_bits,
     where,
 )
-from polars_tsp._kernels.search.scores import LANES
+from polars_tsp._kernels.search import LANES
 
 Words: TypeAlias = NDArray[np.int64]
 

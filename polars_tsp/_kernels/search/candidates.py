@@ -48,14 +48,14 @@ def prune(
     most_uses: int,
     disjoint: bool,
     final: bool,
-    floors: Candidates,
+    cutoffs: Candidates,
     uses: NDArray[np.int32],
     kept: Candidates,
 ) -> int:
     """Write to `kept`, best first within each labeling, the candidates that can still be picked.
 
     A labeling's list ends at its `wanted`-th pair (disjoint pair, if `disjoint`), which becomes
-    its floor. A pair outside the best `most_uses` of either of its columns goes too, and when
+    its cutoff. A pair outside the best `most_uses` of either of its columns goes too, and when
     `final`, every pair that overlaps a picked one. `uses` is zeroed scratch, 2 × columns.
     Returns the number kept.
     """
@@ -68,7 +68,7 @@ def prune(
         while end < stop and picked < wanted:
             candidate = grouped[end]
             a, b, labeling = candidate["a"], candidate["b"], candidate["labeling"]
-            if beats(floors[labeling], candidate):
+            if beats(cutoffs[labeling], candidate):
                 break
             end += 1
             free = not (disjoint and (taken[a] or taken[b]))
@@ -81,7 +81,7 @@ def prune(
                 taken[a] = taken[b] = 1
                 picked += 1
                 if picked == wanted:
-                    floors[labeling] = candidate
+                    cutoffs[labeling] = candidate
         for index in range(start, end):
             a, b = grouped[index]["a"], grouped[index]["b"]
             met[a] = met[b] = taken[a] = taken[b] = 0

@@ -7,17 +7,8 @@ from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import implements, inlined
 from polars_tsp._kernels.lanes import convert, load, splat, to_bits
-from polars_tsp._kernels.search import scores
-from polars_tsp._kernels.search.scores import (
-    AT_ONCE,
-    LANES,
-    Counts,
-    Lane,
-    Problem,
-    Scored,
-    Singles,
-    Tallies,
-)
+from polars_tsp._kernels.search import AT_ONCE, LANES, Counts, Lane, Scored, Singles, scores
+from polars_tsp._kernels.search.scores import SearchData, Tables
 
 _FLOAT32_ERROR = 2.0**-23
 
@@ -28,26 +19,26 @@ class InformationFormula(NamedTuple):
     units_a_nat: float
 
 
-@implements(scores.sift, InformationFormula)
-def _sift(formula: InformationFormula, tallies: Tallies, limits: Singles) -> int:
+@implements(scores.may_pass, InformationFormula)
+def _may_pass(formula: InformationFormula, tables: Tables, limits: Singles) -> int:
     passed = 0
-    for order in range(tallies.orders):
-        passed |= _sift_side(tallies.sides[order], tallies.totals, tallies.weights, limits)
+    for order in range(tables.orders):
+        passed |= _side_may_pass(tables.sides[order], tables.totals, tables.weights, limits)
     return passed
 
 
 @implements(scores.exact_score, InformationFormula)
-def _score(formula: InformationFormula, problem: Problem, tallies: Tallies, lane: Lane) -> Scored:
+def _score(formula: InformationFormula, data: SearchData, tables: Tables, lane: Lane) -> Scored:
     best, swap = 0, False
-    for order in range(tallies.orders):
-        units = _information(formula.x_log_x, tallies.sides[order], tallies.totals, lane[0])
+    for order in range(tables.orders):
+        units = _information(formula.x_log_x, tables.sides[order], tables.totals, lane[0])
         if units > best:
             best, swap = units, order == 1
     return best / formula.units_a_nat, swap
 
 
 @inlined
-def _sift_side(side: Counts, totals: Counts, weights: Singles, limits: Singles) -> int:
+def _side_may_pass(side: Counts, totals: Counts, weights: Singles, limits: Singles) -> int:
     """The lanes whose χ² reaches its limit: information is at most ln(1 + χ²/n)."""
     zero = splat(np.float32(0), AT_ONCE)
     round_up = splat(np.float32(1 + (len(side) + 8) * _FLOAT32_ERROR), AT_ONCE)

@@ -15,10 +15,10 @@ from polars_tsp._kernels.search.batches import (
     Addends,
     Batch,
     add_term,
-    judge,
     list_missing,
     list_side,
-    plan,
+    score_sums,
+    set_bounds,
     sum_at,
 )
 from polars_tsp._kernels.search.bitplanes import (
@@ -32,7 +32,7 @@ from polars_tsp._kernels.search.bitplanes import (
     words_outside,
 )
 from polars_tsp._kernels.search.candidates import Candidates
-from polars_tsp._kernels.search.scores import Problem
+from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp._kernels.search.sides import ROW_WORD, compare, take_other_side
 
 _FEWEST_TO_FLIP = 24  # For fewer pairs, flipping the rows costs more than it saves.
@@ -40,28 +40,28 @@ _FEWEST_TO_FLIP = 24  # For fewer pairs, flipping the rows costs more than it sa
 
 @borrowing_kernel
 def scan_labelings(
-    sieve: Any,
-    problem: Problem,
+    prefilter: Any,
+    data: SearchData,
     addends: Addends,
     batch: Batch,
-    floors: Candidates,
-    patch: tuple[int, int, int, int],
+    cutoffs: Candidates,
+    block: tuple[int, int, int, int],
     cursor: int,
     found: Candidates,
 ) -> tuple[int, int]:
-    """Scan a patch of pairs from `cursor` until it ends or the floors are worth raising.
+    """Scan a block of pairs from `cursor` until it ends or the cutoffs are worth raising.
 
     Returns the next cursor and the number found.
     """
-    first_column, last_column, first_offset, last_offset = patch
+    first_column, last_column, first_offset, last_offset = block
     width = last_offset - first_offset
     n_found = n_offered = 0
     while cursor < (last_column - first_column) * width and 8 * n_offered < len(found):
         a, offset = first_column + cursor // width, first_offset + cursor % width
-        count = min(last_offset - offset, len(batch.pairs), (len(found) - n_found) // len(floors))
+        count = min(last_offset - offset, len(batch.pairs), (len(found) - n_found) // len(cutoffs))
         cursor += count
-        partners = a + offset, min(a + offset + count, len(problem.ranks))
-        n_pairs, flips = _gather(sieve, problem, addends, batch, a, partners)
+        partners = a + offset, min(a + offset + count, len(data.ranks))
+        n_pairs, flips = _gather(prefilter, data, addends, batch, a, partners)
         for chunk in range(len(addends.members) if n_pairs else 0):
             planes = addends.members[chunk]
             for component in range(len(planes)):
@@ -75,11 +75,11 @@ def scan_labelings(
                     for slot in range(n_pairs):
                         depth = addends.depth + batch.pairs[slot]["shift"]
                         _add_terms(plane, batch, slot, component, bit, depth)
-                        words = _words_to_judge(batch, slot, depth) if last else 0
+                        words = _words_to_score(batch, slot, depth) if last else 0
                         if words:
                             place = a, slot, chunk, words
-                            offered, kept = judge(
-                                sieve, problem, addends, batch, floors, place, found[n_found:]
+                            offered, kept = score_sums(
+                                prefilter, data, addends, batch, cutoffs, place, found[n_found:]
                             )
                             n_offered, n_found = n_offered + offered, n_found + kept
     return cursor, n_found
@@ -87,24 +87,31 @@ def scan_labelings(
 
 @helper
 def _gather(
-    sieve: Any, problem: Problem, addends: Addends, batch: Batch, a: int, partners: tuple[int, int]
+    prefilter: Any,
+    data: SearchData,
+    addends: Addends,
+    batch: Batch,
+    a: int,
+    partners: tuple[int, int],
 ) -> tuple[int, bool]:
-    """Fill slots with the pairs that have a chance. Returns how many, and whether any flips."""
-    n_rows, top = problem.labels.shape[1], (1 << addends.members.shape[2]) - 1
+    """Fill slots with the pairs that can reach a cutoff. Gives their count, and if any flips."""
+    n_rows, top = data.labels.shape[1], (1 << addends.members.shape[2]) - 1
     may_flip = partners[1] - partners[0] >= _FEWEST_TO_FLIP and n_rows > 8 * ROWS_AT_ONCE
-    n_low = _choose_reference(problem, a, batch) if may_flip else 0
+    n_low = _choose_reference(data, a, batch) if may_flip else 0
     batch.ends[0], batch.ends[1] = 0, _list_reference(batch) if may_flip else 0
     slot, flips = 0, False
-    for b in batch.partners[: _list_overlapping(addends, batch, a, partners, sieve.fewest_rows)]:
+    for b in batch.partners[
+        : _list_overlapping(addends, batch, a, partners, prefilter.fewest_rows)
+    ]:
         bits, pair = batch.bits[slot], batch.pairs[slot]
         below, at_most, missing = compare(
-            problem.ranks, a, b, addends.real_rows, addends.untidy, bits
+            data.ranks, a, b, addends.real_rows, addends.irregular, bits
         )
         complete, orders = n_rows - missing, 2 if addends.both_orders and below < at_most else 1
         smaller = min(below, complete - below)
         if orders == 2:
             smaller = max(smaller, min(at_most, complete - at_most))
-        if smaller < (1 if missing else sieve.fewest_rows):
+        if smaller < (1 if missing else prefilter.fewest_rows):
             continue
         pair["b"], pair["orders"], pair["missing"] = b, orders, missing
         for kind in range(orders):
@@ -118,7 +125,7 @@ def _gather(
                 size = complete - size
             side["size"], side["flipped"] = size, flipped
             side["excess"] = top * (n_low - shared) if flipped else 0
-        if not plan(sieve, problem, addends, batch, slot):
+        if not set_bounds(prefilter, addends, batch, slot):
             continue
         pair["first_term"] = batch.ends[0]
         for kind in range(orders):
@@ -128,7 +135,7 @@ def _gather(
             )
             flips |= flipped > 0
         if missing:
-            list_missing(sieve, problem, batch, slot)
+            list_missing(prefilter, batch, slot)
         pair["last_term"] = batch.ends[0]
         slot += 1
     return slot, flips
@@ -151,9 +158,9 @@ def _list_overlapping(
 
 
 @inlined
-def _choose_reference(problem: Problem, a: int, batch: Batch) -> int:
+def _choose_reference(data: SearchData, a: int, batch: Batch) -> int:
     """The rows in which a column is under its mean rank, and their number."""
-    ranks, total, present, n_low = problem.ranks[a], 0, 0, 0
+    ranks, total, present, n_low = data.ranks[a], 0, 0, 0
     for row in range(len(ranks)):
         total, present = total + ranks[row], present + (ranks[row] > 0)
     zero, mean = splat(np.int32(0), ROW_WORD), splat(np.int32(total // max(present, 1)), ROW_WORD)
@@ -209,8 +216,8 @@ def _add_terms(plane: Words, batch: Batch, slot: int, component: int, bit: int, 
 
 
 @inlined
-def _words_to_judge(batch: Batch, slot: int, depth: int) -> int:
-    if not batch.pairs[slot]["gated"]:
+def _words_to_score(batch: Batch, slot: int, depth: int) -> int:
+    if not batch.pairs[slot]["bounded"]:
         return (1 << WORDS) - 1
     words = 0
     for kind in range(batch.pairs[slot]["orders"]):

@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import borrowing_kernel
 
 
 @borrowing_kernel
-def fill_doubled_ranks(
-    values: NDArray[np.float64], orders: NDArray[np.intp], ranks: NDArray[np.int32]
-) -> bool:
+def fill_doubled_ranks(values: Reals, orders: NDArray[np.intp], ranks: NDArray[np.int32]) -> bool:
     """Twice each value's average rank in its row, 0 for NaN. Tells whether any values tie.
 
     `orders` sorts each row, with NaN taken as infinity.

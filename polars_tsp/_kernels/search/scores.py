@@ -1,6 +1,6 @@
 """From the class counts of 64 lanes to candidates.
 
-A lane is a pair under a labeling. A cheap vector bound sifts out nearly all lanes; the few that
+A lane is a pair under a labeling. A cheap vector bound rules out nearly all lanes; the few that
 pass get their exact score. Counts are int32 arrays of classes × 64 lanes: `sides[0]` counts the
 rows on one side of a ≥ b, `sides[1]` those of a > b, and `totals` the rows with both values.
 """
@@ -12,18 +12,11 @@ from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
 from polars_tsp._kernels.lanes import convert, load, splat, store
+from polars_tsp._kernels.search import AT_ONCE, Counts, Lane, Scored, Singles
 from polars_tsp._kernels.search.candidates import Candidates, beats
 
-Counts = NDArray[np.int32]
-Singles = NDArray[np.float32]
-Lane = tuple[int, int, int]  # Its place, a and b.
-Scored = tuple[float, bool]  # A score, and whether a and b swap to reach it.
 
-LANES = 64
-AT_ONCE = 16
-
-
-class Problem(NamedTuple):
+class SearchData(NamedTuple):
     ranks: NDArray[np.int32]
     """Columns × padded rows: twice the average rank within the row, 0 if missing."""
     labels: NDArray[np.int16]
@@ -32,7 +25,7 @@ class Problem(NamedTuple):
     by_margin: bool
 
 
-class Tallies(NamedTuple):
+class Tables(NamedTuple):
     sides: Counts
     totals: Counts
     weights: Singles
@@ -40,12 +33,12 @@ class Tallies(NamedTuple):
     orders: int
 
 
-def sift(formula: Any, tallies: Tallies, limits: Singles) -> int:
+def may_pass(formula: Any, tables: Tables, limits: Singles) -> int:
     """A bit for each lane that may reach its limit. Each kind of `formula` implements it."""
     raise NotImplementedError
 
 
-def exact_score(formula: Any, problem: Problem, tallies: Tallies, lane: Lane) -> Scored:
+def exact_score(formula: Any, data: SearchData, tables: Tables, lane: Lane) -> Scored:
     raise NotImplementedError
 
 
@@ -59,36 +52,31 @@ def fill_weights(totals: Counts, weights: Singles) -> None:
 
 @helper
 def offer(
-    problem: Problem,
-    floors: Candidates,
-    labeling: int,
-    a: int,
-    b: int,
-    score: float,
-    to: Candidates,
+    data: SearchData, cutoffs: Candidates, lane: Lane, scored: Scored, to: Candidates
 ) -> bool:
-    """Write the candidate to `to[0]`, and tell whether it beats its labeling's floor."""
-    candidate = to[0]
+    """Write the candidate to `to[0]`, and tell whether it beats its labeling's cutoff."""
+    labeling, (score, swap), candidate = lane[0], scored, to[0]
+    a, b = (lane[2], lane[1]) if swap else (lane[1], lane[2])
     candidate["labeling"], candidate["a"], candidate["b"] = labeling, a, b
     candidate["score"] = score
-    candidate["margin"] = _margin(problem, labeling, a, b) if problem.by_margin else 0.0
-    return bool(beats(candidate, floors[labeling]))
+    candidate["margin"] = _margin(data, labeling, a, b) if data.by_margin else 0.0
+    return bool(beats(candidate, cutoffs[labeling]))
 
 
 @borrowing_kernel
-def fill_margins(problem: Problem, candidates: Candidates) -> None:
+def fill_margins(data: SearchData, candidates: Candidates) -> None:
     for index in range(len(candidates)):
         pair = candidates[index]
         labeling, a, b = np.int64(pair["labeling"]), np.int64(pair["a"]), np.int64(pair["b"])
-        pair["margin"] = _margin(problem, labeling, a, b)  # type: ignore[arg-type]
+        pair["margin"] = _margin(data, labeling, a, b)  # type: ignore[arg-type]
 
 
 @helper
-def _margin(problem: Problem, labeling: int, a: int, b: int) -> float:
+def _margin(data: SearchData, labeling: int, a: int, b: int) -> float:
     """The largest minus the smallest class mean of rank(a) − rank(b)."""
     top_sum = top_rows = bottom_sum = bottom_rows = 0
-    for group in range(len(problem.class_sizes)):
-        total, rows = rank_difference(problem, labeling, group, a, b)
+    for group in range(len(data.class_sizes)):
+        total, rows = rank_difference(data, labeling, group, a, b)
         if rows and (not top_rows or total * top_rows > top_sum * rows):
             top_sum, top_rows = total, rows
         if rows and (not bottom_rows or total * bottom_rows < bottom_sum * rows):
@@ -98,9 +86,9 @@ def _margin(problem: Problem, labeling: int, a: int, b: int) -> float:
 
 
 @inlined
-def rank_difference(problem: Problem, labeling: int, group: int, a: int, b: int) -> tuple[int, int]:
+def rank_difference(data: SearchData, labeling: int, group: int, a: int, b: int) -> tuple[int, int]:
     """Over a class's rows with both values: twice the sum of rank(a) − rank(b), and their count."""
-    labels, first, second = problem.labels[labeling], problem.ranks[a], problem.ranks[b]
+    labels, first, second = data.labels[labeling], data.ranks[a], data.ranks[b]
     total = rows = 0
     for row in range(len(labels)):
         counted = (labels[row] == np.int16(group)) & (first[row] > 0) & (second[row] > 0)

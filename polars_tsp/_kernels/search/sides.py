@@ -15,16 +15,16 @@ BELOW, AT_MOST, MISSING = 0, 1, 2
 
 @inlined
 def compare(
-    ranks: NDArray[np.int32], a: int, b: int, real_rows: Bits, untidy: bool, bits: Bits
+    ranks: NDArray[np.int32], a: int, b: int, real_rows: Bits, irregular: bool, bits: Bits
 ) -> tuple[int, int, int]:
-    """Fill 3 × words of `bits`, and count each kind. Unless `untidy`, no values tie or lack."""
+    """Fill 3 × words of `bits`, and count each kind. If `irregular`, values may tie or lack."""
     zero, stride = splat(np.int32(0), ROW_WORD), ranks.shape[1]
     n_below = n_at_most = n_missing = 0
     for word in range(len(real_rows)):
         first = load(ranks, a * stride + word * ROW_WORD, ROW_WORD)
         second = load(ranks, b * stride + word * ROW_WORD, ROW_WORD)
         below = to_bits(second > first)
-        if untidy:
+        if irregular:
             complete = to_bits((first > zero) & (second > zero))
             below, at_most = below & complete, to_bits(second >= first) & complete
             missing = complete ^ np.int64(item(real_rows, word))
@@ -33,7 +33,7 @@ def compare(
             n_missing += count_bits(missing)
         bits[BELOW, word] = below
         n_below += count_bits(below)
-    return n_below, n_at_most if untidy else n_below, n_missing
+    return n_below, n_at_most if irregular else n_below, n_missing
 
 
 @inlined

@@ -22,16 +22,15 @@ from polars_tsp._kernels.lanes import (
     store,
     where,
 )
+from polars_tsp._kernels.search import LANES, Counts
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import (
-    LANES,
-    Counts,
-    Problem,
-    Tallies,
+    SearchData,
+    Tables,
     exact_score,
     fill_weights,
+    may_pass,
     offer,
-    sift,
 )
 
 STRIP = 8
@@ -44,11 +43,11 @@ class Tiling(NamedTuple):
     rows: NDArray[np.int64]
     """The rows in class order."""
     runs: NDArray[np.int64]
-    """Of runs of `rows` short enough for a 16-bit counter: tally, start, stop and addend."""
+    """Of runs of `rows` short enough for a 16-bit counter: counter, start, stop and addend."""
     addends: NDArray[np.int32] | None
     """Addends × rows, laid out as the strips are: what a row adds, if not 1."""
     totals: NDArray[np.int64]
-    """Each tally over all its rows."""
+    """Each counter over all its rows."""
     panels: NDArray[Any]
     """Panels × rows × PANEL right values: int16, or int32 above 65,535 columns."""
     ones: NDArray[Any]
@@ -83,23 +82,23 @@ def fill_panels(ranks: NDArray[np.int32], tiling: Tiling, start: int, stop: int)
 @borrowing_kernel
 def scan_tiles(
     formula: Any,
-    problem: Problem,
+    data: SearchData,
     tiling: Tiling,
     scratch: TileScratch,
-    floors: Candidates,
+    cutoffs: Candidates,
     limits: NDArray[np.float32],
-    patch: tuple[int, int, int, int],
+    block: tuple[int, int, int, int],
     cursor: int,
     found: Candidates,
 ) -> tuple[int, int]:
-    """Scan a patch of blocks from `cursor` until it ends or `found` could overflow.
+    """Scan pairs of column blocks from `cursor` until they end or `found` could overflow.
 
     Returns the next cursor and the number found.
     """
-    first_block, last_block, first_offset, last_offset = patch
+    first_block, last_block, first_offset, last_offset = block
     width, n_blocks = last_offset - first_offset, len(tiling.panels) * PANEL // LANES
     n_found = n_offered = 0
-    prepared, n_columns = -1, len(problem.ranks)
+    prepared, n_columns = -1, len(data.ranks)
     while cursor < (last_block - first_block) * width and n_offered + LANES**2 <= len(found):
         left = first_block + cursor // width
         right = left + first_offset + cursor % width
@@ -107,26 +106,25 @@ def scan_tiles(
         if right >= n_blocks:
             continue
         if left != prepared:
-            _fill_strips(problem.ranks, tiling, left, scratch.strips)
+            _fill_strips(data.ranks, tiling, left, scratch.strips)
             prepared = left
         for strip in range(LANES // STRIP):
             _count_tile(tiling, scratch, strip, right)
             for member in range(STRIP):
                 a, sides = left * LANES + strip * STRIP + member, scratch.counts[member]
-                tallies = Tallies(sides, sides[COMPLETE], scratch.weights, tiling.orders)
+                tables = Tables(sides, sides[COMPLETE], scratch.weights, tiling.orders)
                 if tiling.has_gaps:
-                    fill_weights(tallies.totals, scratch.weights)
-                passed = sift(formula, tallies, limits)
+                    fill_weights(tables.totals, scratch.weights)
+                passed = may_pass(formula, tables, limits)
                 while passed:
                     lane = lowest_bit(passed)
                     passed &= passed - 1
                     b = right * LANES + lane
                     if not tiling.offsets[0] <= b - a < tiling.offsets[1] or b >= n_columns:
                         continue
-                    score, swap = exact_score(formula, problem, tallies, (lane, a, b))
-                    if score > 0 and score >= floors[0]["score"]:
-                        high, low = (b, a) if swap else (a, b)
-                        n_found += offer(problem, floors, 0, high, low, score, found[n_found:])
+                    score, swap = exact_score(formula, data, tables, (lane, a, b))
+                    if score > 0 and score >= cutoffs[0]["score"]:
+                        n_found += offer(data, cutoffs, (0, a, b), (score, swap), found[n_found:])
                         n_offered += 1
     return cursor, n_found
 

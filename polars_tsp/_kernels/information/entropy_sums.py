@@ -1,4 +1,4 @@
-"""Tallies of many feature columns against rows that are sorted into cells.
+"""Entropy sums of many feature columns against rows that are sorted into cells.
 
 With w a table of integer weights by count, both kernels give, for each table of cells and each
 column X, over the rows in which X has a value:
@@ -9,7 +9,7 @@ column X, over the rows in which X has a value:
 
 With w(c) = c ln c, LEFT is USED times the entropy of Y given X and Z. With w(c) = c² and a
 `gini_unit` other than 0, it is USED times the Gini impurity instead, counted in that unit.
-Integer sums do not depend on their order, so equal tables give equal tallies.
+Integer sums do not depend on their order, so equal tables give equal sums.
 """
 
 import numpy as np
@@ -33,20 +33,20 @@ def _left(count: int, fine: int, weights: NDArray[np.int64], gini_unit: int) -> 
 
 
 @kernel
-def tally_planes(
+def sums_of_planes(
     planes: NDArray[np.uint64], cells: Cells, weights: NDArray[np.int64], gini_unit: int
 ) -> NDArray[np.int64]:
     """Categories × words × columns of the rows in each category."""
     first_group, first_cell, _, first_word, _, words, masks = cells
     n_planes, n_words, n_columns = planes.shape
-    tallies = np.zeros((3, len(first_group) - 1, n_columns), np.int64)
+    sums = np.zeros((3, len(first_group) - 1, n_columns), np.int64)
     counts = np.zeros(_TILE, np.uint64)
     in_group, fine = np.zeros(_TILE, np.int64), np.zeros(_TILE, np.int64)
     for first in range(0, n_columns, _TILE):
         width = min(_TILE, n_columns - first)
         for table in range(len(first_group) - 1):
-            used = tallies[USED, table, first:]
-            all_fine, left = tallies[FINE, table, first:], tallies[LEFT, table, first:]
+            used = sums[USED, table, first:]
+            all_fine, left = sums[FINE, table, first:], sums[LEFT, table, first:]
             for plane in range(n_planes):
                 for group in range(first_group[table], first_group[table + 1]):
                     for cell in range(first_cell[group], first_cell[group + 1]):
@@ -64,11 +64,11 @@ def tally_planes(
                         all_fine[column] += fine[column]
                         left[column] += _left(in_group[column], fine[column], weights, gini_unit)
                         in_group[column] = fine[column] = 0
-    return tallies
+    return sums
 
 
 @kernel
-def tally_codes(
+def sums_of_codes(
     codes: NDArray[np.int32], cells: Cells, weights: NDArray[np.int64], gini_unit: int
 ) -> NDArray[np.int64]:
     """Columns × rows of codes, −1 where missing.
@@ -77,14 +77,14 @@ def tally_codes(
     """
     first_group, first_cell, first_row, _, rows, _, _ = cells
     n_columns = len(codes)
-    tallies = np.zeros((3, len(first_group) - 1, n_columns), np.int64)
+    sums = np.zeros((3, len(first_group) - 1, n_columns), np.int64)
     size = codes.max() + 3
     in_cell, in_group = np.zeros(size, np.int64), np.zeros(size, np.int64)
     cell_levels, group_levels = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
     fine = np.zeros(size, np.int64)
     for column in range(n_columns):
         for table in range(len(first_group) - 1):
-            tally = tallies[:, table, column]
+            own = sums[:, table, column]
             for group in range(first_group[table], first_group[table + 1]):
                 n_group_levels = 0
                 for cell in range(first_cell[group], first_cell[group + 1]):
@@ -102,8 +102,8 @@ def tally_codes(
                         in_cell[level] = 0
                 for level in group_levels[:n_group_levels]:
                     if level > 0:
-                        tally[USED] += in_group[level]
-                        tally[FINE] += fine[level]
-                        tally[LEFT] += _left(in_group[level], fine[level], weights, gini_unit)
+                        own[USED] += in_group[level]
+                        own[FINE] += fine[level]
+                        own[LEFT] += _left(in_group[level], fine[level], weights, gini_unit)
                     in_group[level] = fine[level] = 0
-    return tallies
+    return sums
