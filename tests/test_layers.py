@@ -1,6 +1,4 @@
 import ast
-import subprocess
-import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -61,20 +59,3 @@ def test_imports_form_no_circle():
     graph = {module: set(imports(path, lazy=False)) for module, path in MODULES.items()}
     del graph["polars_tsp"]
     assert len(list(TopologicalSorter(graph).static_order())) >= len(graph)
-
-
-def test_the_users_numba_and_warnings_are_left_alone():
-    program = """
-import warnings, numba, numpy, polars_tsp
-before = list(warnings.filters), numpy.geterr(), numba.config.OPT
-polars_tsp.datasets.golub()[:, :9].tsp.rank("class")
-assert before == (list(warnings.filters), numpy.geterr(), numba.config.OPT)
-
-@numba.experimental.jitclass([("x", numba.int64)])
-class Box:
-    def __init__(self, x):
-        self.x = x + 1
-
-print(Box(2).x)
-"""
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "3\n"

@@ -1,6 +1,7 @@
 """The stated limits, and the refusal of work that cannot fit in memory."""
 
 import ctypes
+import os
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -22,6 +23,7 @@ MAX_THREADS = 4_096
 _ALWAYS_FITS = 32 * 2**20
 # What ulimit counts beside our arrays. polars and LLVM abort the process if they cannot get it.
 _RUNTIME, _A_THREAD, _COMPILER = 80 * 2**20, 20 * 2**20, 190 * 2**20
+_AN_ARENA = 64 * 2**20
 _M_ARENA_MAX = -8
 
 
@@ -41,6 +43,8 @@ def require_memory(needed: float, work: str, remedy: str) -> None:
         raise LimitError(
             f"{work} needs about {max(needed / 1e9, 0.01):,.2f} GB of memory, and "
             f"{free / 1e9:,.2f} GB is free{' under ulimit' * bool(_ulimits())}. {remedy}"
+            + " Calling polars_tsp.limit_malloc_arenas() first frees more."
+            * _threads_reserve_arenas()
         )
 
 
@@ -49,10 +53,19 @@ def free_memory() -> int:
     return max(0, min([int(psutil.virtual_memory().available), *_room_under_caps()]))
 
 
-def _spare_address_space() -> None:
-    """Under `ulimit -v`, keep glibc from reserving 64 MB for each thread that starts."""
+def limit_malloc_arenas() -> None:
+    """Under `ulimit -v`, keep glibc from reserving 64 MB of address space for each new thread.
+
+    This changes the whole process and its children, so no other function calls it. Call it at the
+    start of your program, before polars starts its threads. Without such a cap it does nothing.
+    """
     if "vms" in _ulimits() and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)
+        os.environ["MALLOC_ARENA_MAX"] = "1"
+
+
+def _threads_reserve_arenas() -> bool:
+    return "vms" in _ulimits() and os.environ.get("MALLOC_ARENA_MAX") != "1"
 
 
 def _ulimits() -> dict[str, int]:
@@ -69,12 +82,14 @@ def _ulimits() -> dict[str, int]:
 def _room_under_caps() -> Iterator[int]:
     if sys.platform != "linux":
         return
-    _spare_address_space()  # Again, as the cap may be new.
     n_threads = pl.thread_pool_size()  # This starts them, so that they are counted.
     used = psutil.Process().memory_info()
     for name, cap in _ulimits().items():
-        compiler = _COMPILER if name == "vms" and "numba" not in sys.modules else 0
-        yield cap - getattr(used, name) - _RUNTIME - _A_THREAD * n_threads - compiler
+        reserved = _RUNTIME + _A_THREAD * n_threads
+        if name == "vms":
+            reserved += _COMPILER * ("numba" not in sys.modules)
+            reserved += _AN_ARENA * n_threads * _threads_reserve_arenas()
+        yield cap - getattr(used, name) - reserved
     for cap_file in _cgroup_cap_files():
         if (text := cap_file.read_text().strip()).isdigit():
             yield int(text) - used.rss
@@ -92,6 +107,3 @@ def _cgroup_cap_files() -> list[Path]:
             elif "memory" in controllers.split(","):
                 files.append(Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes"))
     return [file for file in files if file.is_file()]
-
-
-_spare_address_space()  # Before polars starts its threads, which any call may do.

@@ -4,8 +4,11 @@ import signal
 import sys
 from typing import NoReturn
 
+from polars_tsp._core.limits import limit_malloc_arenas
+
 
 def main() -> NoReturn:
+    limit_malloc_arenas()
     # Ctrl-C and a closed pipe end the process there and then, even in an import or the compiler.
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

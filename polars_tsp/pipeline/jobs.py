@@ -3,9 +3,10 @@
 import gc
 import shutil
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing import get_context
@@ -15,6 +16,7 @@ from typing import Any
 
 from polars_tsp._core.atomic import staged_folder
 from polars_tsp._core.errors import InputError
+from polars_tsp._core.limits import limit_malloc_arenas
 from polars_tsp.pipeline import sizing, store
 from polars_tsp.pipeline.messages import ERROR, EXPECTED, NOTE, WARNING, as_lines, in_words, say
 from polars_tsp.pipeline.reading import Prepared, read_and_rank
@@ -27,7 +29,7 @@ from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.stages import merge_shards, search_shard
 
 _STARTED = time.time()
-_ONE_AT_A_TIME = Lock()  # Warnings and matplotlib's style belong to the whole process.
+_ONE_AT_A_TIME = Lock()  # Warning filters belong to the whole process.
 
 
 def transform(job: "Job", request: Request) -> Prepared:
@@ -74,11 +76,14 @@ class Job:
     threads: int
     log: Path
 
-    def run(self, *, brief: bool) -> str | None:
-        """The error, if any. A job gets a process that Ctrl-C can end, unless it is `brief`."""
+    def run(self, *, brief: bool, standalone: bool) -> str | None:
+        """The error, if any. A job gets a process that Ctrl-C can end, unless it is `brief`.
+
+        Only a `standalone` Snakemake, which runs no workflow of the user's, is ours to tune.
+        """
         self.log.write_text("")
         if brief:
-            with _ONE_AT_A_TIME, _without_collecting():
+            with _ONE_AT_A_TIME, _without_collecting() if standalone else nullcontext():
                 self._attempt()
         else:
             (process := get_context("spawn").Process(target=self._alone)).start()
@@ -94,6 +99,7 @@ class Job:
 
     def _alone(self) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        limit_malloc_arenas()
         self._attempt()
 
     def _attempt(self) -> None:
@@ -145,8 +151,9 @@ def _restore(settings: dict[str, Any], folder: str) -> Any:
     return outcome
 
 
-def publish(source: str, outdir: Path, log: Path) -> str | None:
+def publish(source: str, first_result: str, log: str) -> str | None:
     """Replace all results at once. Gives the error, if any."""
+    outdir = Path(first_result).parent
     try:
         with staged_folder(outdir, FILES) as drafts:
             for name in FILES:
@@ -154,19 +161,24 @@ def publish(source: str, outdir: Path, log: Path) -> str | None:
                     shutil.copyfile(Path(source, name), drafts / name)
     except EXPECTED as error:
         return in_words(error)
-    log.write_text(signpost(outdir) + "\n", "utf-8")
+    Path(log).write_text(signpost(outdir) + "\n", "utf-8")
     return None
 
 
-def recap(folder: Path) -> None:
+def recap(folder: Path, *, standalone: bool) -> None:
     """Repeat what this run's jobs logged, wherever they ran: the messages and the finding."""
     logs = sorted(log for log in folder.glob("*.log") if log.stat().st_mtime >= _STARTED)
     messages = [line for line in _lines(logs) if line.startswith((NOTE, WARNING, ERROR))]
     closing = _lines(log for log in logs if log.stem in ("report", "results"))
     for line in [*dict.fromkeys(messages), *(line for line in closing if line not in messages)]:
         say(line)
-    gc.freeze()  # Snakemake is about to exit, and need not take numba and matplotlib apart first.
+    if standalone:
+        gc.freeze()  # Snakemake is about to exit, and need not take numba and matplotlib apart.
 
 
 def _lines(logs: Iterable[Path]) -> list[str]:
     return [line for log in logs for line in log.read_text("utf-8").splitlines()]
+
+
+if __name__ == "__main__":
+    sys.exit(publish(*sys.argv[1:]))

@@ -18,7 +18,7 @@ _BASE_BYTES, _BASE_MINUTES = 1e9, 10  # Enough to start Python and compile the k
 _MINUTES_ALONE = 0.01  # Less work than this gains nothing from another thread.
 _BRIEF_MINUTES = 0.25
 _COMPARISONS_A_MINUTE = 60 * 2e9
-_LABELINGS_AT_ONCE = 128  # As many as cost one comparison.
+_LABELINGS_A_COMPARISON = 128  # Summing so many costs as much as comparing a pair.
 _BYTES_A_CANDIDATE = 7 * 32  # With its copies, while a shortlist is pruned.
 _BYTES_A_LABEL = 24
 _MOST_RELIEF_ROWS = 1_000
@@ -76,7 +76,7 @@ def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards:
     n_labelings, n_pairs = options.nperm + 1, math.comb(n_features, 2)
     cells, n_listed = n_rows * n_features, n_lists * min(options.k, n_pairs)
     one_pass = cost * (n_rows + 100) * n_pairs * max(n_classes - 1, n_lists) / _COMPARISONS_A_MINUTE
-    searching = one_pass * (1 + n_labelings / _LABELINGS_AT_ONCE) / n_shards
+    searching = one_pass * (1 + n_labelings / _LABELINGS_A_COMPARISON) / n_shards
     labelings = _BYTES_A_LABEL * n_labelings * n_rows * (1 if cost == 1 else 2 * n_classes)
 
     # A permutation keeps only the pairs that Relief scores.

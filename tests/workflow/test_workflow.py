@@ -13,12 +13,24 @@ from polars.testing import assert_frame_equal
 
 from polars_tsp import screen
 from polars_tsp.cli.app import run
+from polars_tsp.pipeline import SNAKEFILE
 from polars_tsp.pipeline.results import ALWAYS
 from tests.pipeline.tables import results_in
 
 WORKFLOW = [sys.executable, "-m", "polars_tsp", "workflow"]
 OWN_SNAKEFILE = [sys.executable, "-m", "snakemake", "--cores=2"]
 PLAIN = ["input=table.csv", "target=class", "nperm=19"]
+WATCH_THE_PROCESS = """
+import gc, os, sys
+def watched(function):
+    def call(*arguments):
+        caller = sys._getframe(1).f_globals
+        if caller["__name__"].startswith("polars_tsp") or "jobs" in caller:  # Or one of our rules.
+            open("touched", "a").write(function.__name__)
+        return function(*arguments)
+    return call
+gc.disable, gc.freeze, os._exit = map(watched, (gc.disable, gc.freeze, os._exit))
+"""
 MANUAL = Path(__file__).parents[2] / "docs" / "workflow.md"
 
 
@@ -117,7 +129,7 @@ def test_each_file_that_a_key_names_is_an_input_of_its_own_rule(table):
 
 def test_the_manuals_module_runs_behind_a_rule_under_prefixes_for_two_targets(table):
     (example,) = re.findall(r"```snakemake\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
-    Path("Snakefile").write_text(example)
+    Path("Snakefile").write_text(WATCH_THE_PROCESS + example)
     frame = table.rename({"class": "subtype"}).with_columns(relapse=pl.col("g2") > pl.col("g3"))
     frame.write_csv("raw.csv")
     assert "relapse_mim" in rules_in(printed_by(*OWN_SNAKEFILE, "--dry-run"))
@@ -134,6 +146,14 @@ def test_the_manuals_module_runs_behind_a_rule_under_prefixes_for_two_targets(ta
     blocked.mkdir()
     assert "is a folder" in printed_by(*OWN_SNAKEFILE, "--forcerun", "relapse_results", status=1)
     assert all((blocked.parent / name).read_bytes() == earlier[name] for name in ALWAYS)
+    assert not Path("touched").exists()
+
+
+def test_an_including_workflow_keeps_its_garbage_collector(table):
+    Path("Snakefile").write_text(f"{WATCH_THE_PROCESS}\ninclude: {SNAKEFILE!r}\n")
+    printed_by(*OWN_SNAKEFILE, "all", "--force-use-threads", "--config", *PLAIN)
+    assert_screened("results", table, nperm=19)
+    assert not Path("touched").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,20 @@
 import os
+import sys
 
 from snakemake.exceptions import WorkflowError
 
 from polars_tsp import TspError
+from polars_tsp._core.limits import limit_malloc_arenas
 from polars_tsp.pipeline import jobs
 from polars_tsp.pipeline.config import validate
 from polars_tsp.pipeline.results import ALWAYS
 from polars_tsp.pipeline.sizing import needs
+
+# As a module or an include, this workflow shares its process with the user's rules.
+HOME = Path(str(workflow.current_basedir)).parent
+STANDALONE = workflow.modifier.is_main_snakefile() and Path(workflow.basedir) == HOME
+if STANDALONE:
+    limit_malloc_arenas()
 
 # In a module, --config is meant for the workflow around it.
 TYPED = (
@@ -27,6 +35,10 @@ scattergather:
 
 
 SHARDS = scatter.shards("{scatteritem}")
+
+
+def result(name):
+    return report(update(SETUP.outdir / name), category=str(SETUP.outdir))
 
 
 def files(stage):
@@ -61,12 +73,14 @@ def take(stage, input, output, params, threads, log):
     job = jobs.Job(
         stage, SETUP.request, paths, Path(output[0]), options, threads, Path(log[0])
     )
-    if error := job.run(brief=sized(stage.__name__, input).brief):
+    brief = sized(stage.__name__, input).brief
+    if error := job.run(brief=brief, standalone=STANDALONE):
         raise WorkflowError(error)
 
 
 def publish(input, output, log):
-    if error := jobs.publish(input[0], Path(output[0]).parent, Path(log[0])):
+    """Only for a standalone workflow."""
+    if error := jobs.publish(input[0], output[0], log[0]):
         if not workflow.is_main_process:
             # A second Snakemake would use up the backups, and the first then delete the results.
             print(error, flush=True)

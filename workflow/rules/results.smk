@@ -35,17 +35,35 @@ rule report:
         take(jobs.report, input, output, params, threads, log)
 
 
-rule results:
-    """Put the results into outdir. Until this moment, those of an earlier run stay."""
-    input:
-        rules.report.output,
-    output:
-        [
-            report(update(SETUP.outdir / name), category=str(SETUP.outdir))
-            for name in ALWAYS
-        ],
-    log:
-        LOGS / "results.log",
-    localrule: True
-    run:
-        publish(input, output, log)
+if STANDALONE:
+
+    rule results:
+        """Put the results into outdir. Until this moment, those of an earlier run stay."""
+        input:
+            rules.report.output,
+        output:
+            [result(name) for name in ALWAYS],
+        log:
+            LOGS / "results.log",
+        localrule: True
+        run:
+            publish(input, output, log)
+
+else:
+
+    # A command needs no second Snakemake, which on failure would lose the earlier results.
+    rule results:
+        """Put the results into outdir. Until this moment, those of an earlier run stay."""
+        input:
+            rules.report.output,
+        output:
+            [result(name) for name in ALWAYS],
+        log:
+            LOGS / "results.log",
+        localrule: True
+        container:
+            None
+        params:
+            python=sys.executable,
+        shell:
+            "{params.python:q} -Pm polars_tsp.pipeline.jobs {input:q} {output[0]:q} {log:q}"

@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 from matplotlib import style
 from matplotlib.figure import Figure
@@ -36,6 +37,7 @@ _STYLE = {
     "svg.fonttype": "none",  # The reader's browser sets the text, in any script.
     "svg.hashsalt": "polars_tsp",
 }
+_STYLE_LOCK = RLock()  # Two threads would restore each other's style in place of the user's.
 
 
 class Plot(Figure):
@@ -50,7 +52,8 @@ class Plot(Figure):
 def house_style(*, own_fonts: bool = False) -> Iterator[None]:
     """With `own_fonts`, matplotlib falls back on this machine's fonts for other scripts."""
     fonts = [_FONT, *filter(set(get_font_names()).__contains__, _OTHER_SCRIPTS)]
-    with style.context(_STYLE | ({"font.family": fonts} if own_fonts else {}), after_reset=True):
+    own = _STYLE | ({"font.family": fonts} if own_fonts else {})
+    with _STYLE_LOCK, style.context(own, after_reset=True):
         yield
 
 
