@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import polars_tsp
+from polars_tsp._core import parallel
 
 # No deadline: an example may have to compile its kernel.
 settings.register_profile(
@@ -18,3 +19,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def golub():
     return polars_tsp.datasets.golub()
+
+
+@pytest.fixture
+def block_cells(monkeypatch):
+    """Sets the size of a block of work for one test, so that a small table takes many blocks."""
+    return lambda cells: monkeypatch.setattr(parallel, "BLOCK_CELLS", cells)

@@ -3,10 +3,10 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
-from polars_tsp._core import parallel
 from polars_tsp._core.parallel import Runner, Running
 
 
@@ -32,11 +32,10 @@ def test_an_interrupt_neither_waits_for_running_blocks_nor_starts_the_rest():
 
 
 def test_progress_shows_only_to_someone_watching(capsys, monkeypatch):
-    monkeypatch.setattr(parallel, "_QUIET_SECONDS", 0)
-    Running().runner.map(abs, range(3), "Counting")
+    Running().runner.map(time.sleep, [1.1], "Waiting")
     assert capsys.readouterr().err == ""
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    Running().runner.map(abs, range(3), "Counting")
+    Running().runner.map(time.sleep, [1.1], "Waiting")
     assert "left" in capsys.readouterr().err
 
 

@@ -55,7 +55,7 @@ def staged_folder(
         _refuse_overwriting([final / name for name in names], sources)
         created = [path for path in (final, *final.parents) if not path.exists()]
         final.mkdir(parents=True, exist_ok=True)
-        _sweep(final)
+        _remove_stale_drafts(final)
         # Inside the folder, so that moving a file is a rename within one file system.
         prefix = f"{_UNFINISHED}-{os.getpid()}-"
         with tempfile.TemporaryDirectory(prefix=prefix, dir=final) as scratch:
@@ -79,11 +79,11 @@ def check_destination(
     folder: FilePath, names: Iterable[str], inputs: Iterable[FilePath | None]
 ) -> None:
     """Refuse, before the work, a folder that cannot be written or would lose an input."""
-    with suppress(_Rehearsal), staged_folder(folder, names, inputs=inputs):
-        raise _Rehearsal
+    with suppress(_DryRun), staged_folder(folder, names, inputs=inputs):
+        raise _DryRun
 
 
-class _Rehearsal(Exception):
+class _DryRun(Exception):
     """Leaves a staged folder as it was."""
 
 
@@ -94,7 +94,7 @@ def output_path(path: FilePath) -> Path:
     return Path(text).expanduser()
 
 
-def _sweep(folder: Path) -> None:
+def _remove_stale_drafts(folder: Path) -> None:
     """Remove the drafts of killed processes, unless earlier results had stepped aside there."""
     for scratch in folder.glob(".unfinished-*-*-*"):
         machine, pid, _ = scratch.name.rsplit("-", 2)

@@ -132,7 +132,12 @@ def spans(total: int, size: int) -> list[tuple[int, int]]:
 
 def blocks_of(total: int, cells_each: int, share: float = 1) -> list[tuple[int, int]]:
     """`spans` of items with so many cells each, which hold at most a `share` of `BLOCK_CELLS`."""
-    return spans(total, int(BLOCK_CELLS * share) // max(1, cells_each))
+    return spans(total, block_length(cells_each, share))
+
+
+def block_length(cells_each: int = 1, share: float = 1) -> int:
+    """The items in each of `blocks_of`."""
+    return max(1, int(BLOCK_CELLS * share) // max(1, cells_each))
 
 
 def someone_is_watching() -> bool:

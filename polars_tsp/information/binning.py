@@ -1,12 +1,12 @@
 """praznik's equal-width bins."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp.information.blocks import Codes
+from polars_tsp.stats.arrays import Reals
 
 
-def praznik_bins(values: NDArray[np.float64]) -> Codes:
+def praznik_bins(values: Reals) -> Codes:
     """The bin, from 0, of each of some finite values; −1 for NaN. Bins can be empty.
 
     >>> praznik_bins(np.array([0.5, 1.0, 4.0, 5.5, 8.0, 9.5])).tolist()
@@ -19,7 +19,7 @@ def praznik_bins(values: NDArray[np.float64]) -> Codes:
     return codes.ravel().astype(np.int32)
 
 
-def read_only(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def read_only(values: Reals) -> Reals:
     """As polars hands them out. numba would compile again for any other kind of array."""
     view = np.ascontiguousarray(values).view()
     view.flags.writeable = False

@@ -11,6 +11,7 @@ from polars_tsp._core.parallel import Runner
 from polars_tsp.information.blocks import Categories, Codes
 from polars_tsp.information.criteria import Criterion, no_contexts
 from polars_tsp.information.terms import evaluate
+from polars_tsp.stats.arrays import Reals
 
 TIE = 1e-12
 """Values this close are equal, and a value this small is 0."""
@@ -41,7 +42,7 @@ class _Search:
     criterion: Criterion
     features: Categories
     target: Codes
-    relevance: NDArray[np.float64]
+    relevance: Reals
     runner: Runner
 
     def first(self, k: int) -> dict[int, float]:
@@ -70,14 +71,14 @@ class _Search:
                 combined = term if restart else criterion.combine(combined, term)
             values = self.relevance - combined / len(selected) if criterion.redundancy else combined
 
-    def _term(self, context: Codes) -> NDArray[np.float64]:
+    def _term(self, context: Codes) -> Reals:
         kind, runner = self.criterion.term, self.runner.quiet()
         if self.criterion.redundancy:
             return evaluate(kind, self.features, context, None, runner)
         return np.fmax(evaluate(kind, self.features, self.target, context, runner), 0)  # Not NaN.
 
 
-def best_first(values: NDArray[np.float64]) -> NDArray[np.intp]:
+def best_first(values: Reals) -> NDArray[np.intp]:
     """The positions of those that are not NaN. Of equal ones, the earlier comes first."""
     order = np.argsort(-values)[: np.count_nonzero(~np.isnan(values))]
     tier = np.cumsum(np.diff(values[order], prepend=np.inf) < -TIE)

@@ -8,19 +8,17 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, block_length, spans
 from polars_tsp.information.blocks import Categories, Codes
 from polars_tsp.information.terms import Term, evaluate
+from polars_tsp.stats.arrays import Reals
 
 ScoreName: TypeAlias = Literal[
     "mi", "cmi", "jmi", "njmi", "imp", "h", "jh", "minCmi", "maxCmi", "minMaxCmi", "maxJmi"
 ]
 MatrixName: TypeAlias = Literal["mi", "nmi", "dnmi", "cmi", "jmi", "njmi", "icmi"]
 
-_CELLS_AT_ONCE = 2**18
-_COUNTS_A_STRIP = 2**29
 _MOST_OTHERS = 32
 
 
@@ -39,9 +37,7 @@ class Measure:
     def uses(self, variable: str) -> bool:
         return variable in (self.target, self.context)
 
-    def on(
-        self, features: Categories, known: dict[str, Codes], runner: Runner
-    ) -> NDArray[np.float64]:
+    def on(self, features: Categories, known: dict[str, Codes], runner: Runner) -> Reals:
         """`known` has the codes of its variables."""
         target = known[self.target] if self.target else np.zeros(features.n_rows, np.int32)
         return evaluate(self.term, features, target, known.get(self.context), runner)
@@ -73,7 +69,7 @@ MATRICES: dict[MatrixName, Measure] = {
 
 def each_against_each(
     measure: Measure, features: Categories, known: dict[str, Codes], runner: Runner
-) -> NDArray[np.float64]:
+) -> Reals:
     """W × X."""
     values = np.empty((len(features), len(features)))
     for others, part in _strips(measure, features, known, runner):
@@ -85,7 +81,7 @@ def each_against_each(
 
 def extremes(
     measure: Measure, features: Categories, known: dict[str, Codes], runner: Runner
-) -> dict[str, NDArray[np.float64]]:
+) -> dict[str, Reals]:
     """Each X's least or greatest value over the other features, without holding them all."""
     found = {name: np.full(len(features), np.nan) for name in map(str, measure.extremes)}
     for others, part in _strips(measure, features, known, runner):
@@ -100,14 +96,15 @@ def extremes(
 
 def _strips(
     measure: Measure, features: Categories, known: dict[str, Codes], runner: Runner
-) -> Iterator[tuple[slice, NDArray[np.float64]]]:
+) -> Iterator[tuple[slice, Reals]]:
     """A few W at a time against every X or, if that says it all, against the X up to them."""
 
-    def strip(others: slice) -> NDArray[np.float64]:
+    def strip(others: slice) -> Reals:
         codes = features.codes(np.arange(others.start, others.stop))
         scored = features.take(np.arange(others.stop)) if measure.symmetric else features
         return measure.on(scored, known | {"W": codes}, Runner())
 
-    room = min(_CELLS_AT_ONCE, _COUNTS_A_STRIP // len(features)) // features.n_rows
+    # Both the cells that a strip sorts and the counts that it takes are bounded.
+    room = block_length(features.n_rows, share=min(1 / 16, 128 / len(features)))
     blocks = [slice(*span) for span in spans(len(features), min(_MOST_OTHERS, room))]
     return zip(blocks, runner.stream(strip, blocks, "Comparing features"), strict=True)

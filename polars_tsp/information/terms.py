@@ -8,10 +8,10 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
 from polars_tsp.information.blocks import Categories, CategoryBlock, Codes
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.fixed_point import entropy_weights, unit_for
 
 
@@ -32,7 +32,7 @@ class Term(Enum):
 
 def evaluate(
     term: Term, features: Categories, target: Codes, context: Codes | None, runner: Runner
-) -> NDArray[np.float64]:
+) -> Reals:
     """The term for each feature; NaN for 0 / 0. Without a context, CONDITIONAL is I(X;Y).
 
     Given several targets or contexts, as a matrix, it has a row for each.
@@ -44,9 +44,7 @@ def evaluate(
     return values if target.ndim > 1 or (context is not None and context.ndim > 1) else values[0]
 
 
-def evaluator(
-    term: Term, target: Codes, context: Codes | None
-) -> Callable[[CategoryBlock], NDArray[np.float64]]:
+def evaluator(term: Term, target: Codes, context: Codes | None) -> Callable[[CategoryBlock], Reals]:
     """Sorts the rows once, for any number of blocks."""
     from polars_tsp._kernels.information.cells import sort_into_cells
 
@@ -64,7 +62,7 @@ def evaluator(
         before = sort_into_cells(gaps if gaps.any() else gaps[:1], targets)
 
     @np.errstate(invalid="ignore")
-    def on_block(block: CategoryBlock) -> NDArray[np.float64]:
+    def on_block(block: CategoryBlock) -> Reals:
         used, fine, left = block.sums(cells, weights, gini_unit)
         if term is Term.ENTROPY:
             return np.asarray((weights[used] - fine) / n_rows / unit)

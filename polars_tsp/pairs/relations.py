@@ -5,20 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.options import takes
-from polars_tsp._core.parallel import Running, spans
+from polars_tsp._core.parallel import Running, blocks_of
 from polars_tsp.data.columns import choose_features, require_features
 from polars_tsp.data.frames import Frame, cells_of, collect, is_nominal
 from polars_tsp.pairs.columns import as_columns, as_table, dense_ranks
 from polars_tsp.pairs.options import FeatureOptions
+from polars_tsp.stats.arrays import Reals
 
 RELATIONS = pl.Enum(["<", ">", "="])
-
-_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +50,7 @@ def kendall(frame: Frame, options: KendallOptions) -> pl.DataFrame:
     def compare(span: tuple[int, int]) -> list[pl.Series]:
         return as_columns(_relations(values[slice(*span)]), chosen.names[slice(*span)])
 
-    parts = options.runner.map(compare, spans(len(values), _CELLS_AT_ONCE // (n * n)))
+    parts = options.runner.map(compare, blocks_of(len(values), n * n, share=1 / 4))
     return pl.DataFrame([column for part in parts for column in part])
 
 
@@ -80,7 +78,7 @@ def kendall_inverse(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
     return ranks
 
 
-def _ordered(column: pl.Series) -> NDArray[np.float64]:
+def _ordered(column: pl.Series) -> Reals:
     """Doubles in the column's order, NaN where it is missing."""
     if column.dtype.is_float():
         return np.asarray(column.to_numpy(), np.float64)
@@ -93,7 +91,7 @@ def _ordered(column: pl.Series) -> NDArray[np.float64]:
     return np.where(ranks < 0, np.nan, ranks)
 
 
-def _relations(values: NDArray[np.float64]) -> pl.Series:
+def _relations(values: Reals) -> pl.Series:
     """Column after column."""
     n = values.shape[1]
     own, other = values[:, :, None], values[:, None]
@@ -106,7 +104,7 @@ def _relations(values: NDArray[np.float64]) -> pl.Series:
     return pl.Series(codes.ravel()).cat.to(RELATIONS, strict=False)
 
 
-def _totals(table: pl.DataFrame, name: str, n: int) -> NDArray[np.float64]:
+def _totals(table: pl.DataFrame, name: str, n: int) -> Reals:
     column = cells_of(table, name)
     if is_nominal(column.dtype):
         if column.dtype != RELATIONS:

@@ -11,21 +11,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import spans
-
-_CELLS_AT_ONCE = 2**16
+from polars_tsp._core.parallel import blocks_of
+from polars_tsp.stats.arrays import Reals
 
 
-def standardize(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+def standardize(matrix: Reals) -> Reals:
     """Each column less its mean, over its standard deviation. Without spread it becomes NaN.
 
     >>> standardize(np.array([[1.0, 7.0], [2.0, 7.0], [3.0, 7.0]])).tolist()
     [[-1.0, nan], [0.0, nan], [1.0, nan]]
     """
     scaled = np.empty_like(matrix, dtype=np.float64)
-    for start, stop in spans(matrix.shape[1], _CELLS_AT_ONCE // max(1, len(matrix))):
+    for start, stop in blocks_of(matrix.shape[1], len(matrix), share=1 / 64):
         scaled[:, start:stop] = _standardize_block(matrix[:, start:stop])
     return scaled
 
@@ -40,7 +38,7 @@ def standardize_lazily(frame: pl.LazyFrame, columns: pl.Expr) -> pl.LazyFrame:
     return centred.with_columns(columns / spread_in_each_row).with_columns(columns.fill_nan(None))
 
 
-def _standardize_block(block: NDArray[np.float64]) -> NDArray[np.float64]:
+def _standardize_block(block: Reals) -> Reals:
     present = ~np.isnan(block)
     count = np.count_nonzero(present, axis=0)
     total = partial(np.sum, axis=0, where=present)

@@ -12,6 +12,7 @@ from polars_tsp._core.errors import OptionError, ref, warn
 from polars_tsp._core.options import Options, declared, option
 from polars_tsp.data.options import Task
 from polars_tsp.relief.estimators import Estimator, EstimatorName, estimator_for, estimator_named
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.target import Target
 
 Ties: TypeAlias = Literal["corelearn", "shared"]
@@ -125,7 +126,7 @@ def _quoted(options: list[str]) -> str:
     return ", ".join(f"'{ref(name, bare=True)}'" for name in options)
 
 
-def _costs(options: Tuning, classes: tuple[str, ...]) -> NDArray[np.float64] | None:
+def _costs(options: Tuning, classes: tuple[str, ...]) -> Reals | None:
     if options.cost_matrix is None or not classes:
         return None
     name, costs, size = ref("cost_matrix", bare=True), np.array(options.cost_matrix), len(classes)

@@ -4,17 +4,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import spans
+from polars_tsp._core.parallel import blocks_of
 from polars_tsp.relief.table import Reals
 from polars_tsp.stats.permutations import less_rounding, p_values
-
-_SCORES_AT_ONCE = 2**22
 
 
 def summarise(names: list[str], scores: Reals) -> pl.DataFrame:
     """A row a feature, from features × labelings with the real labeling first; NaN is no score."""
     parts, largest = [], np.full(scores.shape[1], -np.inf)
-    for start, stop in spans(len(names), _SCORES_AT_ONCE // scores.shape[1]):
+    for start, stop in blocks_of(len(names), scores.shape[1]):
         studentised = _studentised(scores[start:stop])
         largest = np.fmax(largest, np.fmax.reduce(studentised, axis=0))
         parts.append(np.array([*_by_feature(scores[start:stop]), studentised[:, 0]]))
@@ -40,7 +38,7 @@ def long_table(names: list[str], permuted: Reals) -> pl.DataFrame:
             "feature": features.gather(np.repeat(np.arange(start, stop), nperm)),
             "value": permuted[start:stop].ravel(),
         }
-        for start, stop in spans(len(names), _SCORES_AT_ONCE // nperm)
+        for start, stop in blocks_of(len(names), nperm)
     )
     return pl.concat((pl.DataFrame(part, nan_to_null=True) for part in parts), rechunk=False)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp.relief.costs import sum_in_order
 from polars_tsp.relief.draws import all_cuts
 from polars_tsp.relief.options import Settings
@@ -16,7 +16,6 @@ from polars_tsp.relief.table import Indices, Reals, ReliefTable
 from polars_tsp.stats.permutations import less_rounding
 
 _NO_SPLIT = float(np.finfo(np.float64).max)
-_VALUES_IN_CACHE = 2**15
 
 
 def myopic_scores(
@@ -75,7 +74,7 @@ def _by_feature(
             scores[:, f] = [score_alone(f, values, outcome[present]) for outcome in outcomes]
 
     together = np.flatnonzero(~alone)
-    blocks = [together[a:b] for a, b in spans(len(together), _VALUES_IN_CACHE // table.n_rows)]
+    blocks = [together[a:b] for a, b in blocks_of(len(together), table.n_rows, share=1 / 128)]
     runner.map(fill, [*blocks, *np.flatnonzero(alone)[:, None]], PROGRESS_LABEL)
     return scores
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, block_length, blocks_of, spans
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.draws import count_targets
 from polars_tsp.relief.metric import Metric
@@ -25,7 +25,6 @@ _SPLIT_WORK = 10**6
 _MOST_SPLIT_PASSES = 64
 _MOST_TARGETS = 128
 _MOST_LABELINGS = 256
-_MOST_ENTRIES = 2**22
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Sweep:
         widest = max(table.n_features, self.metric.table.n_features)
         size = targets_a_block(table.n_rows, widest, self.rule)
         blocks = [self.targets[a:b] for a, b in spans(len(self.targets), size)]
-        for first, stop in spans(len(table.tiles), _MOST_ENTRIES // (depth * TILE)):
+        for first, stop in blocks_of(len(table.tiles), depth * TILE):
             work = partial(_on_tiles, sums_of, range(first, stop))
             parts = self.runner.stream(work, blocks, PROGRESS_LABEL)
             total = next(parts)
@@ -86,7 +85,7 @@ def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Se
     targets = targets_a_block(n_rows, n_features, rule)
     work = targets * (places * (n_features + _SORT_WORK) + n_rows * _HEAP_WORK)
     entries = max(targets * (places + n_classes), rule.depth(n_rows) * (n_features + TILE))
-    return max(1, min(_MOST_LABELINGS, _SHARED_BLOCK_WORK // work, _MOST_ENTRIES // entries))
+    return max(1, min(_MOST_LABELINGS, _SHARED_BLOCK_WORK // work, block_length(entries)))
 
 
 def targets_a_block(n_rows: int, n_features: int, rule: Neighbourhood) -> int:

@@ -21,14 +21,13 @@ from polars_tsp.search.many_labelings import LabelingScanner, Prefilters, slice_
 from polars_tsp.search.one_labeling import TileScanner, tile
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.rounding import round_residuals, round_vectors
-from polars_tsp.search.statistic import Scanner, search_data
+from polars_tsp.search.statistic import SAFETY_FACTOR, Scanner, search_data
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.null_model import NullModel
 
 _LABELINGS_A_FIT = 128
 _EPSILON_A_ROW = 1e-6
-_SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
 
 
 @dataclass(frozen=True)
@@ -83,9 +82,8 @@ class Adjusted:
         def fit(number: int) -> None:
             orders = self.orders[number * _LABELINGS_A_FIT :][:_LABELINGS_A_FIT]
             fitted = self.model.residuals(orders)[places[sets == number]]
-            residuals[sets == number, :, : len(rows)] = (fitted * self.model.projection.weights)[
-                ..., rows
-            ]
+            weighted = fitted * self.model.projection.weights
+            residuals[sets == number, :, : len(rows)] = weighted[..., rows]
 
         runner.map(fit, np.unique(sets).tolist(), "Fitting the permuted targets")
         return residuals
@@ -115,7 +113,7 @@ def _tiled(
         epsilon = _EPSILON_A_ROW * len(runs)
         return RoundedFormula(exact, *rounding, epsilon, ranks.real_rows, bits, means, sums)
 
-    return TileScanner(formula, data, lambda cutoff: 2 * cutoff * _SAFELY_LESS, tiling)
+    return TileScanner(formula, data, lambda cutoff: 2 * cutoff * SAFETY_FACTOR, tiling)
 
 
 def _runs(strata: NDArray[np.int32], weights: Reals) -> NDArray[np.void]:
@@ -141,7 +139,7 @@ def _prefilters(formula: AdjustedFormula, rounding: Rounding) -> Prefilters:
 
         def prefilter(cutoffs: Candidates) -> AdjustedPrefilter:
             reach = np.full(len(cutoffs) + LANES, np.inf, dtype=np.float32)
-            reach[: len(cutoffs)] = np.sqrt(2 * cutoffs["score"]) * _SAFELY_LESS - 1e-5
+            reach[: len(cutoffs)] = np.sqrt(2 * cutoffs["score"]) * SAFETY_FACTOR - 1e-5
             return AdjustedPrefilter(formula, rounding, reach, float(reach.min()), 1, *scratch)
 
         return prefilter

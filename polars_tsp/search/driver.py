@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import ref
 from polars_tsp._core.limits import free_memory, require_memory
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, block_length, blocks_of, spans
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import fill_margins
 from polars_tsp.search.partition import scan_blocks, shard_offsets
@@ -15,10 +15,9 @@ from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, CANDIDATE, Shortlist
 from polars_tsp.search.statistic import Statistic, search_data
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.arrays import Reals
 
 _LABELINGS_A_PASS = 1024
-_BYTES_A_PASS = 2**31  # With more candidates than this, sorting them is the cost, not the pass.
-_CELLS_AT_ONCE = 2**26
 
 
 def best_pairs(
@@ -57,14 +56,14 @@ def best_pairs(
 
 def margins(
     ranks: Ranks, labels: NDArray[np.int16], pairs: Candidates, top_k: TopK, runner: Runner
-) -> NDArray[np.float64]:
+) -> Reals:
     """The margins of one labeling's picked pairs, which a search by pair order never needed."""
     pairs = pairs.copy()
     if top_k.tie_break != "margin":
         data = search_data(ranks, labels[None], top_k)
         runner.map(
             lambda span: fill_margins(data, pairs[slice(*span)]),
-            spans(len(pairs), _CELLS_AT_ONCE // (ranks.n_rows * len(data.class_sizes))),
+            blocks_of(len(pairs), ranks.n_rows * len(data.class_sizes), share=16),
         )
     return np.array(pairs["margin"], dtype=np.float64)
 
@@ -83,5 +82,6 @@ def _labelings_a_pass(ranks: Ranks, n_labelings: int, top_k: TopK, alone: bool) 
     )
     at_worst = BYTES_A_CANDIDATE * top_k.most_candidates(ranks.n_columns)
     surely_fit = (free_memory() - kept) // at_worst
-    enough = _BYTES_A_PASS // (BYTES_A_CANDIDATE * likely)
+    # With more candidates than this, sorting them is the cost, not the pass.
+    enough = block_length(BYTES_A_CANDIDATE * likely, share=512)
     return max(1, min(_LABELINGS_A_PASS, surely_fit, enough))

@@ -18,11 +18,10 @@ from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp.search.many_labelings import LabelingScanner, Prefilters, slice_by_bit
 from polars_tsp.search.one_labeling import TileScanner, tile
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.statistic import Scanner, search_data
+from polars_tsp.search.statistic import SAFETY_FACTOR, Scanner, search_data
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.fixed_point import entropy_weights
-
-_SAFELY_LESS = 1 - 1e-4  # Bounds are tested in single precision.
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def _prefilters(formula: InformationFormula, data: SearchData) -> Prefilters:
 
 def _least_chi_square(scores: Any, n_rows: int) -> Any:
     """The χ² under which a table cannot reach each score."""
-    return n_rows * np.expm1(scores) * _SAFELY_LESS
+    return n_rows * np.expm1(scores) * SAFETY_FACTOR
 
 
 def _fewest_rows(formula: InformationFormula, data: SearchData, score: float) -> int:
@@ -117,7 +116,7 @@ def _two_class_scores(
     size: int,
     sides: NDArray[np.int64],
     counts: NDArray[np.int64],
-) -> NDArray[np.float64]:
+) -> Reals:
     """The information when a class of `size` rows has `counts` of a side's rows."""
     f, n = formula.x_log_x, data.labels.shape[1]
     cells = f[counts] + f[size - counts] + f[sides - counts] + f[n - size - sides + counts]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.limits import require_memory
-from polars_tsp._core.parallel import spans
+from polars_tsp._core.parallel import blocks_of
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import batches
 from polars_tsp._kernels.search.batches import FRACTION_BITS, TERMS_A_PAIR, Addends, Batch
@@ -25,7 +25,6 @@ Prefilters: TypeAlias = Callable[[int], Callable[[Candidates], Any]]
 _ROWS_A_BLOCK = 2**27
 _MOST_SLOTS = 128
 _MOST_EXTREMES = 12
-_CELLS_AT_ONCE = 2**22
 _BYTES_A_BATCH = 2**24
 
 
@@ -82,12 +81,10 @@ def _extremes(ranks: Ranks) -> NDArray[np.int32]:
     """With missing values only the very ends: a pair with a gap can score high on few rows."""
     count = 1 if ranks.has_gaps else min(_MOST_EXTREMES, ranks.n_rows)
     extremes = np.empty((count, 2, ranks.n_columns), np.int32)
-    for start, stop in spans(ranks.n_columns, _CELLS_AT_ONCE // ranks.n_rows):
+    for start, stop in blocks_of(ranks.n_columns, ranks.n_rows):
         ordered = np.sort(ranks.doubled[start:stop, : ranks.n_rows], axis=1).T
-        extremes[:, 0, start:stop], extremes[:, 1, start:stop] = (
-            ordered[:count],
-            ordered[::-1][:count],
-        )
+        extremes[:, 0, start:stop] = ordered[:count]
+        extremes[:, 1, start:stop] = ordered[::-1][:count]
     return extremes
 
 

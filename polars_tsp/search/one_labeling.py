@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, blocks_of, spans
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import LANES, tiles
 from polars_tsp._kernels.search.candidates import Candidates
@@ -16,7 +16,6 @@ from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.statistic import PairBlock, Scan
 
 _COMPARISONS_A_BLOCK = 2**31
-_CELLS_AT_ONCE = 2**20
 _WIDEST_BAND = 128
 
 
@@ -31,9 +30,8 @@ class TileScanner:
         """`formula` makes one for a thread, and `limit` turns a score into a cheap bound."""
         self._formula, self._problem, self._limit, self._tiling = formula, data, limit, tiling
         n_blocks, (first, last) = -(-len(data.ranks) // LANES), tiling.offsets
-        cost = LANES**2 * (
-            int(np.sum(tiling.runs[:, 2] - tiling.runs[:, 1])) + 32 * len(tiling.totals)
-        )
+        n_counted = int(np.sum(tiling.runs[:, 2] - tiling.runs[:, 1]))
+        cost = LANES**2 * (n_counted + 32 * len(tiling.totals))
         area = max(1, _COMPARISONS_A_BLOCK // cost)
         offsets = range(first // LANES, min(n_blocks, last // LANES + 2))
         self.blocks = partition_pairs(n_blocks, offsets, widest=min(_WIDEST_BAND, area), area=area)
@@ -60,10 +58,8 @@ def tile(
 ) -> tiles.Tiling:
     """A counter for each class: of its rows or, in turn, of each of addends × rows."""
     rows, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
-    firsts, amounts = (
-        sizes.cumsum() - sizes,
-        np.ones((1, len(rows)), int) if addends is None else addends,
-    )
+    firsts = sizes.cumsum() - sizes
+    amounts = np.ones((1, len(rows)), int) if addends is None else addends
     runs = [
         (group * len(amounts) + addend, first + start, first + stop, addend)
         for group, (first, size) in enumerate(zip(firsts, sizes, strict=True))
@@ -88,7 +84,7 @@ def tile(
     )
     runner.map(
         lambda span: tiles.fill_panels(ranks.doubled, tiling, *span),
-        spans(n_panels, _CELLS_AT_ONCE // (ranks.n_rows * tiles.PANEL)),
+        blocks_of(n_panels, ranks.n_rows * tiles.PANEL, share=1 / 4),
     )
     return tiling
 

@@ -16,7 +16,7 @@ from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import PairBlock, Scanner
 
 _FOUND_AT_FIRST = 2**12  # One block of pairs.
-_FOUND_AT_ONCE = 9 * 2**14  # Room for a whole batch under all labelings of a pass.
+_MOST_FOUND = 9 * 2**14  # Room for a whole batch under all labelings of a pass.
 
 
 class Collector(Protocol):
@@ -49,11 +49,11 @@ def scan_blocks(scanner: Scanner, shortlist: Collector, runner: Runner) -> Itera
     done = Event()  # Tells threads in the middle of a block that the caller has left, as on Ctrl-C.
 
     def scan_block(block: PairBlock) -> None:
-        scan, found = scanner.start(), np.empty(_FOUND_AT_ONCE, dtype=CANDIDATE)
+        scan, found = scanner.start(), np.empty(_MOST_FOUND, dtype=CANDIDATE)
         cursor, area = 0, (block[1] - block[0]) * (block[3] - block[2])
         while cursor < area and not done.is_set():
             # Until there is a cutoff, every pair is found. A few are enough to set one.
-            room = _FOUND_AT_ONCE if shortlist.cutoffs["score"].any() else _FOUND_AT_FIRST
+            room = _MOST_FOUND if shortlist.cutoffs["score"].any() else _FOUND_AT_FIRST
             cursor, n_found = scan(block, cursor, shortlist.cutoffs, found[:room])
             shortlist.add(found[:n_found].copy())
 

@@ -12,8 +12,9 @@ from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.ranks import fill_doubled_ranks
 from polars_tsp._kernels.search.sides import ROW_WORD
 from polars_tsp.data.measurements import Measurements
+from polars_tsp.stats.arrays import Reals
 
-_ROWS_AT_ONCE = 16  # A cache line of ranks.
+_RANKS_A_CACHE_LINE = 16
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Ranks:
         return np.packbits(real, bitorder="little").view(np.uint32)
 
     @classmethod
-    def of(cls, values: Measurements | NDArray[np.float64], runner: Runner) -> Self:
+    def of(cls, values: Measurements | Reals, runner: Runner) -> Self:
         """Rank rows × columns in which NaN is missing."""
         n_rows, n_columns = values.shape
         doubled = _blank(n_columns, n_rows)
@@ -52,7 +53,7 @@ class Ranks:
             doubled[:, slice(*span)] = ranks.T
             return has_gaps, has_ties
 
-        seen = runner.map(rank_rows, spans(n_rows, _ROWS_AT_ONCE), "Ranking samples")
+        seen = runner.map(rank_rows, spans(n_rows, _RANKS_A_CACHE_LINE), "Ranking samples")
         has_gaps, has_ties = np.any(seen, axis=0).tolist()
         return cls(doubled, n_rows, has_gaps, has_ties)
 
@@ -70,10 +71,10 @@ class Ranks:
             at_least[(first == 0) | (second == 0)] = -1
         return at_least.T
 
-    def signs(self, a: NDArray[np.int32], b: NDArray[np.int32]) -> NDArray[np.float64]:
+    def signs(self, a: NDArray[np.int32], b: NDArray[np.int32]) -> Reals:
         """Pairs × rows: the sign of a − b, NaN if one is missing."""
         first, second = self.doubled[a, : self.n_rows], self.doubled[b, : self.n_rows]
-        signs: NDArray[np.float64] = np.sign(first - second).astype(np.float64)
+        signs: Reals = np.sign(first - second).astype(np.float64)
         if self.has_gaps:
             signs[(first == 0) | (second == 0)] = np.nan
         return signs

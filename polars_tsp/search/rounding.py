@@ -12,7 +12,7 @@ from polars_tsp.stats.arrays import Reals, sum_by
 _SLACK = 1.5
 """In standard deviations of a pair's correlation. More slack saves bits, and lets more through."""
 _EXACT = 1e-9
-_LABELINGS_AT_ONCE = 64
+_LABELINGS_A_PIECE = 64
 
 
 def round_residuals(
@@ -23,7 +23,7 @@ def round_residuals(
     Undoing `mixing` may leave only two values in each row, as classes do. One bit then serves.
     """
     n_rows, unmixing = len(strata), np.linalg.pinv(mixing)
-    pieces = [residuals[a:b, :, :n_rows] for a, b in spans(len(residuals), _LABELINGS_AT_ONCE)]
+    pieces = [residuals[a:b, :, :n_rows] for a, b in spans(len(residuals), _LABELINGS_A_PIECE)]
     ends = np.array([(raw.min(0), raw.max(0)) for raw in (unmixing @ each for each in pieces)])
     low = ends[:, 0].min(axis=0)
     extents = np.maximum((ends[:, 1].max(axis=0) - low).max(axis=1), _EXACT)

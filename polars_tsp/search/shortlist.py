@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import ref
 from polars_tsp._core.limits import require_memory
-from polars_tsp._core.parallel import spans
+from polars_tsp._core.parallel import blocks_of
 from polars_tsp._kernels.search.candidates import Candidates, prune, scatter_by_labeling
 from polars_tsp.search.top_k import TopK
 
@@ -17,8 +17,6 @@ CANDIDATE = np.dtype(
 )
 # Pruning holds the kept and the waiting candidates, and two copies of them.
 BYTES_A_CANDIDATE = 5 * CANDIDATE.itemsize
-
-_PRUNED_AT_ONCE = 2**20
 
 
 class Shortlist:
@@ -78,11 +76,11 @@ class Shortlist:
         )
         grouped, cursors = np.empty(bounds[-1], dtype=CANDIDATE), bounds.copy()
         for part in parts:
-            for start, stop in spans(len(part), _PRUNED_AT_ONCE):
+            for start, stop in blocks_of(len(part), 1, share=1 / 4):
                 scatter_by_labeling(part[start:stop], cursors, grouped)
         kept, n_kept = np.empty_like(grouped), 0
         uses = np.zeros((2, self._n_columns), dtype=np.int32)
-        for start, stop in spans(len(cutoffs), _PRUNED_AT_ONCE // max(1, sizes.max())):
+        for start, stop in blocks_of(len(cutoffs), sizes.max(), share=1 / 4):
             n_kept += prune(
                 grouped, bounds[start : stop + 1], wanted, self._top_k.safe_length,
                 self._top_k.disjoint, final, cutoffs, uses, kept[n_kept:],

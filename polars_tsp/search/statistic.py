@@ -12,6 +12,9 @@ from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.top_k import TopK
 
+SAFETY_FACTOR = 1 - 1e-4
+"""Lowers a prefilter's bound, which is tested in single precision."""
+
 PairBlock: TypeAlias = tuple[int, int, int, int]
 """Start and stop of i, then start and stop of the offset."""
 Scan: TypeAlias = Callable[[PairBlock, int, Candidates, Candidates], tuple[int, int]]

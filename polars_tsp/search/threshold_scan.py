@@ -8,7 +8,7 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, block_length, spans
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp.search.partition import scan_blocks
 from polars_tsp.search.ranks import Ranks
@@ -16,12 +16,11 @@ from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import Statistic
 from polars_tsp.search.top_k import TopK
 
-_SORTED_AT_ONCE = 2**20
 _SAMPLED_A_BAND = 64
 
 
-class _Sink:
-    """Stands in for a shortlist, with a cutoff that never rises."""
+class _FixedCutoff:
+    """Stands in for a shortlist, and passes on every candidate above one score."""
 
     def __init__(self, least: float, take: Callable[[Candidates], object]) -> None:
         self.cutoffs = np.zeros(1, CANDIDATE)
@@ -45,7 +44,7 @@ def visit_pairs(
     """Hand `take` the pairs that score `least` or more under one labeling, in any order."""
     scanner = statistic.scanner(ranks, top_k, range(1, ranks.n_columns), runner)
     with runner.tracking("Listing the pairs that hold up", len(scanner.blocks)) as advance:
-        for _ in scan_blocks(scanner, _Sink(least, take), runner):
+        for _ in scan_blocks(scanner, _FixedCutoff(least, take), runner):
             advance(1)
 
 
@@ -55,15 +54,16 @@ def best_first(visit: Callable[[Callable[[Candidates], object]], object]) -> Ite
         visit(lambda found: file.write(found.tobytes()))
         file.flush()
         count = file.tell() // CANDIDATE.itemsize
+        size = block_length(share=1 / 4)
 
         def blocks() -> Iterator[Candidates]:
             file.seek(0)
-            for start, stop in spans(count, _SORTED_AT_ONCE) or [(0, 0)]:
+            for start, stop in spans(count, size) or [(0, 0)]:
                 yield np.frombuffer(file.read((stop - start) * CANDIDATE.itemsize), CANDIDATE)
 
-        step = max(1, _SORTED_AT_ONCE // _SAMPLED_A_BAND)
-        sample = _sorted(np.concatenate([block[::step].copy() for block in blocks()]))
-        edges = [None, *sample[_SAMPLED_A_BAND::_SAMPLED_A_BAND, None], None]
+        sampled = min(_SAMPLED_A_BAND, size)
+        sample = _sorted(np.concatenate([block[:: size // sampled].copy() for block in blocks()]))
+        edges = [None, *sample[sampled::sampled, None], None]
         for first, stop in pairwise(edges):
             yield _sorted(np.concatenate([_between(block, first, stop) for block in blocks()]))
 
@@ -80,10 +80,8 @@ def _sorted(pairs: Candidates) -> Candidates:
 
 def _between(pairs: Candidates, first: Candidates | None, stop: Candidates | None) -> Candidates:
     """From `first` on, and before `stop`. The scores alone rule out most."""
-    highest, lowest = (
-        np.inf if first is None else first["score"],
-        0 if stop is None else stop["score"],
-    )
+    highest = np.inf if first is None else first["score"]
+    lowest = 0 if stop is None else stop["score"]
     pairs = pairs[(pairs["score"] <= highest) & (pairs["score"] >= lowest)]
     pairs = pairs if first is None else pairs[~_precede(pairs, first)]
     return pairs if stop is None else pairs[_precede(pairs, stop)]

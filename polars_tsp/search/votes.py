@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.votes import VoteFormula, fill_vote_scores
 from polars_tsp.search.one_labeling import TileScanner, tile
@@ -14,8 +14,6 @@ from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import CANDIDATE, pick
 from polars_tsp.search.statistic import Scanner, search_data
 from polars_tsp.search.top_k import TopK
-
-_CELLS_AT_ONCE = 2**26
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,6 @@ class Votes:
         listed["a"], listed["b"] = pairs.T
         runner.map(
             lambda span: fill_vote_scores(VoteFormula(), data, listed[slice(*span)]),
-            spans(len(listed), _CELLS_AT_ONCE // ranks.n_rows),
+            blocks_of(len(listed), ranks.n_rows, share=16),
         )
         return pick([listed[listed["score"] > 0]], top_k, 1, ranks.n_columns)

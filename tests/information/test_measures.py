@@ -6,18 +6,16 @@ import pytest
 
 from polars_tsp import InputError, LimitError, OptionError, information
 from polars_tsp._core import limits
-from polars_tsp.information import matrix, measures, reading, scores
+from polars_tsp.information import matrix, scores
 from tests.naive import information as naive
 
 N_ROWS = 150
 
 
 @pytest.fixture(params=[0, 0.2], ids=["complete", "gaps"])
-def columns(request, monkeypatch):
+def columns(request, block_cells):
     """Categories of every kind, over several blocks and strips."""
-    monkeypatch.setattr(measures, "_MOST_OTHERS", 3)
-    monkeypatch.setattr(reading, "_FEWEST_COLUMNS", 2)
-    monkeypatch.setattr(reading, "_VALUES_A_BLOCK", 1)
+    block_cells(48 * N_ROWS)
     rng = np.random.default_rng(5)
     y = rng.integers(0, 3, N_ROWS)
     made = {

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polars_tsp import OptionError
-from polars_tsp.information import Method, greedy, reading, scores, select
+from polars_tsp.information import Method, greedy, scores, select
 from tests.naive import information as naive
 
 METHODS = get_args(Method)
@@ -60,20 +60,21 @@ def wide():
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_bits_codes_blocks_and_threads_give_the_same_bits(wide, method, monkeypatch):
+def test_bits_codes_blocks_and_threads_give_the_same_bits(wide, method, block_cells):
     expected = select(wide, "y", k=6, method=method, threads=1)
     mixed = wide.with_columns(pl.nth(range(0, 600, 3)).cast(pl.Int8))
-    monkeypatch.setattr(reading, "_FLAGS_A_BLOCK", 70 * 257)
-    monkeypatch.setattr(reading, "_VALUES_A_BLOCK", 70 * 33)
+    block_cells(2 * 70 * 257)
     assert select(mixed, "y", k=6, method=method, threads=3).equals(expected)
 
 
 @pytest.mark.parametrize("k", [1, 3, 12, 40])
-def test_a_shortlist_changes_nothing(wide, k, monkeypatch):
-    twins = wide.with_columns(pl.nth(range(200)).cast(pl.Int8).name.suffix("'"))
-    expected = select(twins, "y", k=k, method="CMIM")
-    monkeypatch.setattr(greedy, "_SHORTLIST", 1)
-    assert select(twins, "y", k=k, method="CMIM").equals(expected)
+def test_a_shortlist_changes_nothing(wide, k):
+    """A few picks among thousands of features start from the most relevant; all of them do not."""
+    noise = pl.DataFrame(np.random.default_rng(2).random((wide.height, 4000)) < 0.5)
+    table = wide.with_columns(pl.nth(range(200)).cast(pl.Int8).name.suffix("'"))
+    table = table.hstack(noise.rename(lambda name: f"noise_{name}"))
+    expected = select(table, "y", k=table.width // 3, method="CMIM").head(k)
+    assert select(table, "y", k=k, method="CMIM").equals(expected)
 
 
 @pytest.mark.parametrize("method", METHODS)

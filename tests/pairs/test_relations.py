@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from polars_tsp import InputError, LimitError
-from polars_tsp.pairs import kendall, kendall_inverse, relations
+from polars_tsp.pairs import kendall, kendall_inverse
 
 TABLE = pl.DataFrame(
     {
@@ -18,13 +18,13 @@ TABLE = pl.DataFrame(
 )
 
 
-def test_each_row_is_compared_with_each_other(monkeypatch):
+def test_each_row_is_compared_with_each_other(block_cells):
     def relation(a, b):
         if a is None or b is None or a != a or b != b:
             return None
         return "<" if a < b else ">" if a > b else "="
 
-    monkeypatch.setattr(relations, "_CELLS_AT_ONCE", 3 * 36)
+    block_cells(12 * 36)
     expected = {c.name: [relation(*two) for two in permutations(c.to_list(), 2)] for c in TABLE}
     extra = TABLE.with_columns(id=pl.Series(list("uvwxyz")), day=date(2020, 1, 1))
     assert kendall(extra).to_dict(as_series=False) == expected

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polars_tsp.relief import nearby, neighbourhoods, score
+from polars_tsp.relief import neighbourhoods, permute, score
 from tests.naive import relief as naive
 from tests.relief.tables import k_option
 from tests.tables import as_frame, random_labels, random_values
@@ -22,15 +22,14 @@ def shortcuts(monkeypatch):
         return found
 
     monkeypatch.setattr(neighbourhoods, "nearby_distances", record)
-    monkeypatch.setattr(nearby, "_FEWEST_CELLS", 0)
     return taken
 
 
 @pytest.mark.parametrize("estimator", ["ReliefFequalK", "ReliefFdistance", "ReliefFmerit"])
 def test_it_matches_the_naive_twin(shortcuts, estimator):
-    values, labels = random_values(1, 131, 35), random_labels(1, 131, 3)
+    values, labels = random_values(1, 131, 130), random_labels(1, 131, 3)
     ours = score(as_frame(values, labels), "y", estimator=estimator, **k_option(estimator, 3))
-    expected = naive.scores(values.T.tolist(), [0] * 35, labels.tolist(), estimator, 3)
+    expected = naive.scores(values.T.tolist(), [0] * 130, labels.tolist(), estimator, 3)
     assert ours["score"].to_list() == pytest.approx(expected, abs=1e-12)
     assert shortcuts == [True, True]
 
@@ -48,12 +47,11 @@ def test_it_changes_no_bit(seed, shape, levels, ramp, ties):
     # Rows that only the exact distance tells from duplicates, or that are duplicates.
     values[:2] = values[2:4] + np.ptp(values, axis=0) * ramp[0] * (1 + seed % 3 * 1e-4)
     values[:, -1] = values[:, -1] * 1e-3 + 1e9
+    # Constant columns add to no distance, and make the table large enough for the short way.
+    values = np.pad(values, [(0, 0), (0, 2**14 // shape[0])])
     table = as_frame(values, np.arange(shape[0]) % 3)
     options = {"estimator": "ReliefFequalK", "k_nearest_equal": 3, "ties": ties}
     options |= {"num_attr_proportion_equal": ramp[0], "num_attr_proportion_different": ramp[1]}
-    found = []
-    for fewest_cells in (0, np.inf):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(nearby, "_FEWEST_CELLS", fewest_cells)
-            found.append(score(table, "y", **options)["score"].to_list())
-    assert found[0] == found[1]
+    # Permutations share one set of distances, so they measure every row.
+    expected = permute(table, "y", nperm=2, **options).observed
+    assert dict(score(table, "y", **options).rows()) == expected

@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import TspWarning
-from polars_tsp.relief import ESTIMATORS, permute, score, significance, sweep
+from polars_tsp.relief import ESTIMATORS, permute, score, significance
 from polars_tsp.stats.permutations import draw_permutations
 from polars_tsp.stats.r_random import RStream
 from tests.relief.tables import KINDS, make_table
@@ -30,8 +30,8 @@ def one_by_one(table, groups, nperm, seed, **options):
 @pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("estimator", [name for name in ESTIMATORS if name != "ReliefFsmp"])
 @pytest.mark.filterwarnings("ignore:(MyopicReliefF|MultiSURF) ignores 'ties'")
-def test_each_labeling_scores_as_it_would_alone(estimator, missing, ties, monkeypatch):
-    monkeypatch.setattr(sweep, "_MOST_LABELINGS", 4)
+def test_each_labeling_scores_as_it_would_alone(estimator, missing, ties, block_cells):
+    block_cells(20_000)  # Two to four labelings share their distances.
     table = make_table(1, 70, KINDS[1:], missing=missing, classes=0 if "RR" in estimator else 3)
     options = {"estimator": estimator, "ties": ties}
     ours = by_labeling(permute(table, "y", nperm=5, seed=3, **options))
@@ -80,8 +80,8 @@ def test_options_are_plain_and_repeat_the_call():
     assert again.options == first.options
 
 
-def test_the_long_table_and_what_was_left_out(monkeypatch):
-    monkeypatch.setattr(significance, "_SCORES_AT_ONCE", 1)
+def test_the_long_table_and_what_was_left_out(block_cells):
+    block_cells(1)
     names = pl.Series([f"s{row}" for row in range(30)])
     table = make_table(1, 30, KINDS[:3]).with_columns(sample=names, empty=None, blank=NAN)
     result = permute(table, "y", nperm=2, exclude="x1")
@@ -94,9 +94,9 @@ def test_the_long_table_and_what_was_left_out(monkeypatch):
     }
 
 
-@pytest.mark.parametrize("at_once", [1, 1000])
-def test_the_statistics_of_a_worked_example(at_once, monkeypatch):
-    monkeypatch.setattr(significance, "_SCORES_AT_ONCE", at_once)
+@pytest.mark.parametrize("cells", [1, 1000])
+def test_the_statistics_of_a_worked_example(cells, block_cells):
+    block_cells(cells)
     scores = {
         "best": [4, 1, 2, 3],  # Studentised: 1.16, −1.16, −0.39, 0.39.
         "tied": [0.1 + 0.2, 0.3, 0, 0],  # 0.87, 0.87, −0.87, −0.87.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from polars_tsp import TspWarning
-from polars_tsp.relief import ESTIMATORS, boolean, permute, score, sweep
+from polars_tsp.relief import ESTIMATORS, permute, score
 from tests.naive import relief as naive
 from tests.relief.tables import KINDS, SEEDS, k_option, make_table, tables
 
@@ -45,11 +45,16 @@ def test_scores_match_the_naive_twin(estimator, ties, data, k):
 
 
 @pytest.mark.parametrize(("n_rows", "n_features", "k"), [(203, 6, 70), (67, 32, 10), (41, 65, 3)])
-def test_packed_booleans_match_the_naive_twin(n_rows, n_features, k, monkeypatch):
-    monkeypatch.setattr(boolean, "_WORDS_A_BLOCK", 50_000)
+def test_packed_booleans_match_the_naive_twin(n_rows, n_features, k):
     table = make_table(1, n_rows, ["boolean"] * n_features, classes=3)
     ours = scores(table, estimator="ReliefFequalK", k_nearest_equal=k)
     assert ours == pytest.approx(naive_scores(table, "ReliefFequalK", k), abs=1e-12)
+
+
+def test_many_rows_of_packed_booleans_score_as_other_numbers_do():
+    table = make_table(1, 1500, ["boolean"] * 40, classes=3)
+    doubled = table.with_columns(pl.col(pl.Boolean) * 2.0)
+    assert scores(table) == pytest.approx(scores(doubled), abs=1e-12)
 
 
 @pytest.mark.parametrize("estimator", WITH_NEIGHBOURS)
@@ -72,10 +77,10 @@ def test_row_order_does_matter_with_corelearns_ties():
 
 
 @pytest.mark.parametrize("estimator", ["ReliefFbestK", "RReliefFbestK", "RReliefFwithMSE"])
-def test_features_can_be_summed_a_tile_at_a_time(estimator, monkeypatch):
+def test_features_can_be_summed_a_tile_at_a_time(estimator, block_cells):
     table = make_table(1, 30, KINDS * 17, missing=0.1, classes=0 if "RR" in estimator else 3)
     at_once = scores(table, estimator=estimator)
-    monkeypatch.setattr(sweep, "_MOST_ENTRIES", 1)
+    block_cells(1)
     assert scores(table, estimator=estimator).tolist() == at_once.tolist()
 
 

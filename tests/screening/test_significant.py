@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 
 from polars_tsp import rank, screen
-from polars_tsp.search import threshold_scan
 from tests.naive import adjusted as naive_adjusted
 from tests.naive import search as naive
 from tests.tables import as_frame, random_values
@@ -31,12 +30,11 @@ def holding(result, scored):
     return [pair for pair in scored if 1 + (null >= pair[2] - 1e-10).sum() <= 0.05 * (1 + nperm)]
 
 
-@pytest.mark.parametrize(("k", "disjoint", "at_once"), [(5, True, 2**20), (70, False, 4)])
+@pytest.mark.parametrize(("k", "disjoint", "cells"), [(5, True, 2**22), (70, False, 16)])
 def test_all_pairs_and_genes_equal_their_naive_twins(
-    values, table, monkeypatch, k, disjoint, at_once
+    values, table, block_cells, k, disjoint, cells
 ):
-    monkeypatch.setattr(threshold_scan, "_SORTED_AT_ONCE", at_once)
-    monkeypatch.setattr(threshold_scan, "_SAMPLED_A_BAND", 2)
+    block_cells(cells)
     result = screen(table, "y", k=k, disjoint=disjoint, nperm=99, seed=1)
     expected = holding(result, naive.best_pairs(values, LABELS.tolist(), 999, both_orders=True))
     assert result.n_significant == len(expected) > 20

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from polars_tsp._core.parallel import Runner
-from polars_tsp.search import driver
 from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.driver import best_pairs
 from polars_tsp.search.ranks import Ranks
@@ -118,13 +117,13 @@ def test_the_sieve_loses_nothing(kind, n_rows, design, levels, missing):
     assert pick(shards, top_k, 9, 130).tolist() == np.concatenate(singles).tolist()
 
 
-def test_passes_change_no_bit(monkeypatch):
+def test_passes_change_no_bit(block_cells):
     target, design = study("three", 40, n_strata=2, n_covariates=2)
     orders = draw_orders(NullModel.of(target, design), RStream(1), 600)
     ranks = Ranks.of(random_values(1, 40, 12), Runner())
     search = ranks, statistic_for(target, design, orders), TopK(k=2), Runner()
     whole = best_pairs(*search)
-    monkeypatch.setattr(driver, "_LABELINGS_A_PASS", 150)
+    block_cells(850)  # About 150 labelings a pass.
     assert best_pairs(*search).tolist() == whole.tolist()
 
 
