@@ -21,7 +21,7 @@ from polars_tsp._core.errors import OptionError
 
 Value = TypeVar("Value")
 Subject = TypeVar("Subject")
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 Part = TypeVar("Part", bound="Options")
 Arguments = ParamSpec("Arguments")
 
@@ -120,17 +120,17 @@ def _describe(
 def takes(
     options: Callable[Arguments, Part],
 ) -> Callable[
-    [Callable[[Subject, Part], Outcome]], Callable[Concatenate[Subject, Arguments], Outcome]
+    [Callable[[Subject, Part], Result]], Callable[Concatenate[Subject, Arguments], Result]
 ]:
     """Turn `function(subject, options)` into one that takes the options as its arguments."""
     known = {each.name: each for each in declared(cast(Any, options))}
 
-    def publish(function: Callable[[Subject, Part], Outcome]) -> Any:
+    def publish(function: Callable[[Subject, Part], Result]) -> Any:
         own = inspect.signature(function)
         first = next(iter(own.parameters.values()))
 
         @wraps(function)
-        def public(*args: Any, **kwargs: Any) -> Outcome:
+        def public(*args: Any, **kwargs: Any) -> Result:
             if not args and first.name not in kwargs:
                 raise TypeError(f"{function.__name__}() needs the argument {first.name!r}.")
             subject = args[0] if args else kwargs.pop(first.name)

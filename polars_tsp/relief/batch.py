@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
-from polars_tsp.relief.boolean import bit_rule, boolean_regression_scores, boolean_scores, pack
+from polars_tsp.relief.boolean import bit_rule, boolean_regression_scores, boolean_scores
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
@@ -57,22 +57,17 @@ def score_tables(
         if rule and draws.rows is None and len(targets) and flags.size and flags.min() >= 0:
             if not n_classes:
                 return boolean_regression_scores(flags, outcome, targets, rule, settings)
-            scores = boolean_scores(
-                pack(flags), outcome, n_classes, targets, rule, settings, runner
-            )
-            return scores[: flags.shape[1]]
+            return boolean_scores(flags, outcome, n_classes, targets, rule, settings, runner)
         table = _as_table(flags)
         return np.ravel(score_labelings(table, outcome[None], n_classes, draws, settings, runner))
 
     def jobs() -> Iterator[Job]:
-        drawing = may_draw(n_rows, settings)
+        drawing, draws = may_draw(n_rows, settings), Draws()
         for labeling, outcome in enumerate(outcomes):
-            draws = (
-                make_draws(no_features, outcome, n_classes, settings, stream) if drawing else plain
-            )
+            if drawing:
+                draws = make_draws(no_features, outcome, n_classes, settings, stream)
             yield partial(score, labeling, draws)
 
-    plain = Draws()
     work = scoring_work(n_rows, table_of(0).shape[1] if n_labelings else 0, settings)
     return list(run_jobs(jobs(), n_labelings, work, runner))
 

@@ -1,4 +1,4 @@
-"""The short way for complete Boolean features, such as pairs, under the usual estimators."""
+"""A fast path for complete Boolean features, such as pairs, under the usual estimators."""
 
 from functools import lru_cache, reduce
 from typing import Any
@@ -22,7 +22,7 @@ _by_rank = lru_cache(maxsize=4)(KNearest.by_rank)
 
 
 def bit_rule(settings: Settings) -> KNearest | None:
-    """The estimator's neighbourhood, if it can go the short way."""
+    """The estimator's neighbourhood, if it can take the fast path."""
     estimator, rule = settings.estimator, settings.estimator.neighbourhood
     usual = not (estimator.merit or estimator.with_mse or settings.binary_evaluation)
     if usual and type(rule) is KNearest and not rule.power and settings.ties == "corelearn":
@@ -30,7 +30,7 @@ def bit_rule(settings: Settings) -> KNearest | None:
     return None
 
 
-def pack(flags: NDArray[Any]) -> NDArray[np.uint32]:
+def _pack(flags: NDArray[Any]) -> NDArray[np.uint32]:
     """From rows × features to words × rows."""
     packed = np.packbits(flags, axis=1, bitorder="little")
     padded = np.zeros((len(flags), -(-flags.shape[1] // TILE) * 4), np.uint8)
@@ -39,7 +39,7 @@ def pack(flags: NDArray[Any]) -> NDArray[np.uint32]:
 
 
 def boolean_scores(
-    words: NDArray[np.uint32],
+    flags: NDArray[Any],
     labels: NDArray[np.int32],
     n_classes: int,
     targets: Indices,
@@ -47,13 +47,16 @@ def boolean_scores(
     settings: Settings,
     runner: Runner,
 ) -> Reals:
-    """The score of each bit of `words`, padding included."""
+    """The score of each feature of rows × features."""
     from polars_tsp._kernels.relief.boolean import add_boolean_scores
     from polars_tsp._kernels.relief.heap import HEAPS
 
-    sizes = np.bincount(labels, minlength=n_classes)
+    words, sizes = _pack(flags), np.bincount(labels, minlength=n_classes)
     by_class = words.take(labels.argsort(kind="stable"), axis=1)
-    factors, by_rank = class_factors(sizes, settings), _by_rank(rule, len(labels), settings)
+    factors, by_rank = (
+        class_factors(sizes, rule.costs, settings),
+        _by_rank(rule, len(labels), settings),
+    )
 
     def sums_of(span: tuple[int, int]) -> Reals:
         block, sums = targets[slice(*span)], np.zeros((len(words), TILE))
@@ -64,7 +67,8 @@ def boolean_scores(
     listed = min(len(labels), n_classes * len(by_rank))
     work = (len(labels) + _HEAP_WORDS * listed) * (len(words) + _HEAP_WORDS)
     blocks = spans(len(targets), max(HEAPS, _WORDS_A_BLOCK // work))
-    return np.ravel(reduce(np.add, runner.stream(sums_of, blocks, PROGRESS_LABEL)) / len(targets))
+    total = reduce(np.add, runner.stream(sums_of, blocks, PROGRESS_LABEL))
+    return np.ravel(total)[: flags.shape[1]] / len(targets)
 
 
 def boolean_regression_scores(
@@ -73,7 +77,7 @@ def boolean_regression_scores(
     """The score of each feature of rows × features, summed in the same blocks as any other's."""
     from polars_tsp._kernels.relief.boolean import add_boolean_regression
 
-    words, ramp = pack(flags), outcome_ramp(outcome, settings)
+    words, ramp = _pack(flags), outcome_ramp(outcome, settings)
     by_rank, totals = _by_rank(rule, len(flags), settings), np.zeros((2, 1 + len(words) * TILE))
     for start, stop in spans(len(targets), targets_a_block(len(flags), flags.shape[1], rule)):
         part = np.zeros_like(totals)

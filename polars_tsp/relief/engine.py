@@ -1,22 +1,24 @@
 """From a table and its labelings to scores: picks the method, and spreads the work on threads."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner, spans
 from polars_tsp.relief.binary import best_by_source, two_level_features
-from polars_tsp.relief.boolean import bit_rule, boolean_scores, pack
+from polars_tsp.relief.boolean import bit_rule, boolean_scores
 from polars_tsp.relief.classification import class_scores
 from polars_tsp.relief.draws import Draws
+from polars_tsp.relief.neighbourhoods import Neighbourhood
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.regression import regression_scores
 from polars_tsp.relief.splits import myopic_scores
-from polars_tsp.relief.sweep import Sweep
-from polars_tsp.relief.table import Reals, ReliefTable
+from polars_tsp.relief.sweep import NeighbourScan
+from polars_tsp.relief.table import Indices, Reals, ReliefTable
 
 Job: TypeAlias = Callable[[Runner], Reals]
 
@@ -67,75 +69,55 @@ def score_labelings(
     if kept.any() and (draws.targets is None or len(draws.targets)):
         positions = np.cumsum(kept) - 1
         cuts = {int(positions[f]): drawn for f, drawn in draws.cuts.items()}
-        draws = Draws(draws.rows, cuts, draws.targets)
-        scores[:, kept] = _score(table.select(kept), outcomes, n_classes, draws, settings, runner)
+        table, whole_outcome = table.select(kept), outcomes[0]
+        if draws.rows is not None:
+            table, outcomes = table.sample(draws.rows), outcomes.take(draws.rows, axis=1)
+        targets = np.arange(table.n_rows) if draws.targets is None else draws.targets
+        scorer = _Scorer(outcomes, whole_outcome, n_classes, targets, cuts, settings, runner)
+        scores[:, kept] = scorer.scores(table)
     scores[np.isinf(scores)] = np.nan
     return scores
 
 
-def _score(
-    table: ReliefTable,
-    outcomes: NDArray[Any],
-    n_classes: int,
-    draws: Draws,
-    settings: Settings,
-    runner: Runner,
-) -> Reals:
-    whole_outcome, rule = outcomes[0], settings.estimator.neighbourhood
-    if draws.rows is not None:
-        table, outcomes = table.sample(draws.rows), outcomes.take(draws.rows, axis=1)
-    targets = np.arange(table.n_rows) if draws.targets is None else draws.targets
+class _Scorer(NamedTuple):
+    outcomes: NDArray[Any]
+    whole_outcome: NDArray[Any]
+    """The first labeling, before rows were sampled."""
+    n_classes: int
+    targets: Indices
+    cuts: dict[int, Reals]
+    settings: Settings
+    runner: Runner
 
-    if not rule:
-        return _myopic(table, outcomes, draws, settings, runner)
+    def scores(self, table: ReliefTable) -> Reals:
+        if not (rule := self.settings.estimator.neighbourhood):
+            scores = self.myopic(table)
+            if self.settings.binary_evaluation and (nominal := table.levels > 0).any():
+                scores[:, nominal] = self.binarized(table.select(nominal), self.myopic)
+            return scores
+        if self.settings.binary_evaluation:
+            return self.binarized(table, partial(self.by_neighbours, rule, table))
+        if self.n_classes and (by_bits := bit_rule(self.settings)) and table.boolean:
+            rest = self.n_classes, self.targets, by_bits, self.settings, self.runner
+            return np.array([boolean_scores(table.values.T == 1, y, *rest) for y in self.outcomes])
+        return self.by_neighbours(rule, table, table)
 
-    def by_neighbours(scored: ReliefTable) -> Reals:
+    def by_neighbours(self, rule: Neighbourhood, table: ReliefTable, scored: ReliefTable) -> Reals:
+        outcomes, whole_outcome, n_classes, targets, _, settings, runner = self
         classes = outcomes[0] if n_classes else np.zeros(table.n_rows, np.int32)
         metric = rule.metric(table, classes, settings)
         scored_metric = metric if scored is table else rule.metric(scored, classes, settings)
         sizes = np.bincount(whole_outcome if n_classes else classes[:0], minlength=n_classes)
         find = rule.finder(metric, outcomes, sizes, settings)
-        sweep = Sweep(rule, find, metric, scored_metric, targets, settings, runner)
-        if settings.estimator.task == "regression":
-            return regression_scores(sweep, outcomes, whole_outcome)
-        return class_scores(sweep, int(np.bincount(classes).max()))
+        scan = NeighbourScan(rule, find, metric, scored_metric, targets, settings, runner)
+        if settings.estimator.is_rrelief:
+            return regression_scores(scan, outcomes, whole_outcome)
+        return class_scores(scan, int(np.bincount(classes).max()))
 
-    if settings.binary_evaluation:
-        return _through_two_levels(table, len(outcomes), draws, settings, by_neighbours)
-    if n_classes and (by_bits := bit_rule(settings)) and table.boolean:
-        words = pack(table.values.T == 1)
-        scores = [
-            boolean_scores(words, y, n_classes, targets, by_bits, settings, runner)
-            for y in outcomes
-        ]
-        return np.array(scores)[:, : table.n_features]
-    return by_neighbours(table)
+    def myopic(self, table: ReliefTable) -> Reals:
+        return myopic_scores(table, self.outcomes, self.cuts, self.settings, self.runner)
 
-
-def _myopic(
-    table: ReliefTable,
-    labelings: NDArray[np.int32],
-    draws: Draws,
-    settings: Settings,
-    runner: Runner,
-) -> Reals:
-    def score(features: ReliefTable) -> Reals:
-        return myopic_scores(features, labelings, draws.cuts, settings, runner)
-
-    scores = score(table)
-    if settings.binary_evaluation and (nominal := table.levels > 0).any():
-        part = table.select(nominal)
-        scores[:, nominal] = _through_two_levels(part, len(labelings), draws, settings, score)
-    return scores
-
-
-def _through_two_levels(
-    table: ReliefTable,
-    n_labelings: int,
-    draws: Draws,
-    settings: Settings,
-    score: Callable[[ReliefTable], Reals],
-) -> Reals:
-    derived, sources = two_level_features(table, draws.cuts, settings)
-    scores = score(derived) if len(sources) else np.empty((n_labelings, 0))
-    return best_by_source(scores, sources, table.n_features)
+    def binarized(self, table: ReliefTable, score: Callable[[ReliefTable], Reals]) -> Reals:
+        derived, sources = two_level_features(table, self.cuts, self.settings)
+        scores = score(derived) if len(sources) else np.empty((len(self.outcomes), 0))
+        return best_by_source(scores, sources, table.n_features)

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from polars_tsp._core.checks import listing, one_of
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.data.options import Task
+from polars_tsp.relief.costs import Costs
 from polars_tsp.relief.multisurf import WithinRadius
 from polars_tsp.relief.neighbourhoods import EveryK, HitAndMiss, KNearest, Neighbourhood
 
@@ -16,9 +17,6 @@ EstimatorName: TypeAlias = Literal[
     "RReliefFexpRank", "RReliefFbestK", "RReliefFwithMSE", "RReliefFdistance",
     "RReliefFsqrDistance", "MultiSURF",
 ]  # fmt: skip
-Costs: TypeAlias = Literal[
-    "none", "expected", "average", "expected_shares", "average_shares", "kukar", "sampling"
-]
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,19 @@ class Estimator:
     """None if it takes either."""
     neighbourhood: Neighbourhood | None
     """None if it is myopic."""
-    costs: Costs = "none"
     merit: bool = False
     """Each difference counts as a share of the neighbour's whole distance."""
     with_mse: bool = False
     """The score is blended with that of the feature's best split."""
+
+    @property
+    def costs(self) -> Costs:
+        return self.neighbourhood.costs if self.neighbourhood else "none"
+
+    @property
+    def is_rrelief(self) -> bool:
+        """Whether it weighs neighbours by their difference in outcome, not as hits and misses."""
+        return self.task == "regression"
 
 
 _TABLE = (
@@ -46,12 +52,12 @@ _TABLE = (
     Estimator("ReliefFdistance", "classification", KNearest("distance", 1)),
     Estimator("ReliefFsqrDistance", "classification", KNearest("distance", 2)),
     Estimator("MyopicReliefF", "classification", None),
-    Estimator("ReliefFexpC", "classification", KNearest("rank"), "expected"),
-    Estimator("ReliefFavgC", "classification", KNearest("rank"), "average"),
-    Estimator("ReliefFpe", "classification", KNearest("rank"), "expected_shares"),
-    Estimator("ReliefFpa", "classification", KNearest("rank"), "average_shares"),
-    Estimator("ReliefFsmp", "classification", KNearest("rank"), "sampling"),
-    Estimator("ReliefKukar", "classification", HitAndMiss(), costs="kukar"),
+    Estimator("ReliefFexpC", "classification", KNearest("rank", costs="expected")),
+    Estimator("ReliefFavgC", "classification", KNearest("rank", costs="average")),
+    Estimator("ReliefFpe", "classification", KNearest("rank", costs="expected_shares")),
+    Estimator("ReliefFpa", "classification", KNearest("rank", costs="average_shares")),
+    Estimator("ReliefFsmp", "classification", KNearest("rank", costs="sampling")),
+    Estimator("ReliefKukar", "classification", HitAndMiss("kukar")),
     Estimator("RReliefFequalK", "regression", KNearest()),
     Estimator("RReliefFexpRank", "regression", KNearest("rank")),
     Estimator("RReliefFbestK", "regression", EveryK()),
@@ -83,8 +89,9 @@ def estimator_named(name: str) -> Estimator:
     return _BY_NAME[one_of("estimator", name, ESTIMATORS)]
 
 
-def estimator_for(name: str | None, task: Task) -> Estimator:
-    """The named estimator, which must suit the task, or the task's default."""
+def estimator_for(name: str | None, *, classes: bool) -> Estimator:
+    """The named estimator, which must suit an outcome of `classes` or numbers, or the default."""
+    task: Task = "classification" if classes else "regression"
     task_of(name, task)
     return estimator_named(_DEFAULTS[task] if name is None else name)
 

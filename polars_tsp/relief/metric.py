@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from polars_tsp._core.limits import require_memory
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
+from polars_tsp.relief.tuning import Tuning
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Imputation, Ramps
-    from polars_tsp.relief.options import Settings
 
 _MOST_CELLS = 5
 _ROWS_A_CELL = 5
@@ -28,7 +28,7 @@ class Metric:
     """Nominal features are added first. The order shows in the last bit, and so in ties."""
 
     @classmethod
-    def of(cls, table: ReliefTable, classes: NDArray[np.int32], settings: "Settings") -> Self:
+    def of(cls, table: ReliefTable, classes: NDArray[np.int32], settings: Tuning) -> Self:
         """`classes` only serve to impute missing values."""
         order = np.argsort(table.levels == 0, kind="stable")
         return cls(table, ramps_of(table, settings), _imputation(table, classes), order)
@@ -44,7 +44,7 @@ class Metric:
         return distances
 
 
-def ramps_of(table: ReliefTable, settings: "Settings") -> "Ramps":
+def ramps_of(table: ReliefTable, settings: Tuning) -> "Ramps":
     """Padded to whole tiles with features on which any two rows differ by 1."""
     from polars_tsp._kernels.relief.differences import Ramps
 

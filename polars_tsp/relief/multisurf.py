@@ -10,11 +10,11 @@ from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.metric import Metric, label_free_imputation
 from polars_tsp.relief.neighbourhoods import Finder, NeighbourBlock, Neighbourhood
 from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.relief.tuning import Tuning
 from polars_tsp.stats.permutations import ROUNDING
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Ramps
-    from polars_tsp.relief.options import Settings
 
 _MOST_LEVELS = 10
 _ROWS_TO_PEEK_AT = 16
@@ -54,9 +54,7 @@ class WithinRadius(Neighbourhood):
     def options(self) -> set[str]:
         return set()
 
-    def metric(
-        self, table: ReliefTable, classes: NDArray[np.int32], settings: "Settings"
-    ) -> Metric:
+    def metric(self, table: ReliefTable, classes: NDArray[np.int32], settings: Tuning) -> Metric:
         from polars_tsp._kernels.relief.differences import Ramps
 
         nominal = (table.levels > 0) | _has_few_values(table)
@@ -77,7 +75,7 @@ class WithinRadius(Neighbourhood):
         return LinearMetric(table, scored, imputation, order, int(nominal.sum()), linear)
 
     def finder(
-        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
+        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: Tuning
     ) -> Finder:
         from polars_tsp._kernels.relief.radius import list_within
 

@@ -1,15 +1,12 @@
-"""The short way to one labeling's neighbours in a complete table of numbers."""
-
-from typing import TYPE_CHECKING
+"""A fast path to one labeling's neighbours in a complete table of numbers. Loads numba."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.lanes import aligned_zeros
+from polars_tsp._kernels.relief.nearby import ROWS_AT_ONCE, Grid, fill_nearby_distances, list_nearby
 from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.table import Indices, Reals
-
-if TYPE_CHECKING:
-    from polars_tsp._kernels.relief.nearby import Grid
 
 _COARSEST = 128
 _LEAST_SPAN = 16.0  # Keeps a sum over all features within 32 bits.
@@ -19,7 +16,7 @@ _FEWEST_CELLS = 2**14
 _NEARBY_SHARE = 0.3
 
 
-def grid_of(metric: Metric, labels: NDArray[np.int32], n_classes: int, k: int) -> "Grid | None":
+def grid_of(metric: Metric, labels: NDArray[np.int32], n_classes: int, k: int) -> Grid | None:
     """The table on a 16-bit grid, or None where that cannot help."""
     table = metric.table
     if (
@@ -37,9 +34,6 @@ def grid_of(metric: Metric, labels: NDArray[np.int32], n_classes: int, k: int) -
     if (full := int(0x7FFE / span)) < _COARSEST:
         return None
 
-    from polars_tsp._kernels.lanes import aligned_zeros
-    from polars_tsp._kernels.relief.nearby import ROWS_AT_ONCE, Grid
-
     rows, width = np.argsort(labels, kind="stable"), -(-len(labels) // ROWS_AT_ONCE) * ROWS_AT_ONCE
     steps = aligned_zeros((width // ROWS_AT_ONCE, table.n_features, ROWS_AT_ONCE), np.int16)
     padded = np.resize(rows, (len(steps), ROWS_AT_ONCE))
@@ -54,14 +48,12 @@ def grid_of(metric: Metric, labels: NDArray[np.int32], n_classes: int, k: int) -
 
 
 def nearby_distances(
-    metric: Metric, grid: "Grid", targets: Indices, k: int
+    metric: Metric, grid: Grid, targets: Indices, k: int
 ) -> tuple[Reals, Indices] | None:
     """Targets × rows, exact for the possible neighbours; and those rows, nearest first.
 
     None if they are too many, or if some tie: the order of ties depends on all the other rows.
     """
-    from polars_tsp._kernels.relief.nearby import fill_nearby_distances, list_nearby
-
     table = metric.table
     nearby = np.empty((len(targets), int(_NEARBY_SHARE * table.n_rows)), np.int32)
     if not (longest := list_nearby(grid, targets, k, nearby)):

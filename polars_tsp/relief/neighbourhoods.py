@@ -8,22 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.relief.costs import class_factors, hit_and_miss_factors
+from polars_tsp.relief.costs import Costs, class_factors, hit_and_miss_factors
 from polars_tsp.relief.metric import Metric
-from polars_tsp.relief.nearby import grid_of, nearby_distances
-from polars_tsp.relief.neighbours import (
-    ListRule,
-    at_neighbours,
-    hit_and_miss,
-    nearest_by_class,
-    nearest_rows,
-)
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
+from polars_tsp.relief.tuning import Tuning
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours
     from polars_tsp._kernels.relief.sums import Tiles
-    from polars_tsp.relief.options import Settings
 
 _FEW_CLASSES = 4
 
@@ -43,16 +35,18 @@ Finder: TypeAlias = Callable[[Indices], NeighbourBlock]
 
 
 class Neighbourhood(ABC):
+    costs: Costs = "none"
+    """How the cost of errors weighs each class's list."""
     passes = 1
     """Its work, against that of k neighbours."""
     guesses_by_class = True
     """Whether missing values make the distances depend on the classes."""
 
     def options(self) -> set[str]:
-        """Those that have a say in it."""
+        """Those that affect it."""
         return {"ties", "num_attr_proportion_equal", "num_attr_proportion_different"}
 
-    def size(self, n_rows: int, settings: "Settings") -> int:
+    def size(self, n_rows: int, settings: Tuning) -> int:
         """The places in a list, ties aside."""
         return max(1, n_rows - 1)
 
@@ -60,14 +54,12 @@ class Neighbourhood(ABC):
         """How many lengths of list are scored. A feature gets its best."""
         return 1
 
-    def metric(
-        self, table: ReliefTable, classes: NDArray[np.int32], settings: "Settings"
-    ) -> Metric:
+    def metric(self, table: ReliefTable, classes: NDArray[np.int32], settings: Tuning) -> Metric:
         return Metric.of(table, classes, settings)
 
     @abstractmethod
     def finder(
-        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
+        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: Tuning
     ) -> Finder:
         """For permutations of one labeling. `sizes` are its classes', before rows were sampled."""
 
@@ -80,16 +72,21 @@ class Neighbourhood(ABC):
         add(table, (found.targets, found.lists, found.factors), found.tolerance, sums)
 
 
+@dataclass(frozen=True)
 class HitAndMiss(Neighbourhood):
     """The nearest row of the target's class, and the nearest of any other."""
 
-    def size(self, n_rows: int, settings: "Settings") -> int:
+    costs: Costs = "none"
+
+    def size(self, n_rows: int, settings: Tuning) -> int:
         return 1
 
     def finder(
-        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
+        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: Tuning
     ) -> Finder:
-        factors = hit_and_miss_factors(sizes, settings)
+        from polars_tsp.relief.neighbours import hit_and_miss
+
+        factors = hit_and_miss_factors(sizes, self.costs, settings)
 
         def find(targets: Indices) -> NeighbourBlock:
             distances = metric.distances(targets)
@@ -108,17 +105,18 @@ class KNearest(Neighbourhood):
     weights: Literal["equal", "rank", "distance"] = "equal"
     power: int = 0
     """Of the distance by which a weight is divided."""
+    costs: Costs = "none"
 
     def options(self) -> set[str]:
         own = {"k_nearest_equal" if self.weights == "equal" else "k_nearest_exp_rank"}
         falling = {"quotient_exp_rank_distance"} if self.weights == "rank" else set()
         return super().options() | own | falling
 
-    def size(self, n_rows: int, settings: "Settings") -> int:
+    def size(self, n_rows: int, settings: Tuning) -> int:
         k = settings.k_nearest_equal if self.weights == "equal" else settings.k_nearest_exp_rank
         return min(k or n_rows, super().size(n_rows, settings))
 
-    def by_rank(self, n_rows: int, settings: "Settings") -> Reals:
+    def by_rank(self, n_rows: int, settings: Tuning) -> Reals:
         """The weight of each of the k places."""
         k = self.size(n_rows, settings)
         if self.weights != "rank":
@@ -127,8 +125,11 @@ class KNearest(Neighbourhood):
             return np.exp(-np.square(np.arange(k) / settings.quotient_exp_rank_distance))
 
     def finder(
-        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: "Settings"
+        self, metric: Metric, labelings: NDArray[Any], sizes: Indices, settings: Tuning
     ) -> Finder:
+        from polars_tsp.relief.nearby import grid_of, nearby_distances
+        from polars_tsp.relief.neighbours import ListRule, nearest_by_class, nearest_rows
+
         places = ListRule(
             self.by_rank(labelings.shape[1], settings),
             self.power,
@@ -143,7 +144,7 @@ class KNearest(Neighbourhood):
         if not len(sizes):
             return among_all
         sizes, k = np.bincount(labelings[0], minlength=len(sizes)), len(places.weights)
-        factors = class_factors(sizes, settings)
+        factors = class_factors(sizes, self.costs, settings)
         grid = grid_of(metric, labelings[0], len(sizes), k) if len(labelings) == 1 else None
 
         def by_class(targets: Indices) -> NeighbourBlock:
@@ -169,7 +170,7 @@ class EveryK(KNearest):
     def options(self) -> set[str]:
         return Neighbourhood.options(self)
 
-    def size(self, n_rows: int, settings: "Settings") -> int:
+    def size(self, n_rows: int, settings: Tuning) -> int:
         return Neighbourhood.size(self, n_rows, settings)
 
     def depth(self, longest: int) -> int:
@@ -187,3 +188,8 @@ class EveryK(KNearest):
     def _by_heap(self, table: ReliefTable, n_classes: int) -> bool:
         """Every place is some list's last."""
         return True
+
+
+def at_neighbours(by_row: Reals, found: "Neighbours") -> Reals:
+    """From targets × rows to targets × labelings × places."""
+    return np.take_along_axis(by_row[:, None], found.rows, axis=2)

@@ -1,14 +1,19 @@
-"""The neighbours of a block of targets, given their distances (targets × rows)."""
+"""The neighbours of a block of targets, given their distances (targets × rows). Loads numba."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.relief.neighbours import (
+    Neighbours,
+    assign_to_classes,
+    fill_by_heap,
+    find_hit_and_miss,
+    weigh_by_distance,
+    weigh_by_rank,
+)
 from polars_tsp.relief.table import Indices, Reals
-
-if TYPE_CHECKING:
-    from polars_tsp._kernels.relief.neighbours import Neighbours
 
 
 class ListRule(NamedTuple):
@@ -30,13 +35,11 @@ def nearest_by_class(
     sizes: Indices,
     places: ListRule,
     orders: Indices | None = None,
-) -> "Neighbours":
+) -> Neighbours:
     """The k nearest rows of each class, but for the target and its duplicates.
 
     `orders` may list just the rows that could be neighbours, nearest first, if none of them tie.
     """
-    from polars_tsp._kernels.relief.neighbours import assign_to_classes, fill_by_heap
-
     k, shared = len(places.weights), places.shared
     # One place beyond k shows whether a tie crosses the k-th. Only then does the heap matter.
     found = _empty(len(targets), len(labelings), sizes if shared else np.minimum(sizes, k + 1))
@@ -51,10 +54,8 @@ def nearest_by_class(
     return _weighed(distances, found, places)
 
 
-def nearest_rows(distances: Reals, targets: Indices, places: ListRule) -> "Neighbours":
+def nearest_rows(distances: Reals, targets: Indices, places: ListRule) -> Neighbours:
     """The k nearest rows, duplicates included, as one list of one labeling."""
-    from polars_tsp._kernels.relief.neighbours import assign_to_classes, fill_by_heap
-
     k, one_class = len(places.weights), np.zeros((1, distances.shape[1]), np.int32)
     if places.shared:
         found = _empty(len(targets), 1, np.array([distances.shape[1]]))
@@ -73,24 +74,15 @@ def nearest_rows(distances: Reals, targets: Indices, places: ListRule) -> "Neigh
 
 def hit_and_miss(
     distances: Reals, targets: Indices, labelings: NDArray[np.int32], shared: bool
-) -> "Neighbours":
+) -> Neighbours:
     """The nearest row of the target's class, then the nearest of any other."""
-    from polars_tsp._kernels.relief.neighbours import find_hit_and_miss
-
     found = _empty(len(targets), len(labelings), np.full(2, distances.shape[1] if shared else 1))
     find_hit_and_miss(distances, targets, labelings, shared, found)
     return found
 
 
-def at_neighbours(by_row: Reals, found: "Neighbours") -> Reals:
-    """From targets × rows to targets × labelings × places."""
-    return np.take_along_axis(by_row[:, None], found.rows, axis=2)
-
-
-def _empty(n_targets: int, n_labelings: int, room: Indices) -> "Neighbours":
+def _empty(n_targets: int, n_labelings: int, room: Indices) -> Neighbours:
     """Empty lists, with `room` places for each group."""
-    from polars_tsp._kernels.relief.neighbours import Neighbours
-
     starts = np.concatenate([[0], np.cumsum(room)])
     places, lists = (n_targets, n_labelings, int(starts[-1])), (n_targets, n_labelings, len(room))
     rows, counts = np.zeros(places, np.int32), np.zeros(lists, np.int64)
@@ -101,9 +93,7 @@ def _positions(chosen: NDArray[np.bool_]) -> Indices:
     return np.ascontiguousarray(np.argwhere(chosen))
 
 
-def _weighed(distances: Reals, found: "Neighbours", places: ListRule) -> "Neighbours":
-    from polars_tsp._kernels.relief.neighbours import weigh_by_distance, weigh_by_rank
-
+def _weighed(distances: Reals, found: Neighbours, places: ListRule) -> Neighbours:
     weigh_by_rank(distances, places.weights, found)
     if places.power:
         weigh_by_distance(distances, places.power, found)

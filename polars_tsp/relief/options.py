@@ -1,60 +1,17 @@
 """The options of the Relief estimators, and their checks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from polars_tsp._core.checks import listing, real_number
+from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import OptionError, ref, warn
-from polars_tsp._core.options import Options, declared, option
-from polars_tsp.data.options import Task
+from polars_tsp._core.options import declared, option
 from polars_tsp.relief.estimators import Estimator, EstimatorName, estimator_for, estimator_named
+from polars_tsp.relief.tuning import Tuning
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.target import Target
-
-Ties: TypeAlias = Literal["corelearn", "shared"]
-
-
-def _real(name: str, value: object, **bounds: Any) -> float:
-    return float(f"{real_number(name, value, **bounds):.15g}")  # R hands CORElearn text.
-
-
-def _matrix(name: str, value: Any) -> tuple[tuple[float, ...], ...]:
-    try:
-        return tuple(map(tuple, np.array(value, dtype=np.float64).tolist()))
-    except (TypeError, ValueError):
-        return ()  # Refused once the classes are known, by a message that names them.
-
-
-@dataclass(frozen=True, kw_only=True)
-class Tuning(Options):
-    """CORElearn's options, in snake case."""
-
-    ties: Ties = option("corelearn", "How neighbours tied at the last place count.")
-    relief_iterations: int = option(0, "Rows to sample, or 0 for all.", least=-2)
-    k_nearest_equal: int = option(10, "Neighbours of equal weight.", least=0)
-    k_nearest_exp_rank: int = option(70, "Neighbours of falling weight.", least=0)
-    quotient_exp_rank_distance: float = option(20.0, "How slowly it falls.", check=_real)
-    num_attr_proportion_equal: float = option(
-        0.04, "The share of a feature's range that counts as equal.", check=_real, zero=True, most=1
-    )
-    num_attr_proportion_different: float = option(
-        0.1, "The share that counts as different.", check=_real, most=1
-    )
-    cost_matrix: Sequence[Sequence[float]] | NDArray[Any] | None = option(
-        None, "A row a true class: [[0,1],[5,0]].", kind=list[list[float]], check=_matrix
-    )
-    attr_evaluation_instances: int = option(0, "The most rows to use, or 0 for all.", least=0)
-    binary_evaluation: bool = option(False, "Score each feature by its best split in two.")
-    discretization_sample: int = option(50, "The cut points to try, or 0 for all.", least=0)
-    binary_evaluate_numeric_attributes: bool = option(
-        True, "MyopicReliefF cuts a numeric feature in two."
-    )
-    min_node_weight_est: float = option(2.0, "The fewest rows beside a cut.", check=_real)
-    discretization_lookahead: int = option(3, "Further cuts to try when none improves.", least=0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,10 +36,10 @@ class Settings(Tuning):
         return not self.estimator.neighbourhood and not in_two
 
     def in_force(self) -> list[str]:
-        """The options that have a say."""
+        """The options that affect the scores."""
         rule = self.estimator.neighbourhood
         myopic, of_rule = not rule, rule.options() if rule else set()
-        has_a_say = {
+        applies = {
             "relief_iterations": not myopic,
             "cost_matrix": self.estimator.costs != "none",
             "attr_evaluation_instances": True,
@@ -92,7 +49,7 @@ class Settings(Tuning):
             "min_node_weight_est": myopic and not self.discretizes,
             "discretization_lookahead": self.discretizes,
         }
-        return [o.name for o in declared(Tuning) if o.name in of_rule or has_a_say.get(o.name)]
+        return [o.name for o in declared(Tuning) if o.name in of_rule or applies.get(o.name)]
 
     def as_options(self) -> dict[str, Any]:
         """The estimator, `ties` and the options in force, as plain values."""
@@ -103,8 +60,7 @@ class Settings(Tuning):
 
 
 def check_settings(options: ReliefOptions, target: Target) -> Settings:
-    task: Task = "classification" if target.classes else "regression"
-    estimator = estimator_for(options.estimator, task)
+    estimator = estimator_for(options.estimator, classes=bool(target.classes))
     return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, target.classes))
 
 

@@ -9,7 +9,7 @@ from polars_tsp.relief.metric import Metric, ramps_of
 from polars_tsp.relief.neighbourhoods import EveryK, Neighbourhood
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.splits import least_squared_errors
-from polars_tsp.relief.sweep import Sweep
+from polars_tsp.relief.sweep import NeighbourScan
 from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
 from polars_tsp.stats.permutations import ROUNDING
 
@@ -19,31 +19,31 @@ if TYPE_CHECKING:
 _ROWS_TO_TRUST_RELIEF = 50
 
 
-def regression_scores(sweep: Sweep, outcomes: Reals, whole_outcome: Reals) -> Reals:
+def regression_scores(scan: NeighbourScan, outcomes: Reals, whole_outcome: Reals) -> Reals:
     """Labelings × features. `whole_outcome`, before any sampling of rows, gives the range."""
-    estimator, n_rows = sweep.settings.estimator, outcomes.shape[1]
-    depth = sweep.rule.depth(n_rows - 1)
-    low, high, slope = outcome_ramp(whole_outcome, sweep.settings)
+    estimator, n_rows = scan.settings.estimator, outcomes.shape[1]
+    depth = scan.rule.depth(n_rows - 1)
+    low, high, slope = outcome_ramp(whole_outcome, scan.settings)
     # The padding of a tile differs by 1 everywhere, so its sums are those of the weights alone.
     blank = ReliefTable.of(np.zeros((1, n_rows)), np.zeros(1, np.int64))
-    padding = Metric.of(blank, sweep.metric.imputation.classes, sweep.settings)
+    padding = Metric.of(blank, scan.metric.imputation.classes, scan.settings)
 
-    def sums_of(targets: Indices, tiles: range) -> Reals:
-        found = sweep.find(targets)
+    def sums_of(tiles: range, targets: Indices) -> Reals:
+        found = scan.find(targets)
         rows = found.lists.rows[:, 0, : found.lists.counts.max()]
         gaps = np.abs(outcomes[:, rows] - outcomes[:, targets, None])
         with np.errstate(invalid="ignore"):
             differences = np.where(gaps >= high, 1, np.where(gaps > low, (gaps - low) * slope, 0))
         lists = _weighted(found.lists, np.concatenate([np.ones_like(gaps[:1]), differences]))
         found = found._replace(lists=lists, factors=np.ones_like(lists.totals))
-        of_outcome = sweep.sums(padding, found, range(1), depth)[..., TILE - 1 :]
-        return np.concatenate([of_outcome, sweep.sums(sweep.scored, found, tiles, depth)], 2)
+        of_outcome = scan.sums(padding, found, range(1), depth)[..., TILE - 1 :]
+        return np.concatenate([of_outcome, scan.sums(scan.scored, found, tiles, depth)], 2)
 
-    totals = (total[..., : 1 + count] for total, count in sweep.totals(sums_of, depth))
-    scores = np.hstack([from_totals(total, len(sweep.targets), sweep.rule) for total in totals])
+    totals = (total[..., : 1 + count] for total, count in scan.totals(sums_of, depth))
+    scores = np.hstack([from_totals(total, len(scan.targets), scan.rule) for total in totals])
     if not estimator.with_mse:
         return scores
-    errors = least_squared_errors(sweep.scored.table, outcomes, sweep.runner)
+    errors = least_squared_errors(scan.scored.table, outcomes, scan.runner)
     trust = np.exp(-((_ROWS_TO_TRUST_RELIEF / n_rows) ** 2))
     by_split = _from_0_to_1(-errors, float(whole_outcome.var()))
     return np.asarray(trust * _from_0_to_1(scores, 1) + (1 - trust) * by_split)

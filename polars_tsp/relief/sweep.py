@@ -28,7 +28,7 @@ _MOST_LABELINGS = 256
 
 
 @dataclass(frozen=True)
-class Sweep:
+class NeighbourScan:
     rule: Neighbourhood
     find: Finder
     metric: Metric
@@ -40,9 +40,9 @@ class Sweep:
     runner: Runner
 
     def totals(
-        self, sums_of: Callable[[Indices, range], Reals], depth: int
+        self, sums_of: Callable[[range, Indices], Reals], depth: int
     ) -> Iterator[tuple[Reals, int]]:
-        """The total of `sums_of(targets, tiles)` over all blocks, and its count of features.
+        """The total of `sums_of(tiles, targets)` over all blocks, and its count of features.
 
         There is one for each run of tiles, and just one run unless `depth` makes the sums huge.
         """
@@ -51,7 +51,7 @@ class Sweep:
         size = targets_a_block(table.n_rows, widest, self.rule)
         blocks = [self.targets[a:b] for a, b in spans(len(self.targets), size)]
         for first, stop in blocks_of(len(table.tiles), depth * TILE):
-            work = partial(_on_tiles, sums_of, range(first, stop))
+            work = partial(sums_of, range(first, stop))
             parts = self.runner.stream(work, blocks, PROGRESS_LABEL)
             total = next(parts)
             for part in parts:
@@ -89,10 +89,6 @@ def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Se
 
 
 def targets_a_block(n_rows: int, n_features: int, rule: Neighbourhood) -> int:
-    """The labelings have no say, so that a score has the same bits in any company."""
+    """The same for any number of labelings, so that a score's last bits do not depend on it."""
     most = _MOST_TARGETS // rule.passes
     return max(1, min(most, _BLOCK_WORK // (n_rows * (n_features + _SORT_WORK))))
-
-
-def _on_tiles(sums_of: Callable[[Indices, range], Reals], tiles: range, targets: Indices) -> Reals:
-    return sums_of(targets, tiles)

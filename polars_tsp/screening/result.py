@@ -14,7 +14,7 @@ from polars_tsp._core.limits import require_memory
 from polars_tsp._core.options import declared
 from polars_tsp._core.parallel import Running
 from polars_tsp.io import write_table
-from polars_tsp.relief.options import Tuning
+from polars_tsp.relief.tuning import Tuning
 from polars_tsp.screening.effects import EFFECT_KINDS
 from polars_tsp.screening.significant import SignificantPairs
 from polars_tsp.stats.permutations import ALPHA

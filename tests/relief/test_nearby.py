@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from polars_tsp.relief import neighbourhoods, permute, score
+from polars_tsp.relief import nearby, permute, score
 from tests.naive import relief as naive
 from tests.relief.tables import k_option
 from tests.tables import as_frame, random_labels, random_values
@@ -14,14 +14,14 @@ from tests.tables import as_frame, random_labels, random_values
 @pytest.fixture
 def shortcuts(monkeypatch):
     """Whether each block of targets took the short way."""
-    taken, nearby_distances = [], neighbourhoods.nearby_distances
+    taken, nearby_distances = [], nearby.nearby_distances
 
     def record(*arguments):
         found = nearby_distances(*arguments)
         taken.append(found is not None)
         return found
 
-    monkeypatch.setattr(neighbourhoods, "nearby_distances", record)
+    monkeypatch.setattr(nearby, "nearby_distances", record)
     return taken
 
 
