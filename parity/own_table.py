@@ -16,7 +16,7 @@ from polars_tsp.data.options import Task
 from polars_tsp.information import Method
 from polars_tsp.relief import ESTIMATORS
 from polars_tsp.relief.estimators import estimator_for, estimator_named
-from polars_tsp.study.target import read_target
+from polars_tsp.study.outcomes.reading import read_target
 
 _SEED = 874
 _K = 10

@@ -75,6 +75,12 @@ def staged_folder(
                 path.rmdir()
 
 
+def write_text(path: FilePath, text: str) -> None:
+    """In UTF-8, whole or not at all."""
+    with staged(path) as draft:
+        draft.write_bytes(text.encode())
+
+
 def check_destination(
     folder: FilePath, names: Iterable[str], inputs: Iterable[FilePath | None]
 ) -> None:

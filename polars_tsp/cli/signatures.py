@@ -87,7 +87,7 @@ def validate(
     check_file(out, [signature, table, *paths_of(layout)])
     model = polars_tsp.signature.load(signature)
     result = validate_file(model, table, layout, options)
-    page = render_validation(result, signature=model, input_name=Path(table).name)
+    page = render_validation(result.record, signature=model.record, input_name=Path(table).name)
     with writing(), staged(out) as draft:
         draft.write_bytes(page.encode())
     _show(result, f"The report is in {out}.")

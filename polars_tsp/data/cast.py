@@ -12,7 +12,8 @@ from polars_tsp.data.convert import with_plain_types
 from polars_tsp.data.frames import Frame, collect
 from polars_tsp.data.matrices import feature_schema, is_packed, unpacked
 from polars_tsp.data.options import Roles
-from polars_tsp.study.target import Target, read_target
+from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.reading import read_target
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Cast:
     """The columns of a table in their roles, with all its rows."""
 
     table: pl.DataFrame
-    target: Target
+    target: Outcome
     features: Features
 
     @classmethod

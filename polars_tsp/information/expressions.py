@@ -17,7 +17,7 @@ from polars_tsp.information.blocks import BitBlock, CategoryBlock, Codes
 from polars_tsp.information.reading import code_values, kind_of, read_block, target_codes
 from polars_tsp.information.terms import Term, evaluator
 from polars_tsp.pairs.expressions import as_expression
-from polars_tsp.study.target import infer_task, target_of, with_nulls
+from polars_tsp.study.outcomes.reading import infer_task, target_of, with_nulls
 
 
 def score_expr(x: pl.Expr, y: str | pl.Expr, *, task: Task | None = None) -> pl.Expr:

@@ -16,7 +16,7 @@ from polars_tsp.data.frames import cells_of, numeric_matrix
 from polars_tsp.information.binning import praznik_bins, read_only
 from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, CodeBlock, Codes
 from polars_tsp.pairs.columns import dense_ranks
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome
 
 _FLAGS_A_BLOCK = 2**21
 _VALUES_A_BLOCK = 2**18
@@ -35,7 +35,7 @@ class Kind(IntEnum):
 _KIND_OF_CELL = {bool: Kind.FLAG, float: Kind.REAL, int: Kind.WHOLE, str: Kind.NOMINAL}
 
 
-def target_codes(target: Target) -> Codes:
+def target_codes(target: Outcome) -> Codes:
     """The categories of the rows that have a target."""
     values = target.values[target.present]
     if target.task == "regression":

@@ -32,7 +32,7 @@ from polars_tsp.information.reading import (
     target_codes,
 )
 from polars_tsp.pairs.columns import as_table
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Coded:
 
 def _find(
     table: pl.DataFrame, options: Variables, given: list[str]
-) -> tuple[pl.DataFrame, Target | None, Features]:
+) -> tuple[pl.DataFrame, Outcome | None, Features]:
     # Unless they are named, the given columns are no features.
     reserved = [] if isinstance(options.features, str | tuple) else given
     if options.target is not None:
@@ -80,7 +80,7 @@ def _find(
 
 def _find_quickly(
     table: pl.DataFrame, options: Variables, given: list[str]
-) -> tuple[pl.DataFrame, Target | None, Features, NDArray[np.uint8]]:
+) -> tuple[pl.DataFrame, Outcome | None, Features, NDArray[np.uint8]]:
     """Numbers and flags always qualify, and judging 100,000 would take longer than scoring them."""
     by_default = options.features is None and options.exclude is None
     if not by_default or isinstance(options.target, pl.Expr) or is_packed(table):

@@ -22,6 +22,7 @@ def write_tsv(frame: pl.DataFrame, path: FilePath) -> None:
 
     Text that starts with =, +, -, @, a tab or a carriage return gets a leading apostrophe.
 
+    >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_tsv(pl.DataFrame({"a": ["=1+1"], "b": [-2]}), path := Path(folder, "pairs.tsv"))
     ...     path.read_text()
@@ -34,6 +35,7 @@ def write_tsv(frame: pl.DataFrame, path: FilePath) -> None:
 def write_table(frame: pl.DataFrame, path: FilePath) -> None:
     """Write .csv or .tsv as `write_tsv` does, or .parquet or .arrow with exact names.
 
+    >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_table(pl.DataFrame({"=a": [1]}), path := Path(folder, "pairs.parquet"))
     ...     pl.read_parquet(path).columns

@@ -116,15 +116,8 @@ def _cross_validated(
 
 
 def _why_too_small(study: Study) -> str | None:
-    target, groups = study.target, study.design.groups
-    if target.task == "classification":
-        sizes = [len(set(groups[target.values == code])) for code in np.unique(target.values)]
-        found, least, what = sorted(sizes)[-2], FOLDS, "samples in each of two classes"
-    elif target.events is None:
-        found, least, what = len(set(groups)), 2 * FOLDS, "samples"
-    else:
-        found, least, what = len(set(groups[target.events])), FOLDS, "events"
-    if found >= least:
+    found, each_fold, what = study.target.sample_size(study.design.groups)
+    if found >= (least := each_fold * FOLDS):
         return None
     return f"A signature needs {least} {what} to be cross-validated, and this study has {found}."
 

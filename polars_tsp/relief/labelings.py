@@ -20,7 +20,7 @@ from polars_tsp.relief.sweep import labelings_a_sweep, scoring_work
 from polars_tsp.relief.table import Reals, ReliefTable, relief_table
 from polars_tsp.stats.permutations import draw_permutations
 from polars_tsp.stats.r_random import RStream
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class Scoring:
     """Those with a value in some row that has a target."""
     reported: NDArray[np.bool_]
     """Where they are in `table`."""
-    target: Target
+    target: Outcome
     settings: Settings
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, chosen: Features, target: Target, settings: Settings) -> Self:
+    def of(cls, frame: pl.DataFrame, chosen: Features, target: Outcome, settings: Settings) -> Self:
         require_features(chosen, 1, frame.height)
         table = relief_table(frame, chosen.names)
         reported = table.subset(target.present).has_values

@@ -11,7 +11,7 @@ from polars_tsp._core.options import declared, option
 from polars_tsp.relief.estimators import Estimator, EstimatorName, estimator_for, estimator_named
 from polars_tsp.relief.tuning import Tuning
 from polars_tsp.stats.arrays import Reals
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,12 +59,12 @@ class Settings(Tuning):
         return {"estimator": self.estimator.name, "ties": self.ties, **options}
 
 
-def check_settings(options: ReliefOptions, target: Target) -> Settings:
+def check_settings(options: ReliefOptions, target: Outcome) -> Settings:
     estimator = estimator_for(options.estimator, classes=bool(target.classes))
     return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, target.classes))
 
 
-def resolve_settings(options: ReliefOptions, target: Target) -> Settings:
+def resolve_settings(options: ReliefOptions, target: Outcome) -> Settings:
     """`check_settings`, with warnings of options that may not do what was meant."""
     settings, classes = check_settings(options, target), list(target.classes)
     estimator, in_force = settings.estimator, settings.in_force()

@@ -1,30 +1,32 @@
 """What a result shows, in plain words."""
 
 import math
-from typing import TYPE_CHECKING
 
 from polars_tsp._core.checks import counted
 from polars_tsp.report.text import in_a_row, p_value
-from polars_tsp.stats.permutations import ALPHA
-
-if TYPE_CHECKING:
-    from polars_tsp.relief import PermuteResult
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    ALPHA,
+    PermuteRecord,
+    ScreenRecord,
+    ValidationRecord,
+)
 
 FEWEST_PERMUTATIONS = math.ceil(1 / ALPHA) - 1
+
+_TITLES = {"auc": "AUC", "log_loss": "log-loss"}
 
 
 def can_hold_up(nperm: int) -> bool:
     return nperm >= FEWEST_PERMUTATIONS
 
 
-def headline(result: "ScreenResult") -> str:
+def headline(result: ScreenRecord) -> str:
     if result.summary.height and not can_hold_up(result.options["nperm"]):
         return "Too few permutations to tell"
     return _held(result) if result.n_significant else "No pair holds up"
 
 
-def finding(result: "ScreenResult") -> str:
+def finding(result: ScreenRecord) -> str:
     """What was searched, what holds up, and what a default changed."""
     if result.summary.is_empty():
         outcome = ", and none holds any information about the target."
@@ -35,25 +37,25 @@ def finding(result: "ScreenResult") -> str:
     return " ".join([_searched(result) + outcome, *result.changes])
 
 
-def _searched(result: "ScreenResult") -> str:
-    events, terms = result.target.events, result.design.terms
+def _searched(result: ScreenRecord) -> str:
+    terms = result.design.terms
     parts = [
         f"{counted(result.n_pairs, 'pair')} of {result.n_features:,} features "
         f"{'was' if result.n_pairs == 1 else 'were'} searched in {len(result.groups):,} samples",
         f" from {counted(int(result.design.groups.max()) + 1, 'group')}" if terms.groups else "",
-        "" if events is None else f" with {counted(int(events.sum()), 'event')}",
+        result.wording.size,
         f", within {in_a_row(terms.strata)}" if terms.strata else "",
         f", adjusted for {in_a_row(terms.covariates)}" if terms.covariates else "",
     ]
     return "".join(parts)
 
 
-def further_notes(result: "ScreenResult") -> list[str]:
+def further_notes(result: ScreenRecord) -> list[str]:
     """The notes that the finding does not hold."""
-    return [note for note in result.notes if note not in result.changes]
+    return [str(note) for note in result.coded_notes if note.level != "change"]
 
 
-def caution(result: "ScreenResult") -> str:
+def caution(result: ScreenRecord) -> str:
     """What to bear in mind at a picture of the chosen pairs, unless some hold up."""
     if not can_hold_up(result.options["nperm"]):
         return "These pairs were picked for looking good, and chance has not been ruled out."
@@ -70,7 +72,7 @@ def verdict(holds: bool, nperm: int) -> str:
     return "holds up" if holds else "could be chance" if can_hold_up(nperm) else "undecided"
 
 
-def relief_finding(result: "PermuteResult") -> str:
+def relief_finding(result: PermuteRecord) -> str:
     if not can_hold_up(nperm := result.options["nperm"]):
         return _too_few_permutations(nperm)
     passed = int((result.summary["p_adjusted"] <= ALPHA).sum())
@@ -80,6 +82,21 @@ def relief_finding(result: "PermuteResult") -> str:
     )
 
 
+def metric_title(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " "))
+
+
+def validation_finding(record: ValidationRecord) -> str:
+    """The main figures in words."""
+    shown = [f"{metric_title(name)} {each}" for name, each in list(record.estimates.items())[:2]]
+    where = counted(record.n_samples, "new sample")
+    if record.n_folds:
+        folding = "{repeats:,} × {folds:,}-fold".format_map(record.options)
+        where = f"{folding} cross-validation of {counted(record.n_samples, 'sample')}"
+    figures = ", ".join([f"{shown[0]} against {record.chance:.2f} by chance", *shown[1:]])
+    return f"{figures[0].upper()}{figures[1:]}, in {where}."
+
+
 def _too_few_permutations(nperm: int) -> str:
     return (
         f"With {nperm} permutations no adjusted p-value can reach {ALPHA}, so this run cannot tell "
@@ -87,7 +104,7 @@ def _too_few_permutations(nperm: int) -> str:
     )
 
 
-def _nothing(result: "ScreenResult") -> str:
+def _nothing(result: ScreenRecord) -> str:
     best = p_value(min(result.summary["mi_p_adjusted"]))
     perfect = " Even a perfect split is no rarity with so few samples."
     return (
@@ -96,30 +113,26 @@ def _nothing(result: "ScreenResult") -> str:
     )
 
 
-def _splits_all(result: "ScreenResult") -> bool:
+def _splits_all(result: ScreenRecord) -> bool:
     """Whether the best pair holds all the information that there is about the target."""
     whole = result.groups.unique_counts().entropy() or 0
     return not result.adjusted and math.isclose(result.summary["mi"][0], whole)
 
 
-def _found(result: "ScreenResult") -> str:
+def _found(result: ScreenRecord) -> str:
     total, listed = result.n_significant, result.significant.height
     shown = (
         "" if listed >= total else f"; {listed:,} of them {'is' if listed == 1 else 'are'} listed"
     )
-    marker = " A marker is a pair with one class that it sets apart." * is_per_class(result)
+    marker = " A marker is a pair with one class that it sets apart." * result.method.per_class
     allowing = f"after allowing for the search (adjusted p-value at most {ALPHA})"
     return f"{_held(result)} {allowing}{shown}.{marker}"
 
 
-def is_per_class(result: "ScreenResult") -> bool:
-    return len(result.census.contrasts) > 1
-
-
-def count_held(result: "ScreenResult") -> str:
+def count_held(result: ScreenRecord) -> str:
     """One pair can hold up for several classes, and so outnumber the pairs that there are."""
-    return counted(result.n_significant, "marker" if is_per_class(result) else "pair")
+    return counted(result.n_significant, "marker" if result.method.per_class else "pair")
 
 
-def _held(result: "ScreenResult") -> str:
+def _held(result: ScreenRecord) -> str:
     return f"{count_held(result)} {'holds' if result.n_significant == 1 else 'hold'} up"

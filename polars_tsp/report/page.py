@@ -2,10 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING
 
-from polars_tsp._core.checks import counted
 from polars_tsp._core.installation import installed_versions
 from polars_tsp.report.finding import (
     can_hold_up,
@@ -18,35 +15,33 @@ from polars_tsp.report.finding import (
 from polars_tsp.report.methods import methods
 from polars_tsp.report.signature import signature_methods, signature_values
 from polars_tsp.report.tables import (
-    NAME_COLUMNS,
     gene_table,
     pair_table,
     relief_table,
     shares_in_words,
 )
-from polars_tsp.report.text import printable
-from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
-from polars_tsp.stats.permutations import ALPHA
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
-    from polars_tsp.screening import ScreenResult
-    from polars_tsp.signature import Signature, Validation
+from polars_tsp.report.templating import fill
+from polars_tsp.results import (
+    FEWEST_PAIRS_FOR_RELIEF,
+    Recorded,
+    ScreenRecord,
+    SignatureRecord,
+    ValidationRecord,
+)
 
 _MOST_TABLE_ROWS, _MOST_GENES = 1_000, 15
 
 
 def render_report(
-    result: "ScreenResult",
+    result: ScreenRecord,
     *,
     input_name: str | None = None,
     input_notes: Sequence[str] = (),
     versions: Mapping[str, str] | None = None,
-    signature: "Signature | None" = None,
-    validation: "Validation | None" = None,
+    signature: Recorded[SignatureRecord] | None = None,
+    validation: Recorded[ValidationRecord] | None = None,
     no_signature: str | None = None,
-    cohorts: Mapping[str, "Validation"] | None = None,
+    cohorts: Mapping[str, Recorded[ValidationRecord]] | None = None,
 ) -> str:
     """The report of a screen, as HTML to be saved in UTF-8. The same result gives the same page.
 
@@ -66,6 +61,11 @@ def render_report(
     """
     from polars_tsp.report.figures import report_pictures
 
+    fitted, crossed = (
+        (signature.record if signature else None),
+        (validation.record if validation else None),
+    )
+    tested = {name: cohort.record for name, cohort in (cohorts or {}).items()}
     return fill(
         "report.html",
         result=result,
@@ -75,6 +75,7 @@ def render_report(
         notes=further_notes(result),
         caution=caution(result),
         tested=can_hold_up(result.options["nperm"]),
+        downsampled=any(note.code == "depth.downsampled" for note in result.coded_notes),
         few_pairs=result.summary.height < FEWEST_PAIRS_FOR_RELIEF,
         table=pair_table(result, _MOST_TABLE_ROWS),
         shares=shares_in_words(result, _MOST_TABLE_ROWS),
@@ -82,40 +83,17 @@ def render_report(
         relief=relief_table(result),
         pictures=None if result.summary.is_empty() else report_pictures(result),
         no_signature=no_signature,
-        **signature_values(signature, validation, cohorts or {}),
+        **signature_values(fitted, crossed, tested),
         input_name=input_name,
         input_notes=input_notes,
         group_sizes=result.groups.value_counts().sort("group").rows(),
         left_out=_by_reason(result.left_out),
         methods=methods(
             result,
-            signature_methods(signature, validation, cohorts or {}),
+            signature_methods(fitted, crossed, tested),
             versions or installed_versions(),
         ),
     )
-
-
-def fill(template: str, **values: object) -> str:
-    """Every value is escaped, and none is read as a template."""
-    return _environment().get_template(template).render(values)
-
-
-@cache
-def _environment() -> "Environment":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("polars_tsp.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        # A file's name can hold bytes that UTF-8 cannot write.
-        finalize=lambda value: printable(value) if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {"alpha": ALPHA, "counted": counted, "name_columns": NAME_COLUMNS}
-    environment.filters["thousands"] = "{:,}".format
-    return environment
 
 
 def _by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:

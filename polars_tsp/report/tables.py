@@ -3,18 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp.report.text import number, p_value, percent
-from polars_tsp.stats.permutations import ALPHA
-
-if TYPE_CHECKING:
-    from polars_tsp.relief import PermuteResult
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    ALPHA,
+    PermuteRecord,
+    ScreenRecord,
+)
 
 NAME_COLUMNS = ("a", "b", "favours", "marks", "feature", "gene", "direction", "partner")
 
@@ -39,35 +38,23 @@ def by_p_value(summary: pl.DataFrame, score: str) -> pl.DataFrame:
     )
 
 
-def pair_signs(result: "ScreenResult", row: int) -> NDArray[np.float64]:
-    """Each sample's sign of a − b, or NaN."""
-    a, b = (result.values[result.summary[end][row]].cast(pl.Float64).to_numpy() for end in "ab")
-    return np.where(np.isnan(a) | np.isnan(b), np.nan, 1.0 * (a > b) - (a < b))
-
-
-def share_holding(signs: NDArray[np.float64]) -> float:
-    """Of the samples with both values, those with a ≥ b."""
-    known = np.count_nonzero(~np.isnan(signs))
-    return np.count_nonzero(signs >= 0) / known if known else np.nan
-
-
-def shares_in_words(result: "ScreenResult", most: int) -> str:
+def shares_in_words(result: ScreenRecord, most: int) -> str:
     """What the percentages of `pair_table` are."""
     return "a > b / a < b; the rest are tied" if _has_ties(result, most) else "a > b"
 
 
-def pair_table(result: "ScreenResult", most: int, *, brief: bool = False) -> Grid:
+def pair_table(result: ScreenRecord, most: int, *, brief: bool = False) -> Grid:
     """With one p-value."""
     shown, classes = result.summary.head(most), result.groups.unique().sort()
-    signs, tied = [pair_signs(result, row) for row in range(shown.height)], _has_ties(result, most)
+    tied = _has_ties(result, most)
 
     def shares(heading: str, samples: Iterable[pl.Series]) -> pl.Series:
         cells = (
-            _sides(each[rows.to_numpy()], tied) for each, rows in zip(signs, samples, strict=False)
+            _sides(result, *each, tied) for each in zip(range(shown.height), samples, strict=False)
         )
         return pl.Series(heading, cells, pl.String)
 
-    if result.target.task != "classification":
+    if result.amounts is not None:
         described = [shares("of all", repeat(result.groups.is_not_null()))]
     elif len(classes) == 2:
         described = [shown["favours"]]
@@ -85,34 +72,34 @@ def pair_table(result: "ScreenResult", most: int, *, brief: bool = False) -> Gri
     )
 
 
-def relief_table(result: "ScreenResult") -> Grid:
+def relief_table(result: ScreenRecord) -> Grid:
     pairs = result.summary.with_row_index("#", 1).drop_nulls("relief")
     scored = pairs.select("#", "a", "b", "relief", "standardized", "p_value", "p_adjusted")
     return _grid(scored, None, scored.height)
 
 
-def gene_table(result: "ScreenResult", most: int) -> Grid:
+def gene_table(result: ScreenRecord, most: int) -> Grid:
     """The genes that are in pairs that hold up."""
     genes = result.genes.filter(pl.col("n_pairs") > 0).drop("mi")
     return _grid(genes.head(most), None, genes.height)
 
 
-def feature_table(result: "PermuteResult", most: int) -> Grid:
+def feature_table(result: PermuteRecord, most: int) -> Grid:
     features = by_p_value(result.summary, "observed")
     return _grid(features.head(most), "p_adjusted", features.height)
 
 
-def _has_ties(result: "ScreenResult", most: int) -> bool:
+def _has_ties(result: ScreenRecord, most: int) -> bool:
     """Where values often tie, a pair can differ by class in a < b alone."""
     *_, tied = (name for name in result.summary.columns if name.startswith("share_"))
     return bool((result.summary[tied].head(most) >= _TIES_WORTH_SHOWING).any())
 
 
-def _sides(signs: NDArray[np.float64], both: bool) -> str | None:
-    if not len(known := signs[~np.isnan(signs)]):
+def _sides(result: ScreenRecord, row: int, samples: pl.Series, both: bool) -> str | None:
+    above, below = (result.share(row, samples.to_numpy(), side) for side in (np.greater, np.less))
+    if np.isnan(above):
         return None
-    above, below = (percent(float(side.mean())) for side in (known > 0, known < 0))
-    return f"{above} / {below}" if both else above
+    return f"{percent(above)} / {percent(below)}" if both else percent(above)
 
 
 def _grid(shown: pl.DataFrame, decider: str | None, n_rows: int) -> Grid:

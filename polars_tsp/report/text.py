@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import accumulate
 
-from polars_tsp.stats.permutations import ALPHA
+from polars_tsp.results import ALPHA
 
 _UNPRINTABLE = {"Cc", "Cs", "Cn", "Zl", "Zp"}
 

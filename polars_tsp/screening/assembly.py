@@ -6,23 +6,27 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.errors import warn
+from polars_tsp._core.notes import Note, warning
+from polars_tsp._core.options import declared
 from polars_tsp._core.parallel import Runner
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.batch import for_batch
-from polars_tsp.relief.options import resolve_settings
+from polars_tsp.relief.options import Tuning, resolve_settings
+from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF, MOST_DRAWN, ScreenMethod
 from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.labelings import Labelings
 from polars_tsp.screening.options import Scaling, ScreenOptions, SearchOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
 from polars_tsp.screening.relief import few_pairs, relief_scores, relief_statistics, why_no_relief
-from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF, ScreenResult
+from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.significant import SignificantPairs
 from polars_tsp.screening.stages import RankedStudy
 from polars_tsp.screening.summary import describe_pairs
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.permutations import ALPHA, largest, p_values
-from polars_tsp.study.classes import classes_of
+from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
 
 
@@ -40,16 +44,16 @@ def build_result(
     columns = named.with_row_index().unique(["a", "b"], keep="first", maintain_order=True)
     refuse_shared_labels(columns["pair"], study.samples.columns)
 
-    notes, in_force = list(map(str, study.notes)), _in_force(study, options, labelings.seed)
+    notes, in_force = list(study.notes), _in_force(study, options, labelings.seed)
     relief = [np.empty(0)] * (1 + len(permuted))
     if (no_relief := why_no_relief(study, options)) is None:
         settings = for_batch(resolve_settings(options, study.target), ranks.n_rows)
         relief = relief_scores(ranks, study.target, labelings, [real, *permuted], settings, runner)
         in_force |= settings.as_options()
         if len(real) < FEWEST_PAIRS_FOR_RELIEF:
-            notes.append(warn(few_pairs(len(real))))
+            notes.append(warning("relief.few_pairs", few_pairs(len(real))))
     elif options.relief:
-        notes.append(no_relief)
+        notes.append(Note("relief.left_out", "info", no_relief))
     described = describe_pairs(study, target, ranks, real, by_class=len(by_contrast) > 1)
     favours, marks, n_used, *sizes = described.get_columns()
     summary = named.hstack([favours, n_used]).with_columns(
@@ -63,12 +67,13 @@ def build_result(
         holds_up=adjusted <= ALPHA,
     )
     best = largest([pairs[0]["score"] for pairs in by_contrast]).tolist()
-    census = SignificantPairs(
+    significant = SignificantPairs(
         ranks, names, target, labelings.contrasts, study.design, options.part(TopK),
         null, best, sep,
     )  # fmt: skip
-    once, (codes, classes) = real[columns["index"].to_numpy()], classes_of(target)
+    once, (codes, classes) = real[columns["index"].to_numpy()], target.categories()
     flags = ranks.compare(once["a"], once["b"])
+    method, sides = _method(study, target, len(by_contrast) > 1), _sides(ranked, real)
     return ScreenResult(
         summary=summary.hstack([marks, *sizes]).fill_nan(None),
         permutations=_permutations(names, permuted, relief[1:], sep),
@@ -76,15 +81,22 @@ def build_result(
         features=study.samples.hstack(_as_columns(flags, columns["pair"])),
         values=_values(study, real, options.scale),
         groups=pl.Series("group", classes, pl.Enum(classes))[codes],
-        genes=census.genes(runner),
-        target=study.target,
+        genes=significant.genes(runner),
+        amounts=None if study.target.classes else study.target.values,
+        sides=sides,
+        wording=study.target.worded(covariates=method.covariates),
+        method=method,
+        changed_relief_options={
+            each.name: in_force[each.name]
+            for each in declared(Tuning)
+            if in_force.get(each.name, each.default) != each.default
+        },
         design=study.design,
         adjusted=labelings.adjusted,
         no_relief=no_relief,
         left_out=study.measurements.left_out,
-        changes=[str(note) for note in study.notes if note.level == "change"],
-        notes=notes,
-        census=census,
+        coded_notes=tuple(notes),
+        significant_pairs=significant,
     )
 
 
@@ -97,10 +109,33 @@ def _listed(
     lists = [pairs.copy() for pairs in lists]
     for number, (pairs, contrast) in enumerate(zip(lists, labelings.contrasts, strict=True)):
         pairs["labeling"] = 0
-        pairs["margin"] = margins(ranked.ranks, classes_of(contrast)[0], pairs, top_k, Runner())
+        pairs["margin"] = margins(ranked.ranks, contrast.categories()[0], pairs, top_k, Runner())
         pairs["labeling"] = number
     listed, places = np.concatenate(lists), np.concatenate([np.arange(len(each)) for each in lists])
     return listed[np.lexsort((-listed["score"], places))]
+
+
+def _method(study: Study, searched: Outcome, per_class: bool) -> ScreenMethod:
+    model = NullModel.of(searched, study.design)
+    several = len(searched.contrasts()) > 1 and not per_class
+    return ScreenMethod(
+        wording=searched.wording,
+        binned=searched is not study.target,
+        per_class=per_class,
+        covariates=len(model.projection.basis) > 0,
+        mixed_groups=bool(model.units.max() > study.design.groups.max()),
+        several_components=several,
+        padded=several and bool(model.padding.any()),
+    )
+
+
+def _sides(ranked: RankedStudy, pairs: NDArray[np.void]) -> tuple[Chart, ...]:
+    study, signs = (
+        ranked.study,
+        ranked.ranks.signs(pairs["a"][:MOST_DRAWN], pairs["b"][:MOST_DRAWN]),
+    )
+    charts = (study.target.compare({"a ≥ b": each >= 0, "a < b": each < 0}) for each in signs)
+    return tuple(filter(None, charts))
 
 
 def _in_force(study: Study, options: ScreenOptions, seed: int) -> dict[str, Any]:

@@ -7,15 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp.stats.arrays import Reals
-from polars_tsp.study.classes import classes_of
+from polars_tsp.stats.ranks import share_of
 from polars_tsp.study.null_model import NullModel
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
 
-_CELLS_AT_ONCE = 2**19
 _EQUAL = 9  # Decimals, past which two classes tie and the first is named.
 
 
@@ -31,13 +30,7 @@ class ClassContrasts:
 
     @classmethod
     def of(cls, model: NullModel) -> Self:
-        target, weights = model.target, model.projection.weights[:, None]
-        if target.task == "survival":
-            risk = model.fit[0].T * weights * [-1, 1]
-            return cls(["longer survival", "shorter survival"], np.hstack([weights] * 2), risk)
-        codes, names = classes_of(target)
-        members = (np.arange(len(names))[:, None] == codes).astype(np.float64)
-        return cls(names, members.T * weights, model.projection.apply(members).T * weights)
+        return cls(*model.outcome.directions(model.projection))
 
     def highest(self, values: Reals) -> NDArray[np.intp]:
         """For each of columns × rows, in which NaN is missing."""
@@ -64,19 +57,17 @@ class ClassContrasts:
 
 def in_blocks(pairs: NDArray[np.void], ranks: "Ranks") -> list[NDArray[np.void]]:
     """At least one block, even of no pairs."""
-    return [pairs[a:b] for a, b in spans(len(pairs), _CELLS_AT_ONCE // ranks.n_rows)] or [pairs]
+    return [pairs[a:b] for a, b in blocks_of(len(pairs), ranks.n_rows, 1 / 8)] or [pairs]
 
 
 def shares(signs: Reals, codes: NDArray[np.int16], names: list[str]) -> dict[str, Reals]:
     """Of pairs × rows with both values: how often a > b in each class, and a = b in all."""
-    known, members = ~np.isnan(signs), (codes[:, None] == np.arange(len(names))).astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        above = (signs > 0) @ members / (known @ members)
+    above = share_of(signs > 0, signs, codes[:, None] == np.arange(len(names)))
     tied = "share_tied"
     while tied.removeprefix("share_") in names:
         tied += "_"
     by_class = {f"share_{name}": share for name, share in zip(names, above.T, strict=True)}
-    return by_class | {tied: (signs == 0).sum(axis=1) / known.sum(axis=1)}
+    return by_class | {tied: (signs == 0).sum(axis=1) / (~np.isnan(signs)).sum(axis=1)}
 
 
 def _centred(values: Reals) -> tuple[Reals, NDArray[np.bool_]]:

@@ -12,12 +12,12 @@ from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.options import SearchOptions
 from polars_tsp.search.choice import is_adjusted, statistic_for
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.design import Design
 from polars_tsp.stats.r_random import RStream
-from polars_tsp.study.design import Design
 from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.permutations import draw_orders
 from polars_tsp.study.reading import Study
-from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from polars_tsp.search.statistic import Statistic
@@ -38,7 +38,7 @@ class Search(NamedTuple):
 class Labelings:
     """The real labeling, then the permuted ones. A seed always gives the same."""
 
-    contrasts: list[Target]
+    contrasts: list[Outcome]
     """What pairs are searched for: the target, or each class against the rest."""
     design: Design
     seed: int
@@ -62,7 +62,7 @@ class Labelings:
         )
         stream = RStream(seed)
         orders = draw_orders(NullModel.of(target, study.design), stream, nperm)
-        keys = target.values[orders] if target.task == "classification" else orders
+        keys = target.values[orders] if target.is_refitted else orders
         seen: dict[bytes, int] = {}
         which = np.array([seen.setdefault(key.tobytes(), len(seen)) for key in keys])
         distinct, contrasts = np.unique(which, return_index=True)[1], contrasts_of(target, options)
@@ -95,10 +95,9 @@ class Labelings:
         ]
 
 
-def contrasts_of(target: Target, options: SearchOptions) -> list[Target]:
+def contrasts_of(target: Outcome, options: SearchOptions) -> list[Outcome]:
     if not options.per_class:
         return [target]
-    if target.task != "classification":
+    if not target.classes:
         raise OptionError(f"{ref('per_class')} needs classes, and {target.name!r} has none.")
-    codes = np.unique(target.values).tolist()
-    return [target.against_rest(code) for code in codes] if len(codes) > 2 else [target]
+    return contrasts if len(contrasts := target.contrasts()) > 1 else [target]

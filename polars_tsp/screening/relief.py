@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from polars_tsp._core.parallel import Runner
 from polars_tsp.relief.batch import score_tables
 from polars_tsp.relief.options import Settings
+from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF
 from polars_tsp.screening.labelings import MOST_PAIRS_FOR_RELIEF, Labelings
 from polars_tsp.screening.options import SearchOptions
-from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
 from polars_tsp.stats.permutations import largest, less_rounding, p_values
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
-from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
@@ -22,18 +22,18 @@ if TYPE_CHECKING:
 def why_no_relief(study: Study, options: SearchOptions) -> str | None:
     if not options.relief:
         return "Relief was switched off."
-    if study.target.task == "survival":
-        return "Relief was left out, as it cannot allow for censoring."
+    if study.target.beyond_relief:
+        return f"Relief was left out, as it cannot allow for {study.target.beyond_relief}."
     if not study.design.is_plain:
         return "Relief was left out, as it cannot allow for strata, covariates or groups."
-    if options.per_class and len(np.unique(study.target.values)) > 2:
+    if options.per_class and len(study.target.contrasts()) > 1:
         return "Relief was left out, as each class has its own list of pairs."
     return None
 
 
 def relief_scores(
     ranks: "Ranks",
-    target: Target,
+    target: Outcome,
     labelings: Labelings,
     pairs: list[NDArray[np.void]],
     settings: Settings,

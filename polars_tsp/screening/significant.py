@@ -8,21 +8,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp.screening.description import ClassContrasts
 from polars_tsp.screening.pair_names import name_pairs
 from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
-from polars_tsp.stats.permutations import ALPHA, less_rounding, p_values
-from polars_tsp.study.design import Design
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.permutations import critical_value, less_rounding, p_values
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
-
-_CELLS_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,8 @@ class SignificantPairs:
 
     ranks: "Ranks"
     names: list[str]
-    target: Target
-    contrasts: list[Target]
+    target: Outcome
+    contrasts: list[Outcome]
     design: Design
     top_k: TopK
     null: Reals
@@ -45,15 +43,15 @@ class SignificantPairs:
         """Best first, in at least one block."""
         from polars_tsp.search.threshold_scan import best_first
 
-        leanings = ClassContrasts.of(NullModel.of(self.target, self.design))
+        classes = ClassContrasts.of(NullModel.of(self.target, self.design))
         for pairs in best_first(lambda take: self._visit(take, self.top_k, runner)):
             table = name_pairs(self.names, pairs, self.sep).with_columns(
-                favours=leanings.favours(self.ranks, pairs, runner),
+                favours=classes.favours(self.ranks, pairs, runner),
                 mi=pairs["score"].copy(),
                 mi_p_adjusted=p_values(pairs["score"], self.null),
             )
             if len(self.contrasts) > 1:
-                table.insert_column(4, leanings.named(pairs["labeling"].copy()).alias("marks"))
+                table.insert_column(4, classes.named(pairs["labeling"].copy()).alias("marks"))
             yield table
 
     def genes(self, runner: Runner) -> pl.DataFrame:
@@ -61,7 +59,7 @@ class SignificantPairs:
         tally = _GeneTally(len(self.names))
         self._visit(tally.add, replace(self.top_k, tie_break="order"), runner)
         model = NullModel.of(self.target, self.design)
-        leanings = ClassContrasts.of(model)
+        classes = ClassContrasts.of(model)
         ranks, paired = self.ranks, tally.counts > 0
 
         def describe(span: tuple[int, int]) -> tuple[NDArray[np.intp], Reals, Reals]:
@@ -71,14 +69,14 @@ class SignificantPairs:
             best = tally.best[slice(*span)][some]
             signs = ranks.signs(best["a"], best["b"])
             scores[some] = model.scores(np.minimum(signs + 1, 1).T)
-            return leanings.highest(own), scores, model.scores(own.T)
+            return classes.highest(own), scores, model.scores(own.T)
 
-        parts = runner.map(describe, spans(ranks.n_columns, _CELLS_AT_ONCE // ranks.n_rows))
+        parts = runner.map(describe, blocks_of(ranks.n_columns, ranks.n_rows, 1 / 8))
         direction, pair_score, own_score = map(np.concatenate, zip(*parts, strict=True))
         columns = {
             "gene": self.names,
             "n_pairs": tally.counts,
-            "direction": leanings.named(direction),
+            "direction": classes.named(direction),
             "partner": pl.Series([*self.names, None]).gather(np.where(paired, tally.partners, -1)),
             "mi": np.where(paired, tally.best["score"], np.nan),
             "pair_score": pair_score,
@@ -92,10 +90,8 @@ class SignificantPairs:
     ) -> None:
         from polars_tsp.search.threshold_scan import visit_pairs
 
-        allowed = np.count_nonzero(np.arange(1, len(self.null) + 1) / (1 + len(self.null)) <= ALPHA)
-        if not allowed:
+        if (least := critical_value(self.null)) is None:
             return
-        least = float(np.sort(self.null)[-allowed])
         for number, contrast in enumerate(self.contrasts):
             if self.best[number] <= least:
                 continue

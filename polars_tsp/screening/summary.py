@@ -7,42 +7,40 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp.screening.description import ClassContrasts, in_blocks, shares
-from polars_tsp.screening.effects import effects
-from polars_tsp.study.classes import classes_of
 from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
-from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
 
 
 def describe_pairs(
-    study: Study, target: Target, ranks: "Ranks", pairs: NDArray[np.void], *, by_class: bool
+    study: Study, target: Outcome, ranks: "Ranks", pairs: NDArray[np.void], *, by_class: bool
 ) -> pl.DataFrame:
     """`favours`, `marks`, `n_used`, the shares and `effect`.
 
     `target` is the one that was searched. If `by_class`, a pair's `labeling` is its class.
     """
-    leanings = ClassContrasts.of(NullModel.of(target, study.design))
+    classes = ClassContrasts.of(NullModel.of(target, study.design))
     model = NullModel.of(study.target, study.design)
-    (codes, names), has_classes = classes_of(target), study.target.task == "classification"
+    (codes, names), has_classes = target.categories(), bool(study.target.classes)
 
     def describe(some: NDArray[np.void]) -> pl.DataFrame:
         signs = ranks.signs(some["a"], some["b"])
-        sides, marks = np.minimum(signs + 1, 1), (favours := leanings.highest(signs))
+        sides, marks = np.minimum(signs + 1, 1), (favours := classes.highest(signs))
         if by_class:
             marks = some["labeling"].copy()
-        elif len(leanings.names) > 2:
-            marks = leanings.most_distinct(sides)
+        elif len(classes.names) > 2:
+            marks = classes.most_distinct(sides)
         columns = {
-            "favours": leanings.named(favours),
-            "marks": leanings.named(marks)
+            "favours": classes.named(favours),
+            "marks": classes.named(marks)
             if has_classes
             else pl.Series([None] * len(some), dtype=pl.String),
             "n_used": np.count_nonzero(~np.isnan(signs), axis=1),
             **shares(signs, codes, names),
-            "effect": effects(model, sides, marks[:, None] == codes),
+            "effect": study.target.effects(model.projection, sides, marks[:, None] == codes),
         }
         return pl.DataFrame(columns)
 

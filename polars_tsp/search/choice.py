@@ -5,28 +5,27 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.study.classes import classes_of
-from polars_tsp.study.design import Design
+from polars_tsp.stats.design import Design
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome
 
 if TYPE_CHECKING:
     from polars_tsp.search.statistic import Statistic
 
 
-def is_adjusted(target: Target, design: Design) -> bool:
+def is_adjusted(target: Outcome, design: Design) -> bool:
     """Whether pairs get the adjusted score, rather than the exact information."""
-    return target.task != "classification" or not design.is_plain
+    return not target.classes or not design.is_plain
 
 
 def statistic_for(
-    target: Target, design: Design, orders: NDArray[np.int32] | None = None
+    target: Outcome, design: Design, orders: NDArray[np.int32] | None = None
 ) -> "Statistic":
     """Under the labelings × rows of `orders`; by default, under the real one alone."""
     from polars_tsp.search.adjusted import Adjusted
     from polars_tsp.search.information import Information
 
-    classes = classes_of(target)[0]
+    classes = target.categories()[0]
     orders = np.arange(len(classes), dtype=np.int32)[None] if orders is None else orders
     if is_adjusted(target, design):
         return Adjusted(NullModel.of(target, design), classes, orders, np.arange(len(orders)))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -11,18 +11,21 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import FilePath, counted, listing, whole_number
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.parallel import Runner
+from polars_tsp._core.wording import Wording
 from polars_tsp.data.cast import with_target
 from polars_tsp.data.columns import Columns
 from polars_tsp.data.frames import Frame
+from polars_tsp.results import SignatureRecord
+from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
 from polars_tsp.signature.options import Calling, CohortOptions, TrainingOptions
 from polars_tsp.signature.predictions import UNDECIDED, Predictions, name_classes
-from polars_tsp.signature.rule import Label, Prediction, Rule
+from polars_tsp.signature.rule import HIGH, Rule
 from polars_tsp.signature.samples import NewSamples, beside
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.signature.validation.external import validate_on
 from polars_tsp.signature.validation.result import Validation
-
-if TYPE_CHECKING:
-    from polars_tsp.signature.training import TrainingSet
+from polars_tsp.study.outcomes import OUTCOMES
 
 
 class Terms(NamedTuple):
@@ -46,7 +49,7 @@ class Signature(ABC):
     """What a sample's score for a class is."""
 
     target: str
-    task: Prediction = "classification"
+    task: str = "classification"
     classes: tuple[Label, ...] = ()
     event: str | None = None
     ids: tuple[str, ...] = ()
@@ -60,7 +63,12 @@ class Signature(ABC):
     notes: list[str] = field(default_factory=list, compare=False)
 
     @classmethod
-    def train(cls, training: "TrainingSet", options: TrainingOptions, runner: Runner) -> Self:
+    def of(cls, training: TrainingSet, **fields: Any) -> Self:
+        outcome = training.outcome
+        return cls(target=outcome.name, task=outcome.task, classes=training.classes, **fields)
+
+    @classmethod
+    def train(cls, training: TrainingSet, options: TrainingOptions, runner: Runner) -> Self:
         """Learn from a study. The signature has no rules if no pair tells anything."""
         raise NotImplementedError
 
@@ -73,7 +81,7 @@ class Signature(ABC):
         """What `score` adds up."""
 
     @abstractmethod
-    def verdict_in_words(self) -> str:
+    def decision_in_words(self) -> str:
         """How the genes become a prediction."""
 
     @abstractmethod
@@ -81,7 +89,27 @@ class Signature(ABC):
         """How it was made, for a paper."""
 
     def fault(self) -> str | None:
-        """What is amiss with the model's own fields, as a file gave them."""
+        """What is amiss with the fields, as a file gave them."""
+        if self.task not in OUTCOMES:
+            return "'task' is missing or of the wrong type"
+        classes = self.classes
+        if len({type(label) for label in classes}) > 1 or len(set(classes)) < len(classes):
+            return "'classes' are not different labels of one type"
+        if len(classes) == 1 or bool(classes) != (self.task == "classification"):
+            return "'classes' are two or more for a classification, and else none"
+        for number, rule in enumerate(self.rules, start=1):
+            if rule.a == rule.b:
+                return f"rule {number} needs two different genes"
+            if rule.favours not in (allowed := classes or (HIGH,)):
+                return (
+                    f"rule {number} favours {rule.favours!r}, which is none of {listing(allowed)}"
+                )
+            if classes and rule.score < 0:
+                return f"rule {number} needs a score of at least 0"
+        return self.model_fault() if self.rules else "it has no rules"
+
+    def model_fault(self) -> str | None:
+        """The same for the model's own fields."""
         return None
 
     @property
@@ -221,8 +249,6 @@ class Signature(ABC):
         `strata`, and a group of `groups` counts as one sample. `covariates` adjust the tests
         of the pairs.
         """
-        from polars_tsp.signature.validation.external import validate_on
-
         new = NewSamples.of(frame, self.genes, layer)
         if isinstance(target, pl.Expr):
             table, target, _ = with_target(new.table, target)
@@ -241,11 +267,22 @@ class Signature(ABC):
     def __repr__(self) -> str:
         numbered = [f"{number:3}. {words}" for number, words in enumerate(self.in_words(), start=1)]
         title = self._title(counted(len(self.rules), "rule"))
-        return "\n".join([title, *numbered, self.verdict_in_words()])
+        return "\n".join([title, *numbered, self.decision_in_words()])
+
+    @property
+    def record(self) -> SignatureRecord:
+        """For a report."""
+        rules = list(zip((rule[:3] for rule in self.rules), self.in_words(), strict=True))
+        words = self.decision_in_words(), self.method_in_words()
+        return SignatureRecord(self.classes, self.weights, rules, *words)
+
+    @property
+    def _wording(self) -> Wording:
+        return OUTCOMES[self.task].wording
 
     @property
     def _subject(self) -> str:
-        return "risk" if self.task == "survival" else self.target
+        return self._wording.predicted.format(self.target)
 
     def _title(self, size: str) -> str:
         classes = f" ({listing(self.classes)})" if self.classes else ""

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp.signature.rule import Label
+from polars_tsp.results.signature import Label
+from polars_tsp.signature.rule import Rule
 
 UNDECIDED = -1
 
@@ -50,6 +51,26 @@ class Predictions:
         scores[:, positions] = self.scores
         winners = np.where(self.winners == UNDECIDED, UNDECIDED, positions[self.winners])
         return replace(self, scores=scores, winners=winners)
+
+
+class Predictor(Protocol):
+    """What a validation needs of a signature."""
+
+    score_name: ClassVar[str]
+
+    @property
+    def target(self) -> str: ...
+    @property
+    def event(self) -> str | None: ...
+    @property
+    def classes(self) -> tuple[Label, ...]: ...
+    @property
+    def ids(self) -> tuple[str, ...]: ...
+    @property
+    def rules(self) -> tuple[Rule, ...]: ...
+    @property
+    def genes(self) -> list[str]: ...
+    def predict_arrays(self, values: NDArray[np.float64]) -> Predictions: ...
 
 
 def unique_argmax(*criteria: NDArray[np.float64]) -> NDArray[np.int64]:

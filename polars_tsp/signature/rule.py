@@ -1,10 +1,9 @@
 """One pair of a signature."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Label: TypeAlias = str | int | float | bool
-Prediction: TypeAlias = Literal["classification", "regression", "survival"]
+from polars_tsp.results.signature import Label
 
 HIGH = "high"
 """What every rule favours where the target is an amount or a risk."""

@@ -9,7 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import did_you_mean, listing
-from polars_tsp._core.errors import InputError, ref, warn
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.columns import Columns, column_names
 from polars_tsp.data.frames import Frame, cells_of, collect, is_nominal, numeric_matrix
 from polars_tsp.data.ids import is_identifier
@@ -17,6 +18,7 @@ from polars_tsp.data.matrices import feature_schema
 from polars_tsp.data.names import match_names
 from polars_tsp.data.words import check_numeric
 from polars_tsp.signature.rule import Rule
+from polars_tsp.stats.ranks import pair_signs
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class NewSamples:
     """Rows × genes, with NaN for a missing value and for all values of an absent gene."""
     columns: dict[str, str]
     """Each gene that the table has → its name there."""
-    notes: list[str]
+    notes: list[Note]
 
     @classmethod
     def of(cls, frame: Frame, genes: list[str], layer: str | None = None) -> Self:
@@ -58,7 +60,12 @@ class NewSamples:
             values[:, [gene in filled for gene in genes]] = numeric_matrix(
                 table, [*filled.values()]
             )
-        return cls(table, values, columns, [warn(remark) for remark in remarks if remark])
+        return cls(
+            table,
+            values,
+            columns,
+            [warning("genes.matched", remark) for remark in remarks if remark],
+        )
 
     def ids(self, given: Columns, known: Sequence[str], others: Collection[str]) -> list[pl.Series]:
         """Those `given`, or the `known` ones, or else the text that differs in each row."""
@@ -80,8 +87,7 @@ def compare_genes(
     """The rules' names, and rows × rules of sign(a − b), which is NaN if a value is missing."""
     at = {gene: position for position, gene in enumerate(genes)}
     a, b = (values[:, [at[rule[end]] for rule in rules]] for end in (0, 1))  # type: ignore[index]
-    signs = np.where(np.isnan(a) | np.isnan(b), np.nan, (a > b) * 1.0 - (a < b))
-    return [f"{rule.a} > {rule.b}" for rule in rules], signs
+    return [f"{rule.a} > {rule.b}" for rule in rules], pair_signs(a, b)
 
 
 def beside(ids: list[pl.Series], results: pl.DataFrame) -> pl.DataFrame:

@@ -5,16 +5,21 @@ from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    Protocol,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+)
 
-from polars_tsp._core.atomic import staged
+from polars_tsp._core.atomic import write_text
 from polars_tsp._core.checks import FilePath, listing, path_text
 from polars_tsp._core.errors import InputError
 from polars_tsp._core.limits import require_memory
-from polars_tsp.signature.rule import HIGH
-
-if TYPE_CHECKING:
-    from polars_tsp.signature.base import Signature
 
 FORMAT = "polars_tsp signature"
 FORMAT_VERSION = 2
@@ -28,39 +33,50 @@ _IMPLIED_BY_VERSION_1 = {
 _BYTES_PARSED = 10  # For each byte of the file.
 
 
-class Damage(Exception):
+class Stored(Protocol):
+    """What this module needs of a signature."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    model: ClassVar[str]
+
+    def fault(self) -> str | None: ...
+
+
+Model = TypeVar("Model", bound=Stored)
+
+
+class FormatError(Exception):
     """What is amiss with a signature's data, as a clause."""
 
 
-def to_data(signature: "Signature") -> dict[str, Any]:
+def to_data(signature: Stored) -> dict[str, Any]:
     saved = {each.name: getattr(signature, each.name) for each in fields(signature) if each.compare}
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": signature.model}
     return head | {name: _encode(value) for name, value in saved.items()}
 
 
-def from_data(data: dict[str, Any], models: Iterable[type["Signature"]]) -> "Signature":
+def from_data(data: dict[str, Any], models: Iterable[type[Model]]) -> Model:
     """The checked signature, as one of `models`."""
     if type(version := data.get("format_version")) is not int or version < 1:
-        raise Damage("'format_version' is not a version number")
+        raise FormatError("'format_version' is not a version number")
     if version == 1:
         data = data | _IMPLIED_BY_VERSION_1
     model = next((model for model in models if model.model == data.get("model")), None)
     if model is None:
-        raise Damage("'model' is missing or unknown")
+        raise FormatError("'model' is missing or unknown")
     saved = [each for each in fields(model) if each.compare]
     signature = model(**{f.name: _decode(f.type, data.get(f.name), repr(f.name)) for f in saved})
-    if fault := _fault(signature) or signature.fault():
-        raise Damage(fault)
+    if fault := signature.fault():
+        raise FormatError(fault)
     return signature
 
 
-def write(signature: "Signature", path: FilePath) -> None:
+def write(signature: Stored, path: FilePath) -> None:
     lines = [f'  "{name}": {_lines(value)}' for name, value in to_data(signature).items()]
-    with staged(path) as draft:
-        draft.write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def read(path: FilePath, models: Iterable[type["Signature"]]) -> "Signature":
+def read(path: FilePath, models: Iterable[type[Model]]) -> Model:
     file = Path(path_text(path, "The signature")).expanduser()
     data = _parse(file)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
@@ -73,7 +89,7 @@ def read(path: FilePath, models: Iterable[type["Signature"]]) -> "Signature":
         )
     try:
         return from_data(data, models)
-    except Damage as fault:
+    except FormatError as fault:
         raise InputError(
             f"The signature {file} is damaged: {fault}. Restore it, or fit it again."
         ) from None
@@ -114,7 +130,7 @@ def _decode(kind: Any, value: Any, what: str) -> Any:
         return tuple(_decode(parts[0], v, f"{what}, entry {n},") for n, v in enumerate(value, 1))
     if hasattr(kind, "_fields"):
         if not isinstance(value, dict) or value.keys() != set(kind._fields):
-            raise Damage(f"{what} needs exactly the keys {listing(kind._fields)}")
+            raise FormatError(f"{what} needs exactly the keys {listing(kind._fields)}")
         types = kind.__annotations__
         return kind(*(_decode(types[key], value[key], f"{what} {key!r}") for key in types))
     if kind is float and type(value) in (int, float) and abs(value) < 1e300:
@@ -123,20 +139,4 @@ def _decode(kind: Any, value: Any, what: str) -> Any:
         return value
     if kind is not float and type(value) in (parts if origin in (Union, UnionType) else [origin]):
         return value
-    raise Damage(f"{what} is missing or of the wrong type")
-
-
-def _fault(signature: "Signature") -> str | None:
-    classes = signature.classes
-    if len({type(label) for label in classes}) > 1 or len(set(classes)) < len(classes):
-        return "'classes' are not different labels of one type"
-    if len(classes) == 1 or bool(classes) != (signature.task == "classification"):
-        return "'classes' are two or more for a classification, and else none"
-    for number, rule in enumerate(signature.rules, start=1):
-        if rule.a == rule.b:
-            return f"rule {number} needs two different genes"
-        if rule.favours not in (allowed := classes or (HIGH,)):
-            return f"rule {number} favours {rule.favours!r}, which is none of {listing(allowed)}"
-        if classes and rule.score < 0:
-            return f"rule {number} needs a score of at least 0"
-    return None if signature.rules else "it has no rules"
+    raise FormatError(f"{what} is missing or of the wrong type")

@@ -3,34 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import OptionError, ref, warn
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp.data.columns import require_column
 from polars_tsp.data.measurements import Measurements
+from polars_tsp.results.signature import Label
+from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.top_k import TopK
-from polars_tsp.signature.base import Signature
-from polars_tsp.signature.class_weights import balanced_weights, without_tiny_classes
 from polars_tsp.signature.options import TrainingOptions
-from polars_tsp.signature.rule import HIGH, Label, Rule
+from polars_tsp.signature.rule import HIGH, Rule
 from polars_tsp.signature.samples import plain_cells
-from polars_tsp.stats.score_test import leanings
-from polars_tsp.study.design import Design
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.ranks import pair_signs
 from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
-from polars_tsp.study.target import Target
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
-
-Model = TypeVar("Model", bound=Signature)
-
-_CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
@@ -39,11 +35,11 @@ class TrainingSet:
 
     study: Study
     """The whole study, for the record."""
-    target: Target
+    outcome: Outcome
     design: Design
     ranks: "Ranks"
-    cells: dict[int, Label]
-    """Each class's code in `target` → its label as the table gave it."""
+    cells: dict[str, Label]
+    """Each class's name in `outcome` → its label as the table gave it."""
     positions: dict[str, int]
     allowed: NDArray[np.int64] | None
     """Pairs × 2 column positions, or None for all pairs."""
@@ -52,54 +48,42 @@ class TrainingSet:
     def of(cls, study: Study, options: TrainingOptions, runner: Runner) -> Self:
         from polars_tsp.search.ranks import Ranks
 
-        study, cells = without_tiny_classes(study), {}
-        target, measurements = study.target, study.measurements
-        if target.task == "classification":
-            labels = plain_cells(study.samples.get_column(target.name))
-            cells = dict(zip(target.values.tolist(), labels, strict=True))
+        kept, notes = study.target.learnable(study.design)
+        if notes:
+            study = replace(study.take(np.flatnonzero(kept)), notes=(*study.notes, *notes))
+        target, measurements = study.target.compact(), study.measurements
+        labels = plain_cells(study.samples.get_column(target.name))
+        by_code = dict(zip(target.values.tolist(), labels, strict=True))
+        cells = {name: by_code[code] for code, name in enumerate(target.classes)}
         positions = {name: at for at, name in enumerate(measurements.names)}
         allowed = None if options.pairs is None else _allowed(options, measurements, positions)
         ranks = Ranks.of(measurements, runner)
         return cls(study, target, study.design, ranks, cells, positions, allowed)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        target, design = self.target.take(rows), self.design.take(rows)
-        return replace(self, target=target, design=design, ranks=self.ranks.take(rows))
+        target, design = self.outcome.take(rows).compact(), self.design.take(rows)
+        return replace(self, outcome=target, design=design, ranks=self.ranks.take(rows))
 
     @cached_property
-    def labels(self) -> NDArray[np.int64]:
+    def labels(self) -> NDArray[np.intp]:
         """Each row's position in `classes`, or 0 if there are none."""
-        codes = np.unique(self.target.values, return_inverse=True)[1]
-        return codes if self.cells else np.zeros_like(codes)
+        return np.asarray(self.outcome.members().argmax(axis=1))
 
-    @cached_property
+    @property
     def classes(self) -> tuple[Label, ...]:
-        return (
-            tuple(self.cells[code] for code in np.unique(self.target.values)) if self.cells else ()
-        )
+        return tuple(self.cells[name] for name in self.outcome.classes)
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:
-        """A group weighs as one sample, and the classes equally within each stratum."""
-        return balanced_weights(self.labels, self.design) if self.classes else self.design.weights
-
-    @property
-    def members(self) -> NDArray[np.float64]:
-        """Rows × classes, or × 1: a row's weight in its own class."""
-        own = self.labels[:, None] == np.arange(self.labels.max() + 1)
-        return np.asarray(own * self.design.weights[:, None])
+        """A group weighs as one sample, and any classes equally within each stratum."""
+        return self.outcome.weights(self.design)
 
     def values(self, genes: Sequence[str]) -> NDArray[np.float64]:
         """Rows × genes, as their ranks in the whole sample. NaN is missing."""
         return self._ranks_of([self.positions[gene] for gene in genes])
 
-    def signature(self, model: type[Model], **fields: Any) -> Model:
-        target = self.target
-        return model(target=target.name, task=target.task, classes=self.classes, **fields)
-
-    def best_pairs(self, contrast: Target, top_k: TopK, runner: Runner) -> NDArray[np.void]:
+    def best_pairs(self, contrast: Outcome, top_k: TopK, runner: Runner) -> NDArray[np.void]:
         """By the score of `screen`, either way round."""
-        from polars_tsp.search.choice import statistic_for
         from polars_tsp.search.driver import best_pairs
         from polars_tsp.search.shortlist import CANDIDATE, pick
 
@@ -107,12 +91,12 @@ class TrainingSet:
             return best_pairs(self.ranks, statistic_for(contrast, self.design), top_k, runner)
         listed = np.zeros(len(self.allowed), dtype=CANDIDATE)
         listed["a"], listed["b"] = self.allowed.T
-        listed["score"] = (self._leanings(contrast, listed) ** 2 / 2).round(12)
+        listed["score"] = (self._trends(contrast, listed) ** 2 / 2).round(12)
         return pick([listed[listed["score"] > 0]], top_k, 1, self.ranks.n_columns)
 
-    def oriented(self, contrast: Target, pairs: NDArray[np.void]) -> NDArray[np.void]:
+    def oriented(self, contrast: Outcome, pairs: NDArray[np.void]) -> NDArray[np.void]:
         """So that a > b speaks for the second class of `contrast`, or for its high end."""
-        turned, backwards = pairs.copy(), self._leanings(contrast, pairs) < 0
+        turned, backwards = pairs.copy(), self._trends(contrast, pairs) < 0
         turned["a"][backwards], turned["b"][backwards] = (
             pairs["b"][backwards],
             pairs["a"][backwards],
@@ -123,21 +107,18 @@ class TrainingSet:
         names, found = self.study.measurements.names, pairs[["a", "b", "score"]].tolist()
         return tuple(Rule(names[a], names[b], favours, score) for a, b, score in found)
 
-    def contrasts(self) -> list[tuple[Label, Target]]:
+    def contrasts(self) -> list[tuple[Label, Outcome]]:
         """What pairs are to favour: the second of two classes, each of more, or a high value."""
-        target = self.target
-        if not target.outcomes().any() or not self.weights.any():
+        if not self.outcome.codes().any() or not self.weights.any():
             return []
-        if not self.classes:
-            return [(HIGH, target)] if target.events is None or target.events.any() else []
-        codes = np.unique(target.values).tolist()
-        return [(self.cells[code], target.against_rest(code)) for code in codes[len(codes) == 2 :]]
+        found = self.outcome.contrasts()
+        return [(self.cells[each.classes[1]] if self.cells else HIGH, each) for each in found]
 
-    def _leanings(self, contrast: Target, pairs: NDArray[np.void]) -> NDArray[np.float64]:
+    def _trends(self, contrast: Outcome, pairs: NDArray[np.void]) -> NDArray[np.float64]:
         model, found = NullModel.of(contrast, self.design), [np.empty(0)]
-        for span in spans(len(pairs), _CELLS_AT_ONCE // self.ranks.n_rows):
+        for span in blocks_of(len(pairs), self.ranks.n_rows):
             a, b = (self._ranks_of(pairs[end][slice(*span)]) for end in "ab")
-            found.append(leanings(model, np.sign(a - b)))
+            found.append(model.trends(pair_signs(a, b)))
         return np.concatenate(found)
 
     def _ranks_of(self, positions: Any) -> NDArray[np.float64]:

@@ -64,7 +64,7 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class."""
-        predicted = self._verdicts(X)
+        predicted = self._predictions(X)
         labels, undecided = self.classes_[predicted.winners], predicted.winners == UNDECIDED
         if not undecided.any():
             return np.asarray(labels)
@@ -85,7 +85,7 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
         check_consistent_length(predicted, actual, sample_weight)
         return float(np.average(predicted == actual, weights=sample_weight))
 
-    def _verdicts(self, X: Any) -> Predictions:
+    def _predictions(self, X: Any) -> Predictions:
         """By `classes_`, of which the signature may have left out a tiny one."""
         check_is_fitted(self)
         fitted, genes = self.signature_, self.signature_.genes
@@ -119,7 +119,7 @@ class PanelClassifier(_SignatureClassifier):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Rows × classes, for classes of equal frequency. Without evidence, all are equal."""
-        return np.nan_to_num(self._verdicts(X).scores, nan=1 / len(self.classes_))
+        return np.nan_to_num(self._predictions(X).scores, nan=1 / len(self.classes_))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -135,9 +135,9 @@ class KTSPClassifier(_SignatureClassifier):
 
     ties: VoteTies = FitOptions.ties
 
-    def _verdicts(self, X: Any) -> Predictions:
+    def _predictions(self, X: Any) -> Predictions:
         """scikit-learn expects a label of an exact tie: `fallback`, or else `y`'s first class."""
-        predicted = super()._verdicts(X)
+        predicted = super()._predictions(X)
         order = np.argsort(self._first_seen)
         shares = np.nan_to_num(predicted.scores[:, order])
         tied = (predicted.winners == UNDECIDED) & shares.any(axis=1) & (self.fallback is None)
@@ -151,7 +151,7 @@ class KTSPClassifier(_SignatureClassifier):
         For more classes, rows × classes: the share of votes in favour, less 1/2, or −1 for a class
         whose rules all abstain. A row without a call gets 0, and the winner of a tie a little more.
         """
-        predicted = self._verdicts(X)
+        predicted = self._predictions(X)
         leads = np.nan_to_num(predicted.scores - 0.5, nan=-1)
         best = leads == leads.max(axis=1, keepdims=True)
         won = predicted.winners[:, None] == np.arange(len(self.classes_))

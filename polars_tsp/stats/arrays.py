@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Reals: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
 Strata: TypeAlias = NDArray[np.int32]
 
 NO_RIDGE = 1e-9

@@ -1,4 +1,4 @@
-"""Cox's model with Breslow's ties, and the Kaplan–Meier curve."""
+"""Cox's model with Breslow's ties."""
 
 from typing import NamedTuple
 
@@ -70,18 +70,18 @@ def fit_cox(
         information = np.einsum("pn,qn->pq", x * (weights * expected), x)
         information += ridge * np.eye(len(x)) - np.einsum("pn,qn->pq", means * deaths, means)
         likelihood = np.sum(deaths * (scores - np.log(totals))) - ridge / 2 * np.sum(slopes**2)
-        pull = np.einsum("pn,n->p", x - means, deaths) - ridge * slopes
-        return float(likelihood), pull, CoxFit(slopes, information, expected)
+        gradient = np.einsum("pn,n->p", x - means, deaths) - ridge * slopes
+        return float(likelihood), gradient, CoxFit(slopes, information, expected)
 
-    likelihood, pull, fit = evaluate(np.zeros(len(x)))
+    likelihood, gradient, fit = evaluate(np.zeros(len(x)))
     share, least_gain = 1.0, _CONVERGED * weights.sum()
     for _ in range(_MOST_STEPS if len(x) else 0):
-        step = np.linalg.solve(fit.information, pull)
-        gain, tried = np.sum(step * pull), evaluate(fit.slopes + share * step)
+        step = np.linalg.solve(fit.information, gradient)
+        gain, tried = np.sum(step * gradient), evaluate(fit.slopes + share * step)
         if tried[0] < likelihood - least_gain:
             share /= 2
             continue
-        (likelihood, pull, fit), share = tried, 1.0
+        (likelihood, gradient, fit), share = tried, 1.0
         if gain < least_gain:
             break
     return fit._replace(expected=fit.expected[np.argsort(sets.order)])
@@ -98,17 +98,3 @@ def normal_residuals(events: NDArray[np.bool_], expected: Reals) -> Reals:
     scores = ndtri_exp(-expected)
     later = -np.exp(expected - scores**2 / 2) / np.sqrt(2 * np.pi)
     return np.asarray(np.where(events, scores, later))
-
-
-def kaplan_meier(
-    times: Reals, events: NDArray[np.bool_], weights: Reals | None = None
-) -> tuple[Reals, Reals]:
-    """The distinct times, and the share without an event just after each.
-
-    >>> [a.tolist() for a in kaplan_meier(np.array([1.0, 2, 3, 4]), np.array([1, 0, 1, 0]) > 0)]
-    [[1.0, 2.0, 3.0, 4.0], [0.75, 0.75, 0.375, 0.375]]
-    """
-    weights = np.ones(len(times)) if weights is None else weights
-    distinct, which = np.unique(times, return_inverse=True)
-    at_risk = np.bincount(which, weights)[::-1].cumsum()[::-1]
-    return distinct, np.cumprod(1 - np.bincount(which, weights * events) / at_risk)

@@ -18,6 +18,8 @@ def fit_logistic(
     `x` is predictors × rows, and `outcomes` fits × classes × rows. Each fit stops on its own, so
     that it does not depend on the others.
     """
+    from scipy.special import softmax
+
     totals = sum_by(outcomes * weights, strata)
     with np.errstate(divide="ignore"):  # A class that a stratum lacks stays impossible there.
         logits = np.log(totals)[..., strata]
@@ -26,7 +28,7 @@ def fit_logistic(
     for _ in range(_MOST_STEPS):
         if not len(active):
             break
-        fitted = _softmax(logits[active])[:, :-1]
+        fitted = softmax(logits[active], axis=1)[:, :-1]
         errors = (outcomes[active, :-1] - fitted) * weights
         shifts, steps, gain = _newton_step(
             x, fitted, errors, weights, strata, slopes[active], ridge
@@ -38,12 +40,7 @@ def fit_logistic(
         logits[active, :-1] += share * change
         slopes[active] += share * steps
         active = active[gain > _CONVERGED * weights.sum()]
-    return _softmax(logits), slopes
-
-
-def _softmax(logits: Reals) -> Reals:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return softmax(logits, axis=1), slopes
 
 
 def _newton_step(
@@ -62,13 +59,13 @@ def _newton_step(
     mixed = np.stack([sum_by(curvature * term, strata) for term in x], axis=3)
     mixed = np.moveaxis(mixed, -1, 1).reshape(*own.shape[:3], -1)
     slope_curvature = np.einsum("fcdn,pqn->fcpdq", curvature, x[:, None] * x)
-    own_pull = np.moveaxis(sum_by(errors, strata), -1, 1)[..., None]
-    solved = np.linalg.solve(own, np.concatenate([mixed, own_pull], axis=3))
+    own_gradient = np.moveaxis(sum_by(errors, strata), -1, 1)[..., None]
+    solved = np.linalg.solve(own, np.concatenate([mixed, own_gradient], axis=3))
     through = np.einsum("fsci,fscj->fij", mixed, solved)
-    pull = (np.einsum("fcn,pn->fcp", errors, x) - ridge * slopes).reshape(n_fits, -1, 1)
+    gradient = (np.einsum("fcn,pn->fcp", errors, x) - ridge * slopes).reshape(n_fits, -1, 1)
     size = n_classes * n_terms
     left = slope_curvature.reshape(-1, size, size) + ridge * np.eye(size) - through[..., :-1]
-    steps = np.linalg.solve(left, pull - through[..., -1:])[..., 0]
+    steps = np.linalg.solve(left, gradient - through[..., -1:])[..., 0]
     shifts = solved[..., -1] - np.einsum("fsci,fi->fsc", solved[..., :-1], steps)
-    gain = (steps * pull[..., 0]).sum(axis=1) + (shifts * own_pull[..., 0]).sum(axis=(1, 2))
+    gain = (steps * gradient[..., 0]).sum(axis=1) + (shifts * own_gradient[..., 0]).sum(axis=(1, 2))
     return shifts.swapaxes(1, 2), steps.reshape(slopes.shape), gain

@@ -1,21 +1,18 @@
-"""Figures of merit with their 95% intervals. Arrays in, numbers out."""
+"""Measures of prediction with their 95% intervals. Arrays in, numbers out."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import spans
-from polars_tsp.stats.arrays import Reals
+from polars_tsp._core.parallel import blocks_of
+from polars_tsp.stats.arrays import Mask, Reals, Strata
 from polars_tsp.stats.cox import fit_cox
-
-Mask: TypeAlias = NDArray[np.bool_]
 
 Z_95 = 1.959963984540054
 
-_CELLS_AT_ONCE = 2**22
-_HOPELESS_REACH = 100
+_WIDEST_INTERVAL = 100
 
 
 class Estimate(NamedTuple):
@@ -32,13 +29,25 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Scores:
+    """One prediction for each sample."""
+
+    calls: NDArray[np.int64]
+    """The column of `values` that is predicted, or −1 for none."""
+    values: Reals
+    """Samples × classes, or × 1 for an amount or a risk. NaN for none."""
+    name: str
+    """What a class's value is, such as "probability". Empty if only the calls are known."""
+
+
+@dataclass(frozen=True)
 class MetricEstimator:
     """The samples by which predictions are judged."""
 
     weights: Reals
-    groups: NDArray[np.intp]
+    groups: Strata
     """Samples of one group are not independent."""
-    strata: NDArray[np.intp]
+    strata: Strata
     """Amounts and times are compared within them."""
     inflation: float = 1.0
     """Multiplies every variance."""
@@ -54,7 +63,7 @@ class MetricEstimator:
         """The mean over the columns of the area for their members, with DeLong's interval."""
         if not all(self.weights[side].any() for one in members.T for side in (one, ~one)):
             return Estimate()
-        areas, influence = zip(*map(self._placed, scores.T, members.T), strict=True)
+        areas, influence = zip(*map(self._placements, scores.T, members.T), strict=True)
         sizes = [(self._size(inside), self._size(~inside)) for inside in members.T]
         size = min(4 * m * n / (m + n + 2) for m, n in sizes)  # Hanley and McNeil's, near 1.
         return self._probability(float(np.mean(areas)), np.mean(influence, axis=0), size)
@@ -62,7 +71,7 @@ class MetricEstimator:
     def concordance(self, risks: Reals, times: Reals, events: Mask) -> Estimate:
         """Harrell's, with the infinitesimal jackknife's interval."""
         right, compared = np.zeros((2, len(risks)))
-        for span in spans(int(events.sum()), _CELLS_AT_ONCE // len(risks)):
+        for span in blocks_of(int(events.sum()), len(risks)):
             early = np.flatnonzero(events)[slice(*span), None]
             outlived = (times > times[early]) | ((times == times[early]) & ~events)
             pairs = (outlived & (self.strata == self.strata[early])) * self.weights
@@ -81,11 +90,9 @@ class MetricEstimator:
         """Cox's, with Wald's interval. Unknown where one side has all the early events."""
         if not (events[high].any() and events[~high].any()):
             return Estimate()
-        cox = fit_cox(
-            high[None].astype(float), times, events, self.weights, self.strata.astype(np.int32)
-        )
+        cox = fit_cox(high[None].astype(float), times, events, self.weights, self.strata)
         reach = Z_95 * (self.inflation / cox.information.item()) ** 0.5
-        if reach > _HOPELESS_REACH:
+        if reach > _WIDEST_INTERVAL:
             return Estimate()
         return Estimate(*np.exp(cox.slopes[0] + np.array([0, -reach, reach])).tolist())
 
@@ -108,7 +115,7 @@ class MetricEstimator:
         return np.asarray(values - means[self.strata])
 
     def variance(self, influence: Reals) -> float:
-        """Of a sum to which each sample adds its pull."""
+        """Of a sum to which each sample adds its influence."""
         return float(np.square(np.bincount(self.groups, influence)).sum() * self.inflation)
 
     def _size(self, among: Mask) -> float:
@@ -116,8 +123,8 @@ class MetricEstimator:
         weights = self.weights * among
         return float(weights.sum() ** 2 / self.variance(weights))
 
-    def _placed(self, scores: Reals, inside: Mask) -> tuple[float, Reals]:
-        """The area under the ROC curve, and each sample's pull on it."""
+    def _placements(self, scores: Reals, inside: Mask) -> tuple[float, Reals]:
+        """The area under the ROC curve, and each sample's influence on it."""
         influence = np.zeros(len(scores))
         for side, signed in ((~inside, -scores), (inside, scores)):
             order = np.argsort(rivals := signed[~side])

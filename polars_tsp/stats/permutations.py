@@ -39,3 +39,9 @@ def less_rounding(scores: NDArray[np.float64]) -> NDArray[np.float64]:
 def largest(scores: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     """Each labeling's best score, or −∞ if it has none."""
     return np.array([np.fmax.reduce(each, initial=-np.inf) for each in scores])
+
+
+def critical_value(null: NDArray[np.float64]) -> float | None:
+    """What a score must exceed to hold up, or None if there are too few permutations."""
+    allowed = np.count_nonzero(np.arange(1, len(null) + 1) / (1 + len(null)) <= ALPHA)
+    return float(np.sort(null)[-allowed]) if allowed else None

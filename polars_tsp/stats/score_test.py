@@ -1,21 +1,18 @@
-"""Which way given pairs lean, once strata and covariates have had their say."""
+"""The score test: how columns go with residuals, once strata and covariates are allowed for."""
 
 import numpy as np
 
+from polars_tsp._core.parallel import blocks_of
 from polars_tsp.stats.arrays import Reals
-from polars_tsp.study.null_model import NullModel
-
-_NOTHING_LEFT = 1e-7
+from polars_tsp.stats.projection import NOTHING_LEFT, Projection
 
 
-def leanings(model: NullModel, signs: Reals) -> Reals:
-    """How each of rows × pairs correlates with the second of two classes, an amount or a risk."""
-    projection, real = model.projection, np.arange(len(signs), dtype=np.int32)
-    residuals = model.residuals(real[None])[0, 0] * projection.weights
-    left = projection.apply(np.ascontiguousarray(signs.T))
-    squares = projection.squares(left)
-    along = (
-        np.einsum("mn,n->m", left, residuals)
-        / np.where(squares > _NOTHING_LEFT, squares, np.inf) ** 0.5
-    )
-    return np.asarray(-along if model.target.task == "classification" else along)
+def partial_correlations(columns: Reals, residuals: Reals, projection: Projection) -> Reals:
+    """Columns × components, from rows × columns and components × rows of unit length."""
+    weighted, found = residuals * projection.weights, [np.empty((0, len(residuals)))]
+    for start, stop in blocks_of(columns.shape[1], len(columns)):
+        left = projection.apply(np.ascontiguousarray(columns[:, start:stop].T))
+        squares = projection.squares(left)
+        lengths = np.where(squares > NOTHING_LEFT, squares, np.inf) ** 0.5
+        found.append(np.einsum("mn,cn->mc", left, weighted) / lengths[:, None])
+    return np.concatenate(found)

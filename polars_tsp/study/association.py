@@ -7,23 +7,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp.stats.design import Design
 from polars_tsp.stats.projection import Projection
 from polars_tsp.stats.ranks import fractional_ranks
-from polars_tsp.study.classes import classes_of
-from polars_tsp.study.design import Design
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.target import Target
-
-_ROWS_A_BIN, _MOST_BINS = 12, 5
-_ENDS = {
-    "regression": ("at its lowest", "in between", "at its highest"),
-    "survival": ("in those who fare best", "in between", "in those who fare worst"),
-}
+from polars_tsp.study.outcomes import Outcome
 
 
 @dataclass(frozen=True)
 class AssociationTest:
-    target: Target
+    target: Outcome
     design: Design
     projection: Projection
     axes: NDArray[np.float64]
@@ -34,18 +27,10 @@ class AssociationTest:
     """Each level in words, such as "in 'AML'"."""
 
     @classmethod
-    def of(cls, target: Target, design: Design) -> Self:
+    def of(cls, target: Outcome, design: Design) -> Self:
         model, n_rows = NullModel.of(target, design), len(target.values)
         projection = Projection.of(model.projection.strata, np.ones(n_rows), design.covariates)
-        if target.task == "classification":
-            levels, names = classes_of(target)
-            axes = 1.0 * (levels == np.arange(len(names) if len(names) > 2 else 1)[:, None])
-            places = [f"in {name!r}" for name in names]
-        else:
-            axes, (first, middle, last) = model.fit[0], _ENDS[target.task]
-            residuals = Target(target.name, "regression", axes[0].round(9), target.present)
-            levels, names = classes_of(residuals, min(max(2, n_rows // _ROWS_A_BIN), _MOST_BINS))
-            places = [first, *[middle] * (len(names) - 2), last]
+        axes, levels, places = target.levels(model.projection)
         return cls(target, design, projection, _unit(projection.apply(axes)), levels, places)
 
     def means(self, values: NDArray[np.float64]) -> NDArray[np.float64]:

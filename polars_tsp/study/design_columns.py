@@ -15,9 +15,10 @@ from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.options import DesignColumns
 from polars_tsp.data.words import as_labels, check_numeric, text_as_numbers
 from polars_tsp.stats.arrays import Reals, Strata, codes_of
-from polars_tsp.study.design import Design, DesignTerms, refuse_pure_strata
-from polars_tsp.study.survival import with_events
-from polars_tsp.study.target import Target
+from polars_tsp.stats.design import Design, DesignTerms
+from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.events import with_events
+from polars_tsp.study.permutations import refuse_pure_strata
 
 _NEARLY_ALL = 2 / 3
 _MOST_LEVELS = 100
@@ -37,8 +38,8 @@ def design_roles(table: pl.DataFrame, options: DesignColumns) -> dict[str, str]:
 
 
 def read_design(
-    table: pl.DataFrame, target: Target, options: DesignColumns
-) -> tuple[Target, Design, NDArray[np.bool_], list[Note]]:
+    table: pl.DataFrame, target: Outcome, options: DesignColumns
+) -> tuple[Outcome, Design, NDArray[np.bool_], list[Note]]:
     """The target and design of the rows that have all their values, those rows, and notes."""
     roles, rows, notes = design_roles(table, options), target.present, []
     if target.name in roles:
@@ -72,7 +73,7 @@ def read_design(
     return target, design, rows, notes
 
 
-def read_strata(table: pl.DataFrame, strata: Columns, target: Target) -> Strata:
+def read_strata(table: pl.DataFrame, strata: Columns, target: Outcome) -> Strata:
     """The stratum of every row, for a test that shuffles the target within strata."""
     columns = {name: _with_nulls(table, name) for name in _names(table, strata, "strata")}
     if not columns:
@@ -110,7 +111,7 @@ def _with_nulls(table: pl.DataFrame, name: str) -> pl.Series:
     return labels.cast(pl.Categorical) if column.dtype == pl.Categorical else labels
 
 
-def _require_variety(target: Target, rows: NDArray[np.bool_], name: str) -> None:
+def _require_variety(target: Outcome, rows: NDArray[np.bool_], name: str) -> None:
     if len(np.unique(target.values[rows])) < 2:
         raise InputError(
             f"The {counted(int(rows.sum()), 'row')} with {name!r} cannot tell values of "

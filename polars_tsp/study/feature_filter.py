@@ -15,8 +15,8 @@ from polars_tsp.data.clinical import are_clinical
 from polars_tsp.data.ids import ID_NAME, IDENTIFIER, ROW_NUMBER, are_row_numbers, is_identifier
 from polars_tsp.data.measurements import Measurements
 from polars_tsp.data.names import matching
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.subsample import WIDE, are_whole, portions, some_rows, spread
-from polars_tsp.study.target import Target
 
 Mask: TypeAlias = NDArray[np.bool_]
 Values: TypeAlias = NDArray[np.float64]
@@ -25,7 +25,7 @@ _FEW, _MANY = 0.1, 0.3
 
 
 def drop_metadata_columns(
-    measurements: Measurements, table: pl.DataFrame, target: Target
+    measurements: Measurements, table: pl.DataFrame, target: Outcome
 ) -> tuple[Measurements, list[Note]]:
     """The other columns and, in a wide table, a note on those left out."""
     wide = measurements.shape[1] >= WIDE
@@ -79,12 +79,10 @@ def _number_the_rows(measurements: Measurements, any_order: bool) -> Mask:
     return found
 
 
-def _determined(measurements: Measurements, target: Target) -> Mask:
+def _determined(measurements: Measurements, target: Outcome) -> Mask:
     """One value for each class, or for events and censoring; or amounts in the target's order."""
-    found = _functions_of(measurements, target.values, target.task != "classification")
-    if target.events is not None:
-        found |= _functions_of(measurements, target.events, ordered=False)
-    return found
+    found = [_functions_of(measurements, *each) for each in target.variables()]
+    return np.asarray(np.any(found, axis=0))
 
 
 def _functions_of(measurements: Measurements, outcome: NDArray[Any], ordered: bool) -> Mask:

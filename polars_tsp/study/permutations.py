@@ -1,6 +1,7 @@
 """The permutations that a design allows, and the refusal of one that cannot be tested."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +10,15 @@ from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.stats.arrays import Reals, Strata, codes_of, sum_by, varies_within
+from polars_tsp.stats.design import Design
 from polars_tsp.stats.permutations import ALPHA, draw_permutations
-from polars_tsp.stats.projection import Projection
+from polars_tsp.stats.projection import LITTLE_LEFT
 from polars_tsp.stats.r_random import RStream
-from polars_tsp.study.design import Design, refuse_pure_strata
-from polars_tsp.study.null_model import LITTLE_LEFT, NullModel
+from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.outcomes import Outcome
 
 _RUN = 5
 _SMALL_BLOCK = 4 * _RUN
-_ALL_BUT = 1e-6
 
 
 def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int32]:
@@ -28,8 +29,8 @@ def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int
         likeness = sum_by(likeness, units) / np.bincount(units)
         runs = _runs_of_like_units(blocks, likeness)
         orders = draw_permutations(stream, runs, count)
-        if model.target.task == "classification":
-            classes = np.unique(model.target.values[first_rows], return_inverse=True)[1]
+        if model.outcome.is_refitted:
+            classes = np.unique(model.outcome.values[first_rows], return_inverse=True)[1]
             _swap_by_odds(orders, classes, likeness, runs, np.bincount(blocks)[blocks], stream)
     else:
         orders = draw_permutations(stream, blocks, count)
@@ -92,7 +93,7 @@ def _runs_of_like_units(blocks: Strata, likeness: Reals) -> Strata:
 
 def note_split_groups(model: NullModel, design: Design) -> list[Note]:
     """Warn of samples whose group has its other values of the target only in other strata."""
-    outcomes, strata = model.target.outcomes(), model.projection.strata
+    outcomes, strata = model.outcome.codes(), model.projection.strata
     idle = ~varies_within(strata, outcomes) & varies_within(design.groups, outcomes)
     if not idle.any():
         return []
@@ -108,8 +109,8 @@ def note_split_groups(model: NullModel, design: Design) -> list[Note]:
 
 def require_testable(model: NullModel, design: Design, *, permuted: bool) -> None:
     """Refuse a design that leaves nothing to score or, if it is to be `permuted`, to permute."""
-    target, terms = model.target, design.terms
-    outcomes = target.outcomes()[np.unique(model.units, return_index=True)[1]]
+    target, terms = model.outcome, design.terms
+    outcomes = target.codes()[np.unique(model.units, return_index=True)[1]]
     blocks = _blocks(model)
     log_orders = _log_factorials(blocks) - _log_factorials(codes_of(blocks, outcomes))
     if terms.groups is not None and permuted and log_orders < math.log(1 / ALPHA - 0.5):
@@ -120,7 +121,8 @@ def require_testable(model: NullModel, design: Design, *, permuted: bool) -> Non
         )
     refuse_pure_strata(model.projection.strata, target, terms.strata)
     tiny = np.bincount(model.projection.strata)[model.projection.strata] < _RUN
-    if permuted and target.events is not None and len(model.projection.basis) and tiny.mean() > 0.5:
+    matched = len(model.projection.basis) and not target.is_refitted and len(model.fit[1])
+    if permuted and matched and tiny.mean() > 0.5:
         raise InputError(
             f"Most samples lie in strata of under {_RUN}, which hold no samples of like risk to "
             f"permute, so a test of survival with {ref('covariates')} would find too much. Use "
@@ -139,18 +141,16 @@ def _log_factorials(codes: Strata) -> float:
 
 
 def _is_determined(model: NullModel, design: Design) -> bool:
-    target, projection = model.target, model.projection
-    if target.task != "classification" and len(projection.basis):
-        # The ranks of a covariate that is any rising function of the target explain its ranks.
-        ranked = np.column_stack([_dense_ranks(column) for column in design.covariates.T])
-        on_ranks = Projection.of(projection.strata, projection.weights, ranked)
-        tries = [(projection, target.values), (on_ranks, _dense_ranks(target.values))]
-        if target.events is not None and not target.events.all():
-            tries.append((projection, target.events.astype(np.float64)))
-        if any(p.squares(p.apply(y)) < _ALL_BUT * p.squares(y - y.mean()) for p, y in tries):
-            return True
+    projection = model.projection
+    if len(projection.basis) and model.outcome.is_determined(projection, design.covariates):
+        return True
     return not design.is_plain and bool(projection.squares(model.fit[0]).sum() <= LITTLE_LEFT)
 
 
-def _dense_ranks(values: Reals) -> Reals:
-    return np.unique(values, return_inverse=True)[1].astype(np.float64)
+def refuse_pure_strata(strata: Strata, target: Outcome, columns: Iterable[str]) -> None:
+    if codes_of(strata, target.codes()).max() == codes_of(strata).max():
+        raise InputError(
+            f"Each stratum of {listing(columns)} has only one value of {target.name!r}, so no "
+            "permutation within strata changes the labels: batch and target cannot be told apart. "
+            f"Use strata that mix the target's values or, if they are patients, {ref('groups')}."
+        )

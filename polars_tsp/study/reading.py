@@ -14,11 +14,11 @@ from polars_tsp.data.frames import Frame, cells_of, collect
 from polars_tsp.data.ids import IDENTIFIER, ROW_NUMBER, is_identifier, names_a_person
 from polars_tsp.data.measurements import Measurements
 from polars_tsp.data.options import DesignedRoles
-from polars_tsp.study.design import Design
+from polars_tsp.stats.design import Design
 from polars_tsp.study.design_columns import design_roles, read_design
 from polars_tsp.study.feature_filter import drop_metadata_columns
-from polars_tsp.study.survival import task_for
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.events import task_for
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Study:
     """Their identifiers, patients, target and design columns."""
     ids: list[str]
     measurements: Measurements
-    target: Target
+    target: Outcome
     design: Design
     notes: tuple[Note, ...]
     seed: int = 0

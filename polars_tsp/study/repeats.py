@@ -8,7 +8,7 @@ from polars_tsp._core.checks import counted
 from polars_tsp._core.notes import Note
 from polars_tsp.data.measurements import Measurements
 from polars_tsp.data.words import as_labels
-from polars_tsp.study.design import Design
+from polars_tsp.stats.design import Design
 from polars_tsp.study.subsample import WIDE
 
 _LEAST_FILLED = 5  # Nearly empty samples are alike by chance.

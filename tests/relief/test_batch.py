@@ -7,7 +7,7 @@ from polars_tsp.relief import ESTIMATORS, score, scoring
 from polars_tsp.relief.batch import for_batch, score_tables
 from polars_tsp.relief.options import ReliefOptions, resolve_settings
 from polars_tsp.stats.r_random import RStream
-from polars_tsp.study.target import target_of
+from polars_tsp.study.outcomes.reading import target_of
 
 N_ROWS = 90
 WIDTHS = [5, 0, 33, 1, 4, 7, 2, 20, 3]

@@ -11,11 +11,11 @@ from polars_tsp.search.shortlist import pick
 from polars_tsp.search.threshold_scan import visit_pairs
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import codes_of
+from polars_tsp.stats.design import Design, DesignTerms
 from polars_tsp.stats.r_random import RStream
-from polars_tsp.study.design import Design, DesignTerms
 from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.outcomes import Classes, Continuous, Survival
 from polars_tsp.study.permutations import draw_orders
-from polars_tsp.study.target import Target
 from tests.naive import adjusted as naive
 from tests.naive.search import take
 from tests.tables import random_values
@@ -29,15 +29,14 @@ def study(kind, n_rows, *, n_strata=1, n_covariates=0, grouped=False, seed=0):
     strata = codes_of(random.integers(0, n_strata, n_rows)[groups])
     covariates = random.normal(size=(n_rows, n_covariates))
     amounts = (random.normal(size=n_rows)[groups] + 0.3 * strata / n_strata).round(1)
-    present = np.ones(n_rows, bool)
     if kind in ("two", "three"):
         codes = random.integers(0, 2 + (kind == "three"), n_rows)[groups].astype(np.int32)
-        target = Target("y", "classification", codes, present, ("p", "q", "r"))
+        target = Classes("y", codes, ("p", "q", "r"))
     elif kind == "amounts":
-        target = Target("y", "regression", amounts, present)
+        target = Continuous("y", amounts)
     else:
         events = (random.random(n_rows) < 0.6)[groups]
-        target = Target("y", "survival", np.exp(amounts), present, (), events)
+        target = Survival("y", np.exp(amounts), events=events)
     return target, Design(strata, [""] * n_strata, covariates, groups, DesignTerms(("s",)))
 
 

@@ -3,11 +3,11 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from polars_tsp.signature.models.ridge import PENALTIES
 from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from polars_tsp import TspWarning, signature
-from polars_tsp.signature.models.ridge import PENALTIES
 from tests.naive.signature import panel_scores
 from tests.signature.tables import GENES, TARGETS, outcomes, planted, two_platforms
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from polars_tsp import InputError, TspWarning
-from polars_tsp.study.target import target_of
+from polars_tsp.study.outcomes.reading import target_of
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 """Observed scores against those of shuffled targets."""
 
-import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -16,12 +15,12 @@ from polars_tsp.report.figures.rows import ROW_INCHES, label_pairs, label_rows, 
 from polars_tsp.report.finding import verdict
 from polars_tsp.report.tables import by_p_value
 from polars_tsp.report.text import p_value, shorten
-from polars_tsp.screening.result import FEWEST_PAIRS_FOR_RELIEF
-from polars_tsp.stats.permutations import ALPHA
-
-if TYPE_CHECKING:
-    from polars_tsp.relief import PermuteResult
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    ALPHA,
+    FEWEST_PAIRS_FOR_RELIEF,
+    PermuteRecord,
+    ScreenRecord,
+)
 
 Score: TypeAlias = Literal["mi", "relief"]
 
@@ -35,7 +34,7 @@ def chance_height(n_rows: int) -> float:
     return 1.2 + _HISTOGRAM_INCHES + ROW_INCHES * min(n_rows, MOST_ROWS)
 
 
-def draw_screen_scores(figure: FigureBase, result: "ScreenResult", score: Score) -> None:
+def draw_screen_scores(figure: FigureBase, result: ScreenRecord, score: Score) -> None:
     """The permuted scores as a histogram, and under it the observed ones, a row each."""
     pairs = numbered(result)
     pairs = (pairs if score == "mi" else by_p_value(pairs, "relief")).head(MOST_ROWS)
@@ -43,9 +42,9 @@ def draw_screen_scores(figure: FigureBase, result: "ScreenResult", score: Score)
     above, below = figure.subplots(2, sharex=True, height_ratios=heights)
     observed = pairs[score].to_numpy()
     permuted = result.permutations.drop_nulls(score)
-    best = permuted.group_by("permutation").agg(pl.col(score).max())[score].sort().to_numpy()
-    _draw_histograms(above, permuted[score].to_numpy(), best, observed)
-    if (bar := score_to_beat(best, result.options["nperm"])) is not None:
+    best = result.best_permuted(score)
+    _draw_histograms(above, permuted[score].to_numpy(), best[np.isfinite(best)], observed)
+    if (bar := result.score_to_beat(score)) is not None:
         line = {"color": INK, "linestyle": "--", "linewidth": 0.9}
         above.axvline(bar, **line)
         below.axvline(bar, label=f"adjusted p = {ALPHA}", **line)
@@ -58,13 +57,7 @@ def draw_screen_scores(figure: FigureBase, result: "ScreenResult", score: Score)
     figure.legend(loc="outside lower right", ncols=3, fontsize=7.5, columnspacing=1.2)
 
 
-def score_to_beat(best: NDArray[np.float64], nperm: int) -> float | None:
-    """What a score must exceed for its adjusted p-value to reach ALPHA. `best` is sorted."""
-    allowed = math.floor(ALPHA * (nperm + 1))
-    return float(best[-allowed]) if 0 < allowed <= len(best) else None
-
-
-def _title(result: "ScreenResult", score: Score) -> str:
+def _title(result: ScreenRecord, score: Score) -> str:
     if score == "mi":
         return "Information, which decides what holds up"
     if result.summary.height < FEWEST_PAIRS_FOR_RELIEF:
@@ -105,7 +98,7 @@ def _draw_observed(
     axes.spines["left"].set_visible(False)
 
 
-def draw_feature_scores(axes: Axes, result: "PermuteResult") -> None:
+def draw_feature_scores(axes: Axes, result: PermuteRecord) -> None:
     """Each of the best features' observed score, over the spread of its own permuted ones."""
     features = by_p_value(result.summary, "observed").head(MOST_ROWS)
     names, rows = features["feature"].to_list(), np.arange(features.height)

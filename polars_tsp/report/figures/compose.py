@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
@@ -27,19 +26,20 @@ from polars_tsp.report.figures.samples_map import MOST_COLUMNS, MOST_MAPPED, dra
 from polars_tsp.report.figures.scatter import draw_pair
 from polars_tsp.report.finding import caution, finding, headline, relief_finding
 from polars_tsp.report.text import printable, shorten
-
-if TYPE_CHECKING:
-    from polars_tsp.relief import PermuteResult
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    MOST_DRAWN,
+    PermuteRecord,
+    ScreenRecord,
+)
 
 _WIDE = 9.3
-_ACROSS, _MOST_DRAWN = 3, 6
+_ACROSS = 3
 _PANEL_HIGH = 3.55
 _LINE_HIGH = 0.2
 _LEGEND_ACROSS = 4
 
 
-DrawPair = Callable[[Axes, "ScreenResult", int, list[Mark]], None]
+DrawPair = Callable[[Axes, ScreenRecord, int, list[Mark]], None]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Pictures:
     blended: bool
 
 
-def report_pictures(result: "ScreenResult") -> Pictures:
+def report_pictures(result: ScreenRecord) -> Pictures:
     marks, listed = class_marks(result), result.summary.height
 
     def picture(wide: float, high: float, draw: Callable[[Figure], None]) -> str:
@@ -87,7 +87,7 @@ def report_pictures(result: "ScreenResult") -> Pictures:
         )
 
 
-def plot_screen(result: "ScreenResult", panel: str | None) -> Figure:
+def plot_screen(result: ScreenRecord, panel: str | None) -> Figure:
     marks, n_lines = class_marks(result), math.ceil(_n_drawn(result) / _ACROSS)
     legend = _LINE_HIGH * (1.5 + math.ceil(len(marks) / _LEGEND_ACROSS))
     panels: dict[str, tuple[Callable[[FigureBase], None], float]] = {
@@ -108,7 +108,7 @@ def plot_screen(result: "ScreenResult", panel: str | None) -> Figure:
     return figure
 
 
-def plot_permuted(result: "PermuteResult") -> Figure:
+def plot_permuted(result: PermuteRecord) -> Figure:
     n_features = result.summary.height
     cut = f" The best {MOST_ROWS} are drawn." if n_features > MOST_ROWS else ""
     with house_style(own_fonts=True):
@@ -126,26 +126,26 @@ def titled(wide: float, high: float, title: str) -> Figure:
     return figure
 
 
-def _pair_panels(result: "ScreenResult") -> dict[str, tuple[DrawPair, float]]:
+def _pair_panels(result: ScreenRecord) -> dict[str, tuple[DrawPair, float]]:
     """What the design lets us draw of one pair, and how high."""
     panels: dict[str, tuple[DrawPair, float]] = {}
-    if result.target.task != "classification":
+    if result.sides:
         panels["outcome"] = draw_outcome, _PANEL_HIGH - 0.3
     if strata := shown_strata(result):
         panels["strata"] = draw_strata, 1.0 + 1.5 * ROW_INCHES * len(strata)
     return panels | {"pairs": (draw_pair, _PANEL_HIGH)}
 
 
-def _scores(result: "ScreenResult") -> list[Score]:
+def _scores(result: ScreenRecord) -> list[Score]:
     return ["mi"] if result.no_relief else ["mi", "relief"]
 
 
-def _n_drawn(result: "ScreenResult") -> int:
-    return min(result.summary.height, _MOST_DRAWN)
+def _n_drawn(result: ScreenRecord) -> int:
+    return min(result.summary.height, MOST_DRAWN)
 
 
 def _draw_pairs(
-    result: "ScreenResult", marks: list[Mark], draw: DrawPair, figure: FigureBase
+    result: ScreenRecord, marks: list[Mark], draw: DrawPair, figure: FigureBase
 ) -> None:
     grid = figure.add_gridspec(math.ceil(_n_drawn(result) / _ACROSS), _ACROSS)
     for row in range(_n_drawn(result)):
@@ -165,11 +165,11 @@ def _draw_pairs(
     )
 
 
-def _draw_map(result: "ScreenResult", marks: list[Mark], figure: FigureBase) -> None:
+def _draw_map(result: ScreenRecord, marks: list[Mark], figure: FigureBase) -> None:
     draw_map(figure.subplots(), result, marks)
 
 
-def _draw_scores(result: "ScreenResult", figure: FigureBase) -> None:
+def _draw_scores(result: ScreenRecord, figure: FigureBase) -> None:
     parts = figure.subfigures(1, len(scores := _scores(result)), squeeze=False)
     for score, part in zip(scores, parts.flat, strict=True):
         draw_screen_scores(part, result, score)

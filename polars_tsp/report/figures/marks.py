@@ -1,7 +1,6 @@
 """How each class is drawn: by shape and lightness first, so that hue is never needed."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,9 +10,9 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from polars_tsp.report.text import shorten
-
-if TYPE_CHECKING:
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    ScreenRecord,
+)
 
 MOST_AS_VECTORS = 300
 
@@ -47,7 +46,7 @@ class Mark:
         return " ".join(f"{x:.1f},{y:.1f}" for x, y in np.asarray(corners) / 10)
 
 
-def class_marks(result: "ScreenResult") -> list[Mark]:
+def class_marks(result: ScreenRecord) -> list[Mark]:
     """In class order. When shapes run out, the smallest classes share the last."""
     names, codes = result.groups.unique().sort(), result.groups.to_physical().to_numpy()
     own = np.arange(len(names))
@@ -57,7 +56,7 @@ def class_marks(result: "ScreenResult") -> list[Mark]:
     if others := len(names) - len(own):
         members.append((f"{others:,} others", np.flatnonzero(~np.isin(codes, own))))
     fills = _FILLS
-    if result.options["task"] == "regression":
+    if result.wording.shaded:
         fills = [to_hex(shade) for shade in colormaps["viridis_r"](np.linspace(0, 1, len(members)))]
     alike = len({shorten(name, _LETTERS) for name, _ in members}) < len(members)
     return [

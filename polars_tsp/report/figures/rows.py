@@ -1,7 +1,6 @@
 """How the figures name pairs and features."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import polars as pl
 from matplotlib.axes import Axes
@@ -9,18 +8,18 @@ from matplotlib.axes import Axes
 from polars_tsp.report.figures.canvas import INK, MUTED
 from polars_tsp.report.finding import verdict
 from polars_tsp.report.text import shorten
-
-if TYPE_CHECKING:
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    ScreenRecord,
+)
 
 ROW_INCHES = 0.17
 
 
-def numbered(result: "ScreenResult") -> pl.DataFrame:
+def numbered(result: ScreenRecord) -> pl.DataFrame:
     return result.summary.with_row_index("rank", 1)
 
 
-def title_pair(axes: Axes, result: "ScreenResult", row: int, remark: str) -> None:
+def title_pair(axes: Axes, result: ScreenRecord, row: int, remark: str) -> None:
     judged = verdict(result.summary["holds_up"][row], result.options["nperm"])
     axes.set_title(f"Pair {row + 1}: {judged}", pad=16 + 10 * remark.count("\n"))
     axes.annotate(

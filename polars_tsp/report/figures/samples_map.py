@@ -1,7 +1,5 @@
 """Samples by pairs: in which samples each rule holds."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
@@ -13,9 +11,9 @@ from polars_tsp.report.figures.canvas import ACCENT, MUTED
 from polars_tsp.report.figures.marks import Mark
 from polars_tsp.report.figures.rows import ROW_INCHES, label_pairs, numbered
 from polars_tsp.report.text import width
-
-if TYPE_CHECKING:
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    ScreenRecord,
+)
 
 MOST_MAPPED = 30
 MOST_COLUMNS = 600
@@ -25,12 +23,12 @@ _GAP, _NARROWEST = 0.012, 0.035
 _LETTERS_ACROSS = 90
 
 
-def map_height(result: "ScreenResult", marks: list[Mark]) -> float:
+def map_height(result: ScreenRecord, marks: list[Mark]) -> float:
     slant = 0 if _names_fit(marks) else 0.9
     return 1.0 + slant + ROW_INCHES * min(result.summary.height, MOST_MAPPED)
 
 
-def draw_map(axes: Axes, result: "ScreenResult", marks: list[Mark]) -> None:
+def draw_map(axes: Axes, result: ScreenRecord, marks: list[Mark]) -> None:
     favoured = pl.col("favours").cast(result.groups.dtype, strict=False), "favours"
     pairs = numbered(result).head(MOST_MAPPED).sort(~pl.col("holds_up"), *favoured, "rank")
     flags = np.array([result.features[label].cast(pl.Int8).fill_null(2) for label in pairs["pair"]])
@@ -61,9 +59,9 @@ def _widths(marks: list[Mark]) -> NDArray[np.float64]:
     return np.asarray(shares / shares.sum() * (1 - _GAP * (len(marks) - 1)))
 
 
-def _in_order(result: "ScreenResult", rows: NDArray[np.intp]) -> NDArray[np.intp]:
+def _in_order(result: ScreenRecord, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     """Never sorted by the pairs themselves, which would make patterns out of noise."""
-    by = result.design.strata if result.target.task == "classification" else result.target.values
+    by = result.design.strata if result.amounts is None else result.amounts
     return rows[np.argsort(by[rows], kind="stable")]
 
 

@@ -1,7 +1,6 @@
 """One pair: a against b, by class."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,17 +11,16 @@ from numpy.typing import NDArray
 from polars_tsp.report.figures.canvas import INK, MUTED
 from polars_tsp.report.figures.marks import MOST_AS_VECTORS, Mark, class_label
 from polars_tsp.report.figures.rows import title_pair
-from polars_tsp.report.tables import pair_signs, share_holding
 from polars_tsp.report.text import percent, shorten
-
-if TYPE_CHECKING:
-    from polars_tsp.screening import ScreenResult
+from polars_tsp.results import (
+    ScreenRecord,
+)
 
 _OFF_SCALE = 1e100  # Beyond this, matplotlib's own arithmetic overflows.
 _HEAVY_TAIL = 20
 
 
-def draw_pair(axes: Axes, result: "ScreenResult", row: int, marks: list[Mark]) -> None:
+def draw_pair(axes: Axes, result: ScreenRecord, row: int, marks: list[Mark]) -> None:
     pair = result.summary.row(row, named=True)
     values = np.array([result.values[pair[end]].cast(pl.Float64).to_numpy() for end in "ba"])
     complete = ~np.isnan(values).any(axis=0)
@@ -96,10 +94,9 @@ def _tick_label(value: float, _position: int) -> str:
     return (f"{value:,.7g}" if abs(value) < 1e5 else f"{value:.4g}").replace("-", "−")
 
 
-def _shares(result: "ScreenResult", row: int, marks: list[Mark]) -> str:
+def _shares(result: ScreenRecord, row: int, marks: list[Mark]) -> str:
     """How often the rule holds, in the class where it most does and where it least does."""
-    signs = pair_signs(result, row)
-    shares = [(share_holding(signs[mark.rows]), mark.name) for mark in marks]
+    shares = [(result.share(row, mark.rows), mark.name) for mark in marks]
     known = sorted((each for each in shares if not math.isnan(each[0])), key=lambda each: -each[0])
     ends = (f"{percent(share)} of “{class_label(name, marks)}”" for share, name in known)
     most, *others = ends

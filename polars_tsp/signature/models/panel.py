@@ -2,29 +2,29 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted
 from polars_tsp._core.parallel import Runner
+from polars_tsp.results import SignatureRecord
 from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.base import Signature, Terms
 from polars_tsp.signature.folds import inner_folds
-from polars_tsp.signature.models.panel_ranks import centred_ranks, mean_ranks, panel_ranks
-from polars_tsp.signature.models.ridge import calibrate, fit_weights
+from polars_tsp.signature.models.panel_ranks import centred_ranks, mean_ranks
 from polars_tsp.signature.options import TrainingOptions
 from polars_tsp.signature.predictions import Predictions, unique_argmax
 from polars_tsp.signature.rule import Rule
-
-if TYPE_CHECKING:
-    from polars_tsp.signature.training import TrainingSet
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.ranks import fractional_ranks
+from polars_tsp.study.outcomes.base import SLOPES
 
 _SHOWN_GENES, _SHOWN_PAIRS = 4, 3
 _USUAL_SHARE = 0.95
 _LEAST_RADIUS = 0.01
-_REGRESSIONS = {"classification": "logistic", "regression": "linear", "survival": "Cox"}
 
 
 class PanelGene(NamedTuple):
@@ -50,7 +50,7 @@ class PanelSignature(Signature):
     panel: tuple[PanelGene, ...] = ()
 
     @classmethod
-    def train(cls, training: "TrainingSet", options: TrainingOptions, runner: Runner) -> Self:
+    def train(cls, training: TrainingSet, options: TrainingOptions, runner: Runner) -> Self:
         """Fit, and then calibrate on folds that repeat the search, as its own rows fit too well."""
         top_k = TopK(k=(options.sizes or [cls.default_k])[0], disjoint=options.disjoint)
         whole = cls._uncalibrated(training, top_k, runner, oriented=True)
@@ -63,10 +63,12 @@ class PanelSignature(Signature):
             if part.classes != training.classes:
                 continue
             if (fitted := cls._uncalibrated(part, top_k, runner.quiet())).rules:
-                ranks = panel_ranks(training.values(fitted.genes)[held_out])
+                ranks = fractional_ranks(training.values(fitted.genes)[held_out])
                 sums[held_out] = fitted._sums(ranks) - np.mean(fitted.intercepts)
                 distances += fitted._distances(ranks, own[held_out]).tolist()
-        slope, shifts = calibrate(sums, training)
+        slope, shifts = SLOPES[0], np.zeros(sums.shape[1])
+        if len(rows := np.flatnonzero(~np.isnan(sums[:, 0]) & (training.weights > 0))) > 1:
+            slope, shifts = training.outcome.calibrate(sums[rows], rows, training.design)
         intercepts = _rounded(slope * np.array(whole.intercepts) + shifts)
         radius = np.quantile(distances or [whole.radius], _USUAL_SHARE, method="higher")
         return replace(
@@ -81,7 +83,7 @@ class PanelSignature(Signature):
 
     @classmethod
     def _uncalibrated(
-        cls, training: "TrainingSet", top_k: TopK, runner: Runner, *, oriented: bool = False
+        cls, training: TrainingSet, top_k: TopK, runner: Runner, *, oriented: bool = False
     ) -> Self:
         rules: tuple[Rule, ...] = ()
         for favours, contrast in training.contrasts():
@@ -91,14 +93,14 @@ class PanelSignature(Signature):
             )
         genes = list(dict.fromkeys(gene for rule in rules for gene in rule[:2]))
         if not genes:
-            return training.signature(cls, rules=())
-        ranks, members = panel_ranks(training.values(genes)), training.members
+            return cls.of(training, rules=())
+        ranks = fractional_ranks(training.values(genes))
         centres = mean_ranks(ranks, training.weights[:, None])[0]
-        weights, intercepts = fit_weights(centred_ranks(ranks, centres), training)
-        typical = mean_ranks(ranks, members)
+        weights, intercepts = _fit_weights(centred_ranks(ranks, centres), training)
+        typical = mean_ranks(ranks, training.outcome.members() * training.design.weights[:, None])
         entries = centres.tolist(), map(tuple, weights.tolist()), map(tuple, typical.T.tolist())
-        return training.signature(
-            cls,
+        return cls.of(
+            training,
             rules=rules,
             intercepts=tuple(intercepts.tolist()),
             panel=tuple(map(PanelGene, genes, *entries)),
@@ -108,25 +110,22 @@ class PanelSignature(Signature):
     def genes(self) -> list[str]:
         return [entry.gene for entry in self.panel]
 
-    def score(self, values: NDArray[np.float64]) -> Predictions:
-        ranks = panel_ranks(values)
+    def score(self, values: Reals) -> Predictions:
+        ranks = fractional_ranks(values)
         scores = self._sums(ranks)
         winners = unique_argmax(scores)
         if self.classes:
-            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-            scores = odds / odds.sum(axis=1, keepdims=True)
+            from scipy.special import softmax
+
+            scores = softmax(scores, axis=1)
         predicted = Predictions.of(scores, winners, "equally likely classes")
         return replace(predicted, outlier_score=self._distances(ranks, winners) / self.radius)
 
-    def terms(self, values: NDArray[np.float64]) -> Terms:
-        return self._terms(panel_ranks(values))
+    def terms(self, values: Reals) -> Terms:
+        return self._terms(fractional_ranks(values))
 
-    def verdict_in_words(self) -> str:
-        outcome = {
-            "classification": "each class's probability",
-            "regression": "the predicted value",
-            "survival": "the risk score, a log hazard ratio",
-        }[self.task]
+    def decision_in_words(self) -> str:
+        outcome = self._wording.prediction
         return f"The genes are ranked within the sample, and the weighted ranks give {outcome}."
 
     def method_in_words(self) -> str:
@@ -134,12 +133,12 @@ class PanelSignature(Signature):
         equally = ", with classes weighed equally" if self.classes else ""
         return (
             f"The {len(self.panel):,} genes of {counted(len(self.rules), 'top-scoring pair')}"
-            f"{against} were ranked within each sample, and a ridge {_REGRESSIONS[self.task]} "
+            f"{against} were ranked within each sample, and a ridge {self._wording.regression} "
             f"regression was fitted to the ranks{equally}. Its scores were calibrated on inner "
             "folds that repeated the search."
         )
 
-    def fault(self) -> str | None:
+    def model_fault(self) -> str | None:
         parts = [part for entry in self.panel for part in (entry.weights, entry.typical)]
         if {len(part) for part in (self.intercepts, *parts)} != {len(self.classes) or 1}:
             return "'intercepts', 'weights' and 'typical' need one number a class"
@@ -148,6 +147,11 @@ class PanelSignature(Signature):
         if not {gene for rule in self.rules for gene in rule[:2]} <= set(self.genes):
             return "a rule has a gene that 'panel' lacks"
         return None if self.radius > 0 else "'radius' must be above 0"
+
+    @property
+    def record(self) -> SignatureRecord:
+        genes, pairs = self.leading_genes(), self.leading_pairs()
+        return replace(super().record, leading_genes=genes, leading_pairs=pairs)
 
     def leading_genes(self) -> dict[str, str]:
         """For each class, or each end of an amount, the genes that weigh most, in words."""
@@ -175,26 +179,32 @@ class PanelSignature(Signature):
             f"  High ranks for {side}: {genes}" for side, genes in self.leading_genes().items()
         ]
         return "\n".join(
-            [*lines, *(f"  {pair}" for pair in self.leading_pairs()), self.verdict_in_words()]
+            [*lines, *(f"  {pair}" for pair in self.leading_pairs()), self.decision_in_words()]
         )
 
-    def _terms(self, ranks: NDArray[np.float64]) -> Terms:
+    def _terms(self, ranks: Reals) -> Terms:
         centred = centred_ranks(ranks, np.array([entry.centre for entry in self.panel]))
         return Terms("gene", self.genes, centred, np.array([each.weights for each in self.panel]))
 
-    def _sums(self, ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _sums(self, ranks: Reals) -> Reals:
         """Not a matrix product, whose last digits would depend on the other rows."""
         _, _, centred, weights = self._terms(ranks)
         sums = np.transpose([(centred * column).sum(axis=1) for column in weights.T])
         return np.asarray(sums + self.intercepts)
 
-    def _distances(
-        self, ranks: NDArray[np.float64], classes: NDArray[np.int64]
-    ) -> NDArray[np.float64]:
+    def _distances(self, ranks: Reals, classes: NDArray[np.int64]) -> Reals:
         """The root of each row's mean squared difference from its class's typical ranks."""
         typical = np.transpose([entry.typical for entry in self.panel])[classes]
         present = np.maximum(np.count_nonzero(~np.isnan(ranks), axis=1), 1)
         return np.asarray(np.sqrt(np.nansum(np.square(ranks - typical), axis=1) / present))
+
+
+def _fit_weights(ranks: Reals, training: TrainingSet) -> tuple[Reals, Reals]:
+    """From rows × genes, centred: genes × classes (or × 1) of weights, and the intercepts."""
+    outcome, shares = training.outcome, training.weights / training.weights.sum()
+    scale = max(float(np.einsum("n,ng,ng->", shares, ranks, ranks)), 1e-12) ** 0.5
+    fitted = outcome.regress(ranks.T / scale, training.design, shares, outcome.penalty)
+    return fitted[:-1] / scale, fitted[-1]
 
 
 def _rounded(numbers: Iterable[float], factor: float = 1) -> tuple[float, ...]:

@@ -1,17 +1,8 @@
 """The ranks that the genes of a panel have among themselves."""
 
 import numpy as np
-import polars as pl
 
 from polars_tsp.stats.arrays import Reals
-
-
-def panel_ranks(values: Reals) -> Reals:
-    """(rank − ½) / m among each row's m values, with equal values at their mean rank."""
-    cells = {"row": np.repeat(np.arange(len(values)), values.shape[1]), "value": values.ravel()}
-    value = pl.col("value").fill_nan(None)
-    ranks = pl.DataFrame(cells).select(((value.rank() - 0.5) / value.count()).over("row"))
-    return np.array(ranks.to_series(), dtype=np.float64).reshape(values.shape)
 
 
 def centred_ranks(ranks: Reals, centres: Reals) -> Reals:

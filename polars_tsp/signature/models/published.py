@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.pairs.options import Pairs, read_pairs
+from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
 from polars_tsp.signature.base import Signature, Terms
 from polars_tsp.signature.models.votes import VoteSignature
 from polars_tsp.signature.options import TrainingOptions, VoteTies
 from polars_tsp.signature.predictions import Predictions
-from polars_tsp.signature.rule import HIGH, Label, Rule, position_of
+from polars_tsp.signature.rule import HIGH, Rule, position_of
 from polars_tsp.signature.samples import compare_genes
-
-_SHORTER, _LONGER = "shorter survival", "longer survival"  # What a screen's pairs favour.
+from polars_tsp.study.outcomes.survival import LONGER, SHORTER
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -40,13 +40,13 @@ class SumSignature(Signature):
     def in_words(self) -> list[str]:
         return [f"If {rule.a} > {rule.b}, add {rule.score:g}." for rule in self.rules]
 
-    def verdict_in_words(self) -> str:
+    def decision_in_words(self) -> str:
         return "The sum is the prediction. A rule that lacks a value adds half."
 
     def method_in_words(self) -> str:
         return f"The score was a weighted sum of {counted(len(self.rules), 'gene pair')}."
 
-    def fault(self) -> str | None:
+    def model_fault(self) -> str | None:
         return "a sum has no 'classes'" if self.classes else None
 
 
@@ -84,9 +84,9 @@ def from_pairs(
             "The pairs of `rank` are in column order, and do not say what a > b favours. Give a "
             f"screen's `summary`, or pass them to `fit` as {ref('pairs')}."
         )
-    if event is not None and favours and set(favours) <= {_SHORTER, _LONGER}:
+    if event is not None and favours and set(favours) <= {SHORTER, LONGER}:
         sides = zip(named, favours, strict=True)
-        named, favours = [(b, a) if side == _LONGER else (a, b) for (a, b), side in sides], None
+        named, favours = [(b, a) if side == LONGER else (a, b) for (a, b), side in sides], None
     if classes is None and favours is not None and set(favours) != {HIGH}:
         classes = sorted(set(favours), key=str)
     labels = () if classes is None else tuple(pl.Series(list(classes), strict=False).to_list())
@@ -111,5 +111,5 @@ def from_pairs(
     )
     try:
         return storage.from_data(storage.to_data(signature), [type(signature)])
-    except storage.Damage as fault:
+    except storage.FormatError as fault:
         raise OptionError(f"These pairs make no signature: {fault}.") from None

@@ -1,4 +1,4 @@
-"""The kinds of signature. A new one is a subclass of `Signature`, named here and in `ModelName`."""
+"""The kinds of signature. A new one is a subclass of `Signature`, listed here."""
 
 from typing import Any
 

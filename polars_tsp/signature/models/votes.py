@@ -1,7 +1,7 @@
 """The k-TSP classifier: a few rules, a > b, that vote."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,8 @@ from polars_tsp.signature.options import TrainingOptions, VoteTies
 from polars_tsp.signature.predictions import UNDECIDED, Predictions, unique_argmax
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.samples import compare_genes
-from polars_tsp.study.target import Target
-
-if TYPE_CHECKING:
-    from polars_tsp.signature.training import TrainingSet
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.study.outcomes import Outcome
 
 _LEAST_VARIANCE = 1e-9
 _CLEARLY_BETTER = 1e-7
@@ -41,14 +39,14 @@ class VoteSignature(Signature):
     ties: VoteTies = "abstain"
 
     @classmethod
-    def train(cls, training: "TrainingSet", options: TrainingOptions, runner: Runner) -> Self:
+    def train(cls, training: TrainingSet, options: TrainingOptions, runner: Runner) -> Self:
         if not training.classes:
             raise InputError(
-                f"Votes predict classes, and {training.target.name!r} has none. "
+                f"Votes predict classes, and {training.outcome.name!r} has none. "
                 f"Use {ref('model', 'panel')}."
             )
         sizes, rules = options.sizes or [cls.default_k], list[Rule]()
-        blank = training.signature(cls, rules=(), ties=options.ties)
+        blank = cls.of(training, rules=(), ties=options.ties)
         top_k = TopK(k=sizes[-1], disjoint=options.disjoint)
         for favours, contrast in training.contrasts():
             best = training.rules(_best_voters(training, contrast, top_k, runner), favours)
@@ -86,7 +84,7 @@ class VoteSignature(Signature):
             for rule in self.rules
         ]
 
-    def verdict_in_words(self) -> str:
+    def decision_in_words(self) -> str:
         two, names = len(self.classes) == 2, list(map(str, self.classes))
         lead = "more votes" if two else "the highest share of its own rules in favour"
         ties = "Equal values abstain, and the rules' scores settle a tie."
@@ -103,14 +101,14 @@ class VoteSignature(Signature):
             f"fitted{against} in a search of its own."
         )
 
-    def fault(self) -> str | None:
+    def model_fault(self) -> str | None:
         return None if self.classes else "votes need 'classes'"
 
     def _against(self, rule: Rule) -> str:
         others = [label for label in self.classes if label != rule.favours]
         return f"for {others[0]}" if len(others) == 1 else "against it"
 
-    def _best_size(self, training: "TrainingSet", sizes: list[int]) -> int:
+    def _best_size(self, training: TrainingSet, sizes: list[int]) -> int:
         """The k at which one class's rules set it furthest apart for the spread (Afsari et al.)."""
         possible = [size for size in sizes if size <= len(self.rules)]
         if len(possible) < 2:
@@ -130,7 +128,7 @@ class VoteSignature(Signature):
 
 
 def _best_voters(
-    training: "TrainingSet", contrast: Target, top_k: TopK, runner: Runner
+    training: TrainingSet, contrast: Outcome, top_k: TopK, runner: Runner
 ) -> NDArray[np.void]:
     """By switchBox's score, which knows no design."""
     from polars_tsp.search.driver import best_pairs

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import listing
+from polars_tsp._core.notes import Note
 from polars_tsp._core.parallel import Runner
 from polars_tsp.signature.folds import FEW_STRATA, draw_folds, units_of
 from polars_tsp.signature.models.registry import MODELS, recorded_options
@@ -15,8 +16,8 @@ from polars_tsp.signature.options import ValidateOptions
 from polars_tsp.signature.predictions import UNDECIDED
 from polars_tsp.signature.samples import plain_cells
 from polars_tsp.signature.training import TrainingSet
-from polars_tsp.signature.validation.evaluation import Outcomes, listed, uncalled
-from polars_tsp.signature.validation.result import Validation
+from polars_tsp.signature.validation.result import Validation, note_uncalled
+from polars_tsp.stats.metrics import Scores
 
 _LISTED_PAIRS = (
     "This holds only if the allowed pairs were chosen on other samples. Pairs that were ranked on "
@@ -44,7 +45,8 @@ def cross_validate_model(
         notes.append(f"Each of the {n_groups:,} groups was held out whole, and counts once.")
     if options.pairs is not None:
         notes.append(_LISTED_PAIRS)
-    return replace(result, notes=[*map(str, study.notes), *notes, *result.notes])
+    told = (Note("validation.folds", "info", fact) for fact in notes)
+    return replace(result, coded_notes=(*study.notes, *told, *result.coded_notes))
 
 
 def _run(
@@ -67,37 +69,38 @@ def _run(
             known = np.flatnonzero(held_out_in[repeat] != fold)
             part = training.take(known) if len(known) > 1 else None
             if part and (fitted := model.train(part, options, runner.quiet())).rules:
-                verdicts = fitted.predict_arrays(training.values(fitted.genes)[held_out])
-                verdicts = verdicts.widened(np.unique(training.labels[known]), scores.shape[2])
-                predicted[repeat, held_out] = verdicts.winners
-                scores[repeat, held_out] = verdicts.scores
+                found = fitted.predict_arrays(training.values(fitted.genes)[held_out])
+                found = found.widened(np.unique(training.labels[known]), scores.shape[2])
+                predicted[repeat, held_out] = found.winners
+                scores[repeat, held_out] = found.scores
                 chosen[repeat * folds + fold] = [rule[:3] for rule in fitted.rules]
             advance(1)
     weights = training.weights if balanced else study.design.weights
     run = {"target": study.target.name, "folds": folds, "repeats": repeats, "seed": study.seed}
     return Validation(
-        outcomes=Outcomes.of(
-            study.target, study.design, training.classes, training.labels, weights
-        ),
+        outcome=training.outcome,
+        design=study.design,
+        classes=list(training.classes),
+        weights=weights,
         samples={column.name: plain_cells(column) for column in study.samples},
-        predicted=predicted.tolist(),
-        scores=listed(scores),
-        score_name=model.score_name,
+        repeats=[Scores(*each, model.score_name) for each in zip(predicted, scores, strict=True)],
         held_out_in=held_out_in.tolist(),
         chosen=chosen,
         options=recorded_options(training, options) | run,
-        notes=[*_unlearnt(training, held_out_in), *uncalled(predicted)],
+        coded_notes=(*_unlearnt(training, held_out_in), *note_uncalled(predicted)),
     )
 
 
-def _unlearnt(training: TrainingSet, held_out_in: NDArray[np.int64]) -> Iterator[str]:
+def _unlearnt(training: TrainingSet, held_out_in: NDArray[np.int64]) -> Iterator[Note]:
     unlearnt = [
         label
         for position, label in enumerate(training.classes)
         if (np.ptp(held_out_in[:, training.labels == position], axis=1) == 0).any()
     ]
     if unlearnt:
-        yield (
+        yield Note(
+            "validation.unlearnt_class",
+            "info",
             f"One fold held out every sample of {listing(unlearnt)}, so its training rows could "
-            "not teach that class. Those samples count as errors."
+            "not teach that class. Those samples count as errors.",
         )

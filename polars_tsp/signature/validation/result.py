@@ -1,28 +1,43 @@
 """How well a signature predicts: the result of a cross-validation, or of a new cohort."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from polars_tsp._core.atomic import staged
-from polars_tsp._core.checks import FilePath, counted
+from polars_tsp._core.atomic import write_text
+from polars_tsp._core.checks import FilePath
+from polars_tsp._core.notes import Note
+from polars_tsp.report.finding import validation_finding
+from polars_tsp.report.signature import render_validation
+from polars_tsp.results import ValidationRecord
+from polars_tsp.results.signature import Label
 from polars_tsp.signature.predictions import name_classes
-from polars_tsp.signature.rule import Label
 from polars_tsp.signature.samples import beside
-from polars_tsp.signature.validation import evaluation
-from polars_tsp.signature.validation.evaluation import Outcomes
-from polars_tsp.stats.metrics import Estimate
-from polars_tsp.study.design import Design
-from polars_tsp.study.target import Target
+from polars_tsp.signature.validation import stored
+from polars_tsp.signature.validation.evaluation import evaluate
+from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.metrics import Estimate, Scores
+from polars_tsp.study.outcomes import Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHARES = ("share_favoured", "share_others", "share_tied", "p_value", "p_adjusted")
+
+
+def note_uncalled(calls: NDArray[np.int64]) -> Iterator[Note]:
+    if missing := np.count_nonzero(calls < 0):
+        fact = (
+            f"There was too little evidence for {missing:,} of {calls.size:,} predictions, "
+            "which count against the signature."
+        )
+        yield Note("validation.no_call", "info", fact)
 
 
 def _figure(name: str, doc: str) -> Any:
@@ -33,23 +48,21 @@ def _figure(name: str, doc: str) -> Any:
     return property(value, doc=doc)
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Validation:
     """How well signatures predicted samples that they never saw.
 
     A sample without a prediction counts as an error, or as a middling score. A figure is None
-    where the kind of target has none. The fields are plain data.
+    where the kind of target has none.
     """
 
-    outcomes: Outcomes
+    outcome: Outcome
+    design: Design
+    classes: list[Label]
+    weights: Reals
+    repeats: list[Scores]
     samples: dict[str, list[Any]]
     """The identifiers, target and design, by column."""
-    predicted: list[list[int]]
-    """Repeats × samples: the position of the predicted class, or −1 for none."""
-    scores: list[list[list[float | None]]]
-    """Repeats × samples × classes, or × 1 for an amount or a risk."""
-    score_name: str
-    """Empty if only the predicted classes are known."""
     held_out_in: list[list[int]] = field(default_factory=list)
     """Repeats × samples: the fold, from 0. Empty for a new cohort."""
     chosen: list[list[tuple[str, str, Label]]] = field(default_factory=list)
@@ -58,7 +71,7 @@ class Validation:
     """The rows of `replication`."""
     options: dict[str, Any]
     """The options in force, with the seed, and `folds` and `repeats` as they were run."""
-    notes: list[str]
+    coded_notes: tuple[Note, ...]
     within: "Validation | None" = None
     """Where a few strata were held out whole: the same for new samples of the known strata."""
 
@@ -72,26 +85,59 @@ class Validation:
     hazard_ratio = _figure("hazard_ratio", "Of the risks above the median against the others.")
     correlation = _figure("correlation", "Pearson's, of predicted and actual amounts.")
 
+    @cached_property
+    def record(self) -> ValidationRecord:
+        """All figures, for a report."""
+        found = evaluate(
+            self.outcome, self.design, self.repeats, self.weights, folded=bool(self.held_out_in)
+        )
+        ends = ("", "_low", "_high")
+        per_class = pl.DataFrame(
+            {"class": label}
+            | {n + end: x for n, each in own.items() for end, x in zip(ends, each, strict=True)}
+            for label, own in zip(self.classes, found.by_class, strict=True)
+        )
+        return ValidationRecord(
+            target=self.outcome.name,
+            wording=self.outcome.worded(covariates=False),
+            classes=self.classes,
+            n_samples=len(self.weights),
+            n_folds=len(self.chosen),
+            options=self.options,
+            chance=self.chance,
+            estimates=found.estimates,
+            charts=found.charts,
+            per_class=per_class,
+            confusion=self.confusion,
+            recurrence=self.recurrence,
+            replication=self.replication,
+            notes=self.coded_notes,
+            within=self.within.record if self.within else None,
+        )
+
     @property
-    def classes(self) -> list[Label]:
-        return self.outcomes.classes
+    def notes(self) -> list[str]:
+        return [str(note) for note in self.coded_notes]
+
+    @property
+    def predicted(self) -> list[list[int]]:
+        """Repeats × samples: the position of the predicted class, or −1 for none."""
+        return [each.calls.tolist() for each in self.repeats]
 
     @property
     def chance(self) -> float:
         """The main figure of guessing. Of classes, only those that were tested count."""
-        if not self.classes:
-            return 0.5 * (self.outcomes.task == "survival")
-        return 1 / len(set(compress(self.outcomes.actual, self.outcomes.weights)))
+        return self.outcome.chance(self.weights)
 
     @property
     def beats_chance(self) -> bool:
         """Whether the whole interval of the main figure lies above `chance`."""
-        return bool(next(iter(self.estimates.values())).low > self.chance)
+        return self.record.beats_chance
 
-    @cached_property
+    @property
     def estimates(self) -> dict[str, Estimate]:
         """Each figure with its 95% interval, the main one first. Repeats are averaged."""
-        return evaluation.overall(self)
+        return self.record.estimates
 
     @property
     def intervals(self) -> dict[str, tuple[float, float]]:
@@ -101,12 +147,7 @@ class Validation:
     @property
     def per_class(self) -> pl.DataFrame:
         """Each class against the rest: `sensitivity`, `specificity` and `auc`, with intervals."""
-        ends = ("", "_low", "_high")
-        return pl.DataFrame(
-            {"class": label}
-            | {n + end: x for n, each in found.items() for end, x in zip(ends, each, strict=True)}
-            for label, found in evaluation.by_class(self).items()
-        )
+        return self.record.per_class
 
     @property
     def confusion(self) -> pl.DataFrame:
@@ -114,24 +155,24 @@ class Validation:
         names = [*(f"predicted_{label}" for label in self.classes), "no_prediction"]
         counts = np.zeros((len(self.classes), len(names)), dtype=np.int64)
         if self.classes:  # No prediction is −1, so it lands in the last column.
-            np.add.at(counts, (np.array(self.outcomes.actual), np.array(self.predicted)), 1)
+            np.add.at(counts, (self.outcome.values, np.array(self.predicted)), 1)
         return pl.DataFrame({"actual": self.classes} | dict(zip(names, counts.T, strict=True)))
 
     @property
     def predictions(self) -> pl.DataFrame:
         """`samples`, with any `repeat` and `fold` (from 1), `prediction` and each class's score."""
-        n_repeats, results = len(self.predicted), dict[str, Any]()
+        n_repeats, results = len(self.repeats), dict[str, Any]()
         if self.held_out_in:
-            results["repeat"] = np.repeat(np.arange(n_repeats), len(self.predicted[0])) + 1
+            results["repeat"] = np.repeat(np.arange(n_repeats), len(self.weights)) + 1
             results["fold"] = np.ravel(self.held_out_in) + 1
-        by_class = np.concatenate(np.array(self.scores, dtype=np.float64)).T
+        by_class = np.concatenate([each.values for each in self.repeats]).T
         scores = [pl.Series(column, nan_to_null=True) for column in by_class]
         results["prediction"] = (
             name_classes(self.classes, np.ravel(self.predicted)) if self.classes else scores[0]
         )
-        if self.score_name:
+        if score_name := self.repeats[0].name:
             named = zip(self.classes, scores, strict=False)
-            results |= {f"{self.score_name}_{label}": score for label, score in named}
+            results |= {f"{score_name}_{label}": score for label, score in named}
         samples = [pl.Series(name, cells * n_repeats) for name, cells in self.samples.items()]
         return beside(samples, pl.DataFrame(results))
 
@@ -158,42 +199,29 @@ class Validation:
     @property
     def finding(self) -> str:
         """The main figures in words."""
-        shown = [
-            f"{evaluation.TITLES[name]} {each}" for name, each in list(self.estimates.items())[:2]
-        ]
-        where = counted(len(self.outcomes.actual), "new sample")
-        if self.held_out_in:
-            folding = "{repeats:,} × {folds:,}-fold".format_map(self.options)
-            where = f"{folding} cross-validation of {where.replace(' new', '')}"
-        figures = ", ".join([f"{shown[0]} against {self.chance:.2f} by chance", *shown[1:]])
-        return f"{figures[0].upper()}{figures[1:]}, in {where}."
+        return validation_finding(self.record)
 
     def plot(self) -> "Figure":
         """ROC and calibration curves, Kaplan–Meier curves, or predicted against actual amounts."""
         from polars_tsp.report.figures.validation import plot_validation
 
-        return plot_validation(self)
+        return plot_validation(self.record)
 
     def write_report(self, path: FilePath) -> None:
         """Write one HTML file that needs nothing else, whole or not at all."""
-        from polars_tsp.report.signature import render_validation
-
-        with staged(path) as draft:
-            draft.write_bytes(render_validation(self).encode())
+        write_text(path, render_validation(self.record))
 
     def to_data(self) -> dict[str, Any]:
         """What `json.dumps` can write and `from_data` takes back."""
-        return asdict(self)
+        return stored.to_data(vars(self)) | {"within": self.within and self.within.to_data()}
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
-        data = data if "outcomes" in data else _from_first_layout(data)
-        rebuilt: dict[str, Any] = {
-            "outcomes": Outcomes(**data["outcomes"]),
-            "chosen": [[tuple(rule) for rule in fold] for fold in data["chosen"]],
-            "within": data["within"] and cls.from_data(data["within"]),
-        }
-        return cls(**data | rebuilt)
+        within = cls.from_data(data["within"]) if data.get("within") else None
+        return cls(**stored.from_data(data), within=within)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Validation) and self.to_data() == other.to_data()
 
     def __repr__(self) -> str:
         lines = [self.finding, *self.notes]
@@ -208,14 +236,3 @@ class Validation:
     def _rule_types(self) -> dict[str, pl.DataType]:
         favours = pl.Series(self.classes).dtype if self.classes else pl.String()
         return {"a": pl.String(), "b": pl.String(), "favours": favours}
-
-
-def _from_first_layout(data: dict[str, Any]) -> dict[str, Any]:
-    """What version 0.1 stored: predicted classes without scores, of independent samples."""
-    rest = dict(data)
-    classes, actual = rest.pop("classes"), np.array(rest.pop("actual"))
-    target = Target(data["options"]["target"], "classification", actual, actual >= 0)
-    design = Design.plain(len(actual))
-    outcomes = Outcomes.of(target, design, tuple(classes), actual, design.weights)
-    scores = np.full((len(data["predicted"]), len(actual), len(classes)), None).tolist()
-    return rest | {"outcomes": asdict(outcomes), "scores": scores, "score_name": "", "within": None}

@@ -10,21 +10,21 @@ from numpy.typing import NDArray
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.measurements import Measurements
+from polars_tsp.stats.design import Design
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.depth import downsampling
 from polars_tsp.study.depth.proxies import DepthProxy, find_depth_proxy
-from polars_tsp.study.design import Design
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.options import Depth
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.subsample import WIDE, some_columns
-from polars_tsp.study.target import Target
 
 _TOTALS_DIFFER = 0.01
 _KEEP = f"{ref('depth', 'keep')} if this is the biology"
 
 
 def even_depth(
-    measurements: Measurements, target: Target, design: Design, depth: Depth
+    measurements: Measurements, target: Outcome, design: Design, depth: Depth
 ) -> tuple[Measurements, Design, list[Note]]:
     """For "auto" and "check": the study with depth taken out, and notes on what was done."""
     if measurements.shape[1] < downsampling.LEAST_FEATURES:
@@ -95,7 +95,7 @@ def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, list[Note
 
 def _separates(adjusted: Design, test: AssociationTest) -> bool:
     """Whether the classes of all but a handful of samples can be read from the covariates."""
-    if test.target.task != "classification":
+    if not test.target.is_refitted:
         return False
     models = (NullModel.of(test.target, design) for design in (test.design, adjusted))
     before, after = (model.projection.squares(model.fit[0]).sum() for model in models)

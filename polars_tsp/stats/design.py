@@ -1,16 +1,13 @@
 """How the samples of a study belong together."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.checks import listing
-from polars_tsp._core.errors import InputError, ref
 from polars_tsp.stats.arrays import Reals, Strata, codes_of
-from polars_tsp.study.target import Target
+from polars_tsp.stats.projection import Projection
 
 
 class DesignTerms(NamedTuple):
@@ -46,6 +43,11 @@ class Design:
         """A group weighs as one sample."""
         return 1 / np.bincount(self.groups)[self.groups]
 
+    def within_strata(self, rows: NDArray[np.intp]) -> Projection:
+        """For some rows, with the weights that they have among all."""
+        nothing = np.empty((len(rows), 0))
+        return Projection.of(codes_of(self.strata[rows]), self.weights[rows], nothing)
+
     def with_covariate(self, name: str, values: Reals) -> Self:
         """`values` has one column or several."""
         terms = self.terms._replace(covariates=(*self.terms.covariates, name))
@@ -58,12 +60,3 @@ class Design:
         names = [self.strata_names[code] for code in dict.fromkeys(self.strata[rows].tolist())]
         strata, groups = codes_of(self.strata[rows]), codes_of(self.groups[rows])
         return type(self)(strata, names, self.covariates[rows], groups, self.terms)
-
-
-def refuse_pure_strata(strata: Strata, target: Target, columns: Iterable[str]) -> None:
-    if codes_of(strata, target.outcomes()).max() == codes_of(strata).max():
-        raise InputError(
-            f"Each stratum of {listing(columns)} has only one value of {target.name!r}, so no "
-            "permutation within strata changes the labels: batch and target cannot be told apart. "
-            f"Use strata that mix the target's values or, if they are patients, {ref('groups')}."
-        )

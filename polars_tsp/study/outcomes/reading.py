@@ -1,11 +1,9 @@
 """From a target column to class codes or numbers."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, get_args
+from typing import get_args
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import listing, one_of
 from polars_tsp._core.errors import InputError, LimitError, ref, warn
@@ -15,47 +13,19 @@ from polars_tsp.data.frames import is_nominal
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.options import Task
 from polars_tsp.data.words import as_labels, check_numeric
+from polars_tsp.study.outcomes import Classes, Continuous, Outcome
 
 _MOST_WHOLE_NUMBER_CLASSES = 10
 _SMALL_CLASS = 3
 
 
-@dataclass(frozen=True)
-class Target:
-    """A checked target, with one entry for each row of the frame."""
-
-    name: str
-    task: Task | Literal["survival"]
-    values: NDArray[Any]
-    """Classification: int32 positions in `classes`, −1 if missing. Else float64, NaN if missing."""
-    present: NDArray[np.bool_]
-    classes: tuple[str, ...] = ()
-    """An Enum's levels, unused ones too; otherwise the sorted distinct values, as text."""
-    events: NDArray[np.bool_] | None = None
-    """Survival: whether each time in `values` ended in an event, rather than being censored."""
-
-    def take(self, rows: NDArray[np.intp]) -> Self:
-        events = None if self.events is None else self.events[rows]
-        return replace(self, values=self.values[rows], present=self.present[rows], events=events)
-
-    def outcomes(self) -> NDArray[np.intp]:
-        """A number for each row, equal where the target is."""
-        codes = np.unique(self.values, return_inverse=True)[1]
-        return codes if self.events is None else 2 * codes + self.events
-
-    def against_rest(self, code: int) -> Self:
-        """Two classes: the rest, and then the one with this code."""
-        values = (self.values == code).astype(np.int32)
-        return replace(self, values=values, classes=("the rest", self.classes[code]))
-
-
-def read_target(table: pl.DataFrame, target: str, task: Task | None = None) -> Target:
+def read_target(table: pl.DataFrame, target: str, task: Task | None = None) -> Outcome:
     """Check the target, and warn of rows without one, which the caller then drops."""
     column = table.get_column(require_column(table.columns, target, "target"))
     return target_of(column, task)
 
 
-def target_of(column: pl.Series, task: Task | None = None) -> Target:
+def target_of(column: pl.Series, task: Task | None = None) -> Outcome:
     if task is not None:
         one_of("task", task, get_args(Task))
     name, column = column.name, column.alias("cells")  # See `cells_of`.
@@ -107,7 +77,7 @@ def _has_fractions(column: pl.Series) -> bool:
     return column.dtype.is_float() and bool((column != column.floor()).any())
 
 
-def _as_classes(column: pl.Series, name: str) -> Target:
+def _as_classes(column: pl.Series, name: str) -> Outcome:
     cells = column.to_list()
     declared = column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else None
     levels = declared or sorted(set(cells) - {None})
@@ -137,10 +107,10 @@ def _as_classes(column: pl.Series, name: str) -> Target:
         )
     if small := [c for c, size in zip(classes, sizes, strict=True) if 0 < size < _SMALL_CLASS]:
         warn(f"Classes of {name!r} with under {_SMALL_CLASS} rows tell little: {listing(small)}.")
-    return Target(name, "classification", values, values >= 0, tuple(classes))
+    return Classes(name, values, tuple(classes))
 
 
-def _as_numbers(column: pl.Series, name: str) -> Target:
+def _as_numbers(column: pl.Series, name: str) -> Outcome:
     if is_nominal(column.dtype):
         raise InputError(
             f"Regression needs a numeric target, and {name!r} has type {column.dtype}. "
@@ -153,4 +123,4 @@ def _as_numbers(column: pl.Series, name: str) -> Target:
         )
     if np.nanmin(values) == np.nanmax(values):
         raise InputError(f"The target {name!r} has only one value. Choose one that varies.")
-    return Target(name, "regression", values, ~np.isnan(values))
+    return Continuous(name, values)

@@ -1,7 +1,6 @@
 """Follow-up times, and whether each ended in an event."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,7 @@ from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.frames import cells_of
 from polars_tsp.data.options import DesignedRoles, Task
 from polars_tsp.data.words import as_labels
-from polars_tsp.study.target import Target
+from polars_tsp.study.outcomes import Outcome, Survival
 
 _EVENTS = {
     **dict.fromkeys(("1", "true", "yes", "event", "dead", "deceased", "died", "death"), True),
@@ -46,7 +45,7 @@ def task_for(table: pl.DataFrame, roles: DesignedRoles) -> Task | None:
     return roles.task
 
 
-def with_events(target: Target, column: pl.Series, name: str) -> Target:
+def with_events(target: Outcome, column: pl.Series, name: str) -> Outcome:
     """The survival target of some times and their events, with none missing."""
     events = _events(column)
     if unknown := column.filter(events.is_null()).unique(maintain_order=True).to_list():
@@ -61,7 +60,7 @@ def with_events(target: Target, column: pl.Series, name: str) -> Target:
             f"The follow-up time {target.name!r} is negative in {negative.size:,} of "
             f"{len(target.values):,} rows, such as {negative[0]:g}. Fix or drop them."
         )
-    return replace(target, task="survival", events=np.array(events))
+    return Survival(target.name, target.values, events=np.array(events), event=name)
 
 
 def _events(column: pl.Series) -> pl.Series:

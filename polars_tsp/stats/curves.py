@@ -1,0 +1,62 @@
+"""The points of ROC, calibration and Kaplan–Meier curves."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from polars_tsp.stats.arrays import Mask, Reals
+
+_CALIBRATION_BINS = 5
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    x: Reals
+    y: Reals
+    counts: Reals = field(default_factory=lambda: np.empty(0))
+    """The samples behind each point: those of a bin, or those at risk."""
+    censored: Mask = field(default_factory=lambda: np.empty(0, np.bool_))
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Curves that share their axes."""
+
+    style: Literal["roc", "calibration", "survival", "scatter", "boxes"]
+    title: str
+    subject: str
+    """The target or class that the axes speak of."""
+    curves: tuple[Curve, ...]
+
+
+def roc(scores: Reals, members: Mask, weights: Reals) -> tuple[Reals, Reals]:
+    """The false and the true positive rate at each threshold."""
+    steps = np.unique(-scores, return_inverse=True)[1]
+    false, true = (
+        np.r_[0, np.bincount(steps, weights * side).cumsum()] / (weights @ side or 1)
+        for side in (~members, members)
+    )
+    return false, true
+
+
+def calibration(probabilities: Reals, came_true: Mask, weights: Reals) -> Curve:
+    """In bins of equal width: the mean probability, and the share that came true."""
+    bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.intp)
+    used = (totals := np.bincount(bins, weights)) > 0
+    x, y = (np.bincount(bins, weights * c)[used] / totals[used] for c in (probabilities, came_true))
+    return Curve("", x, y, np.bincount(bins)[used].astype(float))
+
+
+def kaplan_meier(times: Reals, events: Mask) -> Curve:
+    """The distinct times, and the share without an event just after each.
+
+    >>> kaplan_meier(np.array([1.0, 2, 3, 4]), np.array([1, 0, 1, 0]) > 0).y.tolist()
+    [0.75, 0.75, 0.375, 0.375]
+    """
+    distinct, which = np.unique(times, return_inverse=True)
+    at_risk = 1.0 * np.bincount(which)[::-1].cumsum()[::-1]
+    free = np.cumprod(1 - np.bincount(which, events) / at_risk)
+    return Curve("", distinct, free, at_risk, np.bincount(which, ~events) > 0)

@@ -1,0 +1,195 @@
+"""What every kind of outcome supplies. The defaults suit one that is a number."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.notes import Note
+from polars_tsp._core.wording import Wording
+from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of, sum_by
+from polars_tsp.stats.bins import quantile_bins
+from polars_tsp.stats.curves import Chart
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
+from polars_tsp.stats.projection import NOTHING_LEFT, Projection
+
+SLOPES = 0.02, 50.0
+"""The range of a calibration's factor. It stays above 0, to keep the order of the scores."""
+
+_ROWS_A_FOLD_BIN, _MOST_FOLD_BINS = 10, 20
+_ROWS_A_LEVEL, _MOST_LEVELS = 12, 5
+_ALL_BUT = 1e-6
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """A checked target, with one entry for each row."""
+
+    task: ClassVar[str]
+    wording: ClassVar[Wording]
+    penalty: ClassVar[float]
+    """A panel's λ in mean loss + λ ‖weights‖² / 2, as a share of the mean ‖ranks‖²."""
+    ends: ClassVar[tuple[str, str]]
+    """The samples with the lowest and with the highest residuals, in words."""
+    is_refitted: ClassVar[bool] = False
+    """Whether a permutation moves the values and refits the null model, or moves its residuals."""
+    beyond_relief: ClassVar[str] = ""
+    """What it has that Relief cannot allow for."""
+
+    name: str
+    values: NDArray[Any]
+    """Numbers with NaN for missing, or int32 positions in `classes` with −1."""
+    classes: tuple[str, ...] = ()
+    """An Enum's levels, unused ones too; otherwise the sorted distinct values, as text."""
+    events: Mask | None = None
+    """Whether each time in `values` ended in an event, rather than being censored."""
+
+    @property
+    def present(self) -> Mask:
+        return np.asarray(~np.isnan(self.values))
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        events = None if self.events is None else self.events[rows]
+        return replace(self, values=self.values[rows], events=events)
+
+    def compact(self) -> Self:
+        """Without the classes that no row has."""
+        return self
+
+    def worded(self, *, covariates: bool) -> Wording:
+        """`wording`, with what depends on these rows and on whether covariates were fitted."""
+        return self.wording
+
+    def codes(self) -> NDArray[np.intp]:
+        """A number for each row, equal where the outcome is."""
+        return np.unique(self.values, return_inverse=True)[1]
+
+    def categories(self) -> tuple[NDArray[np.int16], list[str]]:
+        """The class or bin of each row, with none empty, and their names."""
+        return quantile_bins(self.values, 3)
+
+    def variables(self) -> list[tuple[NDArray[Any], bool]]:
+        """The columns that it is made of, and whether the values of each have an order."""
+        return [(self.values, True)]
+
+    def contrasts(self) -> list[Self]:
+        """What a pair can favour: a high value, the second of two classes, or each of more."""
+        return [self]
+
+    def fold_labels(self) -> NDArray[np.intp]:
+        """The classes or narrow bins, of which each fold gets its share."""
+        n_rows = len(self.values)
+        bins = min(n_rows // _ROWS_A_FOLD_BIN + 1, _MOST_FOLD_BINS)
+        return np.searchsorted(np.sort(self.values), self.values) * bins // n_rows
+
+    @abstractmethod
+    def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
+        """Components × rows: what the null model leaves, and what rows are matched on."""
+
+    def permuted_residuals(
+        self, projection: Projection, units: Strata, real: Reals, orders: NDArray[np.int32]
+    ) -> Reals:
+        """Labelings × components × rows, in which row i takes the outcome of `orders[i]`."""
+        shared = (sum_by(real[0], units) / np.bincount(units))[units]
+        return projection.apply(real[0] - shared + shared[orders])[:, None]
+
+    def padding(self, weights: Reals) -> Reals:
+        """What is added to the residuals' covariance before they are whitened."""
+        return np.zeros((1, 1))
+
+    def is_determined(self, projection: Projection, covariates: Reals) -> bool:
+        """Whether the covariates are the outcome, or any rising function of it."""
+
+        def ranked(values: Reals) -> Reals:
+            return np.unique(values, return_inverse=True)[1].astype(np.float64)
+
+        ranks = np.column_stack([ranked(column) for column in covariates.T])
+        on_ranks = Projection.of(projection.strata, projection.weights, ranks)
+        tries = [(projection, 1.0 * values) for values, _ in self.variables()]
+        return any(
+            p.squares(p.apply(y)) < _ALL_BUT * p.squares(y - y.mean())
+            for p, y in [*tries, (on_ranks, ranked(self.values))]
+        )
+
+    def levels(self, projection: Projection) -> tuple[Reals, NDArray[np.int16], list[str]]:
+        """For a quick test of association: its axes × rows, each row's level, and their names."""
+        axes = self.residuals(projection)[0]
+        n_bins = min(max(2, len(self.values) // _ROWS_A_LEVEL), _MOST_LEVELS)
+        levels, names = quantile_bins(axes[0].round(9), n_bins)
+        return axes, levels, [self.ends[0], *["in between"] * (len(names) - 2), self.ends[1]]
+
+    def directions(self, projection: Projection) -> tuple[list[str], Reals, Reals]:
+        """What a pair can favour: names, and rows × names of weights, raw and adjusted."""
+        (codes, names), weights = self.categories(), projection.weights[:, None]
+        members = (np.arange(len(names))[:, None] == codes).astype(np.float64)
+        return names, members.T * weights, projection.apply(members).T * weights
+
+    def high_rows(self, residuals: Reals) -> Mask:
+        """Those of the second of two classes, or those above what the null model expects."""
+        return np.asarray(residuals[0] > 0)
+
+    def effects(self, projection: Projection, sides: Reals, marked: Mask) -> Reals:
+        """For pairs × rows of 1, 0 and NaN. `marked` tells the rows of each pair's class."""
+        found = np.full(len(sides), np.nan)
+        for pair, side in enumerate(sides):
+            rows = np.flatnonzero(~np.isnan(side))
+            strata, covariates = codes_of(projection.strata[rows]), projection.predictors.T[rows]
+            own = Projection.of(strata, projection.weights[rows], covariates)
+            if own.squares(own.apply(side[rows])) >= NOTHING_LEFT:
+                found[pair] = self.take(rows).effect(own, side[rows], marked[pair, rows])
+        return found
+
+    @abstractmethod
+    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
+        """Of one pair without missing values, for a ≥ b against a < b."""
+
+    def compare(self, sides: Mapping[str, Mask]) -> Chart | None:
+        """The outcome in some sets of rows, where a table of shares does not show it."""
+        return None
+
+    def weights(self, design: Design) -> Reals:
+        """What each row weighs when a signature is fitted."""
+        return design.weights
+
+    def members(self) -> Mask:
+        """Rows × the columns of a signature's scores: those that are a row's own."""
+        return np.ones((len(self.values), 1), np.bool_)
+
+    def learnable(self, design: Design) -> tuple[Mask, list[Note]]:
+        """The rows that a signature can learn from, and notes on the others."""
+        return self.present, []
+
+    @abstractmethod
+    def sample_size(self, groups: Strata) -> tuple[int, int, str]:
+        """What limits a cross-validation: how many there are, how many a fold needs, of what."""
+
+    @abstractmethod
+    def regress(self, x: Reals, design: Design, shares: Reals, penalty: float) -> Reals:
+        """Ridge weights for predictors × rows, then the intercepts, with a column for each score.
+
+        Covariates are fitted beside the predictors, and then left at their means.
+        """
+
+    @abstractmethod
+    def calibrate(self, sums: Reals, rows: NDArray[np.intp], design: Design) -> tuple[float, Reals]:
+        """The factor and shifts that make the held-out sums of `rows` as sure as they are right."""
+
+    @abstractmethod
+    def chance(self, weights: Reals) -> float:
+        """What guessing gives for the first of `metrics`."""
+
+    def neutral_score(self, known: Reals) -> float:
+        """A score that tells nothing, for a sample without a prediction."""
+        return float(np.median(known)) if known.size else self.chance(known)
+
+    @abstractmethod
+    def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
+        """How good the predictions are, the main figure first."""
+
+    @abstractmethod
+    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
+        """The same, to be drawn."""

@@ -1,0 +1,201 @@
+"""An outcome that is one of several classes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.checks import listing
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.notes import Note, warning
+from polars_tsp._core.parallel import blocks_of
+from polars_tsp._core.wording import Wording
+from polars_tsp.stats import class_metrics
+from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata
+from polars_tsp.stats.class_weights import absent_classes, balanced_weights, class_sizes
+from polars_tsp.stats.curves import Chart
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.logistic import fit_logistic
+from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
+from polars_tsp.stats.projection import LITTLE_LEFT, Projection
+from polars_tsp.stats.ratios import bounded_ratio, mantel_haenszel
+from polars_tsp.stats.softmax import fit_softmax, platt_scaling
+from polars_tsp.study.outcomes.base import SLOPES, Outcome
+
+_SEPARATION_RIDGE = 1.0
+_RARE_SIZE, _RARE_SHARE = 15, 1 / 4  # Of the largest class.
+_LEAST_SAMPLES = 3
+
+
+class Classes(Outcome):
+    task = "classification"
+    penalty = 0.005
+    is_refitted = True
+    wording = Wording(
+        description="with {} classes",
+        high_side="the favoured class",
+        residuals="residuals of a logistic model of the class",
+        permuted="the target",
+        matched_on="fitted probability, refitting each time",
+        effect="odds ratio",
+        effect_of="Of that class",
+        effect_source="from a logistic model",
+        effect_subject=" of the marked class",
+        effect_guard="it was shrunk by a ridge penalty",
+        regression="logistic",
+        prediction="each class's probability",
+        intervals="DeLong's for the AUC, and Wilson's for shares",
+    )
+
+    @property
+    def present(self) -> Mask:
+        return np.asarray(self.values >= 0)
+
+    def compact(self) -> Self:
+        codes, names = self.categories()
+        return replace(self, values=codes.astype(np.int32), classes=tuple(names))
+
+    def worded(self, *, covariates: bool) -> Wording:
+        positive = f"for {self.classes[1]}" if len(self.classes) == 2 else None
+        wording = replace(
+            self.wording,
+            metrics="Balanced accuracy is the share of right predictions, averaged over the "
+            f"classes. Sensitivity and specificity are {positive or 'averaged over the classes'}.",
+        )
+        if covariates:
+            return wording
+        source, guard = "the Mantel–Haenszel estimate", "half a sample was added to each cell"
+        return replace(wording, effect_source=source, effect_guard=guard)
+
+    def categories(self) -> tuple[NDArray[np.int16], list[str]]:
+        used, labels = np.unique(self.values, return_inverse=True)
+        return labels.astype(np.int16), [self.classes[code] for code in used]
+
+    def variables(self) -> list[tuple[NDArray[Any], bool]]:
+        return [(self.values, False)]
+
+    def against_rest(self, code: int) -> Self:
+        """Two classes: the rest, and then the one with this code."""
+        values = (self.values == code).astype(np.int32)
+        return replace(self, values=values, classes=("the rest", self.classes[code]))
+
+    def contrasts(self) -> list[Self]:
+        codes = np.unique(self.values).tolist()
+        return [self.against_rest(code) for code in codes[len(codes) == 2 :]]
+
+    def fold_labels(self) -> NDArray[np.intp]:
+        return np.asarray(self.values, dtype=np.intp)
+
+    def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
+        residuals, fitted = self._refit(projection, np.arange(len(self.values))[None], NO_RIDGE)
+        return residuals[0], fitted[0]
+
+    def permuted_residuals(
+        self, projection: Projection, units: Strata, real: Reals, orders: NDArray[np.int32]
+    ) -> Reals:
+        left = self._refit(projection, orders, NO_RIDGE)[0]
+        separated = np.linalg.eigvalsh(projection.products(left))[:, 0] <= LITTLE_LEFT
+        if len(projection.basis) and separated.any():
+            left[separated] = self._refit(projection, orders[separated], _SEPARATION_RIDGE)[0]
+        return left
+
+    def padding(self, weights: Reals) -> Reals:
+        """What more samples of the rare classes, of three or more, would add.
+
+        Otherwise a pair that isolates a rare class scores χ² = n. Some pair does so by chance under
+        every permutation, and nothing else could hold up.
+        """
+        sizes = np.bincount(self.codes(), weights)
+        least = min(_RARE_SIZE, _RARE_SHARE * sizes.max()) if len(sizes) > 2 else 0
+        residuals = (np.eye(len(sizes)) - sizes / sizes.sum())[:, :-1]
+        return np.asarray(residuals.T * np.maximum(least - sizes, 0) @ residuals)
+
+    def is_determined(self, projection: Projection, covariates: Reals) -> bool:
+        """Separation leaves no residuals, by which the null model tells it."""
+        return False
+
+    def levels(self, projection: Projection) -> tuple[Reals, NDArray[np.int16], list[str]]:
+        levels, names = self.categories()
+        axes = 1.0 * (levels == np.arange(len(names) if len(names) > 2 else 1)[:, None])
+        return axes, levels, [f"in {name!r}" for name in names]
+
+    def high_rows(self, residuals: Reals) -> Mask:
+        return np.asarray(self.values == 1)
+
+    def effects(self, projection: Projection, sides: Reals, marked: Mask) -> Reals:
+        if len(projection.basis):
+            return super().effects(projection, sides, marked)
+        return mantel_haenszel(sides, marked, projection)
+
+    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
+        x, both = np.vstack([side, projection.predictors]), np.array([[marked, ~marked]])
+        within = projection.weights, projection.strata
+        return bounded_ratio(lambda ridge: fit_logistic(x, both, *within, ridge)[1][0, 0, 0])
+
+    def weights(self, design: Design) -> Reals:
+        return balanced_weights(self.values, design)
+
+    def members(self) -> Mask:
+        return np.asarray(self.values[:, None] == np.unique(self.values))
+
+    def learnable(self, design: Design) -> tuple[Mask, list[Note]]:
+        """A class of one or two would weigh as much as any other, and spoil their signature."""
+        sizes = class_sizes(self.values, design)
+        if not sizes.any():
+            raise InputError(
+                f"No stratum has two classes of {self.name!r}, so class and stratum cannot be told "
+                f"apart. If they are patients, give them as {ref('groups')}, not {ref('strata')}."
+            )
+        least = _LEAST_SAMPLES if np.count_nonzero(sizes >= _LEAST_SAMPLES) > 1 else 1
+        if (kept := sizes[self.values] >= least).all():
+            return kept, []
+        names = listing(self.classes[code] for code in np.unique(self.values[~kept]))
+        where = " beside another class in a stratum" * bool(design.strata.any())
+        needs = f"a class needs {_LEAST_SAMPLES} independent samples{where}"
+        return kept, [warning("classes.too_small", f"The signature leaves out {names}: {needs}.")]
+
+    def sample_size(self, groups: Strata) -> tuple[int, int, str]:
+        sizes = sorted(len(set(groups[rows])) for rows in self.members().T)
+        return sizes[-2], 1, "samples in each of two classes"
+
+    def regress(self, x: Reals, design: Design, shares: Reals, penalty: float) -> Reals:
+        both = Projection.of(design.strata, shares, design.covariates).beside(x, penalty)
+        absent = absent_classes(self.codes(), design)
+        weights = fit_softmax(both, self.members().astype(float), shares, absent, penalty)
+        return np.vstack([weights[: len(x)], weights[-1]])
+
+    def calibrate(self, sums: Reals, rows: NDArray[np.intp], design: Design) -> tuple[float, Reals]:
+        """A small class fits too well in training, so without a shift it is called too rarely."""
+        labels, members, weights = self.codes(), self.members(), self.weights(design)[rows]
+        absent = absent_classes(labels, design)[rows]
+        doubt = (2 / (np.bincount(labels[rows], weights)[labels[rows]] + 2))[:, None]
+        evenly = ~absent / np.count_nonzero(~absent, axis=1, keepdims=True)
+        rarity = -np.log((members * design.weights[:, None]).sum(axis=0))
+        truth = (1 - doubt) * members[rows] + doubt * evenly
+        return platt_scaling(sums, truth, weights, absent, rarity - rarity.mean(), SLOPES)
+
+    def chance(self, weights: Reals) -> float:
+        return 1 / len(set(self.values[weights > 0]))
+
+    def neutral_score(self, known: Reals) -> float:
+        return 1 / len(self.classes)
+
+    def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
+        return class_metrics.overall(self.values, scores, estimator)
+
+    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
+        return class_metrics.charts(self.values, self.classes, repeats, weights)
+
+    def _refit(
+        self, projection: Projection, orders: NDArray[np.integer], ridge: float
+    ) -> tuple[Reals, Reals]:
+        """Under each labeling, the residuals of all classes but the last, and the probabilities."""
+        classes, residuals, fitted = np.unique(self.values), [], []
+        within = projection.weights, projection.strata
+        for start, stop in blocks_of(len(orders), orders.shape[1] * len(classes) ** 2):
+            members = self.values[orders[start:stop]][:, None] == classes[:, None]
+            fitted.append(fit_logistic(projection.predictors, members, *within, ridge)[0])
+            residuals.append(projection.apply((members - fitted[-1])[:, :-1]))
+        return np.concatenate(residuals), np.concatenate(fitted)

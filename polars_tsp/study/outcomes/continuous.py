@@ -1,0 +1,72 @@
+"""An outcome that is an amount."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.wording import Wording
+from polars_tsp.stats.arrays import Mask, Reals, Strata
+from polars_tsp.stats.curves import Chart, Curve
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
+from polars_tsp.stats.projection import Projection, in_row_space
+from polars_tsp.stats.ranks import normal_scores
+from polars_tsp.study.outcomes.base import SLOPES, Outcome
+
+
+class Continuous(Outcome):
+    task = "regression"
+    penalty = 0.1
+    ends = "at its lowest", "at its highest"
+    wording = Wording(
+        description="a number, drawn in {} ranges",
+        shaded=True,
+        high_side="the samples with higher amounts",
+        residuals="residuals of the target's normal scores in a linear model",
+        effect="difference",
+        effect_of="In the mean of the target",
+        effect_source="from a linear model",
+        sides_title="{}",
+        sides_caption="One mark a sample; a box spans the middle half, with the median.",
+        regression="linear",
+        prediction="the predicted value",
+        intervals="Fisher's",
+    )
+
+    def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
+        scores = normal_scores(self.values, projection.weights)
+        return projection.apply(scores[None]), np.empty((0, len(scores)))
+
+    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
+        return projection.slope(side, self.values)
+
+    def compare(self, sides: Mapping[str, Mask]) -> Chart:
+        boxes = (Curve(name, np.empty(0), self.values[rows]) for name, rows in sides.items())
+        return Chart("boxes", "", self.name, tuple(boxes))
+
+    def sample_size(self, groups: Strata) -> tuple[int, int, str]:
+        return len(set(groups)), 2, "samples"
+
+    def regress(self, x: Reals, design: Design, shares: Reals, penalty: float) -> Reals:
+        def solve(x: Reals) -> Reals:
+            left = Projection.of(design.strata, shares, design.covariates).apply(x)
+            gram = np.einsum("pn,qn->pq", left * shares, left) + penalty * np.eye(len(x))
+            return np.linalg.solve(gram, np.einsum("pn,n->p", left, shares * self.values))
+
+        return np.append(in_row_space(x, solve), np.average(self.values, weights=shares))[:, None]
+
+    def calibrate(self, sums: Reals, rows: NDArray[np.intp], design: Design) -> tuple[float, Reals]:
+        slope = design.within_strata(rows).slope(sums[:, 0], self.values[rows])
+        return float(np.clip(slope, *SLOPES)), np.zeros(1)
+
+    def chance(self, weights: Reals) -> float:
+        return 0.0
+
+    def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
+        yield "correlation", estimator.correlation(scores.values[:, 0], self.values)
+
+    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
+        predicted = np.where(repeats[0].calls < 0, np.nan, repeats[0].values[:, 0])
+        points = Curve("", predicted, self.values)
+        return [Chart("scatter", "Predicted and actual amounts", self.name, (points,))]

@@ -1,0 +1,146 @@
+"""An outcome that is a follow-up time, ended by an event or by censoring."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.checks import counted
+from polars_tsp._core.wording import Wording
+from polars_tsp.stats.arrays import Mask, Reals, Strata
+from polars_tsp.stats.cox import CoxFit, fit_cox, normal_residuals
+from polars_tsp.stats.curves import Chart, kaplan_meier
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
+from polars_tsp.stats.projection import Projection, in_row_space
+from polars_tsp.stats.ratios import bounded_ratio
+from polars_tsp.study.outcomes.base import SLOPES, Outcome
+
+LONGER, SHORTER = "longer survival", "shorter survival"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survival(Outcome):
+    task = "survival"
+    penalty = 0.5
+    beyond_relief = "censoring"
+    ends = "in those who fare best", "in those who fare worst"
+    wording = Wording(
+        description="a follow-up time",
+        high_side="the samples that fared worse than expected",
+        residuals="censored normal scores (Prentice, 1978) of a Cox model",
+        matched_on="fitted risk",
+        effect="hazard ratio",
+        effect_of="Of the event",
+        effect_source="from a Cox model",
+        effect_guard="it was shrunk by a ridge penalty",
+        sides_title="Survival",
+        sides_caption="Kaplan–Meier curves, with a tick where follow-up ended without an event.",
+        regression="Cox",
+        prediction="the risk score, a log hazard ratio",
+        predicted="risk",
+        metrics="Concordance is how often, of two samples, the one with the earlier event had the "
+        "higher risk score. The hazard ratio and the curves compare the scores above the median "
+        "with the others.",
+        intervals="the infinitesimal jackknife's for Harrell's concordance, and Wald's for the "
+        "hazard ratio of the risks above the median",
+    )
+
+    events: Mask
+    event: str = ""
+    """The column that `events` came from."""
+
+    def worded(self, *, covariates: bool) -> Wording:
+        events = counted(int(self.events.sum()), "event")
+        return replace(
+            self.wording,
+            description=f"a follow-up time, ended by {self.event}",
+            definition=f"The outcome was the time “{self.name}” to the event “{self.event}”, with "
+            f"{events} and {(~self.events).sum():,} censored.",
+            size=f" with {events}",
+        )
+
+    def codes(self) -> NDArray[np.intp]:
+        return np.asarray(2 * super().codes() + self.events)
+
+    def categories(self) -> tuple[NDArray[np.int16], list[str]]:
+        used, labels = np.unique(self.events, return_inverse=True)
+        return labels.astype(np.int16), ["event" if each else "censored" for each in used]
+
+    def variables(self) -> list[tuple[NDArray[Any], bool]]:
+        return [(self.values, True), (self.events, False)]
+
+    def contrasts(self) -> list[Self]:
+        return [self] if self.events.any() else []
+
+    def fold_labels(self) -> NDArray[np.intp]:
+        bins = super().fold_labels()
+        return np.asarray(bins + (bins.max() + 1) * self.events)
+
+    def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
+        cox = self._cox(projection.predictors, projection)
+        residuals = projection.apply(normal_residuals(self.events, cox.expected)[None])
+        return residuals, np.einsum("p,pn->n", cox.slopes, projection.predictors)[None]
+
+    def directions(self, projection: Projection) -> tuple[list[str], Reals, Reals]:
+        weights = projection.weights[:, None]
+        risk = self.residuals(projection)[0].T * weights * [-1, 1]
+        return [LONGER, SHORTER], np.hstack([weights] * 2), risk
+
+    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
+        x = np.vstack([side, projection.predictors])
+        return bounded_ratio(lambda ridge: self._cox(x, projection, ridge).slopes[0])
+
+    def compare(self, sides: Mapping[str, Mask]) -> Chart:
+        curves = tuple(
+            replace(
+                kaplan_meier(self.values[rows], self.events[rows]),
+                label=name,
+                remark=counted(int(self.events[rows].sum()), "event"),
+            )
+            for name, rows in sides.items()
+            if rows.any()
+        )
+        return Chart("survival", "Kaplan–Meier curves by risk score", self.name, curves)
+
+    def sample_size(self, groups: Strata) -> tuple[int, int, str]:
+        return len(set(groups[self.events])), 1, "events"
+
+    def regress(self, x: Reals, design: Design, shares: Reals, penalty: float) -> Reals:
+        projection = Projection.of(design.strata, shares, design.covariates)
+
+        def solve(x: Reals) -> Reals:
+            return self._cox(projection.beside(x, penalty), projection, penalty).slopes[: len(x)]
+
+        return np.append(in_row_space(x, solve), 0.0)[:, None]
+
+    def calibrate(self, sums: Reals, rows: NDArray[np.intp], design: Design) -> tuple[float, Reals]:
+        projection = design.within_strata(rows)
+        left = projection.apply(sums[:, 0])
+        # A weak prior keeps the slope finite where the order is perfect.
+        prior = max(float(projection.squares(left)), 1e-24) / projection.weights.sum()
+        slope = self.take(rows)._cox(left[None], projection, prior).slopes[0]
+        return float(np.clip(slope, *SLOPES)), np.zeros(1)
+
+    def chance(self, weights: Reals) -> float:
+        return 0.5
+
+    def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
+        risks = scores.values[:, 0]
+        yield "concordance", estimator.concordance(risks, self.values, self.events)
+        yield "hazard_ratio", estimator.hazard_ratio(_high_risk(risks), self.values, self.events)
+
+    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
+        high = _high_risk(repeats[0].values[:, 0])
+        return [self.compare({"Low risk": ~high, "High risk": high})]
+
+    def _cox(self, x: Reals, projection: Projection, *ridge: float) -> CoxFit:
+        return fit_cox(x, self.values, self.events, projection.weights, projection.strata, *ridge)
+
+
+def _high_risk(risks: Reals) -> Mask:
+    """Above the median, or else at it, if no risk is higher."""
+    above = risks > np.median(risks)
+    return np.asarray(above if above.any() else risks == risks.max())
