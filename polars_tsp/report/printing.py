@@ -5,7 +5,7 @@ import textwrap
 from polars_tsp.report.finding import finding, further_notes, relief_finding
 from polars_tsp.report.tables import NAME_COLUMNS, Grid, feature_table, pair_table, shares_in_words
 from polars_tsp.report.templating import fill
-from polars_tsp.report.text import printable, shorten
+from polars_tsp.report.text import printable, shorten, width
 from polars_tsp.results import (
     ALPHA,
     PermuteRecord,
@@ -69,20 +69,18 @@ def _as_text(opening: str, table: Grid, notes: list[str]) -> str:
 def _grid(table: Grid) -> str:
     """A long name goes on over the next lines. Only what those cannot hold is cut."""
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
     from rich.text import Text
 
-    grid = Table.grid(padding=(0, 2, 0, 0))
-    for column in table.columns:
-        is_name = column in NAME_COLUMNS
-        grid.add_column(
-            justify="left" if is_name else "right", overflow="fold", no_wrap=not is_name
-        )
-    marks = ["  ", *("* " if marked else "  " for marked in table.marked)]
-    digits = max(len(cells[0]) for cells in table.rows) * (table.columns[0] not in NAME_COLUMNS)
-    headings = [shorten(heading, _WIDEST_HEADING, "...") for heading in table.columns]
-    for mark, (first, *rest) in zip(marks, [headings, *table.rows], strict=True):
-        cells = [mark + first.rjust(digits), *rest]
-        grid.add_row(*(Text(shorten(cell, _WIDEST_NAME, "...")) for cell in cells))
-    lines = Console(width=_LINE).render_lines(grid)
-    return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
+    grid = Table.grid(Column(width=1), padding=(0, 2, 0, 0))
+    for column, *cells in zip(table.columns, *table.rows, strict=True):
+        if column in NAME_COLUMNS:
+            grid.add_column(overflow="fold")
+        else:  # A heading can hold a class's name, and a number must stay whole.
+            needed = max(min(width(column), _WIDEST_HEADING), *map(len, cells))
+            grid.add_column(justify="right", overflow="fold", width=needed)
+    for row, marked in zip([table.columns, *table.rows], [False, *table.marked], strict=True):
+        grid.add_row("*" * marked, *(Text(shorten(cell, _WIDEST_NAME, "...")) for cell in row))
+    lines = Console(width=_LINE + 1).render_lines(grid)
+    texts = ("".join(part.text for part in line).rstrip() for line in lines)
+    return "\n".join(text[:1] + text[2:] for text in texts)  # A mark stands close to its row.

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp.stats.arrays import NO_RIDGE, Reals, Strata, sum_by
+from polars_tsp.stats.softmax import softmax
 
 _MOST_STEPS = 60
 _LONGEST_STEP = 3.0
@@ -18,8 +19,6 @@ def fit_logistic(
     `x` is predictors × rows, and `outcomes` fits × classes × rows. Each fit stops on its own, so
     that it does not depend on the others.
     """
-    from scipy.special import softmax
-
     totals = sum_by(outcomes * weights, strata)
     with np.errstate(divide="ignore"):  # A class that a stratum lacks stays impossible there.
         logits = np.log(totals)[..., strata]
@@ -28,7 +27,7 @@ def fit_logistic(
     for _ in range(_MOST_STEPS):
         if not len(active):
             break
-        fitted = softmax(logits[active], axis=1)[:, :-1]
+        fitted = softmax(logits[active])[:, :-1]
         errors = (outcomes[active, :-1] - fitted) * weights
         shifts, steps, gain = _newton_step(
             x, fitted, errors, weights, strata, slopes[active], ridge
@@ -40,7 +39,7 @@ def fit_logistic(
         logits[active, :-1] += share * change
         slopes[active] += share * steps
         active = active[gain > _CONVERGED * weights.sum()]
-    return softmax(logits, axis=1), slopes
+    return softmax(logits), slopes
 
 
 def _newton_step(

@@ -7,6 +7,12 @@ from polars_tsp.stats.arrays import Mask, Reals
 _LIMITS = {"gtol": 1e-7, "ftol": 1e-15}
 
 
+def softmax(logits: Reals) -> Reals:
+    """Along the second axis. SciPy's takes longer to import than a prediction takes to make."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
 def fit_softmax(x: Reals, truth: Reals, shares: Reals, absent: Mask, penalty: float) -> Reals:
     """Predictors × classes of weights, then the intercepts. No class is the reference.
 

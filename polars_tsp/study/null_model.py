@@ -62,9 +62,8 @@ class NullModel:
     def trends(self, columns: Reals) -> Reals:
         """How each column correlates with the second of two classes, an amount or a risk."""
         # A refitted outcome's residuals are those of its first class.
-        return self.correlations(columns)[:, :1].sum(axis=1) * (
-            -1 if self.outcome.is_refitted else 1
-        )
+        first = self.correlations(columns)[:, :1].sum(axis=1)
+        return np.asarray(-first if self.outcome.is_refitted else first)
 
     def _whitening(self, residuals: Reals) -> Reals:
         squares, axes = np.linalg.eigh(self.projection.products(residuals) + self.padding)

@@ -12,8 +12,8 @@ from matplotlib.text import Text
 from scipy.stats import CensoredData, ecdf
 
 from polars_tsp import OptionError, relief
-from polars_tsp.report.figures.chance import score_to_beat
 from polars_tsp.report.figures.marks import class_marks
+from polars_tsp.stats.permutations import critical_value
 
 # Whether a machine has a font for Chinese is not ours to test.
 ANY_FONTS = pytest.mark.filterwarnings("ignore:Glyph .*CJK UNIFIED")
@@ -111,7 +111,7 @@ def test_the_map_is_dark_where_the_rule_holds(found):
 @pytest.mark.parametrize("nperm", [18, 19, 38, 39, 59, 100, 999])
 def test_the_dashed_line_is_where_the_p_value_crosses(nperm):
     best = np.sort(np.random.default_rng(nperm).integers(0, 300, nperm)).astype(float)
-    bar = score_to_beat(best, nperm)
+    bar = critical_value(best)
     for score in range(302):
         holds = (1 + np.sum(best >= score)) / (nperm + 1) <= 0.05
         assert holds == (bar is not None and score > bar)

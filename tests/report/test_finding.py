@@ -3,6 +3,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from polars_tsp._core.notes import Note
 from polars_tsp.report.finding import headline
 
 
@@ -18,7 +19,7 @@ def test_says_how_many_were_searched_and_hold_up_in_all(table, run, found):
 
 def test_names_the_design_and_what_a_default_changed(survival):
     assert "in 80 samples with 60 events, within site, adjusted for age. " in survival.finding
-    changed = replace(survival, changes=["Counts were thinned."], notes=["Counts were thinned."])
+    changed = replace(survival, coded_notes=(Note("depth", "change", "Counts were thinned."),))
     assert changed.finding.endswith(" Counts were thinned.")
     assert repr(changed).count("thinned") == 1
 

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from polars_tsp import InputError, signature
+from polars_tsp._core.notes import Note
 from polars_tsp.report import render_report
 from polars_tsp.report.methods import methods
 
@@ -178,9 +179,15 @@ def test_methods_drop_what_is_switched_off(table, run, found):
     assert plain.endswith("Software: tool 1.2.")
 
 
+@pytest.mark.parametrize("name", ["site", "PainRelief", 'a. Dose="x"'])
+def test_no_name_takes_a_note_out_of_the_methods(table, run, name):
+    frame = table().with_columns(pl.Series(name, [None, *"ab" * 9, *"aab" * 7]))
+    assert f"Left out 1 row without {name!r}." in methods(run(frame, strata=name), [], {})
+
+
 def test_methods_keep_what_a_default_did_without_the_advice(found):
-    note = "Left out as no measurement: 'age'. Name a column in `features` to keep it."
-    text = Page(replace(found, changes=[note], notes=[note])).methods
+    note = Note("features", "change", "Left out as no measurement: 'age'.", "Name it to keep it.")
+    text = Page(replace(found, coded_notes=(note,))).methods
     assert "Left out as no measurement: 'age'." in text
     assert "to keep it" not in text
 
@@ -220,10 +227,10 @@ def test_many_classes_show_the_marked_one_beside_the_rest(table, run):
 def test_the_signature_shows_held_out_accuracy_beside_chance(table, found):
     fitted = signature.fit(table(), "y", k=1)
     (rule,) = fitted.rules
-    validation = replace(
-        signature.cross_validate(table(), "y", k=1, seed=1),
-        predicted=[[0, 1] * 15 + [0, 0] * 4 + [-1, 0]],
-        chosen=[[rule[:3]]] * 3 + [[("p", "q", "well")]] * 2,
+    validation = signature.Validation.from_data(
+        signature.cross_validate(table(), "y", k=1, seed=1).to_data()
+        | {"predicted": [[0, 1] * 15 + [0, 0] * 4 + [-1, 0]]}
+        | {"chosen": [[rule[:3]]] * 3 + [[("p", "q", "well")]] * 2}
     )
     text = Page(found, signature=fitted, validation=validation).text
     assert re.search(r"Balanced accuracy 0.85 \(0.\d+ to 0.\d+\) against 0.50 by chance", text)

@@ -56,7 +56,7 @@ def test_counts_are_thinned_to_like_totals_whatever_the_seed():
     np.testing.assert_array_equal(thinned[~SECOND], counts[~SECOND])
     np.testing.assert_array_equal(thinned <= counts, ~np.isnan(counts))
     np.testing.assert_array_equal(thinned, values_of(prepared(table, seed=2)))
-    assert f"kept {totals.sum() / np.nansum(counts):.0%}" in study.changes[0]
+    assert f"kept {totals.sum() / np.nansum(counts):.0%}" in study.notes[0].fact
 
 
 @pytest.mark.parametrize(
@@ -95,8 +95,8 @@ def test_depth_that_follows_an_amount_is_evened_out():
 def test_depth_that_the_design_explains_is_left_alone(role):
     labels = (np.arange(60) % 5 == 0) ^ SECOND
     table = draw(Reads()).with_columns(site=pl.format("s{}", "y"), y=labels)
-    assert prepared(table).changes
-    assert not prepared(table, **{role: "site"}).changes
+    assert prepared(table).notes
+    assert not prepared(table, **{role: "site"}).notes
 
 
 @pytest.mark.parametrize("trace", NORMALISED)
@@ -122,7 +122,7 @@ def test_a_difference_beyond_the_noise_is_kept():
 @pytest.mark.parametrize("form", ["counts", "log-CPM", "log-RPKM"])
 def test_equal_depth_is_left_alone(form):
     tables = (draw(Reads(deeper=1, form=form, planted=4), seed) for seed in range(10))
-    assert not any(prepared(table).changes for table in tables)
+    assert not any(prepared(table).notes for table in tables)
 
 
 @pytest.mark.parametrize("switched", [10, 60])
@@ -131,13 +131,13 @@ def test_genes_switched_off_in_one_class_are_not_taken_for_depth(switched):
     means = np.tile(random.lognormal(-0.5, 1, 200), (60, 1))
     means[:, :switched] = np.where(SECOND, 9, 0.05)[:, None]
     table = as_frame(np.log1p(random.poisson(means)), SECOND)
-    assert not prepared(table).changes
+    assert not prepared(table).notes
 
 
 def test_a_scale_of_each_sample_is_not_taken_for_depth(golub):
     genes = pl.exclude("sample", "class")
     table = golub.with_columns(genes * (1 + 9 * (pl.col("class") == "AML")))
-    assert not prepared(table.rename({"class": "y"})).changes
+    assert not prepared(table.rename({"class": "y"})).notes
 
 
 def test_rounding_does_not_make_counts_of_a_normalised_table():
@@ -152,7 +152,7 @@ def test_rounding_does_not_make_counts_of_a_normalised_table():
 def test_check_stops_where_auto_corrects(reads):
     with pytest.raises(InputError, match=r'Sequencing depth.*depth="thin".*depth="keep"'):
         prepared(draw(reads), depth="check")
-    assert not prepared(draw(reads), depth="keep").changes
+    assert not prepared(draw(reads), depth="keep").notes
 
 
 def test_thin_cuts_every_sample_to_the_least_by_the_seed():
@@ -160,7 +160,7 @@ def test_thin_cuts_every_sample_to_the_least_by_the_seed():
     least = table.drop("y").sum_horizontal().min()
     first, again, other = (prepared(table, depth="thin", seed=seed) for seed in (-4, -4, 5))
     assert set(values_of(first).sum(axis=1)) == {least}
-    assert f"{least:,.0f} counts" in " ".join(first.changes)
+    assert f"{least:,.0f} counts" in first.notes[0].fact
     np.testing.assert_array_equal(values_of(first), values_of(again))
     assert not np.array_equal(values_of(first), values_of(other))
 

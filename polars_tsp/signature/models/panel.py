@@ -20,6 +20,7 @@ from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.ranks import fractional_ranks
+from polars_tsp.stats.softmax import softmax
 from polars_tsp.study.outcomes.base import SLOPES
 
 _SHOWN_GENES, _SHOWN_PAIRS = 4, 3
@@ -115,9 +116,7 @@ class PanelSignature(Signature):
         scores = self._sums(ranks)
         winners = unique_argmax(scores)
         if self.classes:
-            from scipy.special import softmax
-
-            scores = softmax(scores, axis=1)
+            scores = softmax(scores)
         predicted = Predictions.of(scores, winners, "equally likely classes")
         return replace(predicted, outlier_score=self._distances(ranks, winners) / self.radius)
 

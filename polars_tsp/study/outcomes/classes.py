@@ -96,7 +96,7 @@ class Classes(Outcome):
         self, projection: Projection, units: Strata, real: Reals, orders: NDArray[np.int32]
     ) -> Reals:
         left = self._refit(projection, orders, NO_RIDGE)[0]
-        separated = np.linalg.eigvalsh(projection.products(left))[:, 0] <= LITTLE_LEFT
+        separated = (np.linalg.eigvalsh(projection.products(left)) <= LITTLE_LEFT).any(axis=1)
         if len(projection.basis) and separated.any():
             left[separated] = self._refit(projection, orders[separated], _SEPARATION_RIDGE)[0]
         return left
