@@ -11,7 +11,8 @@ from polars_tsp._core.options import declared
 from polars_tsp._core.parallel import Runner
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.batch import for_batch
-from polars_tsp.relief.options import Tuning, resolve_settings
+from polars_tsp.relief.options import resolve_settings
+from polars_tsp.relief.tuning import Tuning
 from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF, MOST_DRAWN, ScreenMethod
 from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.labelings import Labelings

@@ -3,11 +3,11 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from polars_tsp.signature.models.ridge import PENALTIES
 from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from polars_tsp import TspWarning, signature
+from polars_tsp.study.outcomes import Classes, Continuous
 from tests.naive.signature import panel_scores
 from tests.signature.tables import GENES, TARGETS, outcomes, planted, two_platforms
 
@@ -31,7 +31,7 @@ def test_weights_are_scikit_learns_logistic_regression(n_classes):
     fitted = signature.fit(table, "class", k=4)
     ranks, sizes = centred_ranks(fitted, table), table.select(pl.len().over("class"))[:, 0]
     shares = 1 / sizes.to_numpy() / n_classes
-    penalty = PENALTIES["classification"] * shares @ (ranks**2).sum(axis=1)
+    penalty = Classes.penalty * shares @ (ranks**2).sum(axis=1)
     theirs = LogisticRegression(C=1 / penalty, tol=1e-12).fit(ranks, table["class"], shares)
     assert_parallel(fitted.weights[:, 1:].to_numpy().T[int(n_classes == 2) :], theirs.coef_)
 
@@ -41,7 +41,7 @@ def test_weights_of_an_amount_are_scikit_learns_ridge(n_rows):
     table = outcomes(n_rows=n_rows)
     fitted = signature.fit(table, **TARGETS["regression"])
     ranks = centred_ranks(fitted, table)
-    theirs = Ridge(PENALTIES["regression"] * (ranks**2).sum()).fit(ranks, table["amount"])
+    theirs = Ridge(Continuous.penalty * (ranks**2).sum()).fit(ranks, table["amount"])
     assert_parallel(fitted.weights["weight"], theirs.coef_)
     assert fitted.intercepts[0] == pytest.approx(theirs.intercept_, rel=1e-5)
 
