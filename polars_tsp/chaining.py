@@ -9,12 +9,13 @@ import polars as pl
 from polars_tsp import information, relief, screening
 from polars_tsp._core.limits import MAX_K
 from polars_tsp._core.options import Options, option, takes
-from polars_tsp.data.cast import with_target
 from polars_tsp.data.columns import Columns, column_names
-from polars_tsp.data.frames import collect
-from polars_tsp.data.ids import is_id_name, is_identifier, names_a_person
-from polars_tsp.data.matrices import feature_schema, matrix_of, unpacked
-from polars_tsp.data.options import DesignColumns, Roles, columns_option
+from polars_tsp.data.convert import convert
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.frames import columns_of, schema_of
+from polars_tsp.data.identifiers import identifies
+from polars_tsp.data.options import Roles, columns_option
+from polars_tsp.data.roles import with_roles
 from polars_tsp.information.greedy import best_first
 from polars_tsp.information.options import SelectOptions
 from polars_tsp.pairs.frames import SameFrame, transform
@@ -54,9 +55,9 @@ def keep_best_pairs(frame: SameFrame, options: KeepPairsOptions) -> SameFrame:
     ['y', 'p__q']
     """
 
-    def best(table: pl.DataFrame, exclude: list[str]) -> pl.DataFrame:
-        pairs = screening.rank(table, **_passed_on(options, RankOptions, exclude))
-        genes = _columns(table, dict.fromkeys([*pairs["a"], *pairs["b"]]))
+    def best(data: Dataset, exclude: list[str]) -> pl.DataFrame:
+        pairs = screening.rank(data, **_passed_on(options, RankOptions, exclude))
+        genes = _columns(data, dict.fromkeys([*pairs["a"], *pairs["b"]]))
         return transform(genes, pairs=pairs, sep=options.sep, scale=options.scale, max_pairs=None)
 
     return _keep(frame, options, best)
@@ -73,9 +74,9 @@ def keep_informative(frame: SameFrame, options: KeepInformativeOptions) -> SameF
     ['y', 'p']
     """
 
-    def best(table: pl.DataFrame, exclude: list[str]) -> pl.DataFrame:
-        picks = information.select(table, **_passed_on(options, SelectOptions, exclude))
-        return _columns(table, picks["feature"])
+    def best(data: Dataset, exclude: list[str]) -> pl.DataFrame:
+        picks = information.select(data, **_passed_on(options, SelectOptions, exclude))
+        return _columns(data, picks["feature"])
 
     return _keep(frame, options, best)
 
@@ -91,51 +92,36 @@ def keep_relevant(frame: SameFrame, options: KeepRelevantOptions) -> SameFrame:
     ['y', 'a']
     """
 
-    def best(table: pl.DataFrame, exclude: list[str]) -> pl.DataFrame:
-        scores = relief.score(table, **_passed_on(options, ScoreOptions, exclude))
+    def best(data: Dataset, exclude: list[str]) -> pl.DataFrame:
+        scores = relief.score(data, **_passed_on(options, ScoreOptions, exclude))
         order = best_first(scores["score"].to_numpy())[: options.k]
-        return _columns(table, scores["feature"][order])
+        return _columns(data, scores["feature"][order])
 
     return _keep(frame, options, best)
 
 
 def _keep(
-    frame: SameFrame, options: Keeping, best: Callable[[pl.DataFrame, list[str]], pl.DataFrame]
+    frame: SameFrame, options: Keeping, best: Callable[[Dataset, list[str]], pl.DataFrame]
 ) -> SameFrame:
     """`best` takes the table and the columns that are no features. Every row stays."""
-    table = collect(frame, options.layer, packed=True)
-    schema = dict(zip(table.columns, table.dtypes, strict=True))
+    data = convert(frame, options.layer)
+    schema = schema_of(data.obs)
     keep = column_names(schema, options.keep, "keep")
-    exclude = column_names(schema | feature_schema(table), options.exclude, "exclude")
-    chosen = best(table, list(dict.fromkeys([*exclude, *keep])))
+    exclude = column_names(schema | data.X.schema, options.exclude, "exclude")
+    chosen = best(data, list(dict.fromkeys([*exclude, *keep])))
     taken = {*exclude, *chosen.columns}
     ids = [
-        name for name, dtype in schema.items() if name not in taken and _is_id(table, name, dtype)
+        name for name in schema if name not in taken and identifies(data.obs, name, schema[name])
     ]
-    table, target, _ = with_target(table, options.target)
-    design = [
-        name
-        for role, given in options.part(DesignColumns).as_dict().items()
-        for name in column_names(schema, given, role)
-    ]
-    carried = table[list(dict.fromkeys([*ids, target, *design, *keep]))]
+    data = with_roles(data, options.target, options)
+    carried = columns_of(data.obs, [*ids, *data.asked, *keep])
     refuse_shared_labels(pl.Series(chosen.columns, dtype=pl.String), carried.columns)
     kept = carried.hstack(chosen.get_columns())
     return cast(SameFrame, kept.lazy() if isinstance(frame, pl.LazyFrame) else kept)
 
 
-def _columns(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    if matrix := matrix_of(table):
-        some = matrix.named(list(names))
-        table, names = unpacked(some.packed().to_frame()), some.names
-    return pl.DataFrame([table[name] for name in names])  # `table[[]]` would mean no rows.
-
-
-def _is_id(table: pl.DataFrame, name: str, dtype: pl.DataType) -> bool:
-    """Of a sample, or of its patient."""
-    if type(dtype) is not pl.String and not is_id_name(name):
-        return False
-    return names_a_person(name) or is_identifier(table[name])
+def _columns(data: Dataset, names: Iterable[str]) -> pl.DataFrame:
+    return pl.DataFrame(data.X.named(list(names)).series())
 
 
 def _passed_on(options: Keeping, kind: type[Options], exclude: list[str]) -> dict[str, Any]:

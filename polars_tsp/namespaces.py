@@ -7,12 +7,12 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar
 import polars as pl
 
 from polars_tsp import chaining, information, pairs, relief, screening
-from polars_tsp.data.frames import Frame
+from polars_tsp.data.dataset import Source
 from polars_tsp.data.options import Task
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-AnyFrame = TypeVar("AnyFrame", bound=Frame, covariant=True)
+AnyFrame = TypeVar("AnyFrame", bound=Source, covariant=True)
 
 
 class _FrameNamespace(Generic[AnyFrame]):

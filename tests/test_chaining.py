@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from polars_tsp import InputError, TspWarning, datasets
-from polars_tsp.data.frames import from_matrix
+from polars_tsp import InputError, TspWarning, chaining, datasets, information, transform
+from polars_tsp.data.convert import from_matrix
 
 
 @pytest.fixture(scope="module")
@@ -63,12 +63,12 @@ def test_a_pair_cannot_take_a_carried_name():
 def test_a_matrix_gives_what_its_columns_give(table):
     genes = table.columns[2:-1]
     described = table.drop(genes).with_columns(patient=pl.int_range(38) // 2 + 0.5)
-    packed = described.hstack(from_matrix(table[genes].to_numpy(), genes))
+    matrix = from_matrix(table[genes].to_numpy(), genes, described)
     plain = table.drop("batch")
-    for namespace in ("tsp", "mi", "relief"):
-        kept, expected = (getattr(t, namespace).keep_best("class") for t in (packed, plain))
-        assert kept.drop("patient").equals(expected)
-    assert packed.tsp.transform(keep="batch").equals(table.tsp.transform(keep="batch"))
-    assert packed.mi.matrix(given="class").equals(plain.mi.matrix(given="class"))
-    assert packed.mi.scores("class", given="batch").equals(table.mi.scores("class", given="batch"))
-    assert packed.mi.bin().equals(plain.mi.bin())
+    for keep in (chaining.keep_best_pairs, chaining.keep_informative, chaining.keep_relevant):
+        assert keep(matrix, "class").drop("patient").equals(keep(plain, "class"))
+    assert transform(matrix, keep="batch").equals(table.tsp.transform(keep="batch"))
+    assert information.matrix(matrix, given="class").equals(plain.mi.matrix(given="class"))
+    scores = information.scores(matrix, "class", given="batch")
+    assert scores.equals(table.mi.scores("class", given="batch"))
+    assert information.bin(matrix).equals(plain.mi.bin())

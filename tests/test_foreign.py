@@ -16,8 +16,9 @@ from scipy import sparse
 
 import polars_tsp as tsp
 from polars_tsp.cli.app import run
-from polars_tsp.data.frames import from_matrix
+from polars_tsp.data.convert import from_matrix
 from polars_tsp.data.options import DesignedRoles
+from polars_tsp.study.feature_filter import drop_constant_columns
 from polars_tsp.study.reading import read_study
 
 GENES = [f"g{number}" for number in range(8)]
@@ -48,8 +49,8 @@ FORMS = {
     "CSC": lambda table: as_anndata(table, sparse.csc_matrix),
     "dense": lambda table: as_anndata(table, np.array),
     "matrix": lambda table: from_matrix(
-        sparse.coo_array(table[GENES].to_numpy()), GENES
-    ).with_columns(table["y"]),
+        sparse.coo_array(table[GENES].to_numpy()), GENES, table[["y"]]
+    ),
 }
 
 
@@ -93,12 +94,12 @@ def test_an_h5ad_file_is_a_table(table, tmp_path, capsys, monkeypatch):
 
 def test_sparse_values_are_never_dense_at_once():
     values = sparse.random_array((20_000, 2_000), density=0.005, rng=0, format="csr")
-    frame = from_matrix(values, [f"g{n}" for n in range(2_000)]).with_columns(
-        y=pl.int_range(20_000) % 2
+    frame = from_matrix(
+        values, [f"g{n}" for n in range(2_000)], pl.select(y=pl.int_range(20_000) % 2)
     )
     tracemalloc.start()
     study = read_study(frame, DesignedRoles("y"))
-    doubled = study.measurements.without_flat_columns().mapped(lambda _, block: 2 * block)
+    doubled = drop_constant_columns(study.dataset).X.mapped(lambda _, block: 2 * block)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * 20_000 * 2_000 / 2

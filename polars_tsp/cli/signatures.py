@@ -44,7 +44,7 @@ def fit(
     check_file(out, [table, *paths_of(layout, options), pairs])
     options = replace(options, k=_sizes(k), pairs=read_pair_list(pairs))
     loaded, options = read_for(table, layout, options)
-    training = training_set(loaded.frame, options, [] if loaded.id is None else [loaded.id])
+    training = training_set(loaded.dataset, options)
     summary = [signature := fit_model(training, options, options.runner), *signature.notes]
     if validate:
         validation = cross_validate_model(training, options, options.runner)
@@ -70,10 +70,10 @@ def predict(
     loaded = load_noted(table, layout, needed=model.genes)
     ids = [name for name in (loaded.id, layout.target) if name is not None] or None
     if explain is None:
-        emit(model.predict(loaded.frame, ids=ids, **calling.as_dict()), out)
+        emit(model.predict(loaded.dataset, ids=ids, **calling.as_dict()), out)
     else:
         most = whole_number("explain", explain, least=1)
-        emit(model.explain(loaded.frame, most, ids=ids, **calling.as_dict()), out)
+        emit(model.explain(loaded.dataset, most, ids=ids, **calling.as_dict()), out)
 
 
 def validate(

@@ -7,9 +7,10 @@ import polars_tsp
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath
 from polars_tsp.cli.output import check_table, emit
-from polars_tsp.data.ids import names_a_person
+from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.io import Layout, Loaded
 from polars_tsp.io.pair_list import read_pair_list
+from polars_tsp.pairs.columns import as_table
 from polars_tsp.pairs.options import TransformOptions
 from polars_tsp.pipeline.reading import read_for
 from polars_tsp.pipeline.values import paths_of
@@ -34,16 +35,14 @@ def transform(
     loaded, options = read_for(table, layout, options)
     kept = dict.fromkeys([*_described(loaded, layout), *cast(Any, options.keep or ())])
     options = replace(options, keep=kept, pairs=read_pair_list(pairs))
-    emit(polars_tsp.transform(loaded.frame, **options.as_dict()), out)
+    emit(polars_tsp.transform(as_table(loaded.dataset, None, kept), **options.as_dict()), out)
 
 
 def rank(table: TablePath, layout: Layout, options: RankOptions, out: OutFile = None) -> None:
     """List the most informative pairs, without p-values."""
     check_table(out, [table, *paths_of(layout, options)])
     loaded, options = read_for(table, layout, options)
-    if loaded.id not in [name for _, name in layout.roles]:
-        options = replace(options, exclude=loaded.id)
-    emit(polars_tsp.rank(loaded.frame, **options.as_dict()), out)
+    emit(polars_tsp.rank(loaded.dataset, **options.as_dict()), out)
 
 
 def relief(table: TablePath, layout: Layout, options: ReliefFlags, out: OutFile = None) -> None:
@@ -56,12 +55,12 @@ def relief(table: TablePath, layout: Layout, options: ReliefFlags, out: OutFile 
     used = [layout.target, *((layout.strata or ()) if options.nperm else ())]
     options = replace(options, exclude=[n for n in _described(loaded, layout) if n not in used])
     if options.nperm is None:
-        emit(polars_tsp.relief.score(loaded.frame, **options.part(ScoreOptions).as_dict()), out)
+        emit(polars_tsp.relief.score(loaded.dataset, **options.part(ScoreOptions).as_dict()), out)
     else:
-        emit(polars_tsp.relief.permute(loaded.frame, **options.as_dict()).summary, out)
+        emit(polars_tsp.relief.permute(loaded.dataset, **options.as_dict()).summary, out)
 
 
 def _described(loaded: Loaded, layout: Layout) -> list[str]:
     """The columns that describe a sample, and are never features."""
     named = {loaded.id, *(name for _, name in layout.roles)}
-    return [name for name in loaded.frame.columns if name in named or names_a_person(name)]
+    return [name for name in loaded.dataset.obs.columns if name in named or names_a_person(name)]

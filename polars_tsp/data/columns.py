@@ -10,8 +10,9 @@ import polars.selectors as cs
 from polars_tsp._core.checks import did_you_mean, listing, repeated
 from polars_tsp._core.errors import InputError, OptionError, ref, warn
 from polars_tsp._core.limits import require_shape
-from polars_tsp.data.frames import Frame, Schema, cells_of, is_nominal
-from polars_tsp.data.ids import IDENTIFIER, is_identifier, names_a_person
+from polars_tsp.data.frames import Frame, Schema, cells_of, is_nominal, schema_of
+from polars_tsp.data.identifiers import IDENTIFIER, is_identifier
+from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.data.words import check_numeric, text_as_numbers
 
 Columns: TypeAlias = str | Iterable[str] | pl.Expr | pl.DataFrame | None
@@ -24,8 +25,6 @@ class Features:
     names: list[str]
     left_out: dict[str, str]
     """Column → why it is no feature."""
-    named: bool
-    """Whether the caller listed them, rather than leaving the choice to us or to a selector."""
 
 
 def require_column(known: Collection[str], name: object, role: str) -> str:
@@ -65,6 +64,11 @@ def column_names(schema: Schema, columns: Columns, role: str) -> list[str]:
     return names
 
 
+def are_listed(features: Columns) -> bool:
+    """Whether the caller listed them, rather than leaving the choice to us or to a selector."""
+    return features is not None and not isinstance(features, pl.Expr)
+
+
 def choose_features(
     frame: Frame,
     features: Columns,
@@ -79,13 +83,9 @@ def choose_features(
     Categorical and text columns count beside the numeric ones. A LazyFrame is judged by its
     schema alone.
     """
-    schema = (
-        dict(zip(frame.columns, frame.dtypes, strict=True))
-        if isinstance(frame, pl.DataFrame)
-        else dict(frame.collect_schema())
-    )
+    schema = schema_of(frame)
     excluded = set(column_names(schema, exclude, "exclude"))
-    named = features is not None and not isinstance(features, pl.Expr)
+    named = are_listed(features)
     candidates = list(schema) if features is None else column_names(schema, features, "features")
     names, left_out = [], {}
     usable: dict[type, bool] = {}  # Asking polars about 60,000 dtypes one by one is slow.
@@ -122,7 +122,7 @@ def choose_features(
             )
         else:
             left_out[name] = "not numeric"
-    return Features(names, left_out, named)
+    return Features(names, left_out)
 
 
 def require_features(features: Features, least: int, n_rows: int) -> None:

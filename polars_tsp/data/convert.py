@@ -1,4 +1,4 @@
-"""Tables of other libraries: pandas, Arrow and AnnData. None of them is imported for this."""
+"""Frames, arrays, and the tables of pandas, Arrow and AnnData, none of which is imported."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -7,15 +7,42 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._core.checks import listing, repeated
-from polars_tsp._core.errors import InputError, ref
-from polars_tsp.data.matrices import Matrix
+from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.identifiers import as_ids
+from polars_tsp.data.matrix import FeatureMatrix
 
 _INDEX = "sample"
 
 
-def from_foreign(table: Any, layer: str | None) -> pl.DataFrame:
-    if hasattr(table, "obs") and hasattr(table, "var_names"):
-        return _from_anndata(table, layer)
+def convert(source: Any, layer: str | None = None) -> Dataset:
+    """Any table in memory, with at least one row and as yet no roles."""
+    if hasattr(source, "obs") and hasattr(source, "var_names"):
+        source = _from_anndata(source, layer)
+    if layer is not None and not (isinstance(source, Dataset) and source.layer == layer):
+        raise no_layers()
+    data = source if isinstance(source, Dataset) else Dataset.of(_as_frame(source))
+    if data.X.shape[0] == 0:
+        raise InputError("The table has no rows. Check the file and any filter before this call.")
+    return data
+
+
+def collect(source: Any) -> pl.DataFrame:
+    return convert(source).frame()
+
+
+def from_matrix(values: Any, names: list[str], obs: pl.DataFrame | None = None) -> Dataset:
+    """A numpy or sparse array, and what describes its rows."""
+    return Dataset(pl.DataFrame() if obs is None else obs, FeatureMatrix.of(values, names))
+
+
+def no_layers() -> OptionError:
+    return OptionError(f"The table is no AnnData, so has no layers. Drop {ref('layer')}.")
+
+
+def _as_frame(table: Any) -> pl.DataFrame:
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.collect() if isinstance(table, pl.LazyFrame) else table
     if hasattr(table, "iloc") and hasattr(table, "columns"):
         return from_pandas(table)
     if hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
@@ -41,8 +68,7 @@ def from_pandas(table: Any, *, index: bool = False) -> pl.DataFrame:
             while name in names:
                 name += "_"
             names.append(name)
-            text = _text(name, ids)
-            columns.insert(0, text if ids.is_unique else text.cast(pl.Categorical))
+            columns.insert(0, as_ids(_text(name, ids)))
     return pl.DataFrame(columns)
 
 
@@ -69,20 +95,17 @@ def _from_arrow(table: Any) -> pl.DataFrame:
     declared = (getattr(table.schema, "pandas_metadata", None) or {}).get("index_columns", ())
     for position, name in enumerate(frame.columns):
         if name in declared and (ids := frame.to_series(position).alias("")).dtype.is_numeric():
-            text = ids.cast(pl.String)
-            text = text if text.is_unique().all() else text.cast(pl.Categorical)
-            frame.replace_column(position, text.alias(name))
+            frame.replace_column(position, as_ids(ids.cast(pl.String).alias(name)))
     return frame
 
 
-def _from_anndata(data: Any, layer: str | None) -> pl.DataFrame:
+def _from_anndata(data: Any, layer: str | None) -> Dataset:
     require_layer(layer, list(data.layers), data.X is not None)
     values = data.X if layer is None else data.layers[layer]
     names = [str(name) for name in data.var_names]
     _refuse_repeats(names, "genes, as var_names_make_unique does")
     values = values.to_memory() if hasattr(values, "to_memory") else values
-    matrix = Matrix.of(values, names, layer)
-    return from_pandas(data.obs, index=True).with_columns(matrix.packed())
+    return Dataset(from_pandas(data.obs, index=True), FeatureMatrix.of(values, names), layer=layer)
 
 
 def _series(name: str, column: Any) -> pl.Series:

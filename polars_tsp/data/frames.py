@@ -1,59 +1,67 @@
 """Frames, and the values of their columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.errors import InputError
 from polars_tsp._core.limits import require_memory
-from polars_tsp.data.convert import from_foreign
-from polars_tsp.data.matrices import Matrix, check_layer, dense, matrix_of, unpacked
 
 Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
 Schema: TypeAlias = Mapping[str, pl.DataType]
 
 
-def collect(frame: Any, layer: str | None = None, *, packed: bool = False) -> pl.DataFrame:
-    """A polars or pandas frame, an Arrow table or AnnData, in memory and with at least one row.
-
-    Only if `packed` may it hold a matrix in place of the features' columns.
-    """
-    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        frame = from_foreign(frame, layer)
-    check_layer(frame, layer)
-    table = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-    if table.height == 0:
-        raise InputError("The table has no rows. Check the file and any filter before this call.")
-    return table if packed else unpacked(table)
+def schema_of(frame: Frame) -> dict[str, pl.DataType]:
+    """For many columns, this is far quicker than `DataFrame.schema`."""
+    if isinstance(frame, pl.LazyFrame):
+        return dict(frame.collect_schema())
+    return dict(zip(frame.columns, frame.dtypes, strict=True))
 
 
-def from_matrix(values: Any, names: list[str]) -> pl.DataFrame:
-    """A frame that holds a numpy or sparse matrix, packed."""
-    return Matrix.of(values, names).packed().to_frame()
+def columns_of(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Each named column once. `table[[]]` would mean no rows."""
+    return table[distinct] if (distinct := list(dict.fromkeys(names))) else pl.DataFrame()
+
+
+def cells_of(table: pl.DataFrame, name: str) -> pl.Series:
+    """A column under a plain name: Series methods read a name such as `^a$` as a pattern."""
+    return table.get_column(name).alias("cells")
 
 
 def is_nominal(dtype: pl.DataType) -> bool:
-    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+    return isinstance(dtype, (pl.String, pl.Categorical, pl.Enum))
+
+
+def is_scalar(dtype: pl.DataType) -> bool:
+    return not (dtype.is_nested() or dtype == pl.Object)
+
+
+def are_whole(numbers: NDArray[np.float64] | pl.Series) -> Any:
+    """Whether a column has no fraction, or of a matrix, which columns have none."""
+    values = numbers.cast(pl.Float64).to_numpy() if isinstance(numbers, pl.Series) else numbers
+    return ~(values > np.floor(values)).any(axis=0)
+
+
+def level_codes(text: pl.Series) -> NDArray[np.int32]:
+    """A number for each distinct text, in the order of first use."""
+    levels = pl.Enum(text.unique(maintain_order=True))
+    return text.cast(levels).to_physical().to_numpy().astype(np.int32)
 
 
 def numeric_matrix(table: pl.DataFrame, names: list[str]) -> NDArray[np.float64]:
     """Numeric or Boolean columns as rows × columns, null as NaN. It may be read-only."""
-    require_memory(
-        8 * table.height * len(names),
-        f"A table of {table.height:,} × {len(names):,}",
-        "Use fewer rows or features, or a larger machine.",
-    )
-    if (matrix := matrix_of(table)) is not None:
-        return dense(matrix.named(names).values)
+    require_table(8, table.height, len(names))
     columns = table[names]
     if not {type(dtype) for dtype in columns.dtypes} <= {pl.Float64, pl.Int64}:
         columns = pl.DataFrame({column.name: column.cast(pl.Float64) for column in columns})
     return np.asarray(columns.to_numpy(), dtype=np.float64)
 
 
-def cells_of(table: pl.DataFrame, name: str) -> pl.Series:
-    """A column under a plain name: Series methods read a name such as `^a$` as a pattern."""
-    return table.get_column(name).alias("cells")
+def require_table(bytes_a_cell: int, n_rows: int, n_columns: int) -> None:
+    require_memory(
+        bytes_a_cell * n_rows * n_columns,
+        f"A table of {n_rows:,} × {n_columns:,}",
+        "Use fewer rows or features, or a larger machine.",
+    )

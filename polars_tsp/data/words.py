@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from polars_tsp._core.errors import InputError, ref
+from polars_tsp.data.frames import are_whole
 
 
 class _Word(NamedTuple):
@@ -73,10 +74,9 @@ def are_spoilt(numbers: pl.Series, words: pl.Series) -> bool:
     if numbers.is_empty():
         return False
     # A gene that is below the limit of detection in most samples is still a gene.
-    has_fractions = (numbers != numbers.floor()).any()
     return numbers.len() >= words.len() or (
         numbers.n_unique() >= words.n_unique()
-        if has_fractions
+        if not are_whole(numbers)
         else numbers.n_unique() > 2 * words.n_unique()
     )
 

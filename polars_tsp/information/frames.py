@@ -11,7 +11,8 @@ from polars_tsp._core.limits import require_memory
 from polars_tsp._core.options import takes
 from polars_tsp._core.parallel import spans
 from polars_tsp.data.columns import choose_features
-from polars_tsp.data.frames import Frame, collect
+from polars_tsp.data.convert import collect
+from polars_tsp.data.dataset import Source
 from polars_tsp.information.criteria import CRITERIA
 from polars_tsp.information.greedy import choose
 from polars_tsp.information.measures import MATRICES, SCORES, each_against_each, extremes
@@ -31,7 +32,7 @@ _VALUES_AT_ONCE = 2**20
 
 
 @takes(ScoresOptions)
-def scores(frame: Frame, options: ScoresOptions) -> pl.DataFrame:
+def scores(frame: Source, options: ScoresOptions) -> pl.DataFrame:
     """Each feature's mutual information with the target, in nats, or another of praznik's scores.
 
     Returns `feature, score`, or for minMaxCmi `feature, min, max`. Reals are cut into praznik's
@@ -56,7 +57,7 @@ def scores(frame: Frame, options: ScoresOptions) -> pl.DataFrame:
 
 
 @takes(MatrixOptions)
-def matrix(frame: Frame, options: MatrixOptions) -> pl.DataFrame:
+def matrix(frame: Source, options: MatrixOptions) -> pl.DataFrame:
     """The mutual information of each two features, or another of praznik's matrices.
 
     Returns the column `feature`, which names the rows, and then a column for each feature.
@@ -82,7 +83,7 @@ def matrix(frame: Frame, options: MatrixOptions) -> pl.DataFrame:
 
 
 @takes(SelectOptions)
-def select(frame: Frame, options: SelectOptions) -> pl.DataFrame:
+def select(frame: Source, options: SelectOptions) -> pl.DataFrame:
     """Pick up to `k` features one by one, as the praznik function named by `method` does.
 
     The result has each pick's `feature` and `score`, the method's criterion at that step. Of
@@ -106,7 +107,7 @@ def pick(coded: Coded, options: SelectOptions) -> dict[int, float]:
 
 
 @takes(FeatureOptions)
-def bin(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
+def bin(frame: Source, options: FeatureOptions) -> pl.DataFrame:
     """The table as the scores see it: each column that they bin holds its bins, from 1.
 
     Excluded columns stay as they are.

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.parallel import Runner
-from polars_tsp.data.cast import Cast
 from polars_tsp.data.columns import (
     Features,
     choose_features,
@@ -19,8 +18,10 @@ from polars_tsp.data.columns import (
     require_column,
     require_features,
 )
-from polars_tsp.data.frames import Frame, collect
-from polars_tsp.data.matrices import feature_schema, is_packed
+from polars_tsp.data.convert import convert
+from polars_tsp.data.dataset import Dataset, Source
+from polars_tsp.data.frames import schema_of
+from polars_tsp.data.roles import as_dataset
 from polars_tsp.information.blocks import Categories, Codes, joint_codes
 from polars_tsp.information.measures import Measure
 from polars_tsp.information.options import Variables
@@ -33,6 +34,7 @@ from polars_tsp.information.reading import (
 )
 from polars_tsp.pairs.columns import as_table
 from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.reading import read_target
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,13 @@ class Coded:
     """Y for the target and Z for what is given, where the call has them."""
 
     @classmethod
-    def of(cls, frame: Frame, options: Variables, *, each_other: bool = False) -> Self:
+    def of(cls, frame: Source, options: Variables, *, each_other: bool = False) -> Self:
         """Features that meet `each_other` are worth sorting by Z or Y: a cell fills fewer words."""
-        whole, known = collect(frame, options.layer, packed=True), {}
+        whole, known = convert(frame, options.layer), {}
         given, conditions = _given(whole, options)
         table, target, chosen, kinds = _find_quickly(whole, options, given)
-        require_features(chosen, 1 + each_other, table.height)
-        rows, runner = np.arange(table.height), options.runner
+        require_features(chosen, 1 + each_other, whole.X.shape[0])
+        rows, runner = np.arange(whole.X.shape[0]), options.runner
         if target:
             rows, known["Y"] = rows[target.present], target_codes(target)
         if given:
@@ -64,14 +66,14 @@ class Coded:
 
 
 def _find(
-    table: pl.DataFrame, options: Variables, given: list[str]
+    source: Source, options: Variables, given: list[str]
 ) -> tuple[pl.DataFrame, Outcome | None, Features]:
     # Unless they are named, the given columns are no features.
     reserved = [] if isinstance(options.features, str | tuple) else given
     if options.target is not None:
-        cast = Cast.of(table, options, reserved=reserved, categories=True)
-        return cast.table, cast.target, cast.features
-    table, features = as_table(table, None, options.exclude), options.features
+        data = as_dataset(source, options, reserved=reserved, categories=True)
+        return data.X.table(), read_target(data.obs, data.target, options.task), data.features
+    table, features = as_table(source, None, options.exclude), options.features
     chosen = choose_features(
         table, features, exclude=options.exclude, reserved=reserved, categories=True
     )
@@ -79,14 +81,14 @@ def _find(
 
 
 def _find_quickly(
-    table: pl.DataFrame, options: Variables, given: list[str]
+    data: Dataset, options: Variables, given: list[str]
 ) -> tuple[pl.DataFrame, Outcome | None, Features, NDArray[np.uint8]]:
     """Numbers and flags always qualify, and judging 100,000 would take longer than scoring them."""
     by_default = options.features is None and options.exclude is None
-    if not by_default or isinstance(options.target, pl.Expr) or is_packed(table):
-        table, target, chosen = _find(table, options, given)
+    if not by_default or isinstance(options.target, pl.Expr) or not data.is_whole_frame:
+        table, target, chosen = _find(data, options, given)
         return table, target, chosen, kinds_of(table, chosen.names)
-    names, kinds = table.columns, kinds_by_first_row(table)
+    table, names, kinds = data.obs, data.names, kinds_by_first_row(data.obs)
     if options.target is not None:
         given = [require_column(names, options.target, "target"), *given]
     kinds[[names.index(name) for name in given]] = Kind.UNKNOWN
@@ -103,12 +105,12 @@ def _find_quickly(
     )
 
 
-def _given(table: pl.DataFrame, options: Variables) -> tuple[list[str], pl.DataFrame]:
+def _given(data: Dataset, options: Variables) -> tuple[list[str], pl.DataFrame]:
     if options.given is None:
-        return [], table
-    table = as_table(table, None, options.given)
+        return [], data.obs
+    table = as_table(data, None, options.given)
     by_type = isinstance(options.given, pl.Expr)
-    schema = feature_schema(table) if by_type else dict.fromkeys(table.columns, pl.DataType())
+    schema = schema_of(table) if by_type else dict.fromkeys(table.columns, pl.DataType())
     if not (given := column_names(schema, options.given, "given")):
         raise OptionError(f"{ref('given')} names no column. Name one, or leave it out.")
     choose_features(table[given], given, categories=True)  # It refuses the unusable.

@@ -1,22 +1,21 @@
 """Files that list features."""
 
-import polars as pl
-
 from polars_tsp._core.checks import FilePath, listing
 from polars_tsp._core.errors import InputError, ref, warn
-from polars_tsp.data.matrices import feature_schema
+from polars_tsp.data.convert import convert
+from polars_tsp.data.dataset import Source
 from polars_tsp.data.names import folded, match_names
 from polars_tsp.io.files import local_file, read_utf8
 
 _HEADERS = ("gene", "genes", "geneid", "symbol", "genesymbol", "feature", "features", "name", "x")
 
 
-def read_features(path: FilePath, frame: pl.DataFrame, encoding: str | None = None) -> list[str]:
+def read_features(path: FilePath, frame: Source, encoding: str | None = None) -> list[str]:
     """The columns of `frame` that a file names, one a line. Absent ones are counted in a warning.
 
     Of a table, such as the one that `relief` writes, the first column is read.
     """
-    file, schema = local_file(path), feature_schema(frame)
+    file, schema = local_file(path), convert(frame).X.schema
     known = [name for name, dtype in schema.items() if dtype.is_numeric()]
     try:
         lines = [line.strip() for line in read_utf8(file, encoding).decode().split("\n")]

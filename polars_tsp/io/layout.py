@@ -4,14 +4,17 @@ import codecs
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
 from polars_tsp._core.checks import FilePath, must_be, path_text
-from polars_tsp._core.errors import OptionError, plain, ref, warn
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.options import Options, option
+from polars_tsp.data.dataset import Dataset
 
 Collapse: TypeAlias = Literal["sum", "mean", "highest"]
 
@@ -114,26 +117,37 @@ class Layout(Options):
 class Loaded:
     """A table with samples in rows, and how it was read."""
 
-    frame: pl.DataFrame
-    id: str | None
-    """The name of the column of sample ids, if there is one."""
-    notes: list[str]
-    """Plain sentences on what was read and what was left out."""
+    dataset: Dataset
+    """What the library's calls take in place of `frame`. In it, sparse values stay sparse."""
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        return self.dataset.frame()
+
+    @property
+    def id(self) -> str | None:
+        """The name of the column of sample ids, if there is one."""
+        return self.dataset.id
+
+    @property
+    def notes(self) -> list[str]:
+        """Plain sentences on what was read and what was left out."""
+        return [str(note) for note in self.dataset.notes]
 
 
 class Notes:
     """The sentences of `Loaded.notes`, as they are gathered."""
 
     def __init__(self) -> None:
-        self.sentences: list[str] = []
+        self.all: list[Note] = []
         self._missing: Counter[str] = Counter()
 
     def add(self, sentence: str) -> None:
-        self.sentences.append(plain(sentence))
+        self.all.append(Note("read", "info", sentence))
 
     def warn(self, sentence: str) -> None:
         """Note a loss or change of data that the user did not ask for."""
-        self.sentences.append(warn(sentence))
+        self.all.append(warning("read", sentence))
 
     def count_missing(self, words: Iterable[str]) -> None:
         self._missing.update(words)

@@ -9,8 +9,9 @@ import polars as pl
 from polars_tsp._core.checks import FilePath, counted, listing
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import takes
-from polars_tsp.data.ids import are_row_numbers
-from polars_tsp.data.matrices import MATRIX, unpacked
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.identifiers import are_row_numbers
+from polars_tsp.data.matrix import FeatureMatrix, Positions
 from polars_tsp.io.assemble.measured import measured
 from polars_tsp.io.assemble.roles import beside_roles, described, in_classes, patients, split_roles
 from polars_tsp.io.assemble.samples import find_samples
@@ -18,7 +19,7 @@ from polars_tsp.io.assemble.sheet import join
 from polars_tsp.io.assemble.values import SamplesInRows, Values
 from polars_tsp.io.files import open_sheet, open_table
 from polars_tsp.io.layout import Layout, Loaded, Notes
-from polars_tsp.io.parse.table import Opened, Positions, Table, refuse_repeats
+from polars_tsp.io.parse.table import Opened, Table, refuse_repeats
 
 
 @takes(Layout)
@@ -31,14 +32,12 @@ def read_table(path: FilePath, layout: Layout) -> pl.DataFrame:
     >>> read_table(GOLUB_PATH, target="class", classes=["AML"]).shape
     (11, 3053)
     """
-    frame = load(path, layout).frame
-    return unpacked(frame) if frame.to_series(-1).name == MATRIX else frame
+    return load(path, layout).frame
 
 
 def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = None) -> Loaded:
     """Read as `read_table` does, and tell what was read and what was left out.
 
-    The values of an AnnData file stay in their matrix, for which one column of the frame stands.
     Given the `needed` genes, faults in the others do not count.
 
     >>> from polars_tsp.datasets import GOLUB_PATH
@@ -78,22 +77,23 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
             raise OptionError(f"{ref('classes')} needs {ref('target')}, which holds them.")
         rows = in_classes(target, list(map(str, layout.classes)), notes).arg_true().to_numpy()
         first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
-    frame = measured(values, layout, needed, notes)
-    n_columns = len(values.names) if frame.width == 1 else frame.width
+    features = measured(values, layout, needed, notes)
     notes.add(
         f"The table has {counted(values.n_samples, 'sample')} and "
-        f"{counted(n_columns, 'column')} of data."
+        f"{counted(len(features.names), 'column')} of data."
     )
-    frame = _beside(first, frame, opened.table.source)
-    return Loaded(frame, None if ids is None else ids.name, notes.sentences)
+    data = _beside(first, features, opened.table.source)
+    return Loaded(replace(data, id=None if ids is None else ids.name, notes=tuple(notes.all)))
 
 
-def _beside(first: list[pl.Series], features: pl.DataFrame, source: str) -> pl.DataFrame:
+def _beside(first: list[pl.Series], features: FeatureMatrix, source: str) -> Dataset:
     try:
-        parts = [part for part in (pl.DataFrame(first), features) if part.width]
-        return pl.concat(parts, how="horizontal_extend")
+        if not features.is_frame:
+            return Dataset(pl.DataFrame(first), features)
+        parts = [part for part in (pl.DataFrame(first), features.table()) if part.width]
+        return Dataset.of(pl.concat(parts, how="horizontal_extend"))
     except pl.exceptions.DuplicateError:
-        refuse_repeats([*(column.name for column in first), *features.columns], "names", source)
+        refuse_repeats([*(column.name for column in first), *features.names], "names", source)
         raise
 
 

@@ -19,8 +19,9 @@ from polars_tsp.data.columns import (
     require_column,
     require_features,
 )
-from polars_tsp.data.frames import Frame, Schema
-from polars_tsp.data.matrices import check_layer
+from polars_tsp.data.convert import no_layers
+from polars_tsp.data.dataset import Source
+from polars_tsp.data.frames import Frame, Schema, schema_of
 from polars_tsp.data.words import text_as_numbers, without_blanks
 from polars_tsp.pairs.columns import as_table
 from polars_tsp.pairs.numbering import members, sample_numbers
@@ -75,13 +76,12 @@ class PairSource:
     options: TransformOptions
 
     @classmethod
-    def of(cls, frame: Frame, options: TransformOptions) -> Self:
-        if isinstance(frame, pl.LazyFrame):
-            check_layer(frame, options.layer)
-            schema = dict(frame.collect_schema())
-        else:
+    def of(cls, frame: Source, options: TransformOptions) -> Self:
+        if not isinstance(frame, pl.LazyFrame):
             frame = as_table(frame, options.layer, options.keep, options.exclude)
-            schema = dict(zip(frame.columns, frame.dtypes, strict=True))
+        elif options.layer is not None:
+            raise no_layers()
+        schema = schema_of(frame)
         kept = set(column_names(schema, options.keep, "keep"))
         excluded = set(column_names(schema, options.exclude, "exclude"))
         if both := sorted(kept & excluded):

@@ -7,23 +7,23 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp.data.columns import Columns, column_names
-from polars_tsp.data.frames import Frame, collect
-from polars_tsp.data.matrices import MATRIX, check_layer, feature_schema, is_packed, unpacked
+from polars_tsp.data.convert import convert
+from polars_tsp.data.dataset import Source
+from polars_tsp.data.frames import schema_of
 
 
-def as_table(frame: Frame, layer: str | None, *mentioned: Columns) -> pl.DataFrame:
+def as_table(source: Source, layer: str | None, *mentioned: Columns) -> pl.DataFrame:
     """A table for a call without a target.
 
-    What describes the cells of a matrix is no feature, so its numbers stay only if `mentioned`.
+    What describes the samples of a matrix is no feature, so its numbers stay only if `mentioned`.
     """
-    table = frame if isinstance(frame, pl.DataFrame) else collect(frame, layer, packed=True)
-    check_layer(table, layer)
-    if not is_packed(table):
-        return table
-    own = dict(table.drop(MATRIX).schema)
-    known = own | feature_schema(table)
+    if isinstance(source, pl.DataFrame) and layer is None:
+        return source
+    if (data := convert(source, layer)).is_whole_frame:
+        return data.obs
+    known = (own := schema_of(data.obs)) | data.X.schema
     named = {name for columns in mentioned for name in column_names(known, columns, "features")}
-    return unpacked(table, named | {name for name, dtype in own.items() if not dtype.is_numeric()})
+    return data.frame(named | {name for name, dtype in own.items() if not dtype.is_numeric()})
 
 
 def dense_ranks(columns: Sequence[pl.Series]) -> NDArray[np.int32]:

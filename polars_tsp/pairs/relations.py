@@ -11,7 +11,9 @@ from polars_tsp._core.limits import require_memory
 from polars_tsp._core.options import takes
 from polars_tsp._core.parallel import Running, blocks_of
 from polars_tsp.data.columns import choose_features, require_features
-from polars_tsp.data.frames import Frame, cells_of, collect, is_nominal
+from polars_tsp.data.convert import collect
+from polars_tsp.data.dataset import Source
+from polars_tsp.data.frames import cells_of, is_nominal
 from polars_tsp.pairs.columns import as_columns, as_table, dense_ranks
 from polars_tsp.pairs.options import FeatureOptions
 from polars_tsp.stats.arrays import Reals
@@ -25,7 +27,7 @@ class KendallOptions(Running, FeatureOptions):
 
 
 @takes(KendallOptions)
-def kendall(frame: Frame, options: KendallOptions) -> pl.DataFrame:
+def kendall(frame: Source, options: KendallOptions) -> pl.DataFrame:
     """A row for each two rows i ≠ j, with how each feature of i compares: praznik's `kTransform`.
 
     i varies slowest, and a missing value gives null. Text, Categorical and Enum columns may have
@@ -55,7 +57,7 @@ def kendall(frame: Frame, options: KendallOptions) -> pl.DataFrame:
 
 
 @takes(FeatureOptions)
-def kendall_inverse(frame: Frame, options: FeatureOptions) -> pl.DataFrame:
+def kendall_inverse(frame: Source, options: FeatureOptions) -> pl.DataFrame:
     """Each original row's rank by its wins and ties in a Kendall transform: praznik's `kInverse`.
 
     A numeric column holds scores for "greater". A row without any relation gets null.

@@ -34,14 +34,14 @@ def read_for(table: str, layout: Layout, options: Part) -> tuple[Loaded, Part]:
     loaded = load_noted(table, layout)
     changes: dict[str, Any] = {"exclude": None, "layer": None}  # The reader has applied them.
     for path in files_of(options).get("features", ()):
-        if path not in loaded.frame.columns:
-            changes["features"] = read_features(path, loaded.frame, layout.encoding)
+        if path not in (*loaded.dataset.obs.columns, *loaded.dataset.names):
+            changes["features"] = read_features(path, loaded.dataset, layout.encoding)
     return loaded, replace(options, **changes)
 
 
 def read_and_rank(table: str, layout: Layout, options: ScreenOptions) -> Prepared:
     loaded, applied = read_for(table, layout, options)
-    ranked = prepare_screen(loaded.frame, applied, [] if loaded.id is None else [loaded.id])
+    ranked = prepare_screen(loaded.dataset, applied)
     files = {"input": table} | files_of(layout)
     if applied.features != options.features:
         (files["features"],) = files_of(options)["features"]

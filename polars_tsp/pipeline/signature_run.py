@@ -92,7 +92,7 @@ def validate_file(
     target, event = layout.target or signature.target, layout.event or signature.event
     loaded = load_noted(path, replace(layout, target=target, event=event), needed=signature.genes)
     try:
-        return signature.validate(loaded.frame, **options.as_dict())
+        return signature.validate(loaded.dataset, **options.as_dict())
     except InputError as error:
         raise InputError(f"In {Path(path).name}: {error.template}") from None
 

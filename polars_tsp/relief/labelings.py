@@ -41,7 +41,7 @@ class Scoring:
         reported = table.subset(target.present).has_values
         empty = dict.fromkeys(compress(chosen.names, ~reported), "all missing")
         names = list(compress(chosen.names, reported))
-        features = Features(names, chosen.left_out | empty, chosen.named)
+        features = Features(names, chosen.left_out | empty)
         require_features(features, 1, frame.height)
         if target.present.all():
             table, reported = table.select(reported), reported[reported]

@@ -1,6 +1,6 @@
 """Relief scores, and their permutation test."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -9,16 +9,18 @@ from polars_tsp._core.errors import ref
 from polars_tsp._core.limits import MAX_NPERM, require_memory
 from polars_tsp._core.options import option, takes
 from polars_tsp._core.parallel import Running
-from polars_tsp.data.cast import Cast
-from polars_tsp.data.frames import Frame, collect
-from polars_tsp.data.options import DesignColumns, Roles, Stratified
+from polars_tsp.data.dataset import Dataset, Source
+from polars_tsp.data.options import Roles, Stratified
+from polars_tsp.data.roles import as_dataset
 from polars_tsp.relief.estimators import task_of
 from polars_tsp.relief.labelings import Scoring
 from polars_tsp.relief.options import ReliefOptions, resolve_settings
 from polars_tsp.relief.result import PermuteResult
 from polars_tsp.relief.significance import long_table, summarise
 from polars_tsp.stats.r_random import RStream, Seeded, resolve_seed
-from polars_tsp.study.design_columns import design_roles, read_strata
+from polars_tsp.study.design_columns import read_strata
+from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.reading import read_target
 
 _BYTES_A_PERMUTED_SCORE = 48
 
@@ -34,7 +36,7 @@ class PermuteOptions(Stratified, ScoreOptions):
 
 
 @takes(ScoreOptions)
-def score(frame: Frame, options: ScoreOptions) -> pl.DataFrame:
+def score(frame: Source, options: ScoreOptions) -> pl.DataFrame:
     """Score how well each feature tells a row from its nearest neighbours, as `attrEval` does.
 
     Returns `feature, score` in column order, without the features that have no value.
@@ -43,18 +45,16 @@ def score(frame: Frame, options: ScoreOptions) -> pl.DataFrame:
     >>> [(name, round(value, 3)) for name, value in score(frame, "y").rows()]
     [('a', 0.218), ('b', -0.024)]
     """
-    cast = _cast(frame, options, [])
-    scoring = Scoring.of(
-        cast.table, cast.features, cast.target, resolve_settings(options, cast.target)
-    )
+    data, target = _read(frame, options)
+    scoring = Scoring.of(data.X.table(), data.features, target, resolve_settings(options, target))
     stream = RStream(resolve_seed(options.seed))
-    scores = scoring.scores(0, np.zeros(cast.table.height, np.int32), stream, options.runner)
+    scores = scoring.scores(0, np.zeros(data.obs.height, np.int32), stream, options.runner)
     columns = {"feature": scoring.features.names, "score": scores[:, 0]}
     return pl.DataFrame(columns, nan_to_null=True)
 
 
 @takes(PermuteOptions)
-def permute(frame: Frame, options: PermuteOptions) -> PermuteResult:
+def permute(frame: Source, options: PermuteOptions) -> PermuteResult:
     """Compare each feature's Relief score with its scores under `nperm` shuffles of the target.
 
     This is R's `permuteRelief`, with p-values. They hold only if the features were chosen without
@@ -65,16 +65,15 @@ def permute(frame: Frame, options: PermuteOptions) -> PermuteResult:
     [('a', 0.01), ('b', 0.94)]
     """
     nperm, seed, strata = options.nperm, resolve_seed(options.seed), options.strata
-    table = collect(frame, options.layer, packed=True)
-    cast = _cast(table, options, list(design_roles(table, options.part(DesignColumns))))
-    settings = resolve_settings(options, cast.target)
-    blocks = read_strata(cast.table, strata, cast.target)
+    data, target = _read(frame, options)
+    settings = resolve_settings(options, target)
+    blocks = read_strata(data, target)
     require_memory(
-        _BYTES_A_PERMUTED_SCORE * nperm * len(cast.features.names),
-        f"Keeping {nperm:,} permuted scores of {len(cast.features.names):,} features",
+        _BYTES_A_PERMUTED_SCORE * nperm * len(data.names),
+        f"Keeping {nperm:,} permuted scores of {len(data.names):,} features",
         f"Lower {ref('nperm', bare=True)}, or use fewer features.",
     )
-    scoring = Scoring.of(cast.table, cast.features, cast.target, settings)
+    scoring = Scoring.of(data.X.table(), data.features, target, settings)
     names = scoring.features.names
     scores = scoring.scores(nperm, blocks, RStream(seed), options.runner)
     summary = summarise(names, scores)
@@ -88,6 +87,7 @@ def permute(frame: Frame, options: PermuteOptions) -> PermuteResult:
     )
 
 
-def _cast(frame: Frame, options: ScoreOptions, reserved: list[str]) -> Cast:
-    roles = replace(options, task=task_of(options.estimator, options.task))
-    return Cast.of(frame, roles, reserved=reserved, categories=True)
+def _read(frame: Source, options: ScoreOptions) -> tuple[Dataset, Outcome]:
+    task = task_of(options.estimator, options.task)
+    data = as_dataset(frame, options, categories=True)
+    return data, read_target(data.obs, data.target, task)

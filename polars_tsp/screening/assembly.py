@@ -95,7 +95,7 @@ def build_result(
         design=study.design,
         adjusted=labelings.adjusted,
         no_relief=no_relief,
-        left_out=study.measurements.left_out,
+        left_out=study.left_out,
         coded_notes=tuple(notes),
         significant_pairs=significant,
     )

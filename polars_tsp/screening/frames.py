@@ -3,7 +3,7 @@
 import polars as pl
 
 from polars_tsp._core.options import takes
-from polars_tsp.data.frames import Frame
+from polars_tsp.data.dataset import Source
 from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.options import RankOptions, ScreenOptions
@@ -17,7 +17,7 @@ from polars_tsp.study.reading import Study, read_study
 
 
 @takes(RankOptions)
-def rank(frame: Frame, options: RankOptions) -> pl.DataFrame:
+def rank(frame: Source, options: RankOptions) -> pl.DataFrame:
     """The `k` pairs for which "is a ≥ b?" holds most information about `target`, best first.
 
     For classes and no design, this is praznik's `MIM(tspTransform(x), y, k)`. It gives no
@@ -53,7 +53,7 @@ def rank_study(study: Study, options: RankOptions) -> pl.DataFrame:
 
 
 @takes(ScreenOptions)
-def screen(frame: Frame, options: ScreenOptions) -> ScreenResult:
+def screen(frame: Source, options: ScreenOptions) -> ScreenResult:
     """Find the `k` best pairs, score them with Relief, and tell which of them beat chance.
 
     The whole search is repeated for each permutation of the target, so the p-values allow for

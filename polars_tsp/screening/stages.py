@@ -1,6 +1,6 @@
 """The stages of a screen. `screen` takes them in one call, and the workflow as jobs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
-from polars_tsp.data.frames import Frame
+from polars_tsp.data.dataset import Source
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.options import check_settings
 from polars_tsp.screening.binning import searched_target
@@ -37,9 +37,9 @@ class RankedStudy:
         return cls(study, Ranks.of(scaled, runner))
 
 
-def prepare_screen(frame: Frame, options: ScreenOptions, ids: Sequence[str] = ()) -> RankedStudy:
-    """Check the table, and rank within each sample. `ids` are known to be identifiers."""
-    study = prepare(frame, options, ids=ids)
+def prepare_screen(frame: Source, options: ScreenOptions) -> RankedStudy:
+    """Check the table, and rank within each sample."""
+    study = prepare(frame, options)
     # A bad option must not wait for the search.
     contrasts_of(searched_target(study.target, options), options)
     if why_no_relief(study, options) is None:

@@ -11,7 +11,7 @@ from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.ranks import fill_doubled_ranks
 from polars_tsp._kernels.search.sides import ROW_WORD
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Reals
 
 _RANKS_A_CACHE_LINE = 16
@@ -36,7 +36,7 @@ class Ranks:
         return np.packbits(real, bitorder="little").view(np.uint32)
 
     @classmethod
-    def of(cls, values: Measurements | Reals, runner: Runner) -> Self:
+    def of(cls, values: FeatureMatrix | Reals, runner: Runner) -> Self:
         """Rank rows × columns in which NaN is missing."""
         n_rows, n_columns = values.shape
         doubled = _blank(n_columns, n_rows)

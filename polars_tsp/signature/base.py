@@ -12,9 +12,9 @@ from polars_tsp._core.checks import FilePath, counted, listing, whole_number
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.parallel import Runner
 from polars_tsp._core.wording import Wording
-from polars_tsp.data.cast import with_target
 from polars_tsp.data.columns import Columns
-from polars_tsp.data.frames import Frame
+from polars_tsp.data.dataset import Source
+from polars_tsp.data.roles import with_target
 from polars_tsp.results import SignatureRecord
 from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
@@ -164,7 +164,7 @@ class Signature(ABC):
 
     def predict(
         self,
-        frame: Frame,
+        frame: Source,
         *,
         ids: Columns = None,
         min_probability: float | None = None,
@@ -197,7 +197,7 @@ class Signature(ABC):
 
     def explain(
         self,
-        frame: Frame,
+        frame: Source,
         most: int = 10,
         *,
         ids: Columns = None,
@@ -234,7 +234,7 @@ class Signature(ABC):
 
     def validate(
         self,
-        frame: Frame,
+        frame: Source,
         target: str | pl.Expr | None = None,
         *,
         event: str | None = None,
@@ -251,8 +251,8 @@ class Signature(ABC):
         """
         new = NewSamples.of(frame, self.genes, layer)
         if isinstance(target, pl.Expr):
-            table, target, _ = with_target(new.table, target)
-            new = replace(new, table=table)
+            table, target, _ = with_target(new.dataset.obs, target)
+            new = replace(new, dataset=replace(new.dataset, obs=table))
         options = CohortOptions(
             target=target, event=event, strata=strata, groups=groups, covariates=covariates
         )

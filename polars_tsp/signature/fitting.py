@@ -1,6 +1,5 @@
 """Fitting and cross-validating a signature, on a frame or on a prepared study."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from polars_tsp._core.errors import InputError
 from polars_tsp._core.options import takes
 from polars_tsp._core.parallel import Runner
-from polars_tsp.data.frames import Frame
+from polars_tsp.data.dataset import Source
 from polars_tsp.signature.base import Signature
 from polars_tsp.signature.models.registry import MODELS, recorded_options
 from polars_tsp.signature.options import FitOptions, ValidateOptions
@@ -23,7 +22,7 @@ class NoRulesError(InputError):
 
 
 @takes(FitOptions)
-def fit(frame: Frame, options: FitOptions) -> Signature:
+def fit(frame: Source, options: FitOptions) -> Signature:
     """A signature that predicts `target` from the order of a few genes in one sample.
 
     The training samples say nothing of how well it predicts: for that, see `cross_validate`.
@@ -38,7 +37,7 @@ def fit(frame: Frame, options: FitOptions) -> Signature:
 
 
 @takes(ValidateOptions)
-def cross_validate(frame: Frame, options: ValidateOptions) -> Validation:
+def cross_validate(frame: Source, options: ValidateOptions) -> Validation:
     """How well `fit` predicts unseen samples. Each fold repeats the whole fit, search included.
 
     >>> from polars_tsp.datasets import golub
@@ -48,8 +47,8 @@ def cross_validate(frame: Frame, options: ValidateOptions) -> Validation:
     return cross_validate_model(training_set(frame, options), options, options.runner)
 
 
-def training_set(frame: Frame, options: FitOptions, ids: Sequence[str] = ()) -> TrainingSet:
-    return TrainingSet.of(prepare(frame, options, ids=ids, permuted=False), options, options.runner)
+def training_set(frame: Source, options: FitOptions) -> TrainingSet:
+    return TrainingSet.of(prepare(frame, options, permuted=False), options, options.runner)
 
 
 def fit_model(training: TrainingSet, options: FitOptions, runner: Runner) -> Signature:
@@ -68,6 +67,6 @@ def fit_model(training: TrainingSet, options: FitOptions, runner: Runner) -> Sig
         training=size
         | {"n_features": len(training.positions)}
         | recorded_options(training, options),
-        left_out=study.measurements.left_out,
+        left_out=study.left_out,
         notes=list(map(str, study.notes)),
     )

@@ -1,7 +1,7 @@
 """What a signature reads from a table of new samples, and what it writes beside their ids."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +12,11 @@ from polars_tsp._core.checks import did_you_mean, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.columns import Columns, column_names
-from polars_tsp.data.frames import Frame, cells_of, collect, is_nominal, numeric_matrix
-from polars_tsp.data.ids import is_identifier
-from polars_tsp.data.matrices import feature_schema
+from polars_tsp.data.convert import convert
+from polars_tsp.data.dataset import Dataset, Source
+from polars_tsp.data.frames import cells_of, is_nominal, schema_of
+from polars_tsp.data.identifiers import is_identifier
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import match_names
 from polars_tsp.data.words import check_numeric
 from polars_tsp.signature.rule import Rule
@@ -23,17 +25,16 @@ from polars_tsp.stats.ranks import pair_signs
 
 @dataclass(frozen=True)
 class NewSamples:
-    table: pl.DataFrame
-    values: NDArray[np.float64]
-    """Rows × genes, with NaN for a missing value and for all values of an absent gene."""
+    dataset: Dataset
+    """Its features are the genes asked for, with NaN for all values of an absent one."""
     columns: dict[str, str]
     """Each gene that the table has → its name there."""
     notes: list[Note]
 
     @classmethod
-    def of(cls, frame: Frame, genes: list[str], layer: str | None = None) -> Self:
-        table = collect(frame, layer, packed=True)
-        schema, wanted = feature_schema(table), set(genes)
+    def of(cls, frame: Source, genes: list[str], layer: str | None = None) -> Self:
+        data = convert(frame, layer)
+        schema, wanted = data.X.schema, set(genes)
         known = [name for name, dtype in schema.items() if name in wanted or dtype.is_numeric()]
         matches = match_names(genes, known)
         columns = matches.found
@@ -44,38 +45,37 @@ class NewSamples:
                 f"training, or read genes in rows with {ref('features_in_rows')}."
                 f"{did_you_mean(genes[0], schema)}"
             )
-        remarks = [matches.sentence("genes")]
+        respelt = matches.sentence("genes")
+        notes = [warning("genes.respelt", respelt)] if respelt else []
         if absent := [gene for gene in genes if gene not in columns]:
-            remarks.append(
+            fact = (
                 f"The table lacks {len(absent):,} of the signature's {len(genes):,} genes: "
                 f"{listing(absent)}."
             )
+            notes.append(warning("genes.absent", fact))
         filled = {
             gene: name
             for gene, name in columns.items()
-            if schema[name].is_numeric() or _refuse_unless_empty(table, name)
+            if schema[name].is_numeric() or _refuse_unless_empty(data.X.table(), name)
         }
-        values = np.full((table.height, len(genes)), np.nan)
+        values = np.full((data.X.shape[0], len(genes)), np.nan)
         if filled:
-            values[:, [gene in filled for gene in genes]] = numeric_matrix(
-                table, [*filled.values()]
-            )
-        return cls(
-            table,
-            values,
-            columns,
-            [warning("genes.matched", remark) for remark in remarks if remark],
-        )
+            values[:, [gene in filled for gene in genes]] = data.X.named([*filled.values()]).dense()
+        return cls(replace(data, X=FeatureMatrix(genes, values)), columns, notes)
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        return np.asarray(self.dataset.X.values)
 
     def ids(self, given: Columns, known: Sequence[str], others: Collection[str]) -> list[pl.Series]:
         """Those `given`, or the `known` ones, or else the text that differs in each row."""
-        table = self.table
+        table = self.dataset.obs
         if given is not None:
             return [table.get_column(name) for name in column_names(table.schema, given, "ids")]
         taken = {*others, *self.columns.values()}
         names = [name for name in known if name in table.columns] or [
             name
-            for name, dtype in zip(table.columns, table.dtypes, strict=True)
+            for name, dtype in schema_of(table).items()
             if is_nominal(dtype) and name not in taken and is_identifier(cells_of(table, name))
         ]
         return [table.get_column(name) for name in names]

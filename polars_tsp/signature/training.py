@@ -12,7 +12,6 @@ from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import OptionError, ref, warn
 from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp.data.columns import require_column
-from polars_tsp.data.measurements import Measurements
 from polars_tsp.results.signature import Label
 from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.top_k import TopK
@@ -56,7 +55,7 @@ class TrainingSet:
         by_code = dict(zip(target.values.tolist(), labels, strict=True))
         cells = {name: by_code[code] for code, name in enumerate(target.classes)}
         positions = {name: at for at, name in enumerate(measurements.names)}
-        allowed = None if options.pairs is None else _allowed(options, measurements, positions)
+        allowed = None if options.pairs is None else _allowed(options, study.left_out, positions)
         ranks = Ranks.of(measurements, runner)
         return cls(study, target, study.design, ranks, cells, positions, allowed)
 
@@ -127,10 +126,10 @@ class TrainingSet:
 
 
 def _allowed(
-    options: TrainingOptions, measurements: Measurements, positions: dict[str, int]
+    options: TrainingOptions, left_out: dict[str, str], positions: dict[str, int]
 ) -> NDArray[np.int64]:
     """Each listed pair once, whichever way round it was given."""
-    named, left_out = options.allowed or [], measurements.left_out
+    named = options.allowed or []
     used = dict.fromkeys(name for pair in named for name in pair)
     for name in used:
         if name not in left_out:

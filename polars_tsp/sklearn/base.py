@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from polars_tsp.data.frames import collect, from_matrix
+from polars_tsp.data.convert import collect, convert, from_matrix
+from polars_tsp.data.dataset import Dataset
 
 _NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "accept_sparse": "csr"}
 
 
 class FrameEstimator(BaseEstimator):  # type: ignore[misc]
-    """Turns scikit-learn's input into the frames that the rest of the package takes."""
+    """Turns scikit-learn's input into the `Dataset` that the rest of the package takes."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -28,25 +29,30 @@ class FrameEstimator(BaseEstimator):  # type: ignore[misc]
         )
         return values, labels
 
-    def _labelled(self, values: Any, labels: NDArray[Any], y: Any) -> tuple[pl.DataFrame, str]:
+    def _labelled(self, values: Any, labels: NDArray[Any], y: Any) -> tuple[Dataset, str]:
         """The training table, and the name of its target."""
         names, given = self._names(), getattr(y, "name", None)
         target = given if given and isinstance(given, str) else "y"
         while target in names:
             target += "_"
-        return _frame(values, names).hstack([pl.Series(target, labels.tolist())]), target
+        obs = pl.Series(target, labels.tolist()).to_frame()
+        if not isinstance(values, np.ndarray):
+            return from_matrix(values, names, obs), target
+        # For thousands of columns, this is several times faster than `pl.DataFrame(values)`.
+        frame = pl.Series(np.ascontiguousarray(values)).arr.to_struct(names).struct.unnest()
+        return Dataset.of(frame.hstack(obs)), target
 
     def _names(self) -> list[str]:
         if hasattr(self, "feature_names_in_"):
             return list(self.feature_names_in_)
         return [f"x{position}" for position in range(self.n_features_in_)]
 
-    def _read_new(self, X: Any) -> pl.DataFrame:
+    def _read_new(self, X: Any) -> Dataset:
         """Columns are found by name if both tables have names, and else by position."""
         X = with_text_names(X)
         names = list(getattr(X, "columns", [None]))
         if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in names):
-            return collect(X)
+            return convert(X)
         return from_matrix(validate_data(self, X, reset=False, **_NUMBERS), self._names())
 
 
@@ -58,10 +64,3 @@ def with_text_names(X: Any) -> Any:
     if all(isinstance(name, str) for name in names) or names == list(range(len(names))):
         return X
     return X.rename(columns=str)
-
-
-def _frame(values: Any, names: list[str]) -> pl.DataFrame:
-    """For thousands of columns, this is several times faster than `pl.DataFrame(values)`."""
-    if not isinstance(values, np.ndarray):
-        return from_matrix(values, names)
-    return pl.Series(np.ascontiguousarray(values)).arr.to_struct(names).struct.unnest()

@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from polars_tsp._core.errors import OptionError
 from polars_tsp.data.columns import require_column
-from polars_tsp.data.matrices import feature_schema
 from polars_tsp.data.options import Task
 from polars_tsp.screening.frames import rank_study
 from polars_tsp.screening.options import RankOptions
@@ -80,7 +79,7 @@ class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
         """Rows × pairs."""
         check_is_fitted(self)
         table, names = self._read_new(X), list(self._scales)
-        columns = feature_schema(table)
+        columns = set(table.names)
         for name in names:
             require_column(columns, name, "a feature in fit")
         centres, spreads = np.reshape(list(self._scales.values()), (-1, 2)).T

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from polars_tsp import relief
 from polars_tsp._core.checks import whole_number
-from polars_tsp.data.matrices import unpacked
+from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.options import Task
 from polars_tsp.information import Method
 from polars_tsp.information.frames import pick
@@ -55,7 +55,7 @@ class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
 
     @abstractmethod
     def _choose(
-        self, table: pl.DataFrame, target: str, X: Any
+        self, table: Dataset, target: str, X: Any
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """Each column's score or NaN, and the chosen ones."""
 
@@ -104,7 +104,7 @@ class ReliefSelector(_Selector):
         self.threads = threads
 
     def _choose(
-        self, table: pl.DataFrame, target: str, X: Any
+        self, table: Dataset, target: str, X: Any
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         options = self.get_params()
         k, tuning = whole_number("k", options.pop("k"), least=1), options.pop("tuning") or {}
@@ -142,7 +142,7 @@ class InformationSelector(_Selector):
         self.threads = threads
 
     def _choose(
-        self, table: pl.DataFrame, target: str, X: Any
+        self, table: Dataset, target: str, X: Any
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         options = SelectOptions(target, self._names(), progress=False, **self.get_params())
         coded = Coded.of(_with_whole_numbers(table, self._names(), X), options.part(Variables))
@@ -150,7 +150,7 @@ class InformationSelector(_Selector):
         return SCORES["mi"].on(coded.features, coded.known, options.runner), picks
 
 
-def _with_whole_numbers(table: pl.DataFrame, names: list[str], X: Any) -> pl.DataFrame:
+def _with_whole_numbers(table: Dataset, names: list[str], X: Any) -> Source:
     """scikit-learn has made every column a float, and integers of few values are categories."""
     if isinstance(X, pl.DataFrame):
         whole = [dtype.is_integer() for dtype in X.dtypes]
@@ -160,6 +160,6 @@ def _with_whole_numbers(table: pl.DataFrame, names: list[str], X: Any) -> pl.Dat
         whole = [(X if hasattr(X, "dtype") else np.asarray(X)).dtype.kind in "iu"] * len(names)
     if not any(whole):
         return table
-    columns = unpacked(table).to_dict()
+    columns = table.frame().to_dict()
     cast = {name: columns[name].cast(pl.Int64, strict=False) for name in compress(names, whole)}
     return pl.DataFrame(columns | cast)

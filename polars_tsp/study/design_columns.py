@@ -7,12 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
-from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
-from polars_tsp.data.columns import Columns, column_names
-from polars_tsp.data.frames import cells_of
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.frames import cells_of, is_scalar, level_codes
 from polars_tsp.data.labels import refuse_lookalike_labels
-from polars_tsp.data.options import DesignColumns
 from polars_tsp.data.words import as_labels, check_numeric, text_as_numbers
 from polars_tsp.stats.arrays import Reals, Strata, codes_of
 from polars_tsp.stats.design import Design, DesignTerms
@@ -25,32 +24,15 @@ _MOST_LEVELS = 100
 _MOST_CODED_LEVELS = 10  # Stages 1, 2, 3 and 3a are labels, and no spoilt numbers.
 
 
-def design_roles(table: pl.DataFrame, options: DesignColumns) -> dict[str, str]:
-    """Each column that the options name → its option."""
-    roles: dict[str, str] = {}
-    for role, given in options.part(DesignColumns).as_dict().items():
-        for name in _names(table, given, role):
-            if roles.setdefault(name, role) != role:
-                raise OptionError(
-                    f"{name!r} is given as both {ref(roles[name])} and {ref(role)}. Choose one."
-                )
-    return roles
-
-
 def read_design(
-    table: pl.DataFrame, target: Outcome, options: DesignColumns
+    data: Dataset, target: Outcome
 ) -> tuple[Outcome, Design, NDArray[np.bool_], list[Note]]:
     """The target and design of the rows that have all their values, those rows, and notes."""
-    roles, rows, notes = design_roles(table, options), target.present, []
-    if target.name in roles:
-        raise OptionError(
-            f"{ref(roles[target.name], bare=True)} and target are both {target.name!r}. "
-            "Give each its own column."
-        )
+    rows, notes = target.present, []
     if not rows.all():
         fact = f"{np.sum(~rows):,} rows without {target.name!r} were left out."
         notes.append(Note("rows.no_target", "warning", fact))
-    columns = {name: _with_nulls(table, name) for name in roles}
+    columns = {name: _with_nulls(data.obs, name) for name in data.asked if name != data.target}
     for name, column in columns.items():
         if lacking := int(np.sum(rows & (empty := column.is_null().to_numpy()))):
             fact = f"Left out {counted(lacking, 'row')} without {name!r}."
@@ -59,27 +41,23 @@ def read_design(
             _require_variety(target, rows, name)
     columns = {name: column.filter(pl.Series(rows)) for name, column in columns.items()}
     target, design = target.take(np.flatnonzero(rows)), Design.plain(int(rows.sum()))
-    if strata := {name: columns[name] for name in _names(table, options.strata, "strata")}:
+    if strata := {name: columns[name] for name in data.named("stratum")}:
         codes, names = _strata(strata)
         design = replace(design, strata=codes, strata_names=names, terms=DesignTerms((*strata,)))
-    for name in _names(table, options.covariates, "covariates"):
+    for name in data.named("covariate"):
         design = design.with_covariate(name, _covariate(columns[name], name))
-    if options.groups is not None:
-        design = design.with_groups(
-            options.groups, _levels(columns[options.groups], options.groups)
-        )
-    if options.event is not None:
-        target = with_events(target, columns[options.event], options.event)
+    for name in data.named("group"):
+        design = design.with_groups(name, _levels(columns[name], name))
+    for name in data.named("event"):
+        target = with_events(target, columns[name], name)
     return target, design, rows, notes
 
 
-def read_strata(table: pl.DataFrame, strata: Columns, target: Outcome) -> Strata:
+def read_strata(data: Dataset, target: Outcome) -> Strata:
     """The stratum of every row, for a test that shuffles the target within strata."""
-    columns = {name: _with_nulls(table, name) for name in _names(table, strata, "strata")}
+    columns = {name: _with_nulls(data.obs, name) for name in data.named("stratum")}
     if not columns:
-        return np.zeros(table.height, np.int32)
-    if target.name in columns:
-        raise OptionError(f"strata and target are both {target.name!r}. strata names the batches.")
+        return np.zeros(data.obs.height, np.int32)
     for name, column in columns.items():
         if column.has_nulls():
             raise InputError(
@@ -91,17 +69,10 @@ def read_strata(table: pl.DataFrame, strata: Columns, target: Outcome) -> Strata
     return codes
 
 
-def _names(table: pl.DataFrame, given: Columns, role: str) -> list[str]:
-    if given is None:
-        return []
-    known = table.schema if isinstance(given, pl.Expr) else dict.fromkeys(table.columns, pl.Null())
-    return column_names(known, given, role)
-
-
 def _with_nulls(table: pl.DataFrame, name: str) -> pl.Series:
     """Numbers as doubles, and all else as text. NaN and the words for missing are null."""
     column = cells_of(table, name)
-    if column.dtype.is_nested() or column.dtype == pl.Object:
+    if not is_scalar(column.dtype):
         raise InputError(f"Column {name!r} has type {column.dtype}. Cast it to text or a number.")
     if column.dtype.is_integer() or isinstance(column.dtype, pl.Enum):
         return column
@@ -121,10 +92,9 @@ def _require_variety(target: Outcome, rows: NDArray[np.bool_], name: str) -> Non
 
 def _levels(column: pl.Series, name: str) -> Strata:
     text = column.cast(pl.String)
-    distinct = text.unique(maintain_order=True)
     if not (column.dtype.is_numeric() or isinstance(column.dtype, pl.Enum)):
-        refuse_lookalike_labels(distinct, name)
-    return text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+        refuse_lookalike_labels(text.unique(maintain_order=True), name)
+    return level_codes(text)
 
 
 def _strata(columns: dict[str, pl.Series]) -> tuple[Strata, list[str]]:

@@ -1,22 +1,29 @@
 """Numeric columns that are no measurements: beside the labels, any of them could win the search."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import ref, warn
 from polars_tsp._core.notes import Note
-from polars_tsp.data.clinical import are_clinical
-from polars_tsp.data.ids import ID_NAME, IDENTIFIER, ROW_NUMBER, are_row_numbers, is_identifier
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.columns import require_features
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.frames import are_whole
+from polars_tsp.data.identifiers import (
+    IDENTIFIER,
+    ROW_NUMBER,
+    find_row_numbers,
+)
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import matching
+from polars_tsp.data.roles import as_metadata
+from polars_tsp.data.vocabulary import ID_NAME, are_clinical
 from polars_tsp.study.outcomes import Outcome
-from polars_tsp.study.subsample import WIDE, are_whole, portions, some_rows, spread
+from polars_tsp.study.subsample import WIDE, some_rows, spread
 
 Mask: TypeAlias = NDArray[np.bool_]
 Values: TypeAlias = NDArray[np.float64]
@@ -25,67 +32,61 @@ _FEW, _MANY = 0.1, 0.3
 
 
 def drop_metadata_columns(
-    measurements: Measurements, table: pl.DataFrame, target: Outcome
-) -> tuple[Measurements, list[Note]]:
-    """The other columns and, in a wide table, a note on those left out."""
-    wide = measurements.shape[1] >= WIDE
-    rules: dict[str, Callable[[Measurements], Mask]] = {
-        ROW_NUMBER: partial(_number_the_rows, any_order=wide),
-        IDENTIFIER: partial(_named_as_ids, table=table),
-    }
-    if wide:
-        rules["clinical name"] = lambda kept: are_clinical(kept.names)
-        rules["determined by the target"] = partial(_determined, target=target)
-        rules["whole numbers among fractions"] = _whole_among_fractions
-    strays = []
-    for reason, rule in rules.items():
-        found = np.flatnonzero(unwanted := rule(measurements))
+    data: Dataset, target: Outcome, rows: NDArray[np.intp]
+) -> tuple[Dataset, list[Note]]:
+    """The `rows` that `target` describes and, in a wide table, a note on the columns left out."""
+    X, wide, reasons, told = data.X.numeric(), len(data.names) >= WIDE, dict[str, str](), []
+
+    def leave_out(reason: str, unwanted: Mask) -> None:
+        nonlocal X
         # What many columns have in common is the nature of the measurements.
-        if not 0 < len(found) <= max(4, _MANY * len(unwanted)):
-            continue
-        if wide and reason != IDENTIFIER:
-            strays.append(f"{listing(measurements.names[each] for each in found)} ({reason})")
-        measurements = measurements.without(unwanted, reason)
-    if not strays:
-        return measurements, []
-    sentence = f"Columns that are no measurements were left out: {'; '.join(strays)}."
-    warn(f"{sentence} Name a column in {ref('features')} to keep it.")
-    return measurements, [Note("features.metadata", "change", sentence)]
+        if 0 < unwanted.sum() <= max(4, _MANY * len(unwanted)):
+            reasons.update(dict.fromkeys(names := list(compress(X.names, unwanted)), reason))
+            X = X.select(np.flatnonzero(~unwanted))
+            if wide and reason != IDENTIFIER:
+                told.append(f"{listing(names)} ({reason})")
+
+    leave_out(ROW_NUMBER, find_row_numbers(X, any_order=wide))
+    if data.X.is_frame:
+        leave_out(IDENTIFIER, _named_as_ids(X))
+    X = X.take(rows)
+    if wide:
+        leave_out("clinical name", are_clinical(X.names))
+        leave_out("determined by the target", _determined(X, target))
+        leave_out("whole numbers among fractions", _whole_among_fractions(X))
+    data = as_metadata(data, reasons)
+    data = replace(data, obs=data.obs[rows], X=X)
+    if not told:
+        return data, []
+    fact = f"Columns that are no measurements were left out: {'; '.join(told)}."
+    warn(f"{fact} Name a column in {ref('features')} to keep it.")
+    return data, [Note("features.metadata", "change", fact)]
 
 
-def _named_as_ids(measurements: Measurements, table: pl.DataFrame) -> Mask:
-    found = np.zeros(measurements.shape[1], dtype=np.bool_)
-    for position in matching(measurements.names, ID_NAME):
-        column = table.get_column(measurements.names[position], default=None)
-        found[position] = column is not None and is_identifier(column)
+def drop_constant_columns(data: Dataset) -> Dataset:
+    lowest = highest = np.full(len(data.names), np.nan)
+    for block in data.X.blocks():
+        lowest = np.fmin(lowest, np.fmin.reduce(block))
+        highest = np.fmax(highest, np.fmax.reduce(block))
+    flat = {"all missing": np.isnan(lowest), "constant": lowest == highest}
+    data = data.without({name: why for why in flat for name in compress(data.names, flat[why])})
+    require_features(data.features, 2, data.X.shape[0])
+    return data
+
+
+def _named_as_ids(X: FeatureMatrix) -> Mask:
+    found = np.zeros(X.shape[1], dtype=np.bool_)
+    named = matching(X.names, ID_NAME)
+    found[named] = are_whole(X.columns(named))
     return found
 
 
-def _number_the_rows(measurements: Measurements, any_order: bool) -> Mask:
-    """Whole numbers that go up by one, but for the gaps that dropped rows leave."""
-    n_rows, found = measurements.shape[0], np.zeros(measurements.shape[1], dtype=np.bool_)
-    if n_rows < 12:
-        return found
-    head = measurements.block(0, 12)
-    close = are_whole(head) & (head.max(axis=0) < head.min(axis=0) + 3 * n_rows)
-    close[close] = (np.diff(np.sort(head[:, close], axis=0), axis=0) > 0).all(axis=0)
-    for positions, values in portions(measurements, np.flatnonzero(close)):
-        steps = np.diff(np.sort(np.where(np.isinf(values), np.nan, values), axis=0), axis=0)
-        by_one, rising = (steps == 1).mean(axis=0), (values[1:] > values[:-1]).all(axis=0)
-        numbered = rising & (by_one >= (0.8 if n_rows < 20 else 0.4))
-        if any_order:
-            numbered |= are_row_numbers(values) | ((by_one >= 0.9) & (n_rows >= 20))
-        found[positions] = numbered & (steps >= 1).all(axis=0) & are_whole(values)
-    return found
-
-
-def _determined(measurements: Measurements, target: Outcome) -> Mask:
+def _determined(X: FeatureMatrix, target: Outcome) -> Mask:
     """One value for each class, or for events and censoring; or amounts in the target's order."""
-    found = [_functions_of(measurements, *each) for each in target.variables()]
-    return np.asarray(np.any(found, axis=0))
+    return np.asarray(np.any([_functions_of(X, *each) for each in target.variables()], axis=0))
 
 
-def _functions_of(measurements: Measurements, outcome: NDArray[Any], ordered: bool) -> Mask:
+def _functions_of(X: FeatureMatrix, outcome: NDArray[Any], ordered: bool) -> Mask:
     def agree(values: Values, keys: NDArray[Any]) -> Mask:
         """Rows come sorted by `keys`. A missing value agrees with any."""
         up, down = values[1:] > values[:-1], values[1:] < values[:-1]
@@ -94,10 +95,10 @@ def _functions_of(measurements: Measurements, outcome: NDArray[Any], ordered: bo
 
     order = np.argsort(outcome, kind="stable")
     rows = order[spread(len(order), 32)]
-    found = agree(some_rows(measurements, rows), outcome[rows])
+    found = agree(some_rows(X, rows), outcome[rows])
     # Among thousands of genes, a few rows agree by chance.
     least_rows, least_moved = (20, 10) if ordered else (12, 4)
-    for positions, values in portions(measurements, np.flatnonzero(found)):
+    for positions, values in X.column_blocks(np.flatnonzero(found)):
         values, keys = values[order], outcome[order]
         present = ~np.isnan(values)
         holds = (present.sum(axis=0) >= least_rows) & (_above_least(values) >= least_moved)
@@ -110,9 +111,9 @@ def _functions_of(measurements: Measurements, outcome: NDArray[Any], ordered: bo
     return found
 
 
-def _whole_among_fractions(measurements: Measurements) -> Mask:
-    n_rows, n_columns = measurements.shape
-    probe = some_rows(measurements, spread(n_rows, 32))
+def _whole_among_fractions(X: FeatureMatrix) -> Mask:
+    n_rows, n_columns = X.shape
+    probe = some_rows(X, spread(n_rows, 32))
     whole, none = are_whole(probe), np.zeros(n_columns, dtype=np.bool_)
     if whole.all() or not whole.any():
         return none
@@ -123,7 +124,7 @@ def _whole_among_fractions(measurements: Measurements) -> Mask:
     # In log2(count + 1), a gene that is seen once or not at all has whole numbers.
     logged = np.fmin.reduce(others, axis=None) == 0 and others[others > 0].min() == 1
     found = none.copy()
-    for positions, values in portions(measurements, np.flatnonzero(whole)):
+    for positions, values in X.column_blocks(np.flatnonzero(whole)):
         whole[positions] = are_whole(values)
         faint = logged & (np.fmax.reduce(values) <= 4)
         found[positions] = whole[positions] & (_above_least(values) >= 3) & ~faint

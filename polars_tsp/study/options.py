@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from polars_tsp._core.options import option
-from polars_tsp.data.options import (
-    DesignedRoles,
-)
+from polars_tsp.data.options import DesignedRoles
 from polars_tsp.stats.r_random import Seeded
 
 Depth: TypeAlias = Literal["auto", "check", "thin", "keep"]

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted
 from polars_tsp._core.notes import Note
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.words import as_labels
 from polars_tsp.stats.design import Design
 from polars_tsp.study.subsample import WIDE
@@ -15,16 +16,12 @@ _LEAST_FILLED = 5  # Nearly empty samples are alike by chance.
 _ANSWERS = {"0", "1", "true", "false", "yes", "no"}
 
 
-def group_repeats(
-    measurements: Measurements, people: list[pl.Series], design: Design
-) -> tuple[Design, list[Note]]:
-    """The design with its groups joined by the repeats, and a note on each kind.
-
-    `people` are the columns named like a patient, in the rows of `measurements`.
-    """
-    kinds = [(c.name, f"share a value of {c.name!r}", _same_person(c)) for c in people]
-    if measurements.shape[1] >= WIDE:
-        kinds.append(("identical samples", "have identical values", _same_values(measurements)))
+def group_repeats(data: Dataset, design: Design) -> tuple[Design, list[Note]]:
+    """The design of these rows with its groups joined by the repeats, and a note on each kind."""
+    people = [] if data.named("group") else data.named("patient")
+    kinds = [(name, f"share a value of {name!r}", _same_person(data.obs[name])) for name in people]
+    if len(data.names) >= WIDE:
+        kinds.append(("identical samples", "have identical values", _same_values(data.X)))
     notes = []
     for name, kind, first in kinds:
         if (design.groups[first] == design.groups).all():
@@ -55,7 +52,7 @@ def _same_person(column: pl.Series) -> NDArray[np.intp]:
     return _first_alike(names)
 
 
-def _same_values(measurements: Measurements) -> NDArray[np.intp]:
+def _same_values(measurements: FeatureMatrix) -> NDArray[np.intp]:
     keys: list[object] = []
     for block in measurements.blocks():
         rows = np.add(block, 0.0, order="C")  # Makes −0 and 0 the same bytes.

@@ -1,18 +1,15 @@
 """A look at part of a wide table, which costs little beside the search."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.parallel import spans
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.matrix import FeatureMatrix
 
 WIDE = 50
 """From so many features on, what is usual among them shows."""
 
-_CELLS_AT_ONCE = 2**22
+_MOST_CELLS = 2**22
 
 
 def spread(length: int, most: int) -> NDArray[np.intp]:
@@ -20,31 +17,18 @@ def spread(length: int, most: int) -> NDArray[np.intp]:
     return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
 
 
-def by_name(measurements: Measurements) -> NDArray[np.intp]:
+def by_name(measurements: FeatureMatrix) -> NDArray[np.intp]:
     """The columns in an order that does not depend on the table's."""
     return pl.Series(measurements.names).arg_sort().to_numpy().astype(np.intp)
 
 
-def some_rows(measurements: Measurements, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+def some_rows(measurements: FeatureMatrix, rows: NDArray[np.intp]) -> NDArray[np.float64]:
     return measurements.take(rows).block(0, len(rows))
 
 
-def some_columns(measurements: Measurements) -> NDArray[np.float64]:
+def some_columns(measurements: FeatureMatrix) -> NDArray[np.float64]:
     """Up to 1,000 columns: few rows need fewer, and very many allow fewer. Infinite is missing."""
     n_rows, n_columns = measurements.shape
-    most = min(max(400, 10 * n_rows), 1000, max(WIDE, _CELLS_AT_ONCE // n_rows))
+    most = min(max(400, 10 * n_rows), 1000, max(WIDE, _MOST_CELLS // n_rows))
     values = measurements.columns(by_name(measurements)[spread(n_columns, most)])
     return np.where(np.isfinite(values), values, np.nan)
-
-
-def portions(
-    measurements: Measurements, positions: NDArray[np.intp]
-) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float64]]]:
-    """The columns at `positions`, as many at a time as are safe to hold."""
-    for start, stop in spans(len(positions), _CELLS_AT_ONCE // measurements.shape[0]):
-        yield positions[start:stop], measurements.columns(positions[start:stop])
-
-
-def are_whole(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which columns have no fraction."""
-    return np.asarray(~(values > np.floor(values)).any(axis=0))

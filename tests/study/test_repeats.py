@@ -20,7 +20,7 @@ def together(table, **options):
 def test_identical_samples_are_a_group():
     table = pl.concat([NOISE, NOISE[[3, 20, 3]]])
     assert together(table) == [[3, 24, 26], [20, 25]]
-    assert "5 samples that have identical values" in prepare(table, StudyOptions("y")).changes[0]
+    assert "5 samples that have identical values" in prepare(table, StudyOptions("y")).notes[0].fact
     assert together(NOISE) == together(table[:, -30:]) == []
 
 

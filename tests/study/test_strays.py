@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from polars_tsp import TspWarning, signature
-from polars_tsp.data.clinical import are_clinical
+from polars_tsp.data.vocabulary import are_clinical
 from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
 from tests.tables import as_frame, random_values
@@ -17,7 +17,7 @@ WITH_GAPS = pl.Series(Y * 2.5).scatter([0, 19, 20, 33], None)
 
 
 def left_out(table, *features, **options):
-    return prepare(table, StudyOptions("y", *features, **options)).measurements.left_out
+    return prepare(table, StudyOptions("y", *features, **options)).left_out
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,8 @@ def test_a_column_is_left_out_unless_it_is_named(table, name, column, reason):
     table = table.with_columns(pl.Series(name, column))
     with pytest.warns(TspWarning, match=rf"{name}' \({reason}\).*features"):
         study = prepare(table, StudyOptions("y"))
-    assert study.measurements.left_out == {name: reason}
-    assert name in study.changes[0]
+    assert study.left_out == {name: reason}
+    assert name in study.notes[0].fact
     assert left_out(table, table.drop("y").columns) == {}
 
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp.data.ids import counts_rows, looks_like_ids
+from polars_tsp.data.identifiers import counts_rows, looks_like_ids
 from polars_tsp.data.names import find_name, folded
+from polars_tsp.data.vocabulary import names_features
 from polars_tsp.data.words import MISSING_WORDS, as_labels, missing_labels
 from polars_tsp.io.assemble.measures import one_measure
 from polars_tsp.io.assemble.values import FeaturesInRows
@@ -20,12 +21,7 @@ from polars_tsp.io.parse.numbers import is_number
 from polars_tsp.io.parse.rows import UNASSIGNED, no_header
 from polars_tsp.io.parse.table import ROW_NAMES, Opened, Table, refuse_repeats
 
-_ENDS_LIKE_KEY = re.compile(r"(?i:\D*[\W_](ids?|names?|symbols?))|\D*[a-z](I[Dd]s?|Name|Symbol)")
 # These are matched against folded names.
-_NAMES_FEATURES = re.compile(
-    r"(ensembl|entrez|ncbi|hgnc)?(gene|probe(set)?|feature|otu|asv|tax(on)?|protein|transcript"
-    r"|mirna|metabolite|compound|target|detector|assay)?(id|name|symbol)?s?|idref|accession"
-)
 _DESCRIBES = re.compile(
     r"chr|chrom|chromosome(name)?|strand|description|\D*(length|biotype)|genetype|score|gweight"
     r"|(gene|tx|transcript|chrom)(start|end|stop)\D*|(start|end)position|gccontent|mol\D*weight\D*"
@@ -87,12 +83,6 @@ def _are_numbered_alike(names: list[str]) -> bool:
     """Whether names differ only in their numbers, as s1, s2 and s3 do."""
     stems = {re.sub(r"\d+", "", name) for name in names}
     return len(names) > 2 and len(stems) == 1 and any(map(str.isalpha, stems.pop()))
-
-
-def names_features(name: str) -> bool:
-    """Whether a column is named like one that names features."""
-    word = folded(name)
-    return len(word) > 1 and bool(_NAMES_FEATURES.fullmatch(word) or _ENDS_LIKE_KEY.fullmatch(name))
 
 
 def require_header(table: Table, key: int, layout: Layout, known: Collection[str]) -> None:

@@ -3,8 +3,9 @@
 import polars as pl
 
 from polars_tsp._core.checks import did_you_mean
-from polars_tsp.data.ids import ID_NAME, SAMPLE_NAMES, counts_rows, is_identifier, looks_like_ids
+from polars_tsp.data.identifiers import counts_rows, is_identifier, looks_like_ids
 from polars_tsp.data.names import find_candidates, find_name, folded, matching
+from polars_tsp.data.vocabulary import ID_NAME, SAMPLE_NAMES
 from polars_tsp.io.layout import Layout
 from polars_tsp.io.parse.table import ROW_NAMES, Table, unknown_name
 

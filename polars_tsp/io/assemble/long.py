@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
-from polars_tsp.data.ids import ID_NAME
+from polars_tsp.data.frames import level_codes
 from polars_tsp.data.names import find_name
-from polars_tsp.io.assemble.features import names_features
+from polars_tsp.data.vocabulary import ID_NAME, names_features
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.cells import SMALLER
 from polars_tsp.io.parse.table import Table, framed, unknown_name
@@ -62,7 +61,7 @@ def pivoted(table: Table, id: int | None, layout: Layout, notes: Notes) -> Table
     distinct = names.unique(maintain_order=True)
     require_memory(24 * n_samples * len(distinct), f"Turning {table.source}", SMALLER)
     source_rows = np.full((len(distinct), n_samples), np.nan)
-    source_rows[_codes(names), _codes(ids)] = np.arange(table.height)
+    source_rows[level_codes(names), level_codes(ids)] = np.arange(table.height)
     spread = table.columns[value].gather(
         pl.Series(source_rows.ravel(), nan_to_null=True).cast(pl.UInt32)
     )
@@ -87,10 +86,6 @@ def _beside_genes(table: Table, roles: set[int | None]) -> int | None:
 
 def _n_pairs(a: pl.Series, b: pl.Series) -> int:
     return framed([a, b]).n_unique()
-
-
-def _codes(text: pl.Series) -> NDArray[np.integer]:
-    return text.cast(pl.Enum(text.unique(maintain_order=True))).to_physical().to_numpy()
 
 
 def _unclear(

@@ -6,8 +6,10 @@ import polars as pl
 
 from polars_tsp._core.checks import counted, listing, repeated
 from polars_tsp._core.errors import ref
-from polars_tsp.data.ids import ID_NAME, is_identifier
+from polars_tsp.data.identifiers import as_ids, is_identifier
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import find_candidates, matching
+from polars_tsp.data.vocabulary import ID_NAME
 from polars_tsp.io.assemble.genes import collapsed, distinct, genes_of, warn_of_dates
 from polars_tsp.io.assemble.values import Packed, Values
 from polars_tsp.io.layout import Layout, Notes
@@ -19,7 +21,7 @@ _NOTABLE_SHARE, _NOTABLE_COUNT = 0.1, 5
 
 def measured(
     values: Values, layout: Layout, needed: Collection[str] | None, notes: Notes
-) -> pl.DataFrame:
+) -> FeatureMatrix:
     """The features, under distinct names. Faults count only in those `needed`, if given."""
     source, names = values.table.source, values.names
     if layout.gene_map is not None:
@@ -32,7 +34,7 @@ def measured(
         values = values.select([p for p, name in enumerate(names) if name in genes or is_text[p]])
         names = [genes.get(name, name) for name in values.names]
     if not names:
-        return pl.DataFrame()
+        return FeatureMatrix([], pl.DataFrame())
     matter = None
     if needed is not None:
         found = find_candidates(needed, names, barcodes=False).values()
@@ -50,7 +52,6 @@ def measured(
     if merges and isinstance(values, Packed):
         values = values.upright()
     built = values.built(own, layout.missing_as_zero, notes)
-    frame = built.frame
     mixed = [each for each in built.mixed if matter is None or names[each.position] in matter]
     refuse_spoilt(mixed, own)
     if mixed:
@@ -61,10 +62,14 @@ def measured(
         )
     notes.tell_missing(source)
     _tell_share(built.share_missing, len(names) * values.n_samples, source, layout, notes)
-    if not isinstance(values, Packed):
-        for position in matching(own, ID_NAME):
-            _make_text_if_ids(frame, position)
-    return collapsed(frame, names, layout.collapse, notes) if merges and layout.collapse else frame
+    if isinstance(values, Packed):
+        return built.features
+    frame = built.features.table()
+    for position in matching(own, ID_NAME):
+        _make_text_if_ids(frame, position)
+    if merges and layout.collapse:
+        frame = collapsed(frame, names, layout.collapse, notes)
+    return FeatureMatrix(frame.columns, frame)
 
 
 def _tell_share(share: float, n_cells: int, source: str, layout: Layout, notes: Notes) -> None:
@@ -82,5 +87,4 @@ def _make_text_if_ids(frame: pl.DataFrame, position: int) -> None:
     column = frame.to_series(position)
     if column.dtype.is_numeric() and column.count() and is_identifier(column):
         text = as_text(column.alias("")).replace("", None)
-        text = text if text.n_unique() == text.len() else text.cast(pl.Categorical)
-        frame.replace_column(position, text.alias(column.name))
+        frame.replace_column(position, as_ids(text).alias(column.name))

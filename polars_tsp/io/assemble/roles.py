@@ -7,9 +7,9 @@ import polars as pl
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError
-from polars_tsp.data.ids import names_a_person
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.names import find_name
+from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.data.words import PLAIN_WORDS, as_labels, missing_labels
 from polars_tsp.io.assemble.values import Values
 from polars_tsp.io.layout import Layout, Notes

@@ -8,8 +8,8 @@ import polars as pl
 
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError, OptionError, ref
-from polars_tsp.data.ids import SAMPLE_NAMES
 from polars_tsp.data.names import find_name, folded, matching
+from polars_tsp.data.vocabulary import SAMPLE_NAMES
 from polars_tsp.io.assemble.features import require_header, turn
 from polars_tsp.io.assemble.id_column import find_id_column
 from polars_tsp.io.assemble.long import pivoted

@@ -8,14 +8,9 @@ import polars as pl
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, OptionError, ref
-from polars_tsp.data.ids import (
-    SAMPLE_NAMES,
-    are_row_numbers,
-    counts_rows,
-    is_id_name,
-    names_a_person,
-)
+from polars_tsp.data.identifiers import are_row_numbers, counts_rows
 from polars_tsp.data.names import find_candidates, find_name, folded, match_names
+from polars_tsp.data.vocabulary import SAMPLE_NAMES, is_id_name, names_a_person
 from polars_tsp.io.assemble.values import Values
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.cells import typed

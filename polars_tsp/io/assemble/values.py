@@ -8,19 +8,19 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.limits import require_memory
-from polars_tsp.data.matrices import Matrix, unpacked
+from polars_tsp.data.matrix import FeatureMatrix, Positions
 from polars_tsp.io.layout import Notes
 from polars_tsp.io.parse import numbers as cell
 from polars_tsp.io.parse.cells import SMALLER, Mixed, missing_numbers, parsed, settled, typed
 from polars_tsp.io.parse.numbers import Notation
-from polars_tsp.io.parse.table import Positions, Table, framed, is_whole, unescaped
+from polars_tsp.io.parse.table import Table, fits_int64, framed, unescaped
 
 _BYTES_A_COLUMN = 1_000
 
 
 @dataclass(frozen=True)
 class Built:
-    frame: pl.DataFrame
+    features: FeatureMatrix
     mixed: list[Mixed]
     share_missing: float
 
@@ -54,7 +54,7 @@ class SamplesInRows:
     def built(self, names: list[str], as_zero: bool, notes: Notes) -> Built:
         table, mixed = typed(replace(self.table, names=names), notes)
         columns, share = _settle(table, as_zero)
-        return Built(framed(columns, names), mixed, share)
+        return Built(FeatureMatrix(names, framed(columns, names)), mixed, share)
 
 
 @dataclass(frozen=True)
@@ -93,14 +93,14 @@ class FeaturesInRows:
             SMALLER,
         )
         columns, share = _settle(table, as_zero)
-        kind = pl.Int64 if all(map(is_whole, columns)) else pl.Float64
+        kind = pl.Int64 if all(map(fits_int64, columns)) else pl.Float64
         columns = [each if each.dtype == kind else each.cast(kind) for each in columns]
         frame, mixed = framed(columns).transpose(column_names=names), []
         for position in np.flatnonzero(is_text).tolist():
             words, found = typed(replace(self.column(position), names=[names[position]]), notes)
             frame.replace_column(position, words.columns[0].alias(names[position]))
             mixed += [each._replace(position=position) for each in found]
-        return Built(frame, mixed, max(0.0, share - is_text.mean()))
+        return Built(FeatureMatrix(names, frame), mixed, max(0.0, share - is_text.mean()))
 
     def _numbers(self, notes: Notes) -> tuple[Table, NDArray[np.bool_]]:
         """The table as numbers, and which of its rows hold words."""
@@ -123,7 +123,7 @@ class Packed:
     """A matrix, which stays as it is unless its values must change."""
 
     table: Table
-    matrix: Matrix
+    matrix: FeatureMatrix
 
     @property
     def names(self) -> list[str]:
@@ -148,11 +148,10 @@ class Packed:
     def built(self, names: list[str], as_zero: bool, notes: Notes) -> Built:
         if as_zero or self.table.missing:
             return self.upright().built(names, as_zero, notes)
-        return Built(replace(self.matrix, names=names).packed().to_frame(), [], 0.0)
+        return Built(replace(self.matrix, names=names), [], 0.0)
 
     def upright(self) -> SamplesInRows:
-        plain = replace(self.matrix, names=[str(p) for p in range(len(self.names))])
-        columns = unpacked(plain.packed().to_frame()).get_columns()
+        columns = replace(self.matrix, names=[""] * len(self.names)).series()
         return SamplesInRows(replace(self.table, names=self.names, columns=columns))
 
 

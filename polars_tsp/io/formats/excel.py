@@ -16,7 +16,7 @@ from polars_tsp._core.limits import require_memory
 from polars_tsp.data.names import find_name
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.rows import HEAD_ROWS, Header, Row, find_header
-from polars_tsp.io.parse.table import Table, is_whole
+from polars_tsp.io.parse.table import Table, fits_int64
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
@@ -69,7 +69,7 @@ def _columns(book: "ExcelReader", sheet: str, skipped: int, decimal: str) -> lis
     columns = _load(book, sheet, skipped, schema_sample_rows=None).get_columns()
     exact = None
     for position, column in enumerate(columns):
-        if column.dtype.is_float() and is_whole(column):
+        if column.dtype.is_float() and fits_int64(column):
             columns[position] = column.cast(pl.Int64) if column.count() else column
         elif column.dtype == pl.String and column.str.contains(r"^-?\d+\.\d+$|^-?0$").any():
             # Beside text, fastexcel rounds numbers to nine places.

@@ -8,7 +8,7 @@ import polars as pl
 from polars_tsp._core.errors import InputError, TspError
 from polars_tsp._core.limits import require_memory
 from polars_tsp.data.convert import from_pandas, require_layer
-from polars_tsp.data.matrices import Matrix
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.words import as_labels
 from polars_tsp.io.layout import Layout
 from polars_tsp.io.parse.cells import SMALLER
@@ -40,7 +40,7 @@ def read_h5ad(path: Path, layout: Layout) -> Opened:
             if layout.id in var.columns:  # A gene without a symbol keeps its own name.
                 symbols = as_labels(pl.Series(list(map(str, var[layout.id]))), more=["None"])
                 names = symbols.fill_null(pl.Series(names)).to_list()
-            matrix = Matrix.of(anndata.io.read_elem(stored), names)
+            matrix = FeatureMatrix.of(anndata.io.read_elem(stored), names)
             described = from_pandas(obs, index=True)
     except TspError:
         raise

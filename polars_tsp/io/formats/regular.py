@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import LimitError
 from polars_tsp._core.limits import require_memory
-from polars_tsp.data.ids import ID_NAME
 from polars_tsp.data.names import find_name, matching
+from polars_tsp.data.vocabulary import ID_NAME
 from polars_tsp.io.layout import Layout
 from polars_tsp.io.parse.cells import SMALLER
 from polars_tsp.io.parse.numbers import Notation, proved_notation

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp.data.ids import NO_NAME
 from polars_tsp.data.names import matching
+from polars_tsp.data.vocabulary import NO_NAME
 from polars_tsp.io.layout import Notes
 from polars_tsp.io.parse.numbers import Notation, is_fraction, is_number, parse, proved_notation
 from polars_tsp.io.parse.rows import Row

@@ -7,8 +7,8 @@ import polars as pl
 
 from polars_tsp._core.checks import counted
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp.data.ids import SAMPLE_NAMES
 from polars_tsp.data.names import folded
+from polars_tsp.data.vocabulary import SAMPLE_NAMES
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.numbers import is_fraction, is_number
 from polars_tsp.io.parse.table import unescaped

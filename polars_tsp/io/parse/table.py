@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.checks import did_you_mean, listing, repeated
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp.data.matrices import Matrix
+from polars_tsp.data.frames import are_whole
+from polars_tsp.data.matrix import FeatureMatrix, Positions, is_all
 from polars_tsp.data.words import MISSING_WORDS
 from polars_tsp.io.parse.numbers import Notation, is_number
-
-Positions: TypeAlias = Sequence[int] | NDArray[np.intp]
 
 ROW_NAMES = ""
 """The name, while a table is being read, of a first column that has none."""
@@ -69,7 +68,7 @@ class Table:
 
     def take(self, rows: Positions) -> Self:
         index = np.asarray(rows, dtype=np.intp)
-        if np.array_equal(index, np.arange(self.height)):
+        if is_all(index, self.height):
             return self
         if index.size and (np.diff(index) == 1).all():
             columns = [column.slice(int(index[0]), len(index)) for column in self.columns]
@@ -110,7 +109,7 @@ class Opened:
     """Whether each column but the key is known to be a sample."""
     annotations: Table | None = None
     """What it says of its samples, in their order. The first column holds their ids."""
-    matrix: Matrix | None = None
+    matrix: FeatureMatrix | None = None
     """The values, where the table has only the ids."""
     by_position: bool = False
     """Whether it has labels and no ids."""
@@ -120,19 +119,19 @@ def as_text(column: pl.Series) -> pl.Series:
     """Any column as trimmed text, with empty text for null."""
     if column.dtype.is_float():
         column = column.fill_nan(None)
-        column = column.cast(pl.Int64) if is_whole(column) else column
+        column = column.cast(pl.Int64) if fits_int64(column) else column
     elif column.dtype.is_nested() or isinstance(column.dtype, pl.Binary | pl.Duration):
         column = pl.Series([_spelt(value) for value in column.to_list()], dtype=pl.String)
     text = column.cast(pl.String).str.strip_chars()
     return text.fill_null("") if text.has_nulls() else text
 
 
-def is_whole(numbers: pl.Series) -> bool:
+def fits_int64(numbers: pl.Series) -> bool:
     """Whether Int64 holds them exactly."""
     if numbers.dtype == pl.Int64:
         return True
     doubles = numbers.cast(pl.Float64).to_numpy()
-    return not ((doubles > np.floor(doubles)) | (np.abs(doubles) >= 2.0**53)).any()
+    return are_whole(doubles) and not (np.abs(doubles) >= 2.0**53).any()
 
 
 def unescaped(text: pl.Series) -> pl.Series:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.notes import Note, warning
-from polars_tsp.data.ids import names_a_person
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.options import Task
+from polars_tsp.data.roles import with_roles
 from polars_tsp.signature.options import CohortOptions
 from polars_tsp.signature.predictions import Predictor
 from polars_tsp.signature.rule import position_of
@@ -20,7 +20,7 @@ from polars_tsp.signature.validation.replication import replicate
 from polars_tsp.signature.validation.result import Validation, note_uncalled
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Scores
-from polars_tsp.study.design_columns import design_roles, read_design
+from polars_tsp.study.design_columns import read_design
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Classes, Outcome
 from polars_tsp.study.outcomes.reading import read_target
@@ -29,20 +29,16 @@ from polars_tsp.study.repeats import group_repeats
 
 
 def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -> Validation:
-    table, classes = new.table, signature.classes
+    classes = signature.classes
     if options.event is not None and classes:
         raise OptionError(f"This signature predicts classes. Leave out {ref('event')}.")
     options = replace(
         options, target=options.target or signature.target, event=options.event or signature.event
     )
-    target, design, kept, notes = _read_outcomes(signature, table, options)
-    roles, values = [target.name, *design_roles(table, options)], new.values[kept]
-    people = [
-        table.get_column(column)[kept]
-        for column in table.columns
-        if options.groups is None and column not in roles and names_a_person(column)
-    ]
-    design, repeats = group_repeats(Measurements(signature.genes, values, {}), people, design)
+    data = with_roles(new.dataset, str(options.target), options)
+    target, design, kept, notes = _read_outcomes(signature, data)
+    table, roles, values = data.obs, data.asked, new.values[kept]
+    design, repeats = group_repeats(data.take(kept), design)
     weights = design.weights
     if design.strata.any():
         refuse_pure_strata(design.strata, target, design.terms.strata)
@@ -82,12 +78,12 @@ def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -
 
 
 def _read_outcomes(
-    signature: Predictor, table: pl.DataFrame, options: CohortOptions
+    signature: Predictor, data: Dataset
 ) -> tuple[Outcome, Design, NDArray[np.intp], list[Note]]:
     """The target and design of the rows that can be judged, those rows, and notes."""
     task: Task = "classification" if signature.classes else "regression"
-    target = read_target(table, str(options.target), task)
-    target, design, rows, notes = read_design(table, target, options)
+    target = read_target(data.obs, data.target, task)
+    target, design, rows, notes = read_design(data, target)
     if not signature.classes:
         return target, design, np.flatnonzero(rows), notes
     target = _in_own_classes(target, signature, notes)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.design import Design
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.depth import downsampling
@@ -24,8 +24,8 @@ _KEEP = f"{ref('depth', 'keep')} if this is the biology"
 
 
 def even_depth(
-    measurements: Measurements, target: Outcome, design: Design, depth: Depth
-) -> tuple[Measurements, Design, list[Note]]:
+    measurements: FeatureMatrix, target: Outcome, design: Design, depth: Depth
+) -> tuple[FeatureMatrix, Design, list[Note]]:
     """For "auto" and "check": the study with depth taken out, and notes on what was done."""
     if measurements.shape[1] < downsampling.LEAST_FEATURES:
         return measurements, design, []
@@ -51,17 +51,17 @@ def even_depth(
     return measurements, *_adjust(proxy, test)
 
 
-def _totals(measurements: Measurements, columns: NDArray[np.bool_]) -> DepthProxy:
+def _totals(measurements: FeatureMatrix, columns: NDArray[np.bool_]) -> DepthProxy:
     totals = downsampling.sum_rows(measurements, columns)
     return DepthProxy("total count", totals, "a sample has {} counts", ",.0f")
 
 
 def _thin(
-    measurements: Measurements,
+    measurements: FeatureMatrix,
     columns: NDArray[np.bool_],
     totals: DepthProxy,
     test: AssociationTest,
-) -> tuple[Measurements, Design, list[Note]]:
+) -> tuple[FeatureMatrix, Design, list[Note]]:
     design = test.design
     matched = downsampling.matched_totals(totals.values, test.levels, test.projection.strata)
     shares = matched / np.where(totals.values > 0, totals.values, 1)

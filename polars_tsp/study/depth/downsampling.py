@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.frames import are_whole
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.ranks import fractional_ranks
-from polars_tsp.study.subsample import are_whole, by_name
+from polars_tsp.study.subsample import by_name
 
 LEAST_FEATURES = 30
 
@@ -37,7 +38,7 @@ def were_rescaled(subsample: NDArray[np.float64]) -> bool:
     return bool(gapped.mean() > 0.2)
 
 
-def count_columns(measurements: Measurements) -> NDArray[np.bool_]:
+def count_columns(measurements: FeatureMatrix) -> NDArray[np.bool_]:
     """The columns of a count table that depth moves: all, but for a few of another kind."""
     whole = np.ones(measurements.shape[1], dtype=np.bool_)
     signed = ~whole
@@ -47,7 +48,7 @@ def count_columns(measurements: Measurements) -> NDArray[np.bool_]:
     return np.asarray(~signed & (whole | (whole.mean() < 0.95)))
 
 
-def sum_rows(measurements: Measurements, columns: NDArray[np.bool_]) -> NDArray[np.float64]:
+def sum_rows(measurements: FeatureMatrix, columns: NDArray[np.bool_]) -> NDArray[np.float64]:
     return np.concatenate([np.nansum(b, axis=1, where=columns) for b in measurements.blocks()])
 
 
@@ -70,8 +71,8 @@ def matched_totals(
 
 
 def thin_by_share(
-    measurements: Measurements, columns: NDArray[np.bool_], shares: NDArray[np.float64]
-) -> Measurements:
+    measurements: FeatureMatrix, columns: NDArray[np.bool_], shares: NDArray[np.float64]
+) -> FeatureMatrix:
     """Keep each read in `columns` with the probability that `shares` gives for its sample.
 
     A sample's counts seed its draws, so neither a seed nor the order of rows or columns matters.
@@ -90,7 +91,7 @@ def thin_by_share(
     return measurements.mapped(thin)
 
 
-def thin_to_least(measurements: Measurements, seed: int) -> tuple[Measurements, list[Note]]:
+def thin_to_least(measurements: FeatureMatrix, seed: int) -> tuple[FeatureMatrix, list[Note]]:
     """Each sample cut down to the smallest total count, and a note that says so."""
     for block in measurements.blocks():
         if (odd := (block < 0) | np.isinf(block) | (block > np.floor(block))).any():

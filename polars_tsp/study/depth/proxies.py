@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.data.measurements import Measurements
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.association import AssociationTest
-from polars_tsp.study.subsample import portions, spread
+from polars_tsp.study.subsample import spread
 
 CLEAR = 0.001
 """The p-value at which a proxy follows the target. No pair follows it as closely as the proxy."""
@@ -34,7 +34,7 @@ class DepthProxy:
 
 
 def find_depth_proxy(
-    measurements: Measurements, subsample: NDArray[np.float64], test: AssociationTest
+    measurements: FeatureMatrix, subsample: NDArray[np.float64], test: AssociationTest
 ) -> DepthProxy | None:
     """The most exact proxy that follows the target. `subsample` is some of the columns."""
 
@@ -80,7 +80,7 @@ def _floor(subsample: NDArray[np.float64], test: AssociationTest) -> DepthProxy 
 
 
 def _zeros(
-    measurements: Measurements, subsample: NDArray[np.float64], test: AssociationTest
+    measurements: FeatureMatrix, subsample: NDArray[np.float64], test: AssociationTest
 ) -> DepthProxy | None:
     """The share of zeros, also where a transform has tied them at a sample's or a gene's least."""
     floors = _tied_least(subsample, axis=1)
@@ -102,7 +102,7 @@ def _zeros(
     reach = abs(usual) + 2 * np.sqrt(sum(1 / side.sum() for side in sides))
     # Depth moves the zeros of all genes alike. Some that are switched off are biology.
     zeros, measured = np.zeros((2, len(subsample)))
-    for _, values in portions(measurements, np.arange(measurements.shape[1])):
+    for _, values in measurements.column_blocks(np.arange(measurements.shape[1])):
         zero = are_zero(values)
         typical = np.abs(_gaps(zero, sides) - usual) <= reach
         zeros += zero[:, typical].sum(axis=1)

@@ -1,14 +1,13 @@
 """Follow-up times, and whether each ended in an event."""
 
-import re
-
 import numpy as np
 import polars as pl
 
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError, OptionError, ref
-from polars_tsp.data.frames import cells_of
+from polars_tsp.data.frames import cells_of, is_scalar
 from polars_tsp.data.options import DesignedRoles, Task
+from polars_tsp.data.vocabulary import names_a_time, names_an_event
 from polars_tsp.data.words import as_labels
 from polars_tsp.study.outcomes import Outcome, Survival
 
@@ -16,15 +15,6 @@ _EVENTS = {
     **dict.fromkeys(("1", "true", "yes", "event", "dead", "deceased", "died", "death"), True),
     **dict.fromkeys(("0", "false", "no", "censored", "alive", "living"), False),
 }
-_ENDPOINTS = "os|pfs|pfi|dfs|dfi|dss|rfs|efs|dmfs|mfs"
-_TIME_NAME = re.compile(
-    r"(?!.*\b(age|birth)\b)"
-    rf".*(time|surviv|follow ?up|\b(days?|weeks?|months?|years?|{_ENDPOINTS})\b)"
-)
-_EVENT_NAME = re.compile(
-    rf".*(event|censor|cens\b|dead|death|died|deceased|vital|fustat|relaps|recur|metasta|progress"
-    rf"|surviv|\b({_ENDPOINTS})\b)|status$"
-)
 
 
 def task_for(table: pl.DataFrame, roles: DesignedRoles) -> Task | None:
@@ -36,7 +26,7 @@ def task_for(table: pl.DataFrame, roles: DesignedRoles) -> Task | None:
     name = roles.target
     if roles.task is None and isinstance(name, str) and _is_time(table, name):
         for other in table.columns:
-            if other != name and _EVENT_NAME.match(_words(other)) and _holds_events(table, other):
+            if other != name and names_an_event(other) and _holds_events(table, other):
                 raise InputError(
                     f"The target {name!r} looks like a follow-up time, with {other!r} as its "
                     f"event. Pass {ref('event', other)} to allow for censoring, or "
@@ -70,19 +60,15 @@ def _events(column: pl.Series) -> pl.Series:
     return words.replace_strict(_EVENTS, default=None, return_dtype=pl.Boolean)
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z0-9]+(?![a-z])", name)).lower()
-
-
 def _is_time(table: pl.DataFrame, name: str) -> bool:
-    if not (_TIME_NAME.match(_words(name)) and name in table.columns):
+    if not (names_a_time(name) and name in table.columns):
         return False
     return cells_of(table, name).dtype.is_numeric() and cells_of(table, name).n_unique() > 3
 
 
 def _holds_events(table: pl.DataFrame, name: str) -> bool:
     column = cells_of(table, name)
-    if column.dtype.is_nested() or column.dtype == pl.Object:
+    if not is_scalar(column.dtype):
         return False
     events = _events(as_labels(column.cast(pl.String)).drop_nulls())
     return not events.has_nulls() and events.n_unique() == 2

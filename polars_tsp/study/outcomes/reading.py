@@ -9,7 +9,7 @@ from polars_tsp._core.checks import listing, one_of
 from polars_tsp._core.errors import InputError, LimitError, ref, warn
 from polars_tsp._core.limits import MAX_CLASSES
 from polars_tsp.data.columns import require_column
-from polars_tsp.data.frames import is_nominal
+from polars_tsp.data.frames import are_whole, is_nominal
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.options import Task
 from polars_tsp.data.words import as_labels, check_numeric
@@ -74,7 +74,7 @@ def infer_task(column: pl.Series, name: str) -> Task:
 
 
 def _has_fractions(column: pl.Series) -> bool:
-    return column.dtype.is_float() and bool((column != column.floor()).any())
+    return column.dtype.is_float() and not are_whole(column)
 
 
 def _as_classes(column: pl.Series, name: str) -> Outcome:

@@ -1,51 +1,41 @@
 """Columns that name or count the samples rather than measure them."""
 
-import re
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp.data.frames import are_whole
+from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.data.vocabulary import is_id_name, names_a_person
 from polars_tsp.data.words import text_as_numbers, without_blanks
 
 IDENTIFIER, ROW_NUMBER = "identifier", "row number"
 
-SAMPLE_NAMES = ("sampleid", "sample", "samplename", "id", "samples")
-"""The usual names of the column of sample ids, folded, the likeliest first."""
-NO_NAME = r"Unnamed: \d+|\.\.\.\d+|__index_level_\d+__"
-"""What R and pandas call a column that has no name."""
-
-_PERSON = "patient|subject|participant|individual|donor|case|mouse|rat|animal"
-_NUMBER = r"[ _.-]?(id|identifier|no|nr|num|number|barcode|#)"
-_PERSON_NAME = re.compile(rf"(bcr_)?({_PERSON}){_NUMBER}\.?|(?!case$)({_PERSON})", re.IGNORECASE)
-ID_NAME = (
-    rf"(?i:({_PERSON}|sample|specimen)({_NUMBER})?\.?|(.*[ _.])?(id|no\.)"
-    rf"|index|row([ _.]?(nr|no))?)|No|Nr\.?|#|{NO_NAME}"
-)
-"""The names under which whole numbers are ids."""
-
-_is_id_name = re.compile(ID_NAME).fullmatch
 _LEAST_NUMBERED_ROWS = 12
-
-
-def is_id_name(name: str) -> bool:
-    return bool(_is_id_name(name))
-
-
-def names_a_person(name: str) -> bool:
-    """Whether a column is named like the patient, donor or animal behind a sample."""
-    return bool(_PERSON_NAME.fullmatch(name.strip()))
 
 
 def is_identifier(column: pl.Series) -> bool:
     """Whether a column is whole numbers named like ids, or text that differs in each row."""
     cells = column.alias("")
     if cells.dtype.is_numeric():
-        return is_id_name(column.name) and not _has_fractions(cells.cast(pl.Float64))
+        return is_id_name(column.name) and bool(are_whole(cells))
     filled = cells.cast(pl.String).drop_nulls()
     if filled.n_unique() < filled.len() or 2 * filled.len() <= column.len():
         return False
-    return not _has_fractions(text_as_numbers(filled))
+    return bool(are_whole(text_as_numbers(filled)))
+
+
+def identifies(table: pl.DataFrame, name: str, dtype: pl.DataType) -> bool:
+    """Whether a column tells the sample or its patient, and so belongs beside any result."""
+    if type(dtype) is not pl.String and not is_id_name(name):
+        return False
+    return names_a_person(name) or is_identifier(table[name])
+
+
+def as_ids(text: pl.Series) -> pl.Series:
+    """Ids that repeat become categories, so that they are not taken for a gene stored as text."""
+    cells = text.alias("")
+    return text if cells.is_unique().all() else cells.cast(pl.Categorical).alias(text.name)
 
 
 def looks_like_ids(text: pl.Series) -> bool:
@@ -80,5 +70,19 @@ def counts_rows(text: pl.Series) -> bool:
     )
 
 
-def _has_fractions(numbers: pl.Series) -> bool:
-    return bool((numbers != numbers.floor()).any())
+def find_row_numbers(X: FeatureMatrix, any_order: bool) -> NDArray[np.bool_]:
+    """Which features go up by one, but for the gaps that an earlier filter left."""
+    n_rows, found = X.shape[0], np.zeros(X.shape[1], dtype=np.bool_)
+    if n_rows < _LEAST_NUMBERED_ROWS:
+        return found
+    head = X.block(0, _LEAST_NUMBERED_ROWS)
+    close = are_whole(head) & (np.fmax.reduce(head) < np.fmin.reduce(head) + 3 * n_rows)
+    close[close] = ~(np.diff(np.sort(head[:, close], axis=0), axis=0) == 0).any(axis=0)
+    for positions, values in X.column_blocks(np.flatnonzero(close)):
+        steps = np.diff(np.sort(np.where(np.isinf(values), np.nan, values), axis=0), axis=0)
+        by_one, rising = (steps == 1).mean(axis=0), ~(values[1:] <= values[:-1]).any(axis=0)
+        numbered = rising & (by_one >= (0.8 if n_rows < 20 else 0.4))
+        if any_order:
+            numbered |= are_row_numbers(values) | ((by_one >= 0.9) & (n_rows >= 20))
+        found[positions] = numbered & ~(steps < 1).any(axis=0) & are_whole(values)
+    return found
