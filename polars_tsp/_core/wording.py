@@ -15,6 +15,9 @@ class Wording:
     """A sentence of the methods, where the target's name does not say enough."""
     size: str = ""
     """What follows the number of samples, such as " with 60 events"."""
+    shares: str = "of all"
+    """The heading of the shares of samples in which a pair holds."""
+    order: str = "in rising order of the target within each block"
     high_side: str
     """The samples that a pair of a signature favours."""
     residuals: str

@@ -20,7 +20,8 @@ from polars_tsp.pipeline.values import paths_of
 from polars_tsp.report.signature import render_validation
 from polars_tsp.report.text import printable
 from polars_tsp.signature.fitting import fit_model, training_set
-from polars_tsp.signature.options import Calling, CohortOptions, ValidateOptions
+from polars_tsp.signature.model_options import Calling, CohortOptions
+from polars_tsp.signature.options import ValidateOptions
 from polars_tsp.signature.validation.cross import cross_validate_model
 
 SignaturePath: TypeAlias = Annotated[

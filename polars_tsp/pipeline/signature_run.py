@@ -16,7 +16,8 @@ from polars_tsp.pipeline.reading import load_noted
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.signature import Signature, Validation
 from polars_tsp.signature.fitting import fit_model
-from polars_tsp.signature.options import FOLDS, CohortOptions, Modelled, ValidateOptions
+from polars_tsp.signature.model_options import CohortOptions
+from polars_tsp.signature.options import FOLDS, Modelled, ValidateOptions
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.signature.validation.cross import cross_validate_model
 from polars_tsp.study.reading import Study

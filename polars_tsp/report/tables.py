@@ -54,7 +54,7 @@ def pair_table(result: ScreenRecord, most: int, *, brief: bool = False) -> Grid:
         )
         return pl.Series(heading, cells, pl.String)
 
-    if result.amounts is not None:
+    if result.sides:
         described = [shares("of all", repeat(result.groups.is_not_null()))]
     elif len(classes) == 2:
         described = [shown["favours"]]

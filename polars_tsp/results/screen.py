@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from polars_tsp._core.notes import Note
 from polars_tsp._core.wording import Wording
@@ -53,10 +54,10 @@ class ScreenRecord:
     """Each sample's class, its bin of a numeric target, or its event, as an Enum."""
     genes: pl.DataFrame
     """`gene, n_pairs, direction, partner, mi, pair_score, own_score`, by falling `n_pairs`."""
-    amounts: Reals | None
-    """Each sample's amount or time. Classes have none."""
+    order: NDArray[Any]
+    """What a figure sorts the samples of one group by."""
     sides: tuple[Chart, ...]
-    """Those amounts or times on each side of the best pairs."""
+    """Any amounts or times on each side of the best pairs."""
     wording: Wording
     design: Design
     method: ScreenMethod

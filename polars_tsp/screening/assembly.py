@@ -83,7 +83,7 @@ def build_result(
         values=_values(study, real, options.scale),
         groups=pl.Series("group", classes, pl.Enum(classes))[codes],
         genes=significant.genes(runner),
-        amounts=None if study.target.classes else study.target.values,
+        order=study.target.order(study.design),
         sides=sides,
         wording=study.target.worded(covariates=method.covariates),
         method=method,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.errors import ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.options import SearchOptions
@@ -96,8 +96,4 @@ class Labelings:
 
 
 def contrasts_of(target: Outcome, options: SearchOptions) -> list[Outcome]:
-    if not options.per_class:
-        return [target]
-    if not target.classes:
-        raise OptionError(f"{ref('per_class')} needs classes, and {target.name!r} has none.")
-    return contrasts if len(contrasts := target.contrasts()) > 1 else [target]
+    return target.per_class() if options.per_class else [target]

@@ -24,7 +24,7 @@ def describe_pairs(
     """
     classes = ClassContrasts.of(NullModel.of(target, study.design))
     model = NullModel.of(study.target, study.design)
-    (codes, names), has_classes = target.categories(), bool(study.target.classes)
+    (codes, names), marked = target.categories(), study.target.compact().classes
 
     def describe(some: NDArray[np.void]) -> pl.DataFrame:
         signs = ranks.signs(some["a"], some["b"])
@@ -35,9 +35,9 @@ def describe_pairs(
             marks = classes.most_distinct(sides)
         columns = {
             "favours": classes.named(favours),
-            "marks": classes.named(marks)
-            if has_classes
-            else pl.Series([None] * len(some), dtype=pl.String),
+            "marks": pl.Series([*marked, None], dtype=pl.String).gather(
+                np.minimum(marks, len(marked))
+            ),
             "n_used": np.count_nonzero(~np.isnan(signs), axis=1),
             **shares(signs, codes, names),
             "effect": study.target.effects(model.projection, sides, marks[:, None] == codes),

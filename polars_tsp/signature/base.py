@@ -18,14 +18,21 @@ from polars_tsp.data.roles import with_target
 from polars_tsp.results import SignatureRecord
 from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
-from polars_tsp.signature.options import Calling, CohortOptions, TrainingOptions
-from polars_tsp.signature.predictions import UNDECIDED, Predictions, name_classes
-from polars_tsp.signature.rule import HIGH, Rule
+from polars_tsp.signature.model_options import Calling, CohortOptions, TrainingOptions
+from polars_tsp.signature.predictions import (
+    UNDECIDED,
+    Predictions,
+    name_classes,
+    prediction_column,
+    score_columns,
+)
+from polars_tsp.signature.rule import Rule, rule_types
 from polars_tsp.signature.samples import NewSamples, beside
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.signature.validation.external import validate_on
 from polars_tsp.signature.validation.result import Validation
 from polars_tsp.study.outcomes import OUTCOMES
+from polars_tsp.study.outcomes.base import HIGH
 
 
 class Terms(NamedTuple):
@@ -45,6 +52,7 @@ class Signature(ABC):
 
     model: ClassVar[str]
     default_k: ClassVar[int]
+    """A model that has none cannot be fitted."""
     score_name: ClassVar[str] = "probability"
     """What a sample's score for a class is."""
 
@@ -66,6 +74,14 @@ class Signature(ABC):
     def of(cls, training: TrainingSet, **fields: Any) -> Self:
         outcome = training.outcome
         return cls(target=outcome.name, task=outcome.task, classes=training.classes, **fields)
+
+    @classmethod
+    def check_options(cls, options: TrainingOptions) -> None:
+        """Refuse those that belong to another model."""
+        if len(options.sizes) > 1 or options.ties != "abstain":
+            raise OptionError(
+                f"Only votes take {ref('ties')} or several {ref('k')}. Add {ref('model', 'votes')}."
+            )
 
     @classmethod
     def train(cls, training: TrainingSet, options: TrainingOptions, runner: Runner) -> Self:
@@ -115,9 +131,8 @@ class Signature(ABC):
     @property
     def pairs(self) -> pl.DataFrame:
         """`a, b, favours, score`: one row a rule."""
-        favours = pl.Series(self.classes).dtype if self.classes else pl.String()
-        types = pl.String(), pl.String(), favours, pl.Float64()
-        return pl.DataFrame(self.rules, dict(zip(Rule._fields, types, strict=True)), orient="row")
+        types = rule_types(self.classes) | {"score": pl.Float64()}
+        return pl.DataFrame(self.rules, types, orient="row")
 
     @property
     def genes(self) -> list[str]:
@@ -184,11 +199,10 @@ class Signature(ABC):
         """
         new = NewSamples.of(frame, self.genes, layer)
         predicted = self.predict_arrays(new.values, min_probability)
-        scores = zip(self.classes, predicted.scores.T, strict=False)
         results = {
-            "prediction": self._predictions(predicted),
+            "prediction": prediction_column(self.classes, predicted.winners, predicted.scores),
             **predicted.counts,
-            **{f"{self.score_name}_{c}": pl.Series(s, nan_to_null=True) for c, s in scores},
+            **score_columns(self.classes, self.score_name, predicted.scores),
             "n_genes": np.count_nonzero(~np.isnan(new.values), axis=1),
             "unusual": pl.Series(predicted.outlier_score, nan_to_null=True) > 1,
             "reason": pl.Series(predicted.reasons.tolist(), dtype=pl.String),
@@ -221,7 +235,9 @@ class Signature(ABC):
         order = np.argsort(-np.abs(contributions), axis=1, kind="stable")[:, :most]
         again = np.repeat(np.arange(len(rows)), order.shape[1])
         results = {
-            "prediction": self._predictions(predicted).gather(rows[again]),
+            "prediction": prediction_column(self.classes, winners, predicted.scores[rows]).gather(
+                again
+            ),
             **({"against": name_classes(self.classes, seconds[again])} if self.classes else {}),
             terms.kind: pl.Series(terms.names).gather(order.ravel()),
             "contribution": np.take_along_axis(contributions, order, axis=1).ravel(),
@@ -287,8 +303,3 @@ class Signature(ABC):
     def _title(self, size: str) -> str:
         classes = f" ({listing(self.classes)})" if self.classes else ""
         return f"Signature for {self.target!r}{classes}: {size}"
-
-    def _predictions(self, predicted: Predictions) -> pl.Series:
-        if self.classes:
-            return name_classes(self.classes, predicted.winners)
-        return pl.Series(predicted.scores[:, 0], nan_to_null=True)

@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from polars_tsp._core.errors import InputError
 from polars_tsp._core.options import takes
 from polars_tsp._core.parallel import Runner
 from polars_tsp.data.dataset import Source
 from polars_tsp.signature.base import Signature
-from polars_tsp.signature.models.registry import MODELS, recorded_options
-from polars_tsp.signature.options import FitOptions, ValidateOptions
+from polars_tsp.signature.models.registry import MODELS
+from polars_tsp.signature.options import FitOptions, ValidateOptions, recorded_options
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.signature.validation.cross import cross_validate_model
 from polars_tsp.signature.validation.result import Validation
@@ -58,13 +56,11 @@ def fit_model(training: TrainingSet, options: FitOptions, runner: Runner) -> Sig
             f"No pair's order varies with {study.target.name!r}, so there is no rule to learn. "
             "Give more features, on one scale."
         )
-    sizes = np.bincount(training.labels).tolist()
-    size = {"class_sizes": sizes} if training.classes else {"n_samples": sizes[0]}
     return replace(
         signature,
         event=options.event,
         ids=tuple(study.ids),
-        training=size
+        training=training.outcome.sizes()
         | {"n_features": len(training.positions)}
         | recorded_options(training, options),
         left_out=study.left_out,

@@ -1,80 +1,37 @@
-"""The options of fitting, validating and predicting."""
+"""The options of fitting and cross-validating."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal
 
-from polars_tsp._core.checks import whole_number
-from polars_tsp._core.errors import OptionError, ref
-from polars_tsp._core.limits import MAX_K
 from polars_tsp._core.options import Options, option
 from polars_tsp._core.parallel import Running
-from polars_tsp.data.options import DesignColumns
-from polars_tsp.pairs.options import Pairs, read_pairs
+from polars_tsp.signature.model_options import (
+    TrainingOptions,
+)
+from polars_tsp.signature.models.registry import MODELS
+from polars_tsp.signature.training import TrainingSet
 from polars_tsp.study.options import StudyOptions
 
-ModelName: TypeAlias = Literal["panel", "votes"]
-VoteTies: TypeAlias = Literal["abstain", "switchbox"]
-Sizes: TypeAlias = int | Iterable[int] | None
+_FITTED = tuple(name for name, model in MODELS.items() if hasattr(model, "default_k"))
 
 FOLDS = 5
 MAX_REPEATS = 1_000
 
 
-def _sizes(name: str, k: Any) -> int | tuple[int, ...]:
-    given = k if isinstance(k, Iterable) and not isinstance(k, str) else [k]
-    sizes = sorted({whole_number(name, size, least=1, limit=MAX_K) for size in given})
-    if not sizes:
-        raise OptionError(f"{ref(name)} is empty. Give a number, or a range such as range(2, 11).")
-    return sizes[0] if len(sizes) == 1 else tuple(sizes)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Modelled(Options):
-    model: ModelName = option("panel", "Weighted ranks of a panel of genes, or votes of pairs.")
+    model: str = option(
+        "panel", "Weighted ranks of a panel of genes, or votes of pairs.", kind=Literal[_FITTED]
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingOptions(Modelled):
-    """How a signature is learnt from a study."""
-
-    k: Sizes = option(
-        None,
-        "The pairs for each class: by default 25 for a panel, and 9 for votes, which can also "
-        "choose among several.",
-        kind=int,
-        check=_sizes,
-    )
-    pairs: Pairs | None = option(
-        None,
-        "The only pairs allowed, either way round: a table with columns a and b.",
-        kind=Path,
-        check=lambda _, pairs: read_pairs(pairs),
-    )
-    disjoint: bool = option(True, "Use each feature in one of a class's pairs at most.")
-    ties: VoteTies = option("abstain", "For votes: equal values abstain, or vote as in switchBox.")
+class FitOptions(Running, TrainingOptions, Modelled, StudyOptions):
+    """Those of `fit`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.model != "votes" and (len(self.sizes) > 1 or self.ties != "abstain"):
-            raise OptionError(
-                f"Only votes take {ref('ties')} or several {ref('k')}. Add {ref('model', 'votes')}."
-            )
-
-    @property
-    def sizes(self) -> list[int]:
-        """The values of `k`, in rising order."""
-        return [self.k] if isinstance(self.k, int) else list(self.k or ())
-
-    @property
-    def allowed(self) -> list[tuple[str, str]] | None:
-        return cast("list[tuple[str, str]] | None", self.pairs)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FitOptions(Running, TrainingOptions, StudyOptions):
-    """Those of `fit`."""
+        MODELS[self.model].check_options(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,15 +45,18 @@ class ValidateOptions(Folding, FitOptions):
     """Those of `cross_validate`."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Calling(Options):
-    min_probability: float | None = option(
-        None, "Make no call with a lower probability.", zero=True, most=1
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class CohortOptions(DesignColumns):
-    """Those of `Signature.validate`."""
-
-    target: str | None = option(None, "The column of outcomes. By default, named as in training.")
+def recorded_options(training: TrainingSet, options: FitOptions) -> dict[str, Any]:
+    """The options that shaped a fit, as JSON can hold them."""
+    design = training.design.terms._asdict()
+    return {
+        "k": options.sizes or [MODELS[options.model].default_k],
+        "disjoint": options.disjoint,
+        "allowed_pairs": None if training.allowed is None else len(training.allowed),
+        "depth": options.depth,
+        **({"seed": training.study.seed} if options.depth == "thin" else {}),
+        **{
+            role: names if role == "groups" else list(names)
+            for role, names in design.items()
+            if names
+        },
+    }

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from polars_tsp.results.signature import Label
 from polars_tsp.signature.rule import Rule
+from polars_tsp.stats.arrays import Reals
 
 UNDECIDED = -1
 
@@ -90,3 +91,14 @@ def name_classes(classes: Sequence[Label], positions: NDArray[np.int64]) -> pl.S
     return pl.Series([*classes, None]).gather(
         np.where(positions == UNDECIDED, len(classes), positions)
     )
+
+
+def prediction_column(
+    classes: Sequence[Label], calls: NDArray[np.int64], scores: Reals
+) -> pl.Series:
+    return name_classes(classes, calls) if classes else pl.Series(scores[:, 0], nan_to_null=True)
+
+
+def score_columns(classes: Sequence[Label], name: str, scores: Reals) -> dict[str, pl.Series]:
+    named = zip(classes, scores.T, strict=False)
+    return {f"{name}_{label}": pl.Series(each, nan_to_null=True) for label, each in named if name}

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from polars_tsp.results.signature import Label
+import polars as pl
 
-HIGH = "high"
-"""What every rule favours where the target is an amount or a risk."""
+from polars_tsp.results.signature import Label
+from polars_tsp.study.outcomes.base import HIGH
 
 
 class Rule(NamedTuple):
@@ -16,6 +16,11 @@ class Rule(NamedTuple):
     b: str
     favours: Label
     score: float
+
+
+def rule_types(classes: Sequence[Label]) -> dict[str, pl.DataType]:
+    """Of a table's columns `a`, `b` and `favours`."""
+    return {"a": pl.String(), "b": pl.String(), "favours": pl.Series(classes or [HIGH]).dtype}
 
 
 def position_of(label: Label, classes: Sequence[Label]) -> int:

@@ -15,13 +15,14 @@ from polars_tsp.data.columns import require_column
 from polars_tsp.results.signature import Label
 from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.top_k import TopK
-from polars_tsp.signature.options import TrainingOptions
-from polars_tsp.signature.rule import HIGH, Rule
+from polars_tsp.signature.model_options import TrainingOptions
+from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.samples import plain_cells
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.ranks import pair_signs
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.base import HIGH
 from polars_tsp.study.reading import Study
 
 if TYPE_CHECKING:
@@ -111,7 +112,7 @@ class TrainingSet:
         if not self.outcome.codes().any() or not self.weights.any():
             return []
         found = self.outcome.contrasts()
-        return [(self.cells[each.classes[1]] if self.cells else HIGH, each) for each in found]
+        return [(self.cells.get(each.favoured, HIGH), each) for each in found]
 
     def _trends(self, contrast: Outcome, pairs: NDArray[np.void]) -> NDArray[np.float64]:
         model, found = NullModel.of(contrast, self.design), [np.empty(0)]

@@ -13,8 +13,9 @@ from polars_tsp import signature
 from polars_tsp._core.errors import ref, warn
 from polars_tsp.pairs.options import Pairs
 from polars_tsp.signature.fitting import NoRulesError
+from polars_tsp.signature.model_options import Calling, Sizes, VoteTies
 from polars_tsp.signature.models.registry import MODELS
-from polars_tsp.signature.options import Calling, FitOptions, ModelName, Sizes, VoteTies
+from polars_tsp.signature.options import FitOptions
 from polars_tsp.signature.predictions import UNDECIDED, Predictions
 from polars_tsp.signature.samples import NewSamples
 from polars_tsp.sklearn.base import FrameEstimator
@@ -25,7 +26,7 @@ _NUDGE = 1e-9
 
 @dataclass(eq=False, repr=False)
 class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[misc]
-    _model: ClassVar[ModelName]
+    _model: ClassVar[str]
 
     k: Sizes = None
     _: KW_ONLY

@@ -61,8 +61,7 @@ def _widths(marks: list[Mark]) -> NDArray[np.float64]:
 
 def _in_order(result: ScreenRecord, rows: NDArray[np.intp]) -> NDArray[np.intp]:
     """Never sorted by the pairs themselves, which would make patterns out of noise."""
-    by = result.design.strata if result.amounts is None else result.amounts
-    return rows[np.argsort(by[rows], kind="stable")]
+    return rows[np.argsort(result.order[rows], kind="stable")]
 
 
 def _averaged(colours: NDArray[np.float64], most: int) -> NDArray[np.float64]:

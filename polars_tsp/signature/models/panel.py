@@ -13,14 +13,14 @@ from polars_tsp.results import SignatureRecord
 from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.base import Signature, Terms
 from polars_tsp.signature.folds import inner_folds
+from polars_tsp.signature.model_options import TrainingOptions
 from polars_tsp.signature.models.panel_ranks import centred_ranks, mean_ranks
-from polars_tsp.signature.options import TrainingOptions
 from polars_tsp.signature.predictions import Predictions, unique_argmax
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.ranks import fractional_ranks
-from polars_tsp.stats.softmax import softmax
+from polars_tsp.study.outcomes import OUTCOMES
 from polars_tsp.study.outcomes.base import SLOPES
 
 _SHOWN_GENES, _SHOWN_PAIRS = 4, 3
@@ -115,9 +115,9 @@ class PanelSignature(Signature):
         ranks = fractional_ranks(values)
         scores = self._sums(ranks)
         winners = unique_argmax(scores)
-        if self.classes:
-            scores = softmax(scores)
-        predicted = Predictions.of(scores, winners, "equally likely classes")
+        predicted = Predictions.of(
+            OUTCOMES[self.task].link(scores), winners, "equally likely classes"
+        )
         return replace(predicted, outlier_score=self._distances(ranks, winners) / self.radius)
 
     def terms(self, values: Reals) -> Terms:

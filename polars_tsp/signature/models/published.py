@@ -14,11 +14,12 @@ from polars_tsp.pairs.options import Pairs, read_pairs
 from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
 from polars_tsp.signature.base import Signature, Terms
+from polars_tsp.signature.model_options import TrainingOptions, VoteTies
 from polars_tsp.signature.models.votes import VoteSignature
-from polars_tsp.signature.options import TrainingOptions, VoteTies
 from polars_tsp.signature.predictions import Predictions
-from polars_tsp.signature.rule import HIGH, Rule, position_of
+from polars_tsp.signature.rule import Rule, position_of
 from polars_tsp.signature.samples import compare_genes
+from polars_tsp.study.outcomes.base import HIGH
 from polars_tsp.study.outcomes.survival import LONGER, SHORTER
 
 
@@ -101,7 +102,7 @@ def from_pairs(
     favours = [each if (at := position_of(each, labels)) < 0 else labels[at] for each in favours]
     scores = [1.0] * len(named) if scores is None else np.asarray(scores).tolist()
     rules = tuple(Rule(a, b, *rest) for (a, b), *rest in zip(named, favours, scores, strict=True))
-    ties = TrainingOptions(model="votes", ties=ties).ties
+    ties = TrainingOptions(ties=ties).ties
     signature = (
         VoteSignature(target=target, classes=labels, rules=rules, ties=ties)
         if labels

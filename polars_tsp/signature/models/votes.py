@@ -11,7 +11,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.parallel import Runner
 from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.base import Signature, Terms
-from polars_tsp.signature.options import TrainingOptions, VoteTies
+from polars_tsp.signature.model_options import TrainingOptions, VoteTies
 from polars_tsp.signature.predictions import UNDECIDED, Predictions, unique_argmax
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.samples import compare_genes
@@ -37,6 +37,10 @@ class VoteSignature(Signature):
     score_name: ClassVar[str] = "share"
 
     ties: VoteTies = "abstain"
+
+    @classmethod
+    def check_options(cls, options: TrainingOptions) -> None:
+        """Votes take them all."""
 
     @classmethod
     def train(cls, training: TrainingSet, options: TrainingOptions, runner: Runner) -> Self:

@@ -11,8 +11,8 @@ from polars_tsp._core.checks import listing
 from polars_tsp._core.notes import Note
 from polars_tsp._core.parallel import Runner
 from polars_tsp.signature.folds import FEW_STRATA, draw_folds, units_of
-from polars_tsp.signature.models.registry import MODELS, recorded_options
-from polars_tsp.signature.options import ValidateOptions
+from polars_tsp.signature.models.registry import MODELS
+from polars_tsp.signature.options import ValidateOptions, recorded_options
 from polars_tsp.signature.predictions import UNDECIDED
 from polars_tsp.signature.samples import plain_cells
 from polars_tsp.signature.training import TrainingSet

@@ -12,7 +12,7 @@ from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.options import Task
 from polars_tsp.data.roles import with_roles
-from polars_tsp.signature.options import CohortOptions
+from polars_tsp.signature.model_options import CohortOptions
 from polars_tsp.signature.predictions import Predictor
 from polars_tsp.signature.rule import position_of
 from polars_tsp.signature.samples import NewSamples, compare_genes, plain_cells

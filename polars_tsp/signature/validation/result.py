@@ -16,7 +16,8 @@ from polars_tsp.report.finding import validation_finding
 from polars_tsp.report.signature import render_validation
 from polars_tsp.results import ValidationRecord
 from polars_tsp.results.signature import Label
-from polars_tsp.signature.predictions import name_classes
+from polars_tsp.signature.predictions import prediction_column, score_columns
+from polars_tsp.signature.rule import rule_types
 from polars_tsp.signature.samples import beside
 from polars_tsp.signature.validation import stored
 from polars_tsp.signature.validation.evaluation import evaluate
@@ -153,9 +154,11 @@ class Validation:
     def confusion(self) -> pl.DataFrame:
         """One row for each `actual` class: `predicted_<class>` counts, then `no_prediction`."""
         names = [*(f"predicted_{label}" for label in self.classes), "no_prediction"]
-        counts = np.zeros((len(self.classes), len(names)), dtype=np.int64)
-        if self.classes:  # No prediction is −1, so it lands in the last column.
-            np.add.at(counts, (self.outcome.values, np.array(self.predicted)), 1)
+        calls = np.array(self.predicted) % len(names)  # No prediction, −1, is the last column.
+        own = (calls[:, self.outcome.values == at].ravel() for at in range(len(self.classes)))
+        counts = np.reshape(
+            [np.bincount(each, minlength=len(names)) for each in own], (-1, len(names))
+        )
         return pl.DataFrame({"actual": self.classes} | dict(zip(names, counts.T, strict=True)))
 
     @property
@@ -165,14 +168,9 @@ class Validation:
         if self.held_out_in:
             results["repeat"] = np.repeat(np.arange(n_repeats), len(self.weights)) + 1
             results["fold"] = np.ravel(self.held_out_in) + 1
-        by_class = np.concatenate([each.values for each in self.repeats]).T
-        scores = [pl.Series(column, nan_to_null=True) for column in by_class]
-        results["prediction"] = (
-            name_classes(self.classes, np.ravel(self.predicted)) if self.classes else scores[0]
-        )
-        if score_name := self.repeats[0].name:
-            named = zip(self.classes, scores, strict=False)
-            results |= {f"{score_name}_{label}": score for label, score in named}
+        scores = np.concatenate([each.values for each in self.repeats])
+        results["prediction"] = prediction_column(self.classes, np.ravel(self.predicted), scores)
+        results |= score_columns(self.classes, self.repeats[0].name, scores)
         samples = [pl.Series(name, cells * n_repeats) for name, cells in self.samples.items()]
         return beside(samples, pl.DataFrame(results))
 
@@ -181,8 +179,8 @@ class Validation:
         """`a, b, favours, n_folds, share`: how many folds chose each rule, most frequent first."""
         rules = [rule for fold in self.chosen for rule in fold]
         return (
-            pl.DataFrame(rules, self._rule_types, orient="row")
-            .group_by(*self._rule_types, maintain_order=True)
+            pl.DataFrame(rules, rule_types(self.classes), orient="row")
+            .group_by(*rule_types(self.classes), maintain_order=True)
             .agg(n_folds=pl.len().cast(pl.Int64))
             .with_columns(share=pl.col("n_folds") / len(self.chosen))
             .sort("n_folds", descending=True, maintain_order=True)
@@ -193,7 +191,7 @@ class Validation:
         """Each pair in a new cohort: how often a > b on each side, and whether it `replicates`."""
         types = {"n_used": pl.Int64(), **dict.fromkeys(_SHARES, pl.Float64())}
         return pl.DataFrame(
-            self.replicated, self._rule_types | types | {"replicates": pl.Boolean()}
+            self.replicated, rule_types(self.classes) | types | {"replicates": pl.Boolean()}
         )
 
     @property
@@ -231,8 +229,3 @@ class Validation:
             held = sum(row["replicates"] for row in self.replicated)
             lines.append(f"Pairs that replicate: {held:,} of {len(self.replicated):,}.")
         return "\n".join(lines)
-
-    @property
-    def _rule_types(self) -> dict[str, pl.DataType]:
-        favours = pl.Series(self.classes).dtype if self.classes else pl.String()
-        return {"a": pl.String(), "b": pl.String(), "favours": favours}

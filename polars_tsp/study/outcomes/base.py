@@ -1,13 +1,14 @@
 """What every kind of outcome supplies. The defaults suit one that is a number."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.notes import Note
 from polars_tsp._core.wording import Wording
 from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of, sum_by
@@ -17,6 +18,8 @@ from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import NOTHING_LEFT, Projection
 
+HIGH = "high"
+"""What every pair of a signature favours where the outcome is an amount or a risk."""
 SLOPES = 0.02, 50.0
 """The range of a calibration's factor. It stays above 0, to keep the order of the scores."""
 
@@ -79,6 +82,27 @@ class Outcome(ABC):
     def contrasts(self) -> list[Self]:
         """What a pair can favour: a high value, the second of two classes, or each of more."""
         return [self]
+
+    def per_class(self) -> list[Self]:
+        """What a search for each class's own pairs is about."""
+        raise OptionError(f"{ref('per_class')} needs classes, and {self.name!r} has none.")
+
+    @property
+    def favoured(self) -> str:
+        """What the pairs of this contrast favour."""
+        return HIGH
+
+    def binned(self, cut: Callable[[Reals], tuple[NDArray[np.int16], list[str]]]) -> "Outcome":
+        """As the classes that `cut` makes, if it is an amount."""
+        return self
+
+    def order(self, design: Design) -> NDArray[Any]:
+        """What a figure sorts the samples of one category by."""
+        return self.values
+
+    def sizes(self) -> dict[str, Any]:
+        """For a signature's record of its training."""
+        return {"n_samples": len(self.values)}
 
     def fold_labels(self) -> NDArray[np.intp]:
         """The classes or narrow bins, of which each fold gets its share."""
@@ -177,6 +201,11 @@ class Outcome(ABC):
     @abstractmethod
     def calibrate(self, sums: Reals, rows: NDArray[np.intp], design: Design) -> tuple[float, Reals]:
         """The factor and shifts that make the held-out sums of `rows` as sure as they are right."""
+
+    @staticmethod
+    def link(logits: Reals) -> Reals:
+        """From a linear model's sums to its scores."""
+        return logits
 
     @abstractmethod
     def chance(self, weights: Reals) -> float:

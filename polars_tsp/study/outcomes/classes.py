@@ -21,7 +21,7 @@ from polars_tsp.stats.logistic import fit_logistic
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import LITTLE_LEFT, Projection
 from polars_tsp.stats.ratios import bounded_ratio, mantel_haenszel
-from polars_tsp.stats.softmax import fit_softmax, platt_scaling
+from polars_tsp.stats.softmax import fit_softmax, platt_scaling, softmax
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
 
 _SEPARATION_RIDGE = 1.0
@@ -33,8 +33,11 @@ class Classes(Outcome):
     task = "classification"
     penalty = 0.005
     is_refitted = True
+    link = staticmethod(softmax)
     wording = Wording(
         description="with {} classes",
+        shares="in …",
+        order="by class, then by any stratum, and then in the table’s order",
         high_side="the favoured class",
         residuals="residuals of a logistic model of the class",
         permuted="the target",
@@ -84,6 +87,19 @@ class Classes(Outcome):
     def contrasts(self) -> list[Self]:
         codes = np.unique(self.values).tolist()
         return [self.against_rest(code) for code in codes[len(codes) == 2 :]]
+
+    def per_class(self) -> list[Self]:
+        return contrasts if len(contrasts := self.contrasts()) > 1 else [self]
+
+    @property
+    def favoured(self) -> str:
+        return self.classes[1]
+
+    def order(self, design: Design) -> NDArray[Any]:
+        return design.strata
+
+    def sizes(self) -> dict[str, Any]:
+        return {"class_sizes": np.bincount(self.values).tolist()}
 
     def fold_labels(self) -> NDArray[np.intp]:
         return np.asarray(self.values, dtype=np.intp)

@@ -1,6 +1,6 @@
 """An outcome that is an amount."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import Projection, in_row_space
 from polars_tsp.stats.ranks import normal_scores
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
+from polars_tsp.study.outcomes.classes import Classes
 
 
 class Continuous(Outcome):
@@ -33,6 +34,10 @@ class Continuous(Outcome):
         prediction="the predicted value",
         intervals="Fisher's",
     )
+
+    def binned(self, cut: Callable[[Reals], tuple[NDArray[np.int16], list[str]]]) -> Outcome:
+        codes, names = cut(self.values)
+        return Classes(self.name, codes.astype(np.int32), tuple(names))
 
     def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
         scores = normal_scores(self.values, projection.weights)

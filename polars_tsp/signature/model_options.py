@@ -1,0 +1,68 @@
+"""The options that a signature itself reads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, cast
+
+from polars_tsp._core.checks import whole_number
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.limits import MAX_K
+from polars_tsp._core.options import Options, option
+from polars_tsp.data.options import DesignColumns
+from polars_tsp.pairs.options import Pairs, read_pairs
+
+VoteTies: TypeAlias = Literal["abstain", "switchbox"]
+Sizes: TypeAlias = int | Iterable[int] | None
+
+
+def _sizes(name: str, k: Any) -> int | tuple[int, ...]:
+    given = k if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    sizes = sorted({whole_number(name, size, least=1, limit=MAX_K) for size in given})
+    if not sizes:
+        raise OptionError(f"{ref(name)} is empty. Give a number, or a range such as range(2, 11).")
+    return sizes[0] if len(sizes) == 1 else tuple(sizes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions(Options):
+    """How a signature is learnt from a study."""
+
+    k: Sizes = option(
+        None,
+        "The pairs for each class: by default 25 for a panel, and 9 for votes, which can also "
+        "choose among several.",
+        kind=int,
+        check=_sizes,
+    )
+    pairs: Pairs | None = option(
+        None,
+        "The only pairs allowed, either way round: a table with columns a and b.",
+        kind=Path,
+        check=lambda _, pairs: read_pairs(pairs),
+    )
+    disjoint: bool = option(True, "Use each feature in one of a class's pairs at most.")
+    ties: VoteTies = option("abstain", "For votes: equal values abstain, or vote as in switchBox.")
+
+    @property
+    def sizes(self) -> list[int]:
+        """The values of `k`, in rising order."""
+        return [self.k] if isinstance(self.k, int) else list(self.k or ())
+
+    @property
+    def allowed(self) -> list[tuple[str, str]] | None:
+        return cast("list[tuple[str, str]] | None", self.pairs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calling(Options):
+    min_probability: float | None = option(
+        None, "Make no call with a lower probability.", zero=True, most=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortOptions(DesignColumns):
+    """Those of `Signature.validate`."""
+
+    target: str | None = option(None, "The column of outcomes. By default, named as in training.")
