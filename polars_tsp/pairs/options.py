@@ -31,7 +31,12 @@ class FeatureOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TransformOptions(Seeded, FeatureOptions):
+class Scaling(Options):
+    scale: bool = option(False, "Standardise each feature first, like R's scale().")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformOptions(Scaling, Seeded, FeatureOptions):
     keep: Columns = columns_option("Numeric columns to pass through, such as a 0/1 target.")
     sep: str | None = option("__", "What joins the two names of a pair. None gives T1, T2, ….")
     sample: int | None = option(None, "Build only this many pairs, drawn at random.", least=1)
@@ -41,7 +46,6 @@ class TransformOptions(Seeded, FeatureOptions):
         kind=Path,
         check=lambda _, pairs: read_pairs(pairs),
     )
-    scale: bool = option(False, "Standardise each feature first, like R's scale().")
     check_names: bool = option(False, "Repair the pairs' names as R's make.names does.")
     max_pairs: int | None = option(250_000, "Refuse to build more pairs than this.", least=1)
 

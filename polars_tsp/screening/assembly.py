@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.options import declared
 from polars_tsp._core.parallel import Runner
+from polars_tsp.pairs.options import Scaling
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.batch import for_batch
 from polars_tsp.relief.options import resolve_settings
@@ -16,7 +17,7 @@ from polars_tsp.relief.tuning import Tuning
 from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF, MOST_DRAWN, ScreenMethod
 from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.labelings import Labelings
-from polars_tsp.screening.options import Scaling, ScreenOptions, SearchOptions
+from polars_tsp.screening.options import ScreenOptions, SearchOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
 from polars_tsp.screening.relief import few_pairs, relief_scores, relief_statistics, why_no_relief
 from polars_tsp.screening.result import ScreenResult

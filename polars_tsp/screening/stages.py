@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
 from polars_tsp.data.dataset import Source
+from polars_tsp.pairs.options import Scaling
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.options import check_settings
 from polars_tsp.screening.binning import searched_target
 from polars_tsp.screening.labelings import Labelings, Search, contrasts_of
-from polars_tsp.screening.options import Scaling, ScreenOptions
+from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.relief import why_no_relief
 from polars_tsp.study.prepare import prepare
 from polars_tsp.study.reading import Study

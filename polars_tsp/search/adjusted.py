@@ -1,8 +1,8 @@
 """The adjusted score: what a pair adds to a model of the target on strata and covariates."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,10 +15,9 @@ from polars_tsp._kernels.search import AT_ONCE, LANES
 from polars_tsp._kernels.search.adjusted import RUN, AdjustedFormula
 from polars_tsp._kernels.search.adjusted_prefilter import SPREAD, AdjustedPrefilter, Rounding
 from polars_tsp._kernels.search.adjusted_tiles import RoundedFormula
-from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import SearchData
-from polars_tsp.search.many_labelings import LabelingScanner, Prefilters, slice_by_bit
-from polars_tsp.search.one_labeling import TileScanner, tile
+from polars_tsp.search.many_labelings import by_lane, labeling_scanner, slice_by_bit
+from polars_tsp.search.one_labeling import tile, tile_scanner
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.rounding import round_residuals, round_vectors
 from polars_tsp.search.statistic import SAFETY_FACTOR, Scanner, search_data
@@ -58,15 +57,14 @@ class Adjusted:
         residuals = self._residuals(rows, ranks.doubled.shape[1], runner)
         formula = AdjustedFormula(residuals, covariates, _runs(strata, weights), strata)
         # Groups of unequal size can change the sizes of the classes, and margins only count them.
-        data = search_data(ranks, self.labels[:, rows], top_k)._replace(
-            class_sizes=np.bincount(self.classes)
-        )
+        data = search_data(ranks, self.labels[:, rows], top_k)
+        data = data._replace(class_sizes=np.bincount(self.classes))
         if len(self.chosen) == 1:
             return _tiled(formula, data, ranks, top_k, offsets, runner)
         digits, bits, rounding = round_residuals(residuals, self.model.mixing, strata, weights)
         shape = len(digits), digits.shape[1], bits
         addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, top_k.both_orders)
-        return LabelingScanner(data, addends, _prefilters(formula, rounding), offsets)
+        return labeling_scanner(partial(_prefilter, formula, rounding), data, addends, offsets)
 
     def _residuals(self, rows: NDArray[np.intp], padded: int, runner: Runner) -> Reals:
         """Labelings are fitted in fixed sets, so that passes cannot change their last bits."""
@@ -99,9 +97,7 @@ def _tiled(
 ) -> Scanner:
     runs = np.repeat(np.arange(len(exact.runs)), np.diff(exact.runs["end"], prepend=0))
     weights = exact.runs["weight"][runs]
-    parts = (
-        vectors[:, : len(runs)] / weights for vectors in (exact.residuals[0], exact.covariates)
-    )
+    parts = (each[:, : len(runs)] / weights for each in (exact.residuals[0], exact.covariates))
     digits, steps, errors = zip(*(round_vectors(part, weights) for part in parts), strict=True)
     addends = np.vstack([np.ones(len(runs), np.uint8), *digits])
     tiling = tile(ranks, runs, top_k.both_orders, offsets, runner, addends)
@@ -113,7 +109,7 @@ def _tiled(
         epsilon = _EPSILON_A_ROW * len(runs)
         return RoundedFormula(exact, *rounding, epsilon, ranks.real_rows, bits, means, sums)
 
-    return TileScanner(formula, data, lambda cutoff: 2 * cutoff * SAFETY_FACTOR, tiling)
+    return tile_scanner(formula, data, lambda cutoff: 2 * cutoff * SAFETY_FACTOR, tiling)
 
 
 def _runs(strata: NDArray[np.int32], weights: Reals) -> NDArray[np.void]:
@@ -125,23 +121,16 @@ def _runs(strata: NDArray[np.int32], weights: Reals) -> NDArray[np.void]:
     return runs
 
 
-def _prefilters(formula: AdjustedFormula, rounding: Rounding) -> Prefilters:
+def _prefilter(
+    formula: AdjustedFormula, rounding: Rounding, scores: Reals, slots: int
+) -> AdjustedPrefilter:
     n_strata, n_components = len(rounding.stratum_weights), len(rounding.mixing)
-
-    def for_thread(slots: int) -> Callable[[Candidates], AdjustedPrefilter]:
-        scratch = (
-            np.zeros((slots, 2), SPREAD),
-            np.zeros((slots, 2, n_strata)),
-            np.zeros((slots, 2, n_strata)),
-            np.zeros((slots, 2, n_components)),
-            aligned_zeros((n_components, LANES), np.float32),
-        )
-
-        def prefilter(cutoffs: Candidates) -> AdjustedPrefilter:
-            reach = np.full(len(cutoffs) + LANES, np.inf, dtype=np.float32)
-            reach[: len(cutoffs)] = np.sqrt(2 * cutoffs["score"]) * SAFETY_FACTOR - 1e-5
-            return AdjustedPrefilter(formula, rounding, reach, float(reach.min()), 1, *scratch)
-
-        return prefilter
-
-    return for_thread
+    scratch = (
+        np.zeros((slots, 2), SPREAD),
+        np.zeros((slots, 2, n_strata)),
+        np.zeros((slots, 2, n_strata)),
+        np.zeros((slots, 2, n_components)),
+        aligned_zeros((n_components, LANES), np.float32),
+    )
+    r_cutoffs = by_lane(np.sqrt(2 * scores) * SAFETY_FACTOR - 1e-5)
+    return AdjustedPrefilter(formula, rounding, r_cutoffs, float(r_cutoffs.min()), 1, *scratch)

@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import LANES
-from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.information import InformationFormula
 from polars_tsp._kernels.search.information_prefilter import InformationPrefilter
 from polars_tsp._kernels.search.scores import SearchData
-from polars_tsp.search.many_labelings import LabelingScanner, Prefilters, slice_by_bit
-from polars_tsp.search.one_labeling import TileScanner, tile
+from polars_tsp.search.many_labelings import by_lane, labeling_scanner, slice_by_bit
+from polars_tsp.search.one_labeling import tile, tile_scanner
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.statistic import SAFETY_FACTOR, Scanner, search_data
 from polars_tsp.search.top_k import TopK
@@ -39,36 +38,30 @@ class Information:
         if len(self.labels) == 1:
             tiling = tile(ranks, self.labels[0], both_orders, offsets, runner)
             limit = partial(_least_chi_square, n_rows=ranks.n_rows)
-            return TileScanner(lambda: formula, data, limit, tiling)
+            return tile_scanner(lambda: formula, data, limit, tiling)
         shape = len(self.labels), len(data.class_sizes) - 1, 1
         addends = slice_by_bit(lambda group: self.labels == group, shape, ranks, both_orders)
-        return LabelingScanner(data, addends, _prefilters(formula, data), offsets)
+        return labeling_scanner(_prefilter(formula, data), data, addends, offsets)
 
 
-def _prefilters(formula: InformationFormula, data: SearchData) -> Prefilters:
+def _prefilter(formula: InformationFormula, data: SearchData) -> Callable[[Reals, int], object]:
     sizes = data.class_sizes[:, None]
 
     @lru_cache(maxsize=2)
     def bounds(cutoff: float) -> tuple[int, NDArray[np.int64]]:
-        inside = (
-            _acceptance_region(formula, data, cutoff) if len(sizes) == 2 else np.empty((0, 2), int)
-        )
-        return _fewest_rows(formula, data, cutoff), inside
+        region = np.empty((0, 2), int)
+        if len(sizes) == 2:
+            region = _acceptance_region(formula, data, cutoff)
+        return _fewest_rows(formula, data, cutoff), region
 
-    def for_thread(_: int) -> Callable[[Candidates], InformationPrefilter]:
+    def prefilter(scores: Reals, _: int) -> InformationPrefilter:
         counts = aligned_zeros((4, len(sizes), LANES), np.int32)
         weights = aligned_zeros((2, len(sizes), LANES), np.float32)
         counts[-1], weights[-1], depth = sizes, 1 / sizes, int(sizes.max()).bit_length()
+        limits, lowest = by_lane(_least_chi_square(scores, data.labels.shape[1])), scores.min()
+        return InformationPrefilter(formula, limits, *bounds(float(lowest)), depth, counts, weights)
 
-        def prefilter(cutoffs: Candidates) -> InformationPrefilter:
-            limits = np.full(len(cutoffs) + LANES, np.inf, dtype=np.float32)
-            limits[: len(cutoffs)] = _least_chi_square(cutoffs["score"], data.labels.shape[1])
-            lowest = float(cutoffs["score"].min())
-            return InformationPrefilter(formula, limits, *bounds(lowest), depth, counts, weights)
-
-        return prefilter
-
-    return for_thread
+    return prefilter
 
 
 def _least_chi_square(scores: Any, n_rows: int) -> Any:

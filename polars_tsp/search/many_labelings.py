@@ -1,7 +1,7 @@
 """Sums over the sides of pairs under many labelings, which share one pass over the pairs."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import blocks_of
 from polars_tsp._kernels.lanes import aligned_zeros
-from polars_tsp._kernels.search import batches
+from polars_tsp._kernels.search import LANES, batches
 from polars_tsp._kernels.search.batches import FRACTION_BITS, TERMS_A_PAIR, Addends, Batch
 from polars_tsp._kernels.search.bitplanes import CHUNK, PLANES_AT_ONCE, ROWS_AT_ONCE, WORDS
 from polars_tsp._kernels.search.candidates import Candidates
@@ -17,10 +17,8 @@ from polars_tsp._kernels.search.labelings import scan_labelings
 from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp.search.partition import partition_pairs
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.statistic import PairBlock, Scan
-
-Prefilters: TypeAlias = Callable[[int], Callable[[Candidates], Any]]
-"""For one thread and its number of slots: what makes the prefilter for some cutoffs."""
+from polars_tsp.search.statistic import Scanner
+from polars_tsp.stats.arrays import Reals
 
 _ROWS_A_BLOCK = 2**27
 _MOST_SLOTS = 128
@@ -28,26 +26,24 @@ _MOST_EXTREMES = 12
 _BYTES_A_BATCH = 2**24
 
 
-class LabelingScanner:
-    def __init__(
-        self, data: SearchData, addends: Addends, prefilters: Prefilters, offsets: range
-    ) -> None:
-        self._problem, self._addends, self._prefilters = data, addends, prefilters
-        _, components, bits, n_rows, _ = addends.members.shape
-        area = _ROWS_A_BLOCK // ((n_rows + 100) * components * bits)
-        self.blocks = partition_pairs(len(data.ranks), offsets, widest=_MOST_SLOTS, area=area)
+def labeling_scanner(
+    prefilter: Callable[[Reals, int], object], data: SearchData, addends: Addends, offsets: range
+) -> Scanner:
+    """`prefilter` makes one, with its own scratch, for the cutoffs' scores and so many slots."""
 
-    def start(self) -> Scan:
-        batch = _batch(self._addends)
-        prefilter_for = self._prefilters(len(batch.pairs))
+    def scan(cutoffs: Candidates, *place: Any) -> tuple[int, int]:
+        batch = _batch(addends)
+        own = prefilter(cutoffs["score"], len(batch.pairs))
+        return scan_labelings(own, data, addends, batch, cutoffs, *place)
 
-        def scan(
-            block: PairBlock, at: int, cutoffs: Candidates, found: Candidates
-        ) -> tuple[int, int]:
-            fixed = self._problem, self._addends, batch
-            return scan_labelings(prefilter_for(cutoffs), *fixed, cutoffs, block, at, found)
+    _, components, bits, n_rows, _ = addends.members.shape
+    area = _ROWS_A_BLOCK // ((n_rows + 100) * components * bits)
+    return Scanner(partition_pairs(len(data.ranks), offsets, widest=_MOST_SLOTS, area=area), scan)
 
-        return scan
+
+def by_lane(limits: Reals) -> NDArray[np.float32]:
+    """Each labeling's limit, then limits that no spare lane can reach."""
+    return np.concatenate([limits, np.full(LANES, np.inf)], dtype=np.float32)
 
 
 def slice_by_bit(

@@ -13,39 +13,27 @@ from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp.search.partition import partition_pairs
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.statistic import PairBlock, Scan
+from polars_tsp.search.statistic import Scanner
 
 _COMPARISONS_A_BLOCK = 2**31
 _WIDEST_BAND = 128
 
 
-class TileScanner:
-    def __init__(
-        self,
-        formula: Callable[[], object],
-        data: SearchData,
-        limit: Callable[[Any], Any],
-        tiling: tiles.Tiling,
-    ) -> None:
-        """`formula` makes one for a thread, and `limit` turns a score into a cheap bound."""
-        self._formula, self._problem, self._limit, self._tiling = formula, data, limit, tiling
-        n_blocks, (first, last) = -(-len(data.ranks) // LANES), tiling.offsets
-        n_counted = int(np.sum(tiling.runs[:, 2] - tiling.runs[:, 1]))
-        cost = LANES**2 * (n_counted + 32 * len(tiling.totals))
-        area = max(1, _COMPARISONS_A_BLOCK // cost)
-        offsets = range(first // LANES, min(n_blocks, last // LANES + 2))
-        self.blocks = partition_pairs(n_blocks, offsets, widest=min(_WIDEST_BAND, area), area=area)
+def tile_scanner(
+    formula: Callable[[], object], data: SearchData, limit: Callable[..., Any], tiling: tiles.Tiling
+) -> Scanner:
+    """`formula` makes one with its own scratch, and `limit` turns a score into a cheap bound."""
 
-    def start(self) -> Scan:
-        fixed = self._formula(), self._problem, self._tiling, _scratch(self._tiling)
+    def scan(cutoffs: Candidates, *place: Any) -> tuple[int, int]:
+        limits = np.full(LANES, limit(cutoffs["score"][0]), dtype=np.float32)
+        return tiles.scan_tiles(formula(), data, tiling, _scratch(tiling), cutoffs, limits, *place)
 
-        def scan(
-            block: PairBlock, at: int, cutoffs: Candidates, found: Candidates
-        ) -> tuple[int, int]:
-            limits = np.full(LANES, self._limit(cutoffs["score"][0]), dtype=np.float32)
-            return tiles.scan_tiles(*fixed, cutoffs, limits, block, at, found)
-
-        return scan
+    n_blocks, (first, last) = -(-len(data.ranks) // LANES), tiling.offsets
+    n_counted = int(np.sum(tiling.runs[:, 2] - tiling.runs[:, 1]))
+    area = max(1, _COMPARISONS_A_BLOCK // (LANES**2 * (n_counted + 32 * len(tiling.totals))))
+    offsets = range(first // LANES, min(n_blocks, last // LANES + 2))
+    blocks = partition_pairs(n_blocks, offsets, widest=min(_WIDEST_BAND, area), area=area)
+    return Scanner(blocks, scan)
 
 
 def tile(

@@ -45,16 +45,16 @@ def shard_offsets(n_columns: int, shard: int, n_shards: int) -> range:
 
 
 def scan_blocks(scanner: Scanner, shortlist: Collector, runner: Runner) -> Iterator[None]:
-    """Scan all blocks into the shortlist, yielding after each. A block gets its own scan."""
+    """Scan all blocks into the shortlist, yielding after each."""
     done = Event()  # Tells threads in the middle of a block that the caller has left, as on Ctrl-C.
 
     def scan_block(block: PairBlock) -> None:
-        scan, found = scanner.start(), np.empty(_MOST_FOUND, dtype=CANDIDATE)
+        found = np.empty(_MOST_FOUND, dtype=CANDIDATE)
         cursor, area = 0, (block[1] - block[0]) * (block[3] - block[2])
         while cursor < area and not done.is_set():
             # Until there is a cutoff, every pair is found. A few are enough to set one.
             room = _MOST_FOUND if shortlist.cutoffs["score"].any() else _FOUND_AT_FIRST
-            cursor, n_found = scan(block, cursor, shortlist.cutoffs, found[:room])
+            cursor, n_found = scanner.scan(shortlist.cutoffs, block, cursor, found[:room])
             shortlist.add(found[:n_found].copy())
 
     try:

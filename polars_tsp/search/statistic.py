@@ -1,13 +1,12 @@
 """What the search needs to know of a score."""
 
 from collections.abc import Callable
-from typing import Protocol, Self, TypeAlias
+from typing import NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
-from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.top_k import TopK
@@ -17,17 +16,14 @@ SAFETY_FACTOR = 1 - 1e-4
 
 PairBlock: TypeAlias = tuple[int, int, int, int]
 """Start and stop of i, then start and stop of the offset."""
-Scan: TypeAlias = Callable[[PairBlock, int, Candidates, Candidates], tuple[int, int]]
-"""From a block, a cursor in it, the cutoffs and room for candidates: the cursor and their count."""
 
 
-class Scanner(Protocol):
+class Scanner(NamedTuple):
     """One pass over some pairs, which offers all that beat their labeling's cutoff."""
 
     blocks: list[PairBlock]
-
-    def start(self) -> Scan:
-        """A scan with scratch space of its own, for one thread."""
+    scan: Callable[..., tuple[int, int]]
+    """From the cutoffs, a block, a cursor in it and room for candidates: a cursor and a count."""
 
 
 class Statistic(Protocol):
@@ -46,7 +42,5 @@ class Statistic(Protocol):
 
 def search_data(ranks: Ranks, labels: NDArray[np.int16], top_k: TopK) -> SearchData:
     """The kernels' view of a search. `labels` is labelings × rows, with no class empty."""
-    by_margin = top_k.tie_break == "margin"
-    return SearchData(
-        ranks.doubled, np.ascontiguousarray(labels), np.bincount(labels[0]), by_margin
-    )
+    labels, by_margin = np.ascontiguousarray(labels), top_k.tie_break == "margin"
+    return SearchData(ranks.doubled, labels, np.bincount(labels[0]), by_margin)

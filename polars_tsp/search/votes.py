@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.votes import VoteFormula, fill_vote_scores
-from polars_tsp.search.one_labeling import TileScanner, tile
+from polars_tsp.search.one_labeling import tile, tile_scanner
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import CANDIDATE, pick
 from polars_tsp.search.statistic import Scanner, search_data
@@ -30,7 +30,7 @@ class Votes:
         rank_term = ranks.n_columns * sizes.sum() / (formula.rank_term_divisor * sizes.prod())
         tiling = tile(ranks, self.labels[0], True, offsets, runner)
         # The least difference in mean sign(a − b) that the rank term can still lift to the cutoff.
-        return TileScanner(
+        return tile_scanner(
             VoteFormula, data, lambda cutoff: 2 * (cutoff - rank_term) - 1e-5, tiling
         )
 
