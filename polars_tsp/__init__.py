@@ -7,6 +7,7 @@ expressions. Each method is also a plain typed function, for `df.pipe(...)`.
 from polars_tsp import datasets, information, namespaces, relief, signature
 from polars_tsp._core.errors import InputError, LimitError, OptionError, TspError, TspWarning
 from polars_tsp._core.installation import VERSION
+from polars_tsp._core.limits import limit_malloc_arenas
 from polars_tsp.io import read_table
 from polars_tsp.pairs import transform
 from polars_tsp.relief import PermuteResult
@@ -23,6 +24,7 @@ __all__ = [
     "TspWarning",
     "datasets",
     "information",
+    "limit_malloc_arenas",
     "rank",
     "read_table",
     "relief",

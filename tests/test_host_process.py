@@ -43,7 +43,7 @@ print(Box(2).x)
     ("call", "tuned"),
     [
         ("polars_tsp.datasets.golub()[:, :9].tsp.screen('class', nperm=9)", False),
-        ("from polars_tsp._core.limits import limit_malloc_arenas; limit_malloc_arenas()", True),
+        ("polars_tsp.limit_malloc_arenas()", True),
         ("from polars_tsp.cli import main; sys.argv[1:] = ['--help']; main()", True),
     ],
 )

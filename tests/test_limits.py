@@ -29,13 +29,12 @@ def test_work_past_a_memory_cap_is_refused_with_its_estimate():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="address-space caps are read on Linux only")
 @pytest.mark.parametrize("room", [60_000_000, 300_000_000])
-@pytest.mark.parametrize("opt_in", ["limit_malloc_arenas()", ""])
+@pytest.mark.parametrize("opt_in", ["polars_tsp.limit_malloc_arenas()", ""])
 def test_a_file_that_does_not_fit_under_a_cap_is_refused(tmp_path, room, opt_in):
     values = np.random.default_rng(0).normal(size=(2_000, 1_000)).round(3)
     pl.DataFrame(values, orient="row").write_csv(path := tmp_path / "table.csv")
     program = f"""
 import psutil, polars_tsp
-from polars_tsp._core.limits import limit_malloc_arenas
 cap = psutil.Process().memory_info().vms + {room}
 psutil.Process().rlimit(psutil.RLIMIT_AS, (cap, cap))
 {opt_in}

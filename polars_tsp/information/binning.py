@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from polars_tsp.information.blocks import Codes
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Codes, Reals
 
 
 def praznik_bins(values: Reals) -> Codes:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp.stats.arrays import Codes, Indices
+
 if TYPE_CHECKING:
     from polars_tsp._kernels.information.cells import Cells
-
-Codes: TypeAlias = NDArray[np.int32]
-"""A category for each row: from 0, or −1 where it is missing."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,10 @@ class BitBlock:
         same = (known == known[..., :1]).all()
         return BitBlock(known[..., :1].copy() if same else known, self.n_rows)
 
-    def take(self, columns: NDArray[np.int64]) -> "BitBlock":
+    def take(self, columns: Indices) -> "BitBlock":
         return BitBlock(self.planes.take(columns, 2), self.n_rows)
 
-    def codes(self, columns: NDArray[np.int64]) -> Codes:
+    def codes(self, columns: Indices) -> Codes:
         words = np.ascontiguousarray(self.planes[..., columns].swapaxes(1, 2), "<u8")
         bits = np.unpackbits(words.view(np.uint8), axis=2, count=self.n_rows, bitorder="little")
         bits *= np.arange(1, len(bits) + 1, dtype=np.uint8)[:, None, None]
@@ -75,10 +74,10 @@ class CodeBlock:
     def blank(self) -> BitBlock:
         return BitBlock.of(np.minimum(self.values, 0)).blank
 
-    def take(self, columns: NDArray[np.int64]) -> "CodeBlock":
+    def take(self, columns: Indices) -> "CodeBlock":
         return CodeBlock(self.values[columns])
 
-    def codes(self, columns: NDArray[np.int64]) -> Codes:
+    def codes(self, columns: Indices) -> Codes:
         return self.values[columns]
 
     def sums(self, cells: "Cells", weights: NDArray[np.int64], unit: int) -> NDArray[np.int64]:
@@ -95,7 +94,7 @@ class Categories:
     """All features of a call. `positions[b]` says which of them, in rising order, block b holds."""
 
     blocks: list[CategoryBlock]
-    positions: list[NDArray[np.int64]]
+    positions: list[Indices]
 
     def __len__(self) -> int:
         return sum(map(len, self.blocks))
@@ -104,21 +103,19 @@ class Categories:
     def n_rows(self) -> int:
         return self.blocks[0].n_rows
 
-    def codes(self, features: NDArray[np.int64]) -> Codes:
+    def codes(self, features: Indices) -> Codes:
         """Features × rows, for features given in rising order."""
         codes = np.empty((len(features), self.n_rows), np.int32)
         for block, columns, here in self._find(features):
             codes[here] = block.codes(columns)
         return codes
 
-    def take(self, features: NDArray[np.int64]) -> "Categories":
+    def take(self, features: Indices) -> "Categories":
         """Only these features, given in rising order, numbered anew."""
         found = self._find(features)
         return Categories([b.take(columns) for b, columns, _ in found], [at for _, _, at in found])
 
-    def _find(
-        self, features: NDArray[np.int64]
-    ) -> list[tuple[CategoryBlock, NDArray[np.int64], NDArray[np.int64]]]:
+    def _find(self, features: Indices) -> list[tuple[CategoryBlock, Indices, Indices]]:
         """The blocks that hold any of them, which columns those are, and which of `features`."""
         found = []
         for block, held in zip(self.blocks, self.positions, strict=True):

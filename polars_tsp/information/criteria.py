@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from polars_tsp.information.blocks import Codes, joint_codes
+from polars_tsp.information.blocks import joint_codes
 from polars_tsp.information.terms import Term
+from polars_tsp.stats.arrays import Codes
 
 Method: TypeAlias = Literal[
     "MIM", "CMIM", "MRMR", "JMI", "DISR", "JMIM", "NJMIM", "JIM", "CMI", "JMI3"

@@ -13,10 +13,11 @@ from polars_tsp._core.errors import InputError
 from polars_tsp.data.columns import choose_features
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.options import Task
-from polars_tsp.information.blocks import BitBlock, CategoryBlock, Codes
+from polars_tsp.information.blocks import BitBlock, CategoryBlock
 from polars_tsp.information.reading import code_values, kind_of, read_block, target_codes
 from polars_tsp.information.terms import Term, evaluator
 from polars_tsp.pairs.expressions import as_expression
+from polars_tsp.stats.arrays import Codes
 from polars_tsp.study.outcomes.reading import infer_task, target_of, with_nulls
 
 

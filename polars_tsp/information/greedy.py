@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
-from polars_tsp.information.blocks import Categories, Codes
+from polars_tsp.information.blocks import Categories
 from polars_tsp.information.criteria import Criterion, no_contexts
 from polars_tsp.information.terms import evaluate
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Codes, Reals
 
 TIE = 1e-12
 """Values this close are equal, and a value this small is 0."""

@@ -10,9 +10,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from polars_tsp._core.parallel import Runner, block_length, spans
-from polars_tsp.information.blocks import Categories, Codes
+from polars_tsp.information.blocks import Categories
 from polars_tsp.information.terms import Term, evaluate
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Codes, Reals
 
 ScoreName: TypeAlias = Literal[
     "mi", "cmi", "jmi", "njmi", "imp", "h", "jh", "minCmi", "maxCmi", "minMaxCmi", "maxJmi"

@@ -14,8 +14,9 @@ from polars_tsp._core.parallel import Runner, spans
 from polars_tsp._kernels.information import MOST_BINS
 from polars_tsp.data.frames import cells_of, numeric_matrix
 from polars_tsp.information.binning import praznik_bins, read_only
-from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, CodeBlock, Codes
+from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, CodeBlock
 from polars_tsp.pairs.columns import dense_ranks
+from polars_tsp.stats.arrays import Codes
 from polars_tsp.study.outcomes import Outcome
 
 _FLAGS_A_BLOCK = 2**21

@@ -10,8 +10,8 @@ from enum import Enum, auto
 import numpy as np
 
 from polars_tsp._core.parallel import Runner
-from polars_tsp.information.blocks import Categories, CategoryBlock, Codes
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.information.blocks import Categories, CategoryBlock
+from polars_tsp.stats.arrays import Codes, Reals
 from polars_tsp.stats.fixed_point import entropy_weights, unit_for
 
 

@@ -22,7 +22,7 @@ from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.frames import schema_of
 from polars_tsp.data.roles import as_dataset
-from polars_tsp.information.blocks import Categories, Codes, joint_codes
+from polars_tsp.information.blocks import Categories, joint_codes
 from polars_tsp.information.measures import Measure
 from polars_tsp.information.options import Variables
 from polars_tsp.information.reading import (
@@ -33,6 +33,7 @@ from polars_tsp.information.reading import (
     target_codes,
 )
 from polars_tsp.pairs.columns import as_table
+from polars_tsp.stats.arrays import Codes
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.outcomes.reading import read_target
 

@@ -13,8 +13,9 @@ from polars_tsp.relief.boolean import bit_rule, boolean_regression_scores, boole
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.sweep import scoring_work
-from polars_tsp.relief.table import Reals, ReliefTable, require_room
+from polars_tsp.relief.scan import scoring_work
+from polars_tsp.relief.table import ReliefTable, require_room
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.r_random import RStream
 
 _ROWS_IN_FULL = 1_000

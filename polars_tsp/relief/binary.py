@@ -7,7 +7,8 @@ import numpy as np
 
 from polars_tsp.relief.draws import all_cuts
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import Indices, Reals, ReliefTable, require_room
+from polars_tsp.relief.table import ReliefTable, require_room
+from polars_tsp.stats.arrays import Indices, Reals
 
 
 def two_level_features(

@@ -12,8 +12,9 @@ from polars_tsp.relief.costs import class_factors
 from polars_tsp.relief.neighbourhoods import KNearest
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.regression import from_totals, outcome_ramp
-from polars_tsp.relief.sweep import PROGRESS_LABEL, targets_a_block
-from polars_tsp.relief.table import EPSILON, Indices, Reals
+from polars_tsp.relief.scan import PROGRESS_LABEL, targets_a_block
+from polars_tsp.relief.table import EPSILON
+from polars_tsp.stats.arrays import Codes, Indices, Reals
 
 _WORDS_A_BLOCK = 2**23
 _HEAP_WORDS = 8
@@ -40,7 +41,7 @@ def _pack(flags: NDArray[Any]) -> NDArray[np.uint32]:
 
 def boolean_scores(
     flags: NDArray[Any],
-    labels: NDArray[np.int32],
+    labels: Codes,
     n_classes: int,
     targets: Indices,
     rule: KNearest,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from polars_tsp.relief.neighbourhoods import at_neighbours
-from polars_tsp.relief.sweep import NeighbourScan
-from polars_tsp.relief.table import Indices, Reals
+from polars_tsp.relief.scan import NeighbourScan
+from polars_tsp.stats.arrays import Indices, Reals
 
 
 def class_scores(scan: NeighbourScan, largest_class: int) -> Reals:

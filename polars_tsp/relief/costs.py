@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from polars_tsp.relief.table import Indices, Reals
 from polars_tsp.relief.tuning import Tuning
+from polars_tsp.stats.arrays import Indices, Reals
 
 Costs: TypeAlias = Literal[
     "none", "expected", "average", "expected_shares", "average_shares", "kukar", "sampling"

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from polars_tsp.relief.costs import cost_shares
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.relief.table import ReliefTable
+from polars_tsp.stats.arrays import Codes, Indices, Reals
 from polars_tsp.stats.r_random import RStream
 
 
@@ -83,7 +84,7 @@ def _draw(count: int, total: int, stream: RStream) -> Indices:
 
 
 def _targets_by_cost(
-    count: int, labels: NDArray[np.int32], n_classes: int, settings: Settings, stream: RStream
+    count: int, labels: Codes, n_classes: int, settings: Settings, stream: RStream
 ) -> Indices:
     """Targets from each class in proportion to its share of the expected cost."""
     sizes = np.bincount(labels, minlength=n_classes)

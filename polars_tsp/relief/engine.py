@@ -16,9 +16,10 @@ from polars_tsp.relief.draws import Draws
 from polars_tsp.relief.neighbourhoods import Neighbourhood
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.regression import regression_scores
+from polars_tsp.relief.scan import NeighbourScan
 from polars_tsp.relief.splits import myopic_scores
-from polars_tsp.relief.sweep import NeighbourScan
-from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.relief.table import ReliefTable
+from polars_tsp.stats.arrays import Indices, Reals
 
 Job: TypeAlias = Callable[[Runner], Reals]
 

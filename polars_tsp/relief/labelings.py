@@ -16,8 +16,9 @@ from polars_tsp.relief.boolean import bit_rule
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.sweep import labelings_a_sweep, scoring_work
-from polars_tsp.relief.table import Reals, ReliefTable, relief_table
+from polars_tsp.relief.scan import labelings_a_scan, scoring_work
+from polars_tsp.relief.table import ReliefTable, relief_table
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.permutations import draw_permutations
 from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.outcomes import Outcome
@@ -64,14 +65,14 @@ class Scoring:
         table, settings, n_classes = self.table, self.settings, len(self.target.classes)
         rule = settings.estimator.neighbourhood
         if (
-            (n_classes and rule and rule.guesses_by_class and not table.complete)
+            (n_classes and rule and rule.imputes_by_class and not table.complete)
             or not self.target.present.all()
             or may_draw(table.n_rows, settings)
             or settings.binary_evaluation
             or (n_classes and bit_rule(settings) and table.boolean)
         ):
             return 1
-        return labelings_a_sweep(table.n_rows, table.n_features, n_classes, settings)
+        return labelings_a_scan(table.n_rows, table.n_features, n_classes, settings)
 
     def _jobs(
         self, batches: list[tuple[int, int]], strata: NDArray[np.int32], stream: RStream

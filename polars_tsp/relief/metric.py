@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp._core.limits import require_memory
 from polars_tsp._kernels.relief import TILE
-from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
+from polars_tsp.relief.table import EPSILON, ReliefTable
 from polars_tsp.relief.tuning import Tuning
+from polars_tsp.stats.arrays import Codes, Indices, Reals
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Imputation, Ramps
@@ -28,7 +28,7 @@ class Metric:
     """Nominal features are added first. The order shows in the last bit, and so in ties."""
 
     @classmethod
-    def of(cls, table: ReliefTable, classes: NDArray[np.int32], settings: Tuning) -> Self:
+    def of(cls, table: ReliefTable, classes: Codes, settings: Tuning) -> Self:
         """`classes` only serve to impute missing values."""
         order = np.argsort(table.levels == 0, kind="stable")
         return cls(table, ramps_of(table, settings), _imputation(table, classes), order)
@@ -70,7 +70,7 @@ def _extent(table: ReliefTable) -> Reals:
     return np.where(table.extent > 0, table.extent, EPSILON)
 
 
-def _imputation(table: ReliefTable, classes: NDArray[np.int32]) -> "Imputation":
+def _imputation(table: ReliefTable, classes: Codes) -> "Imputation":
     from polars_tsp._kernels.relief.differences import Imputation, fill_mismatch
 
     if table.complete:
@@ -89,7 +89,7 @@ def _imputation(table: ReliefTable, classes: NDArray[np.int32]) -> "Imputation":
     return Imputation(cells, mismatch, classes, missing_rows % table.n_rows, starts)
 
 
-def _cells(table: ReliefTable) -> tuple[NDArray[np.int32], Indices, Indices]:
+def _cells(table: ReliefTable) -> tuple[Codes, Indices, Indices]:
     """The cell of each value, where each feature's cells start, and where values are missing."""
     numeric = table.levels == 0
     bins = min(_MOST_CELLS, max(2, table.n_rows // _ROWS_A_CELL))

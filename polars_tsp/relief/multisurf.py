@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.metric import Metric, label_free_imputation
 from polars_tsp.relief.neighbourhoods import Finder, NeighbourBlock, Neighbourhood
-from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.relief.table import ReliefTable
 from polars_tsp.relief.tuning import Tuning
+from polars_tsp.stats.arrays import Codes, Indices, Mask, Reals
 from polars_tsp.stats.permutations import ROUNDING
 
 if TYPE_CHECKING:
@@ -49,12 +50,12 @@ class LinearMetric(Metric):
 class WithinRadius(Neighbourhood):
     """The rows nearer than the target's mean distance less half its standard deviation."""
 
-    guesses_by_class = False
+    imputes_by_class = False
 
     def options(self) -> set[str]:
         return set()
 
-    def metric(self, table: ReliefTable, classes: NDArray[np.int32], settings: Tuning) -> Metric:
+    def metric(self, table: ReliefTable, classes: Codes, settings: Tuning) -> Metric:
         from polars_tsp._kernels.relief.differences import Ramps
 
         nominal = (table.levels > 0) | _has_few_values(table)
@@ -96,8 +97,8 @@ class WithinRadius(Neighbourhood):
         return find
 
 
-def _has_few_values(table: ReliefTable) -> NDArray[np.bool_]:
-    def few(values: Reals) -> NDArray[np.bool_]:
+def _has_few_values(table: ReliefTable) -> Mask:
+    def few(values: Reals) -> Mask:
         ordered = np.sort(values, axis=1)
         return np.asarray((ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) < _MOST_LEVELS)
 

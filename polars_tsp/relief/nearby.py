@@ -1,12 +1,11 @@
 """A fast path to one labeling's neighbours in a complete table of numbers. Loads numba."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.relief.nearby import ROWS_AT_ONCE, Grid, fill_nearby_distances, list_nearby
 from polars_tsp.relief.metric import Metric
-from polars_tsp.relief.table import Indices, Reals
+from polars_tsp.stats.arrays import Codes, Indices, Reals
 
 _COARSEST = 128
 _LEAST_SPAN = 16.0  # Keeps a sum over all features within 32 bits.
@@ -16,7 +15,7 @@ _FEWEST_CELLS = 2**14
 _NEARBY_SHARE = 0.3
 
 
-def grid_of(metric: Metric, labels: NDArray[np.int32], n_classes: int, k: int) -> Grid | None:
+def grid_of(metric: Metric, labels: Codes, n_classes: int, k: int) -> Grid | None:
     """The table on a 16-bit grid, or None where that cannot help."""
     table = metric.table
     if (

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from polars_tsp.relief.costs import Costs, class_factors, hit_and_miss_factors
 from polars_tsp.relief.metric import Metric
-from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
+from polars_tsp.relief.table import EPSILON, ReliefTable
 from polars_tsp.relief.tuning import Tuning
+from polars_tsp.stats.arrays import Codes, Indices, Reals
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.neighbours import Neighbours
@@ -39,7 +40,7 @@ class Neighbourhood(ABC):
     """How the cost of errors weighs each class's list."""
     passes = 1
     """Its work, against that of k neighbours."""
-    guesses_by_class = True
+    imputes_by_class = True
     """Whether missing values make the distances depend on the classes."""
 
     def options(self) -> set[str]:
@@ -54,7 +55,7 @@ class Neighbourhood(ABC):
         """How many lengths of list are scored. A feature gets its best."""
         return 1
 
-    def metric(self, table: ReliefTable, classes: NDArray[np.int32], settings: Tuning) -> Metric:
+    def metric(self, table: ReliefTable, classes: Codes, settings: Tuning) -> Metric:
         return Metric.of(table, classes, settings)
 
     @abstractmethod

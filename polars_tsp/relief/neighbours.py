@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp._kernels.relief.neighbours import (
     Neighbours,
@@ -13,7 +12,7 @@ from polars_tsp._kernels.relief.neighbours import (
     weigh_by_distance,
     weigh_by_rank,
 )
-from polars_tsp.relief.table import Indices, Reals
+from polars_tsp.stats.arrays import Codes, Indices, Mask, Reals
 
 
 class ListRule(NamedTuple):
@@ -31,7 +30,7 @@ class ListRule(NamedTuple):
 def nearest_by_class(
     distances: Reals,
     targets: Indices,
-    labelings: NDArray[np.int32],
+    labelings: Codes,
     sizes: Indices,
     places: ListRule,
     orders: Indices | None = None,
@@ -72,9 +71,7 @@ def nearest_rows(distances: Reals, targets: Indices, places: ListRule) -> Neighb
     return _weighed(distances, found, places)
 
 
-def hit_and_miss(
-    distances: Reals, targets: Indices, labelings: NDArray[np.int32], shared: bool
-) -> Neighbours:
+def hit_and_miss(distances: Reals, targets: Indices, labelings: Codes, shared: bool) -> Neighbours:
     """The nearest row of the target's class, then the nearest of any other."""
     found = _empty(len(targets), len(labelings), np.full(2, distances.shape[1] if shared else 1))
     find_hit_and_miss(distances, targets, labelings, shared, found)
@@ -89,7 +86,7 @@ def _empty(n_targets: int, n_labelings: int, room: Indices) -> Neighbours:
     return Neighbours(rows, np.zeros(places), starts, counts, np.zeros(lists))
 
 
-def _positions(chosen: NDArray[np.bool_]) -> Indices:
+def _positions(chosen: Mask) -> Indices:
     return np.ascontiguousarray(np.argwhere(chosen))
 
 

@@ -8,9 +8,10 @@ from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.metric import Metric, ramps_of
 from polars_tsp.relief.neighbourhoods import EveryK, Neighbourhood
 from polars_tsp.relief.options import Settings
+from polars_tsp.relief.scan import NeighbourScan
 from polars_tsp.relief.splits import least_squared_errors
-from polars_tsp.relief.sweep import NeighbourScan
-from polars_tsp.relief.table import EPSILON, Indices, Reals, ReliefTable
+from polars_tsp.relief.table import EPSILON, ReliefTable
+from polars_tsp.stats.arrays import Indices, Reals
 from polars_tsp.stats.permutations import ROUNDING
 
 if TYPE_CHECKING:

@@ -2,10 +2,9 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import blocks_of
-from polars_tsp.relief.table import Reals
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.permutations import less_rounding, p_values
 
 
@@ -62,7 +61,7 @@ def _studentised(scores: Reals) -> Reals:
     return studentised
 
 
-def _varies(scores: Reals) -> NDArray[np.bool_]:
+def _varies(scores: Reals) -> Mask:
     """By more than rounding."""
     least, most = np.fmin.reduce(scores, axis=1), np.fmax.reduce(scores, axis=1)
     return np.asarray(least < less_rounding(most))

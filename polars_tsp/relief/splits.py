@@ -11,8 +11,9 @@ from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp.relief.costs import sum_in_order
 from polars_tsp.relief.draws import all_cuts
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.sweep import PROGRESS_LABEL
-from polars_tsp.relief.table import Indices, Reals, ReliefTable
+from polars_tsp.relief.scan import PROGRESS_LABEL
+from polars_tsp.relief.table import ReliefTable
+from polars_tsp.stats.arrays import Codes, Indices, Mask, Reals
 from polars_tsp.stats.permutations import less_rounding
 
 _NO_SPLIT = float(np.finfo(np.float64).max)
@@ -20,14 +21,14 @@ _NO_SPLIT = float(np.finfo(np.float64).max)
 
 def myopic_scores(
     table: ReliefTable,
-    labelings: NDArray[np.int32],
+    labelings: Codes,
     drawn_cuts: Mapping[int, Reals],
     settings: Settings,
     runner: Runner,
 ) -> Reals:
     """MyopicReliefF, as labelings × features."""
 
-    def score_alone(f: int, values: Reals, labels: NDArray[np.int32]) -> float:
+    def score_alone(f: int, values: Reals, labels: Codes) -> float:
         if table.levels[f]:
             return _myopic_of_levels(values.astype(np.int64), int(table.levels[f]), labels)
         cuts = drawn_cuts[f] if f in drawn_cuts else all_cuts(values)
@@ -56,7 +57,7 @@ def least_squared_errors(table: ReliefTable, outcomes: Reals, runner: Runner) ->
 def _by_feature(
     table: ReliefTable,
     outcomes: NDArray[Any],
-    alone: NDArray[np.bool_],
+    alone: Mask,
     score_alone: Callable[[int, Reals, NDArray[Any]], float],
     score_sorted: Callable[[Reals, NDArray[Any]], Reals],
     runner: Runner,
@@ -92,7 +93,7 @@ def _errors_of_best_cuts(values: NDArray[Any], outcomes: Reals) -> Reals:
     return np.asarray((np.square(outcomes).sum(axis=1) - best) / n_rows[:, 0])
 
 
-def _myopic_of_best_cuts(values: Reals, labels: NDArray[np.int32], least_rows: float) -> Reals:
+def _myopic_of_best_cuts(values: Reals, labels: Codes, least_rows: float) -> Reals:
     """For features × rows, sorted by value with missing ones last."""
     present = ~np.isnan(values)
     n_rows, n_low = present.sum(axis=1, keepdims=True), np.arange(1, values.shape[1])
@@ -107,7 +108,7 @@ def _myopic_of_best_cuts(values: Reals, labels: NDArray[np.int32], least_rows: f
     return _best(scores, roomy & (values[:, :-1] < values[:, 1:]))
 
 
-def _myopic_of_levels(levels: Indices, n_levels: int, labels: NDArray[np.int32]) -> float:
+def _myopic_of_levels(levels: Indices, n_levels: int, labels: Codes) -> float:
     counts = _cross_table(levels, n_levels, labels)
     sizes = counts.sum(axis=1)
     if n_levels < 2 or not sizes.all():
@@ -116,9 +117,7 @@ def _myopic_of_levels(levels: Indices, n_levels: int, labels: NDArray[np.int32])
     return float(_myopic(next(same), next(same), next(same), len(labels)))
 
 
-def _myopic_of_intervals(
-    values: Reals, cuts: Reals, labels: NDArray[np.int32], lookahead: int
-) -> float:
+def _myopic_of_intervals(values: Reals, cuts: Reals, labels: Codes, lookahead: int) -> float:
     """Add the best of the remaining cuts until `lookahead` + 1 in a row have brought no gain."""
     ordered = np.sort(cuts)
     counts = _cross_table(np.searchsorted(ordered, values) + 1, len(cuts) + 2, labels)
@@ -166,11 +165,11 @@ def _myopic(same_both: Any, same_value: Any, same_class: Any, n_rows: Any) -> Re
     return np.asarray((same_both - same_value * alike) / pairs / (alike * (1 - alike)))
 
 
-def _cross_table(levels: Indices, n_levels: int, labels: NDArray[np.int32]) -> Indices:
+def _cross_table(levels: Indices, n_levels: int, labels: Codes) -> Indices:
     n_classes = int(labels.max()) + 1
     counts = np.bincount(levels * n_classes + labels, minlength=n_levels * n_classes)
     return counts.reshape(n_levels, n_classes)
 
 
-def _best(scores: Reals, allowed: NDArray[np.bool_]) -> Reals:
+def _best(scores: Reals, allowed: Mask) -> Reals:
     return np.asarray(np.fmax.reduce(scores, axis=1, where=allowed, initial=np.nan))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -13,9 +13,7 @@ from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import spans
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.data.frames import is_nominal, numeric_matrix
-
-Reals: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
+from polars_tsp.stats.arrays import Indices, Reals
 
 EPSILON = 1e-7
 

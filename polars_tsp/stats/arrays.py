@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Reals: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+Codes: TypeAlias = NDArray[np.int32]
+"""A category for each row: from 0, or −1 where it is missing."""
 Mask: TypeAlias = NDArray[np.bool_]
 Strata: TypeAlias = NDArray[np.int32]
 

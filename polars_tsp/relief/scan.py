@@ -12,7 +12,7 @@ from polars_tsp.relief.draws import count_targets
 from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.neighbourhoods import Finder, NeighbourBlock, Neighbourhood
 from polars_tsp.relief.options import Settings
-from polars_tsp.relief.table import Indices, Reals
+from polars_tsp.stats.arrays import Indices, Reals
 
 PROGRESS_LABEL = "Relief"
 
@@ -76,7 +76,7 @@ def scoring_work(n_rows: int, n_features: int, settings: Settings) -> int:
     return max(1, n_targets) * a_target + splits * n_features * _SPLIT_WORK
 
 
-def labelings_a_sweep(n_rows: int, n_features: int, n_classes: int, settings: Settings) -> int:
+def labelings_a_scan(n_rows: int, n_features: int, n_classes: int, settings: Settings) -> int:
     """How many labelings can share distances while a block stays short and small."""
     if not (rule := settings.estimator.neighbourhood):
         return max(1, _MOST_SPLIT_PASSES // n_classes)
