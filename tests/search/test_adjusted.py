@@ -94,7 +94,7 @@ def test_search_equals_its_naive_twin(kind, n_strata, n_covariates, grouped, lev
     ],
 )
 @pytest.mark.parametrize(("levels", "missing"), [(None, 0), (5, 0.1)])
-def test_the_sieve_loses_nothing(kind, n_rows, design, levels, missing):
+def test_the_prefilter_loses_nothing(kind, n_rows, design, levels, missing):
     """One labeling has another prefilter, and with no cutoff every pair passes it."""
     target, design = study(kind, n_rows, seed=n_rows, **design)
     values = random_values(n_rows, n_rows, 130, levels=levels, missing=missing)
