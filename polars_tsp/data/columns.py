@@ -80,7 +80,7 @@ def choose_features(
     """Decide which columns are features.
 
     `reserved` columns (target, strata, keep) never are. With `categories`, Boolean, Enum,
-    Categorical and text columns count beside the numeric ones. A LazyFrame is judged by its
+    Categorical and text columns count beside the numeric ones. A LazyFrame is inspected by its
     schema alone.
     """
     schema = schema_of(frame)
@@ -111,7 +111,7 @@ def choose_features(
             elif not named:
                 left_out[name] = IDENTIFIER
                 if name != next(iter(schema)) and not names_a_person(name):
-                    _warn_if_spoilt_counts(column, name)
+                    _warn_if_mistyped_counts(column, name)
                 continue
         if usable[kind]:
             names.append(name)
@@ -138,7 +138,7 @@ def require_features(features: Features, least: int, n_rows: int) -> None:
     require_shape(n_rows, len(features.names))
 
 
-def _warn_if_spoilt_counts(column: pl.Series, name: str) -> None:
+def _warn_if_mistyped_counts(column: pl.Series, name: str) -> None:
     """Counts that all differ, but for a stray word, cannot be told from ids such as 1005 and L4."""
     words = column.filter(text_as_numbers(column).is_null()).drop_nulls()
     if 0 < 10 * words.len() <= column.len() and not column.str.contains(r"^0\d").any():

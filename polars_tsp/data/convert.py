@@ -11,6 +11,7 @@ from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.identifiers import as_ids
 from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.data.names import unused_name
 
 _INDEX = "sample"
 
@@ -64,9 +65,7 @@ def from_pandas(table: Any, *, index: bool = False) -> pl.DataFrame:
     for level in reversed(range(table.index.nlevels)):
         ids = table.index.get_level_values(level)
         if index or ids.name is not None or ids.dtype.kind not in "iu":
-            name = _INDEX if ids.name is None else str(ids.name)
-            while name in names:
-                name += "_"
+            name = unused_name(_INDEX if ids.name is None else str(ids.name), names)
             names.append(name)
             columns.insert(0, as_ids(_text(name, ids)))
     return pl.DataFrame(columns)

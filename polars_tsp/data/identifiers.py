@@ -48,9 +48,7 @@ def looks_like_ids(text: pl.Series) -> bool:
     return (2 * numbers.count() < filled.len() or padded) and filled.n_unique() > 0.75 * text.len()
 
 
-def are_row_numbers(
-    values: NDArray[np.float64], least: int = _LEAST_NUMBERED_ROWS
-) -> NDArray[np.bool_]:
+def _are_row_numbers(values: NDArray[np.float64], least: int) -> NDArray[np.bool_]:
     """Which columns count the rows from 0 or 1, in any order, over enough to rule out chance."""
     if len(values) < least:
         return np.zeros(values.shape[1], dtype=np.bool_)
@@ -60,14 +58,16 @@ def are_row_numbers(
     return np.asarray(found)
 
 
+def is_row_number(column: pl.Series, least: int = _LEAST_NUMBERED_ROWS) -> bool:
+    numbers = column.cast(pl.Float64, strict=False)
+    could_be = numbers.max() in (len(column) - 1, len(column))
+    return could_be and bool(_are_row_numbers(numbers.to_numpy()[:, None], least)[0])
+
+
 def counts_rows(text: pl.Series) -> bool:
     """Whether text is nothing but the rows' positions, which say nothing about a sample."""
-    numbers = text.cast(pl.Float64, strict=False)
-    return (
-        bool(are_row_numbers(numbers.to_numpy()[:, None], least=1)[0])
-        and numbers.is_sorted()
-        and not text.str.contains(r"^0\d").any()
-    )
+    in_order = is_row_number(text, least=1) and text.cast(pl.Float64).is_sorted()
+    return in_order and not text.str.contains(r"^0\d").any()
 
 
 def find_row_numbers(X: FeatureMatrix, any_order: bool) -> NDArray[np.bool_]:
@@ -83,6 +83,8 @@ def find_row_numbers(X: FeatureMatrix, any_order: bool) -> NDArray[np.bool_]:
         by_one, rising = (steps == 1).mean(axis=0), ~(values[1:] <= values[:-1]).any(axis=0)
         numbered = rising & (by_one >= (0.8 if n_rows < 20 else 0.4))
         if any_order:
-            numbered |= are_row_numbers(values) | ((by_one >= 0.9) & (n_rows >= 20))
+            numbered |= _are_row_numbers(values, _LEAST_NUMBERED_ROWS) | (
+                (by_one >= 0.9) & (n_rows >= 20)
+            )
         found[positions] = numbered & ~(steps < 1).any(axis=0) & are_whole(values)
     return found

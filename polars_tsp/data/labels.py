@@ -14,7 +14,7 @@ def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
     """Refuse labels such as 'AML', 'aml ' and 'AML.', which are one group typed three ways."""
     spellings = defaultdict(list)
     for label in labels:
-        spellings[_gist(label)].append(label)
+        spellings[_normalized(label)].append(label)
     if clashes := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
         raise InputError(
             f"Labels in {column!r} differ only in case or spaces, in width, or in punctuation at "
@@ -23,7 +23,7 @@ def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
         )
 
 
-def _gist(label: str) -> str:
+def _normalized(label: str) -> str:
     """What stays of a label however it is typed. Signs stay: ER+ is not ER-, nor 1 -1 or .1."""
     folded = unicodedata.normalize("NFKC", label).casefold().translate(_DASHES)
     text = "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import TypeAlias
@@ -84,6 +84,12 @@ def find_candidates(wanted: Iterable[str], known: Iterable[str], *, barcodes: bo
         try_with(_by_tail)
         try_with(lambda a, b: _inverted(_by_tail(b, a)))
     return {name: found[name] for name in ours if name in found}
+
+
+def unused_name(name: str, taken: Container[str], suffix: str = "_") -> str:
+    while name in taken:
+        name += suffix
+    return name
 
 
 def folded(name: str) -> str:
@@ -193,9 +199,9 @@ def _without_shared_ends(names: list[str]) -> Cut:
 
 
 def _shared(names: list[str]) -> str:
-    """The prefix of all names, but for a few strays such as a column of annotations."""
-    strays, names = len(names) // 10, sorted(names)
-    return os.path.commonprefix([names[strays], names[-1 - strays]])  # noqa: RUF071
+    """The prefix of all names, but for a few outliers such as a column of annotations."""
+    outliers, names = len(names) // 10, sorted(names)
+    return os.path.commonprefix([names[outliers], names[-1 - outliers]])  # noqa: RUF071
 
 
 def _inverted(candidates: Candidates) -> Candidates:

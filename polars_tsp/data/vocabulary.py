@@ -10,6 +10,7 @@ from polars_tsp.data.names import folded
 
 SAMPLE_NAMES = ("sampleid", "sample", "samplename", "id", "samples")
 """The usual names of the column of sample ids, folded, the likeliest first."""
+SAMPLE_NAME = r"(?i:[\s#]*sample[\s_.-]*(name|s|id)\s*)"
 NO_NAME = r"Unnamed: \d+|\.\.\.\d+|__index_level_\d+__"
 """What R and pandas call a column that has no name."""
 
@@ -22,13 +23,21 @@ ID_NAME = (
 )
 """The names under which whole numbers are ids."""
 _ID_NAME = re.compile(ID_NAME)
+names_a_place = re.compile(rf"|(?i:well|pos(ition)?|plate|order)|{ID_NAME}").fullmatch
 
 _ENDS_LIKE_KEY = re.compile(r"(?i:\D*[\W_](ids?|names?|symbols?))|\D*[a-z](I[Dd]s?|Name|Symbol)")
-# This is matched against folded names.
+# These three are matched against folded names.
 _NAMES_FEATURES = re.compile(
     r"(ensembl|entrez|ncbi|hgnc)?(gene|probe(set)?|feature|otu|asv|tax(on)?|protein|transcript"
     r"|mirna|metabolite|compound|target|detector|assay)?(id|name|symbol)?s?|idref|accession"
 )
+FEATURE_ANNOTATION = re.compile(
+    r"chr|chrom|chromosome(name)?|strand|description|\D*(length|biotype)|genetype|score|gweight"
+    r"|(gene|tx|transcript|chrom)(start|end|stop)\D*|(start|end)position|gccontent|mol\D*weight\D*"
+    r"|basemean|log2?(fc|foldchange)|lfcse|aveexpr|padj|fdr|(adj)?[pq]val(ue)?"
+    r"|(row)?(m/z|retentiontime)"
+)
+LOCUS_ANNOTATION = re.compile(r"start|end|stop|width|gc")
 
 _ENDPOINTS = "os|pfs|pfi|dfs|dfi|dss|rfs|efs|dmfs|mfs"
 _TIME_NAME = re.compile(

@@ -1,4 +1,4 @@
-"""Words among values: those that mean missing, and those that spoil a column of numbers."""
+"""Words among values: those that mean missing, and those that are typing errors."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -69,7 +69,7 @@ def without_blanks(column: pl.Series) -> pl.Series:
     return column.filter(~column.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS))
 
 
-def are_spoilt(numbers: pl.Series, words: pl.Series) -> bool:
+def are_mostly_numbers(numbers: pl.Series, words: pl.Series) -> bool:
     """Whether a column with these cells is a measurement with stray words, rather than labels."""
     if numbers.is_empty():
         return False
@@ -85,15 +85,15 @@ def check_numeric(column: pl.Series, name: str, remedy: str) -> None:
     """Refuse text that is mostly numbers: treating it as labels would hide a typing error."""
     filled = without_blanks(column)
     numbers = text_as_numbers(filled)
-    if not are_spoilt(numbers.drop_nulls(), filled.filter(numbers.is_null())):
+    if not are_mostly_numbers(numbers.drop_nulls(), filled.filter(numbers.is_null())):
         return
-    spoilt = (column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()).arg_true()
-    if spoilt.is_empty():
+    mistyped = (column.is_not_null() & column.cast(pl.Float64, strict=False).is_null()).arg_true()
+    if mistyped.is_empty():
         raise InputError(
             f"Column {name!r} holds numbers stored as text, such as {filled[0]!r}. Cast it "
             f"to Float64 (or to Categorical, for labels), or leave it out with {ref('exclude')}."
         )
     raise InputError(
-        f"Column {name!r} is mostly numbers, but row {spoilt[0] + 1} holds "
-        f"{column[spoilt[0]]!r}. {remedy}"
+        f"Column {name!r} is mostly numbers, but row {mistyped[0] + 1} holds "
+        f"{column[mistyped[0]]!r}. {remedy}"
     )

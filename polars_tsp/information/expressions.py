@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import one_of
 from polars_tsp._core.errors import InputError
 from polars_tsp.data.columns import choose_features
-from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.options import Task
 from polars_tsp.information.blocks import BitBlock, CategoryBlock
-from polars_tsp.information.reading import code_values, kind_of, read_block, target_codes
+from polars_tsp.information.reading import (
+    code_values,
+    group_codes,
+    kind_of,
+    read_block,
+)
 from polars_tsp.information.terms import Term, evaluator
 from polars_tsp.pairs.expressions import as_expression
-from polars_tsp.stats.arrays import Codes
-from polars_tsp.study.outcomes.reading import infer_task, target_of, with_nulls
+from polars_tsp.study.outcomes.reading import with_nulls
 
 
 def score_expr(x: pl.Expr, y: str | pl.Expr, *, task: Task | None = None) -> pl.Expr:
@@ -82,7 +85,7 @@ class _Scorer:
         if not (last := self.last) or not last.target.equals(target, check_dtypes=True):
             column, score = with_nulls(target.alias(self.y_name), self.y_name), None
             if (known := column.drop_nulls()).n_unique() > 1:
-                score = evaluator(Term.JOINT, _labels(known, self.task), None)
+                score = evaluator(Term.JOINT, group_codes(known, self.task), None)
             last = self.last = _Known(target, np.flatnonzero(column.is_not_null()), score)
         return last
 
@@ -102,12 +105,3 @@ def _by_target(
     rows = groups.explode("x", "y", empty_as_null=False).group_by("group")
     for _, alike in rows.agg(pl.col("x", "y").sort_by("y")).group_by("y"):
         yield alike["group"].to_numpy(), alike["x"].explode(empty_as_null=False), alike["y"][0]
-
-
-def _labels(target: pl.Series, task: Task | None) -> Codes:
-    """As in `scores`, but small classes are usual in a group, and raise no warning."""
-    if (task or infer_task(target, target.name)) == "regression":
-        return target_codes(target_of(target, "regression"))
-    if target.dtype == pl.String:
-        refuse_lookalike_labels(target.unique().sort(), target.name)
-    return target.rank("dense").to_numpy().astype(np.int32) - 1

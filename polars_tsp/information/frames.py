@@ -9,26 +9,21 @@ import polars as pl
 from polars_tsp._core.errors import ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.options import takes
-from polars_tsp._core.parallel import spans
+from polars_tsp._core.parallel import blocks_of
 from polars_tsp.data.columns import choose_features
 from polars_tsp.data.convert import collect
 from polars_tsp.data.dataset import Source
+from polars_tsp.data.names import unused_name
 from polars_tsp.information.criteria import CRITERIA
 from polars_tsp.information.greedy import choose
 from polars_tsp.information.measures import MATRICES, SCORES, each_against_each, extremes
-from polars_tsp.information.options import (
-    MatrixOptions,
-    ScoresOptions,
-    SelectOptions,
-    Variables,
-)
+from polars_tsp.information.options import MatrixOptions, ScoresOptions, SelectOptions, Variables
 from polars_tsp.information.reading import Kind, code_numbers, kinds_of
 from polars_tsp.information.variables import Coded, require_variables
 from polars_tsp.pairs.columns import as_columns, as_table
 from polars_tsp.pairs.options import FeatureOptions
 
 _RESULT = pl.Schema({"feature": pl.String(), "score": pl.Float64()})
-_VALUES_AT_ONCE = 2**20
 
 
 @takes(ScoresOptions)
@@ -75,9 +70,7 @@ def matrix(frame: Source, options: MatrixOptions) -> pl.DataFrame:
     values = each_against_each(measure, coded.features, coded.known, options.runner)
     if options.zero_diagonal:
         np.fill_diagonal(values, 0)
-    title = "feature"
-    while title in coded.names:
-        title += "_"
+    title = unused_name("feature", coded.names)
     columns = pl.DataFrame(as_columns(pl.Series(values.ravel(), nan_to_null=True), coded.names))
     return columns.insert_column(0, pl.Series(title, coded.names))
 
@@ -118,7 +111,7 @@ def bin(frame: Source, options: FeatureOptions) -> pl.DataFrame:
     table = collect(as_table(frame, options.layer, options.exclude))
     names = choose_features(table, options.features, exclude=options.exclude).names
     kinds, rows, binned = kinds_of(table, names), np.arange(table.height), []
-    for start, stop in spans(len(names), _VALUES_AT_ONCE // table.height):
+    for start, stop in blocks_of(len(names), table.height, share=1 / 4):
         whole = kinds[start:stop] == Kind.WHOLE
         codes = code_numbers(table, names[start:stop], whole, rows)
         bins = pl.Series(codes[~whole].ravel() + 1)

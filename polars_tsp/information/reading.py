@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
-from polars_tsp._core.parallel import Runner, spans
+from polars_tsp._core.parallel import Runner, block_length, spans
 from polars_tsp._kernels.information import MOST_BINS
 from polars_tsp.data.frames import cells_of, numeric_matrix
+from polars_tsp.data.labels import refuse_lookalike_labels
+from polars_tsp.data.options import Task
 from polars_tsp.information.binning import praznik_bins, read_only
 from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, CodeBlock
 from polars_tsp.pairs.columns import dense_ranks
 from polars_tsp.stats.arrays import Codes
 from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.reading import infer_task, target_of
 
-_FLAGS_A_BLOCK = 2**21
-_VALUES_A_BLOCK = 2**18
 _FEWEST_COLUMNS = 16
 _LARGEST_EXACT_DOUBLE = 2**53
 
@@ -42,6 +43,15 @@ def target_codes(target: Outcome) -> Codes:
     if target.task == "regression":
         return praznik_bins(values)
     return np.unique(values, return_inverse=True)[1].astype(np.int32)  # An Enum's can have gaps.
+
+
+def group_codes(target: pl.Series, task: Task | None) -> Codes:
+    """As in `scores`, but small classes are usual in a group, and raise no warning."""
+    if (task or infer_task(target, target.name)) == "regression":
+        return target_codes(target_of(target, "regression"))
+    if target.dtype == pl.String:
+        refuse_lookalike_labels(target.unique().sort(), target.name)
+    return target.rank("dense").to_numpy().astype(np.int32) - 1
 
 
 def kind_of(dtype: pl.DataType) -> Kind:
@@ -83,12 +93,12 @@ def read_categories(
         return read_block(table, some, kinds[held], rows)
 
     blocks = []
-    for chosen, cells in (
-        (kinds == Kind.FLAG, _FLAGS_A_BLOCK),
-        ((kinds == Kind.REAL) | (kinds == Kind.WHOLE), _VALUES_A_BLOCK),
-        (kinds == Kind.NOMINAL, _VALUES_A_BLOCK),
+    for chosen, share in (
+        (kinds == Kind.FLAG, 1 / 2),
+        ((kinds == Kind.REAL) | (kinds == Kind.WHOLE), 1 / 16),
+        (kinds == Kind.NOMINAL, 1 / 16),
     ):
-        held, size = np.flatnonzero(chosen), max(_FEWEST_COLUMNS, cells // table.height)
+        held, size = np.flatnonzero(chosen), max(_FEWEST_COLUMNS, block_length(table.height, share))
         blocks += [held[start:stop] for start, stop in spans(len(held), size)]
     return Categories(runner.map(read, blocks, "Reading features"), blocks)
 

@@ -93,10 +93,10 @@ def _find_quickly(
     if options.target is not None:
         given = [require_column(names, options.target, "target"), *given]
     kinds[[names.index(name) for name in given]] = Kind.UNKNOWN
-    judged = {names[at]: at for at in [0, *np.flatnonzero(kinds >= Kind.NOMINAL).tolist()]}
-    some, target, chosen = _find(table[list(judged)], options, given)
-    kinds[list(judged.values())] = Kind.UNKNOWN
-    kinds[[judged[name] for name in chosen.names]] = kinds_of(some, chosen.names)
+    inspected = {names[at]: at for at in [0, *np.flatnonzero(kinds >= Kind.NOMINAL).tolist()]}
+    some, target, chosen = _find(table[list(inspected)], options, given)
+    kinds[list(inspected.values())] = Kind.UNKNOWN
+    kinds[[inspected[name] for name in chosen.names]] = kinds_of(some, chosen.names)
     usable = kinds != Kind.UNKNOWN
     return (
         table,

@@ -136,25 +136,25 @@ class Loaded:
 
 
 class Notes:
-    """The sentences of `Loaded.notes`, as they are gathered."""
+    """The reader's notes, as they are gathered."""
 
     def __init__(self) -> None:
         self.all: list[Note] = []
         self._missing: Counter[str] = Counter()
 
-    def add(self, sentence: str) -> None:
-        self.all.append(Note("read", "info", sentence))
+    def add(self, code: str, fact: str) -> None:
+        self.all.append(Note(f"read.{code}", "info", fact))
 
-    def warn(self, sentence: str) -> None:
+    def warn(self, code: str, fact: str, advice: str = "") -> None:
         """Note a loss or change of data that the user did not ask for."""
-        self.all.append(warning("read", sentence))
+        self.all.append(warning(f"read.{code}", fact, advice))
 
     def count_missing(self, words: Iterable[str]) -> None:
         self._missing.update(words)
 
-    def tell_missing(self, where: str) -> None:
+    def note_missing(self, where: str) -> None:
         """Warn of the words that were counted since the last call."""
         if self._missing:
             counts = ", ".join(f"{word!r} ({n:,})" for word, n in sorted(self._missing.items()))
-            self.warn(f"Read these cells of {where} as missing: {counts}.")
+            self.warn("missing_words", f"Read these cells of {where} as missing: {counts}.")
             self._missing.clear()

@@ -2,7 +2,7 @@
 
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp.io.files import open_table
+from polars_tsp.io.formats.registry import open_table
 from polars_tsp.io.layout import Layout, Notes
 
 

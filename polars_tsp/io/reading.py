@@ -10,16 +10,22 @@ from polars_tsp._core.checks import FilePath, counted, listing
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import takes
 from polars_tsp.data.dataset import Dataset
-from polars_tsp.data.identifiers import are_row_numbers
+from polars_tsp.data.identifiers import is_row_number
 from polars_tsp.data.matrix import FeatureMatrix, Positions
-from polars_tsp.io.assemble.measured import measured
-from polars_tsp.io.assemble.roles import beside_roles, described, in_classes, patients, split_roles
+from polars_tsp.io.assemble.matrix import feature_matrix
+from polars_tsp.io.assemble.roles import (
+    described,
+    in_classes,
+    patients,
+    rename_clashing_ids,
+    split_roles,
+)
 from polars_tsp.io.assemble.samples import find_samples
 from polars_tsp.io.assemble.sheet import join
 from polars_tsp.io.assemble.values import SamplesInRows, Values
-from polars_tsp.io.files import open_sheet, open_table
+from polars_tsp.io.formats.registry import open_sheet, open_table
 from polars_tsp.io.layout import Layout, Loaded, Notes
-from polars_tsp.io.parse.table import Opened, Table, refuse_repeats
+from polars_tsp.io.parse.table import ParsedFile, Table, refuse_repeats
 
 
 @takes(Layout)
@@ -49,7 +55,7 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
     sheet = None if layout.labels is None else open_sheet(layout.labels, layout, notes)
     if sheet is not None:
         refuse_repeats(sheet.table.names, "column names", sheet.table.source)
-        notes.tell_missing(sheet.table.source)
+        notes.note_missing(sheet.table.source)
     opened = open_table(path, replace(layout, labels=None), notes)
     keyed = None if sheet is None or sheet.by_position else sheet.table
     ids, values = find_samples(opened, keyed, layout, notes)
@@ -63,7 +69,7 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
         values = _take(values, joined.samples, layout, notes)
         ids = None if ids is None else ids[joined.samples]
         sheets = [joined.sheet, *(each.take(joined.samples) for each in sheets)]
-    ids = None if ids is None else beside_roles(ids, values, sheets, layout)
+    ids = None if ids is None else rename_clashing_ids(ids, values, sheets, layout)
     first, values = split_roles(ids, values, sheets, layout, notes)
     if ids is not None:
         first.insert(0, ids.alias("").replace("", None).alias(ids.name))
@@ -77,10 +83,11 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
             raise OptionError(f"{ref('classes')} needs {ref('target')}, which holds them.")
         rows = in_classes(target, list(map(str, layout.classes)), notes).arg_true().to_numpy()
         first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
-    features = measured(values, layout, needed, notes)
+    features = feature_matrix(values, layout, needed, notes)
     notes.add(
+        "size",
         f"The table has {counted(values.n_samples, 'sample')} and "
-        f"{counted(len(features.names), 'column')} of data."
+        f"{counted(len(features.names), 'column')} of data.",
     )
     data = _beside(first, features, opened.table.source)
     return Loaded(replace(data, id=None if ids is None else ids.name, notes=tuple(notes.all)))
@@ -97,7 +104,7 @@ def _beside(first: list[pl.Series], features: FeatureMatrix, source: str) -> Dat
         raise
 
 
-def _annotations(opened: Opened, annotations: Table, ids: pl.Series | None) -> Table:
+def _annotations(opened: ParsedFile, annotations: Table, ids: pl.Series | None) -> Table:
     """Of annotations in the order of the file's samples, those that were not excluded."""
     if ids is None or ids.len() == annotations.height:
         return annotations
@@ -111,12 +118,11 @@ def _take(values: Values, samples: Positions, layout: Layout, notes: Notes) -> V
         names = [
             name
             for name, column in zip(table.names, table.columns, strict=True)
-            if column.dtype in (pl.Int64, pl.String)
-            and (numbers := column.cast(pl.Float64, strict=False)).max()
-            in (table.height - 1, table.height)
-            and are_row_numbers(numbers.to_numpy()[:, None])[0]
+            if column.dtype in (pl.Int64, pl.String) and is_row_number(column)
         ]
         if names:
-            notes.warn(f"Left out the row numbers of {table.source}: {listing(names)}.")
+            notes.warn(
+                "row_numbers", f"Left out the row numbers of {table.source}: {listing(names)}."
+            )
             values = SamplesInRows(values.table.without(names))
     return values.take(samples)

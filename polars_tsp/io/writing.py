@@ -4,10 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from polars_tsp._core.atomic import (
-    output_path,
-    staged,
-)
+from polars_tsp._core.atomic import output_path, staged
 from polars_tsp._core.checks import FilePath, listing, repeated
 from polars_tsp._core.errors import InputError, OptionError
 from polars_tsp.data.frames import is_nominal
@@ -58,7 +55,7 @@ def write_draft(frame: pl.DataFrame, draft: Path, suffix: str | None = None) -> 
     suffix = suffix or draft.suffix
     with draft.open("wb") as file:
         if suffix in _TEXT_SUFFIXES:
-            _harmless(frame).write_csv(file, separator=_TEXT_SUFFIXES[suffix])
+            _without_formulas(frame).write_csv(file, separator=_TEXT_SUFFIXES[suffix])
         elif suffix == ".parquet":
             try:
                 frame.write_parquet(file)
@@ -68,13 +65,13 @@ def write_draft(frame: pl.DataFrame, draft: Path, suffix: str | None = None) -> 
             frame.write_ipc(file)
 
 
-def _harmless(frame: pl.DataFrame) -> pl.DataFrame:
+def _without_formulas(frame: pl.DataFrame) -> pl.DataFrame:
     names = _as_text(pl.Series(frame.columns)).to_list()
     if clashes := repeated(names):
         raise InputError(f"As text, {listing(clashes)} would name two columns. Write Parquet.")
-    harmless = pl.DataFrame([_as_text(c) if is_nominal(c.dtype) else c for c in frame])
-    harmless.columns = names
-    return harmless
+    escaped = pl.DataFrame([_as_text(c) if is_nominal(c.dtype) else c for c in frame])
+    escaped.columns = names
+    return escaped
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

@@ -101,7 +101,7 @@ def _all_or_sampled(source: PairSource) -> ChosenPairs:
     frame, features, sample = source.frame, source.options.features, source.options.sample
     chosen = choose_features(frame, features, exclude=source.exclude, reserved=source.keep)
     if isinstance(frame, pl.LazyFrame):
-        _refuse_spoilt_text(frame, source, chosen)
+        _refuse_mistyped_numbers(frame, source, chosen)
     require_features(chosen, 2, n_rows=0)
     n_pairs = comb(len(chosen.names), 2)
     count = sample or n_pairs
@@ -176,8 +176,8 @@ def require_room(n_pairs: int, n_rows: int) -> None:
     )
 
 
-def _refuse_spoilt_text(frame: pl.LazyFrame, source: PairSource, chosen: Features) -> None:
-    """A schema cannot tell a spoilt gene from a label, so look at the text that is left out.
+def _refuse_mistyped_numbers(frame: pl.LazyFrame, source: PairSource, chosen: Features) -> None:
+    """A schema cannot tell a mistyped gene from a label, so look at the text that is left out.
 
     Its first rows clear ordinary labels; only a column that they leave in doubt is read whole.
     """

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.options import takes
-from polars_tsp._core.parallel import spans
+from polars_tsp._core.parallel import blocks_of
 from polars_tsp.data.frames import Frame, numeric_matrix
 from polars_tsp.pairs.choice import ChosenPairs, PairSource, choose_pairs
 from polars_tsp.pairs.lazy import by_expressions, in_batches
@@ -21,7 +21,6 @@ SameFrame = TypeVar("SameFrame", bound=Frame)
 
 _MOST_EXPRESSIONS = 2_000
 _TALL = 1_000
-_CELLS_AT_ONCE = 2**19
 _LARGEST_EXACT_DOUBLE = 2**53
 
 
@@ -77,7 +76,7 @@ def _by_arrays(matrix: NDArray[np.float64], choice: ChosenPairs) -> list[pl.Data
     """Blocks of pair columns. Made one by one, each column would cost more than its values."""
     incomplete = bool(np.isnan(matrix).any())
     by_row, titles, blocks = np.ascontiguousarray(matrix), choice.titles, []
-    for start, stop in spans(len(titles), _CELLS_AT_ONCE // len(matrix)):
+    for start, stop in blocks_of(len(titles), len(matrix), share=1 / 8):
         a = by_row.take(choice.first[start:stop], axis=1)
         b = by_row.take(choice.second[start:stop], axis=1)
         cells = pl.Series((a >= b).ravel())

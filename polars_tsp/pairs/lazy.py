@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from polars_tsp._core.parallel import block_length
 from polars_tsp.data.frames import Schema
 from polars_tsp.pairs.choice import ChosenPairs, by_position, require_room
 from polars_tsp.pairs.scaling import standardize_lazily
-
-_CELLS_A_BATCH = 2**30
 
 
 def in_batches(
@@ -28,7 +27,7 @@ def in_batches(
     ) -> Iterator[pl.DataFrame]:
         needed = choice if wanted is None else choice.only(wanted or choice.titles[:1])
         rows = frame.select(by_position(schema, [*needed.passed, *needed.features]))
-        size = max(1, _CELLS_A_BATCH // max(len(needed.titles), 64 * len(needed.features), 1))
+        size = block_length(max(len(needed.titles), 64 * len(needed.features)), share=256)  # Bits.
         # Scaling needs every row at once.
         parts = (
             [rows.collect()] if scale else rows.slice(0, n_rows).collect_batches(chunk_size=size)

@@ -11,7 +11,7 @@ from polars_tsp._core.checks import FilePath, path_text
 from polars_tsp._core.errors import InputError, ref, warn
 from polars_tsp._core.options import option
 from polars_tsp.io import Layout
-from polars_tsp.io.files import joins_by_position
+from polars_tsp.io.formats.registry import joins_by_position
 from polars_tsp.pipeline.reading import load_noted
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.signature import Signature, Validation

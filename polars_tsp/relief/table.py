@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
-from polars_tsp._core.parallel import spans
+from polars_tsp._core.parallel import blocks_of, spans
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.data.frames import is_nominal, numeric_matrix
 from polars_tsp.stats.arrays import Indices, Reals
 
 EPSILON = 1e-7
 
-_VALUES_AT_ONCE = 2**22
 _BYTES_A_VALUE = 32
 
 
@@ -62,7 +61,7 @@ class ReliefTable:
 
     def spans(self) -> list[tuple[int, int]]:
         """Runs of features that numpy gets through quickly."""
-        return spans(self.n_features, _VALUES_AT_ONCE // self.n_rows)
+        return blocks_of(self.n_features, self.n_rows)
 
     @cached_property
     def has_values(self) -> NDArray[np.bool_]:
@@ -101,7 +100,7 @@ def relief_table(frame: pl.DataFrame, names: list[str]) -> ReliefTable:
     """The columns `names`: text, Categorical and Enum ones as nominal, the others as numeric."""
     require_room(frame.height, len(names), "Use fewer rows or features, or a larger machine.")
     values, levels = np.empty((len(names), frame.height)), np.zeros(len(names), np.int64)
-    for start, stop in spans(len(names), _VALUES_AT_ONCE // frame.height):
+    for start, stop in blocks_of(len(names), frame.height):
         part = frame[names[start:stop]]
         if any(map(is_nominal, {type(dtype): dtype for dtype in part.dtypes}.values())):
             columns, levels[start:stop] = zip(*map(_numbered, part), strict=True)

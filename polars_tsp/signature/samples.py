@@ -17,7 +17,7 @@ from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.frames import cells_of, is_nominal, schema_of
 from polars_tsp.data.identifiers import is_identifier
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.data.names import match_names
+from polars_tsp.data.names import match_names, unused_name
 from polars_tsp.data.words import check_numeric
 from polars_tsp.signature.rule import Rule
 from polars_tsp.stats.ranks import pair_signs
@@ -96,9 +96,7 @@ def beside(ids: list[pl.Series], results: pl.DataFrame) -> pl.DataFrame:
     for column in ids:
         name = column.name
         if name in results.columns:
-            while name in taken:
-                name += "_"
-            taken.add(name)
+            taken.add(name := unused_name(name, taken))
         columns[name] = column
     return pl.DataFrame(columns | results.to_dict())
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from polars_tsp.data.convert import collect, convert, from_matrix
 from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.names import unused_name
 
 _NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "accept_sparse": "csr"}
 
@@ -32,9 +33,7 @@ class FrameEstimator(BaseEstimator):  # type: ignore[misc]
     def _labelled(self, values: Any, labels: NDArray[Any], y: Any) -> tuple[Dataset, str]:
         """The training table, and the name of its target."""
         names, given = self._names(), getattr(y, "name", None)
-        target = given if given and isinstance(given, str) else "y"
-        while target in names:
-            target += "_"
+        target = unused_name(given if given and isinstance(given, str) else "y", names)
         obs = pl.Series(target, labels.tolist()).to_frame()
         if not isinstance(values, np.ndarray):
             return from_matrix(values, names, obs), target

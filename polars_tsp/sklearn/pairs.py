@@ -1,6 +1,7 @@
 """The best pairs as columns."""
 
 import statistics
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from polars_tsp.study.options import Depth, StudyOptions
 from polars_tsp.study.prepare import prepare
 
 
+@dataclass(eq=False, repr=False)
 class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
     """One column for each pair that `rank` picks: 1 where a ≥ b, else 0, and NaN if missing.
 
@@ -36,28 +38,16 @@ class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
     {'p__q': [0.0, 1.0]}
     """
 
-    def __init__(
-        self,
-        k: int = 20,
-        *,
-        disjoint: bool = False,
-        both_orders: bool = False,
-        tie_break: TieBreak = "margin",
-        scale: bool = False,
-        sep: str = "__",
-        task: Task | None = None,
-        depth: Depth = StudyOptions.depth,
-        threads: int | None = None,
-    ) -> None:
-        self.k = k
-        self.disjoint = disjoint
-        self.both_orders = both_orders
-        self.tie_break = tie_break
-        self.scale = scale
-        self.sep = sep
-        self.task = task
-        self.depth = depth
-        self.threads = threads
+    k: int = 20
+    _: KW_ONLY
+    disjoint: bool = False
+    both_orders: bool = False
+    tie_break: TieBreak = "margin"
+    scale: bool = False
+    sep: str = "__"
+    task: Task | None = None
+    depth: Depth = StudyOptions.depth
+    threads: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search all pairs of columns."""

@@ -1,6 +1,7 @@
 """Relief and the information selectors as scikit-learn's feature selectors."""
 
 from abc import abstractmethod
+from dataclasses import KW_ONLY, dataclass
 from itertools import compress
 from typing import Any, Self
 
@@ -64,6 +65,7 @@ class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
         return np.isin(np.arange(self.n_features_in_), self.selection_)
 
 
+@dataclass(eq=False, repr=False)
 class ReliefSelector(_Selector):
     """The `k` columns with the highest `relief.score`, whose options it has.
 
@@ -78,30 +80,17 @@ class ReliefSelector(_Selector):
     ['a']
     """
 
-    def __init__(
-        self,
-        k: int = 10,
-        *,
-        estimator: EstimatorName | None = None,
-        k_nearest_equal: int = ReliefOptions.k_nearest_equal,
-        k_nearest_exp_rank: int = ReliefOptions.k_nearest_exp_rank,
-        relief_iterations: int = ReliefOptions.relief_iterations,
-        ties: Ties = ReliefOptions.ties,
-        tuning: dict[str, Any] | None = None,
-        task: Task | None = None,
-        seed: int | None = None,
-        threads: int | None = None,
-    ) -> None:
-        self.k = k
-        self.estimator = estimator
-        self.k_nearest_equal = k_nearest_equal
-        self.k_nearest_exp_rank = k_nearest_exp_rank
-        self.relief_iterations = relief_iterations
-        self.ties = ties
-        self.tuning = tuning
-        self.task = task
-        self.seed = seed
-        self.threads = threads
+    k: int = 10
+    _: KW_ONLY
+    estimator: EstimatorName | None = None
+    k_nearest_equal: int = ReliefOptions.k_nearest_equal
+    k_nearest_exp_rank: int = ReliefOptions.k_nearest_exp_rank
+    relief_iterations: int = ReliefOptions.relief_iterations
+    ties: Ties = ReliefOptions.ties
+    tuning: dict[str, Any] | None = None
+    task: Task | None = None
+    seed: int | None = None
+    threads: int | None = None
 
     def _choose(
         self, table: Dataset, target: str, X: Any
@@ -114,6 +103,7 @@ class ReliefSelector(_Selector):
         return scores, best_first(scores)[:k]
 
 
+@dataclass(eq=False, repr=False)
 class InformationSelector(_Selector):
     """The columns that `mi.select` picks, with its options. They can be fewer than `k`.
 
@@ -126,20 +116,12 @@ class InformationSelector(_Selector):
     [False, True]
     """
 
-    def __init__(
-        self,
-        k: int = 10,
-        *,
-        method: Method = "MIM",
-        positive: bool = False,
-        task: Task | None = None,
-        threads: int | None = None,
-    ) -> None:
-        self.k = k
-        self.method = method
-        self.positive = positive
-        self.task = task
-        self.threads = threads
+    k: int = 10
+    _: KW_ONLY
+    method: Method = "MIM"
+    positive: bool = False
+    task: Task | None = None
+    threads: int | None = None
 
     def _choose(
         self, table: Dataset, target: str, X: Any

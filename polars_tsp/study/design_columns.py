@@ -21,7 +21,7 @@ from polars_tsp.study.permutations import refuse_pure_strata
 
 _NEARLY_ALL = 2 / 3
 _MOST_LEVELS = 100
-_MOST_CODED_LEVELS = 10  # Stages 1, 2, 3 and 3a are labels, and no spoilt numbers.
+_MOST_CODED_LEVELS = 10  # Stages 1, 2, 3 and 3a are labels, and no mistyped numbers.
 
 
 def read_design(

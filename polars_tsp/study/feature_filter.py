@@ -13,11 +13,7 @@ from polars_tsp._core.notes import Note
 from polars_tsp.data.columns import require_features
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import are_whole
-from polars_tsp.data.identifiers import (
-    IDENTIFIER,
-    ROW_NUMBER,
-    find_row_numbers,
-)
+from polars_tsp.data.identifiers import IDENTIFIER, ROW_NUMBER, find_row_numbers
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import matching
 from polars_tsp.data.roles import as_metadata

@@ -9,7 +9,7 @@ from polars_tsp.data.matrix import FeatureMatrix
 WIDE = 50
 """From so many features on, what is usual among them shows."""
 
-_MOST_CELLS = 2**22
+_MOST_CELLS = 2**22  # Unlike a block's size, this one affects results.
 
 
 def spread(length: int, most: int) -> NDArray[np.intp]:

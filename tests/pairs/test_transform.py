@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polars_tsp import InputError, LimitError, OptionError
-from polars_tsp._core import limits
-from polars_tsp.pairs import frames, lazy, transform
+from polars_tsp._core import limits, parallel
+from polars_tsp.pairs import frames, transform
 from tests.naive import pairs as naive
 
 TABLE = pl.DataFrame(
@@ -35,7 +35,7 @@ def run(request):
                 return transform(frame, *args, **options)
             if request.param == "in batches":
                 patch.setattr(frames, "_MOST_EXPRESSIONS", 0)
-                patch.setattr(lazy, "_CELLS_A_BATCH", 500)
+                patch.setattr(parallel, "BLOCK_CELLS", 2)
             return transform(frame.lazy(), *args, **options).collect()
 
     return transform if request.param == "eager" else varied
@@ -62,9 +62,9 @@ def test_matches_naive_twin(run, table):
     assert set(result.dtypes) == {pl.Boolean()}
 
 
-def test_blocks_join_in_order(monkeypatch):
+def test_blocks_join_in_order(block_cells):
     table = pl.DataFrame(np.random.default_rng(0).choice([0, 1, 2, np.nan], (5, 9)))
-    monkeypatch.setattr(frames, "_CELLS_AT_ONCE", 35)
+    block_cells(8 * 35)
     assert as_lists(transform(table)) == list(naive.transform(dict(as_lists(table))).items())
 
 
@@ -215,8 +215,8 @@ def test_anything_but_a_frame_is_refused():
         lambda pairs: pairs.tail(3),
     ],
 )
-def test_queries_on_many_lazy_pairs(query, scale, monkeypatch):
-    monkeypatch.setattr(lazy, "_CELLS_A_BATCH", 2_000)
+def test_queries_on_many_lazy_pairs(query, scale, block_cells):
+    block_cells(8)
     values = np.random.default_rng(1).normal(size=(40, 70))
     table = pl.DataFrame(values, [f"g{i}" for i in range(70)]).with_row_index("id")
     eager, lazily = (transform(t, keep="id", scale=scale) for t in (table, table.lazy()))

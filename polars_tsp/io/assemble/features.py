@@ -12,27 +12,20 @@ from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp.data.identifiers import counts_rows, looks_like_ids
 from polars_tsp.data.names import find_name, folded
-from polars_tsp.data.vocabulary import names_features
+from polars_tsp.data.vocabulary import FEATURE_ANNOTATION, LOCUS_ANNOTATION, names_features
 from polars_tsp.data.words import MISSING_WORDS, as_labels, missing_labels
-from polars_tsp.io.assemble.measures import one_measure
 from polars_tsp.io.assemble.values import FeaturesInRows
 from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.measures import one_measure
 from polars_tsp.io.parse.numbers import is_number
 from polars_tsp.io.parse.rows import UNASSIGNED, no_header
-from polars_tsp.io.parse.table import ROW_NAMES, Opened, Table, refuse_repeats
-
-# These are matched against folded names.
-_DESCRIBES = re.compile(
-    r"chr|chrom|chromosome(name)?|strand|description|\D*(length|biotype)|genetype|score|gweight"
-    r"|(gene|tx|transcript|chrom)(start|end|stop)\D*|(start|end)position|gccontent|mol\D*weight\D*"
-    r"|basemean|log2?(fc|foldchange)|lfcse|aveexpr|padj|fdr|(adj)?[pq]val(ue)?"
-    r"|(row)?(m/z|retentiontime)"
-)
-_DESCRIBES_A_LOCUS = re.compile(r"start|end|stop|width|gc")
+from polars_tsp.io.parse.table import ROW_NAMES, ParsedFile, Table, refuse_repeats
 
 
-def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -> FeaturesInRows:
-    """The samples' columns. A sample sheet that has `known` names vouches for those as samples."""
+def features_from_rows(
+    opened: ParsedFile, layout: Layout, known: Collection[str], notes: Notes
+) -> FeaturesInRows:
+    """The samples' columns. A sample sheet that has `known` names marks those as samples."""
     table = opened.table
     if not opened.measured:
         key = _key(table, find_name(table.names, layout.id or opened.key), known)
@@ -48,7 +41,9 @@ def turn(opened: Opened, layout: Layout, known: Collection[str], notes: Notes) -
             f"{table.source} has no column of numbers. Check {ref('features_in_rows')}."
         )
     refuse_repeats(samples.names, "sample names", table.source)
-    notes.add(f"Features are in rows, named by {table.names[0] or 'the row names'!r}.")
+    notes.add(
+        "orientation", f"Features are in rows, named by {table.names[0] or 'the row names'!r}."
+    )
     rows = _named_rows(names, table, notes)
     return FeaturesInRows(
         samples, (names if len(rows) == len(names) else names[rows]).to_list(), rows
@@ -108,37 +103,47 @@ def _samples(
     names, is_text = table.names, dict(zip(table.names, table.is_text(), strict=True))
     row = None if known or target is None else find_name(features.to_list(), target)
     labels = [None] * len(names) if row is None else as_labels(table.row(row)).to_list()
-    vouched = {name for name, label in zip(names, labels, strict=True) if label or name in known}
-    are_numbered = bool(vouched) and all(re.search(r"\d", name) for name in vouched)
+    labelled = {name for name, label in zip(names, labels, strict=True) if label or name in known}
+    are_numbered = bool(labelled) and all(re.search(r"\d", name) for name in labelled)
     has_loci = any(re.match("chr|seqname|length", folded(name)) for name in names)
 
     def describes(name: str) -> bool:
-        if name == ROW_NAMES or is_text[name] or name in vouched:
+        if name == ROW_NAMES or is_text[name] or name in labelled:
             return name == ROW_NAMES or is_text[name]
         return bool(
-            _DESCRIBES.fullmatch(folded(name))
-            or (has_loci and _DESCRIBES_A_LOCUS.fullmatch(folded(name)))
+            FEATURE_ANNOTATION.fullmatch(folded(name))
+            or (has_loci and LOCUS_ANNOTATION.fullmatch(folded(name)))
             or names_features(name)
             or (row is not None and are_numbered and not re.search(r"\d", name))
         )
 
     around = dict.fromkeys([*takewhile(describes, names), *takewhile(describes, names[::-1])])
     among = [name for name in names if is_text[name] and name not in around]
-    text = [name for name in around if name and name not in vouched and _lacks_numbers(table, name)]
+    text = [
+        name for name in around if name and name not in labelled and _lacks_numbers(table, name)
+    ]
     if text:
-        notes.add(f"Left out columns that describe features, not samples: {listing(text)}.")
-    if failed := among + [name for name in around if name in vouched]:
-        notes.warn(f"Left out samples of {table.source} that hold no numbers: {listing(failed)}.")
+        notes.add(
+            "annotations", f"Left out columns that describe features, not samples: {listing(text)}."
+        )
+    if failed := among + [name for name in around if name in labelled]:
+        notes.warn(
+            "empty_samples",
+            f"Left out samples of {table.source} that hold no numbers: {listing(failed)}.",
+        )
     if numeric := [name for name in around if name and name not in (*text, *failed)]:
         notes.warn(
+            "numeric_annotations",
             f"Left out columns of {table.source} that seem to describe features: "
-            f"{listing(numeric)}. If one is a sample, give it a label."
+            f"{listing(numeric)}.",
+            "If one is a sample, give it a label.",
         )
     if key == ROW_NAMES and text and features.str.contains(r"^\d+$").all():
         notes.warn(
+            "row_names",
             f"The features of {table.source} are named by its row names, "
-            f"{listing(features, most=3)}. If those are only row numbers, give a column such as "
-            f"{text[0]!r} as {ref('id')}."
+            f"{listing(features, most=3)}.",
+            f"If those are only row numbers, give a column such as {text[0]!r} as {ref('id')}.",
         )
     return table.without({*around, *among})
 
@@ -157,7 +162,13 @@ def _named_rows(names: pl.Series, table: Table, notes: Notes) -> NDArray[np.intp
             f"{table.source} has no feature names in {table.names[0]!r}. Give {ref('id')}."
         )
     if n_nameless := int(nameless.sum()):
-        notes.warn(f"Left out {counted(n_nameless, 'row')} of {table.source} with no feature name.")
+        notes.warn(
+            "nameless",
+            f"Left out {counted(n_nameless, 'row')} of {table.source} with no feature name.",
+        )
     if (totals := names.str.contains(f"^({UNASSIGNED})$")).any():
-        notes.warn(f"Left out the counts of unassigned reads: {listing(names.filter(totals))}.")
+        notes.warn(
+            "unassigned",
+            f"Left out the counts of unassigned reads: {listing(names.filter(totals))}.",
+        )
     return np.flatnonzero(~(nameless | totals).to_numpy())

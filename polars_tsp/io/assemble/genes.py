@@ -11,9 +11,9 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp.data.frames import numeric_matrix
 from polars_tsp.data.names import find_candidates, folded, match_names, matching
 from polars_tsp.data.words import as_labels
-from polars_tsp.io.files import open_sheet
+from polars_tsp.io.formats.registry import open_sheet
 from polars_tsp.io.layout import Collapse, Layout, Notes
-from polars_tsp.io.parse.table import framed
+from polars_tsp.io.parse.table import frame_of
 
 _GENE_WORDS = ("symbol", "genename", "gene")
 _BETWEEN_GENES = "///"  # As GEO and Affymetrix list the several genes of a probe.
@@ -48,8 +48,8 @@ def genes_of(probes: list[str], path: FilePath, layout: Layout, notes: Notes) ->
         genes[probe] |= {name.strip() for name in (gene or "").split(_BETWEEN_GENES)} - {""}
     matches = match_names(probes, genes)
     if sentence := matches.sentence(f"features and probes of {table.source}"):
-        notes.warn(sentence)
-    notes.add(f"Named the features by {table.names[value]!r} of {table.source}.")
+        notes.warn("respelt", sentence)
+    notes.add("gene_map", f"Named the features by {table.names[value]!r} of {table.source}.")
     return {
         name: min(genes[probe]) for name, probe in matches.found.items() if len(genes[probe]) == 1
     }
@@ -85,9 +85,12 @@ def collapsed(frame: pl.DataFrame, names: list[str], how: Collapse, notes: Notes
         merged = pl.Series(_merged(values[:, end - len(group) : end], how), nan_to_null=True)
         is_whole = how != "mean" and all(columns[p].dtype.is_integer() for p in group)
         columns[group[0]] = merged.cast(pl.Int64) if is_whole else merged
-    notes.add(f"Merged {counted(len(parts), 'feature')} into {len(repeats):,}, by their {how}.")
+    notes.add(
+        "collapsed",
+        f"Merged {counted(len(parts), 'feature')} into {len(repeats):,}, by their {how}.",
+    )
     firsts, own = [group[0] for group in groups.values()], frame.columns
-    return framed([columns[p] for p in firsts], [own[p] for p in firsts])
+    return frame_of([columns[p] for p in firsts], [own[p] for p in firsts])
 
 
 def warn_of_dates(names: list[str], source: str, notes: Notes) -> None:
@@ -96,8 +99,9 @@ def warn_of_dates(names: list[str], source: str, notes: Notes) -> None:
         found = matching(names, _DATE)  # Among Entrez ids, 44256 is no day.
     if found:
         notes.warn(
-            f"Some features of {source} are named like dates: {listing(names[p] for p in found)}. "
-            "A spreadsheet does that to genes such as SEPT2; restore their names."
+            "dates",
+            f"Some features of {source} are named like dates: {listing(names[p] for p in found)}.",
+            "A spreadsheet does that to genes such as SEPT2; restore their names.",
         )
 
 

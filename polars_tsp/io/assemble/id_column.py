@@ -5,12 +5,11 @@ import polars as pl
 from polars_tsp._core.checks import did_you_mean
 from polars_tsp.data.identifiers import counts_rows, is_identifier, looks_like_ids
 from polars_tsp.data.names import find_candidates, find_name, folded, matching
-from polars_tsp.data.vocabulary import ID_NAME, SAMPLE_NAMES
+from polars_tsp.data.vocabulary import ID_NAME, SAMPLE_NAME, SAMPLE_NAMES
 from polars_tsp.io.layout import Layout
 from polars_tsp.io.parse.table import ROW_NAMES, Table, unknown_name
 
 _FIRST_COLUMNS = 12
-_SAMPLE_NAME = r"(?i:[\s#]*sample[\s_.-]*(name|s|id)\s*)"
 
 
 def find_id_column(
@@ -46,7 +45,7 @@ def find_id_column(
 
 def _guess(table: Table, free: list[int]) -> int | None:
     """The column of sample ids: by its name, or the first column if it looks the part."""
-    like_ids = sorted(set(matching(table.names, f"{ID_NAME}|{_SAMPLE_NAME}")) & set(free))
+    like_ids = sorted(set(matching(table.names, f"{ID_NAME}|{SAMPLE_NAME}")) & set(free))
     by_name = {folded(table.names[p]): p for p in reversed(like_ids)}
     if named := [by_name[name] for name in SAMPLE_NAMES if name in by_name]:
         return named[0]

@@ -1,6 +1,5 @@
 """Long tables, with a row for each sample and gene."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,16 +7,14 @@ import polars as pl
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp._core.limits import require_memory
 from polars_tsp.data.frames import level_codes
 from polars_tsp.data.names import find_name
-from polars_tsp.data.vocabulary import ID_NAME, names_features
+from polars_tsp.data.vocabulary import names_a_place, names_features
 from polars_tsp.io.layout import Layout, Notes
-from polars_tsp.io.parse.cells import SMALLER
-from polars_tsp.io.parse.table import Table, framed, unknown_name
+from polars_tsp.io.parse.cells import require_room
+from polars_tsp.io.parse.table import Table, frame_of, unknown_name
 
 _MOST_COLUMNS = 40
-_PLACE = re.compile(rf"|(?i:well|pos(ition)?|plate|order)|{ID_NAME}").fullmatch
 
 
 def pivoted(table: Table, id: int | None, layout: Layout, notes: Notes) -> Table | None:
@@ -40,7 +37,9 @@ def pivoted(table: Table, id: int | None, layout: Layout, notes: Notes) -> Table
         and n_pairs[p] >= max(min(2, n_samples), n_samples / 4) * table.text(p).n_unique()
     ]
     genes = [p for p in crossed if n_pairs[p] == table.height]
-    values = [p for p in varying if not (is_text[p] or p in crossed or _PLACE(table.names[p]))]
+    values = [
+        p for p in varying if not (is_text[p] or p in crossed or names_a_place(table.names[p]))
+    ]
     if not crossed or not values:
         return None
     if layout.measure is not None:
@@ -51,15 +50,16 @@ def pivoted(table: Table, id: int | None, layout: Layout, notes: Notes) -> Table
         raise _unclear(table, id, genes, values, crossed)
     gene, value = genes[0], values[0]
     notes.warn(
+        "long",
         f"Read {table.source} as a long table: {table.names[value]!r} for each "
-        f"{table.names[id]!r} and {table.names[gene]!r}."
+        f"{table.names[id]!r} and {table.names[gene]!r}.",
     )
     first = ids.is_first_distinct().arg_true().to_numpy()
     kept = table.select([id, *(p for p in range(len(is_text)) if p != id and p not in varying)])
     kept = kept.take(first)
     names = table.text(gene)
     distinct = names.unique(maintain_order=True)
-    require_memory(24 * n_samples * len(distinct), f"Turning {table.source}", SMALLER)
+    require_room(24 * n_samples * len(distinct), table.source, "Turning")
     source_rows = np.full((len(distinct), n_samples), np.nan)
     source_rows[level_codes(names), level_codes(ids)] = np.arange(table.height)
     spread = table.columns[value].gather(
@@ -85,7 +85,7 @@ def _beside_genes(table: Table, roles: set[int | None]) -> int | None:
 
 
 def _n_pairs(a: pl.Series, b: pl.Series) -> int:
-    return framed([a, b]).n_unique()
+    return frame_of([a, b]).n_unique()
 
 
 def _unclear(

@@ -8,25 +8,26 @@ import polars as pl
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError
 from polars_tsp.data.labels import refuse_lookalike_labels
-from polars_tsp.data.names import find_name
+from polars_tsp.data.names import find_name, unused_name
 from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.data.words import PLAIN_WORDS, as_labels, missing_labels
 from polars_tsp.io.assemble.values import Values
 from polars_tsp.io.layout import Layout, Notes
-from polars_tsp.io.parse.cells import missing_numbers, refuse_spoilt, settled, typed
+from polars_tsp.io.parse.cells import missing_numbers, refuse_malformed, typed, with_nulls
 from polars_tsp.io.parse.table import Table, unknown_name
 
 
-def beside_roles(ids: pl.Series, values: Values, sheets: list[Table], layout: Layout) -> pl.Series:
+def rename_clashing_ids(
+    ids: pl.Series, values: Values, sheets: list[Table], layout: Layout
+) -> pl.Series:
     """The ids, under another name if an option means another column by theirs."""
     name, named = ids.name, [name for _, name in layout.roles]
     if name not in named:
         return ids
     namesakes = [s.text(p) for s in sheets if (p := find_name(s.names, name)) is not None]
     if name in values.names or any(text.to_list() != ids.to_list() for text in namesakes):
-        while name in named:
-            name += "_id"
-    return ids.alias(name)
+        return ids.alias(unused_name(name, named, "_id"))
+    return ids
 
 
 def split_roles(
@@ -54,7 +55,9 @@ def split_roles(
             known = [each for sheet in sheets for each in sheet.names] or values.names
             raise unknown_name((sheets or [values.table])[0].source, name, role, known)
         if len(found) > 1:
-            notes.add(f"Took {name!r} from {found[0].source}, not from {found[1].source}.")
+            notes.add(
+                "source", f"Took {name!r} from {found[0].source}, not from {found[1].source}."
+            )
         columns[name] = _read(replace(found[0], names=[name]), role, layout, notes).alias(name)
     if taken:
         values = values.select([p for p in range(len(values.names)) if p not in taken])
@@ -96,8 +99,9 @@ def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Se
     if dropped := int((~kept).sum()):
         others = [label for label in known if label not in chosen]
         notes.add(
+            "classes",
             f"Kept the classes {listing(chosen)}, and left out {counted(dropped, 'sample')} "
-            + (f"of {listing(others)}." if others else "with no class.")
+            + (f"of {listing(others)}." if others else "with no class."),
         )
     return kept
 
@@ -111,10 +115,10 @@ def _read(column: Table, role: str, layout: Layout, notes: Notes) -> pl.Series:
     if not is_category and not column.is_text()[0]:
         table, mixed = typed(column, Notes())
         if role == "covariates":
-            refuse_spoilt(mixed, [name])
+            refuse_malformed(mixed, [name])
         if table.columns[0].dtype.is_numeric() and table.columns[0].count():
-            numbers = settled(typed(column, notes)[0].columns[0], missing_numbers(column))
-            notes.tell_missing(repr(name))
+            numbers = with_nulls(typed(column, notes)[0].columns[0], missing_numbers(column))
+            notes.note_missing(repr(name))
             return numbers
     text = column.text(0)
     # As categories, batches 1, 2, 3 are never compared with a gene.
@@ -125,7 +129,7 @@ def _read(column: Table, role: str, layout: Layout, notes: Notes) -> pl.Series:
         quiet = [*PLAIN_WORDS, *map(str.lower, column.missing)]
         is_plain = text.str.to_lowercase().is_in(quiet) & (text != "na")
         notes.count_missing(text.filter(labels.is_null() & ~is_plain))
-        notes.tell_missing(repr(name))
+        notes.note_missing(repr(name))
     levels = labels.drop_nulls().unique(maintain_order=True)
     refuse_lookalike_labels(levels, name)
     if keep and missing_labels(levels):  # An Enum's levels are labels, whatever they look like.

@@ -10,13 +10,13 @@ from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.names import find_name, folded, matching
 from polars_tsp.data.vocabulary import SAMPLE_NAMES
-from polars_tsp.io.assemble.features import require_header, turn
+from polars_tsp.io.assemble.features import features_from_rows, require_header
 from polars_tsp.io.assemble.id_column import find_id_column
 from polars_tsp.io.assemble.long import pivoted
-from polars_tsp.io.assemble.values import Packed, SamplesInRows, Values
+from polars_tsp.io.assemble.values import MatrixValues, SamplesInRows, Values
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.rows import UNASSIGNED
-from polars_tsp.io.parse.table import ROW_NAMES, Opened, Table, refuse_repeats, unknown_name
+from polars_tsp.io.parse.table import ROW_NAMES, ParsedFile, Table, refuse_repeats, unknown_name
 
 _DEFAULT_ID = "sample"
 
@@ -26,7 +26,7 @@ class Samples(NamedTuple):
     values: Values
 
 
-def find_samples(opened: Opened, sheet: Table | None, layout: Layout, notes: Notes) -> Samples:
+def find_samples(opened: ParsedFile, sheet: Table | None, layout: Layout, notes: Notes) -> Samples:
     """The sample ids, and the other columns less the excluded ones."""
     table, in_sheet = opened.table, [] if sheet is None else sheet.names
     if not table.names or opened.by_position:
@@ -42,7 +42,7 @@ def find_samples(opened: Opened, sheet: Table | None, layout: Layout, notes: Not
         position = find_name(opened.annotations.names, layout.id) or 0
         ids = opened.annotations.text(position).alias(opened.annotations.names[position])
         refuse_repeats(ids, "cell names", table.source, ", as obs_names_make_unique does")
-        samples = Samples(ids, Packed(table, opened.matrix))
+        samples = Samples(ids, MatrixValues(table, opened.matrix))
     else:
         kept, exclude = _excluding(SamplesInRows(table), exclude, notes)
         if not kept.names:
@@ -57,7 +57,7 @@ def find_samples(opened: Opened, sheet: Table | None, layout: Layout, notes: Not
 
 
 def _oriented(
-    opened: Opened, table: Table, sheet: Table | None, layout: Layout, notes: Notes
+    opened: ParsedFile, table: Table, sheet: Table | None, layout: Layout, notes: Notes
 ) -> Samples:
     in_rows = opened.features_in_rows
     if in_rows is None and layout.features_in_rows:
@@ -80,7 +80,7 @@ def _oriented(
     if layout.id and renames and find_name([*in_sheet, _DEFAULT_ID], layout.id) is None:
         raise unknown_name(table.source, layout.id, "id", [*table.names, *in_sheet])
     known = {cell for p in range(len(in_sheet)) for cell in sheet.text(p)} if sheet else set()
-    turned = turn(replace(opened, table=table), layout, known - {""}, notes)
+    turned = features_from_rows(replace(opened, table=table), layout, known - {""}, notes)
     return Samples(pl.Series((renames and layout.id) or _DEFAULT_ID, turned.table.names), turned)
 
 
@@ -113,7 +113,7 @@ def _excluding(values: Values, exclude: list[str], notes: Notes) -> tuple[Values
         if name not in present and (position := find_name(values.names, name)) is not None:
             found[name] = values.names[position]
     if unwanted := set(found.values()):
-        notes.add(f"Left out as asked: {listing(found.values())}.")
+        notes.add("excluded", f"Left out as asked: {listing(found.values())}.")
         values = values.select([p for p, name in enumerate(values.names) if name not in unwanted])
     return values, [name for name in exclude if name not in found]
 
@@ -123,17 +123,17 @@ def _split_ids(table: Table, position: int | None, layout: Layout, notes: Notes)
     named = {column, *(name for _, name in layout.roles)}
     unassigned = (table.names[p] for p in matching(table.names, UNASSIGNED))
     if totals := [name for name in unassigned if name not in named]:
-        notes.warn(f"Left out the counts of unassigned reads: {listing(totals)}.")
+        notes.warn("unassigned", f"Left out the counts of unassigned reads: {listing(totals)}.")
         table = table.without(totals)
         position = None if column is None else table.names.index(column)
     if ROW_NAMES in table.names and column != ROW_NAMES:
-        notes.add(f"Left out the row names or numbers of {table.source}.")
+        notes.add("row_names", f"Left out the row names or numbers of {table.source}.")
     if position is None:
         return Samples(None, SamplesInRows(table.without({ROW_NAMES})))
     ids = table.text(position).alias(layout.id or column or _DEFAULT_ID)
     if ids.alias("").n_unique() < ids.len():
         remedy = f", or choose others with {ref('id')}"
         refuse_repeats(ids, f"sample ids in {ids.name!r}", table.source, remedy)
-    notes.add(f"Sample ids are in {ids.name!r}.")
+    notes.add("ids", f"Sample ids are in {ids.name!r}.")
     rest = [p for p, name in enumerate(table.names) if p != position and name != ROW_NAMES]
     return Samples(ids, SamplesInRows(table.select(rest)))

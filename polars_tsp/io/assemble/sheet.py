@@ -8,13 +8,13 @@ import polars as pl
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, OptionError, ref
-from polars_tsp.data.identifiers import are_row_numbers, counts_rows
+from polars_tsp.data.identifiers import counts_rows, is_row_number
 from polars_tsp.data.names import find_candidates, find_name, folded, match_names
 from polars_tsp.data.vocabulary import SAMPLE_NAMES, is_id_name, names_a_person
 from polars_tsp.io.assemble.values import Values
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.cells import typed
-from polars_tsp.io.parse.table import ROW_NAMES, Opened, Table
+from polars_tsp.io.parse.table import ROW_NAMES, ParsedFile, Table
 
 PATIENT = "patient"
 
@@ -28,7 +28,7 @@ class Joined(NamedTuple):
 
 
 def join(
-    ids: pl.Series | None, values: Values, opened: Opened, layout: Layout, notes: Notes
+    ids: pl.Series | None, values: Values, opened: ParsedFile, layout: Layout, notes: Notes
 ) -> Joined:
     source = values.table.source
     sheet = opened.table
@@ -46,19 +46,21 @@ def join(
         target = _only_label(sheet, key)
     row_of = _first_rows(sheet, key, [target, *(name for _, name in layout.roles)])
     matches = match_names(samples, row_of, barcodes=True)
-    notes.add(f"Joined {sheet.source} by its {key or 'row names'!r}.")
+    notes.add("joined", f"Joined {sheet.source} by its {key or 'row names'!r}.")
     if sentence := matches.sentence(f"ids of {source} and {sheet.source}"):
-        notes.warn(sentence)
+        notes.warn("respelt", sentence)
     if unknown := [sample for sample in samples if sample not in matches.found]:
         notes.warn(
+            "unlabelled",
             f"Left out {counted(len(unknown), 'sample')} of {source} with no row in "
-            f"{sheet.source}: {listing(unknown)}."
+            f"{sheet.source}: {listing(unknown)}.",
         )
     used = set(matches.found.values())
     if unused := [name for name in row_of if name not in used]:
         notes.warn(
+            "unused_labels",
             f"Left out {counted(len(unused), 'row')} of {sheet.source} with no sample in "
-            f"{source}: {listing(unused)}."
+            f"{source}: {listing(unused)}.",
         )
     known = [p for p, sample in enumerate(samples) if sample in matches.found]
     sheet = sheet.take([row_of[matches.found[samples[p]]] for p in known])
@@ -74,7 +76,7 @@ def _by_position(n_samples: int, sheet: Table, source: str, layout: Layout, note
             f"{sheet.source} has {counted(sheet.height, 'label')}, and {source} has "
             f"{counted(n_samples, 'sample')}. They are joined by position, so must be as many."
         )
-    notes.add(f"Joined {sheet.source} by position.")
+    notes.add("joined", f"Joined {sheet.source} by position.")
     target = layout.target or sheet.names[0]
     sheet = replace(sheet, names=[target]) if len(sheet.names) == 1 else sheet
     return Joined(list(range(n_samples)), sheet, target)
@@ -126,7 +128,7 @@ def _matches_by_chance(name: str, text: pl.Series) -> bool:
     numbers = text.cast(pl.Float64, strict=False)
     if is_id_name(name) or numbers.has_nulls():
         return counts_rows(text)
-    return bool(numbers.is_duplicated().any() or are_row_numbers(numbers.to_numpy()[:, None], 1)[0])
+    return bool(numbers.is_duplicated().any() or is_row_number(numbers, least=1))
 
 
 def _rows_of(samples: set[str], text: pl.Series, *, loosely: bool) -> dict[str, int]:

@@ -7,21 +7,27 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.limits import require_memory
 from polars_tsp.data.matrix import FeatureMatrix, Positions
 from polars_tsp.io.layout import Notes
 from polars_tsp.io.parse import numbers as cell
-from polars_tsp.io.parse.cells import SMALLER, Mixed, missing_numbers, parsed, settled, typed
+from polars_tsp.io.parse.cells import (
+    MixedColumn,
+    missing_numbers,
+    parsed,
+    require_room,
+    typed,
+    with_nulls,
+)
 from polars_tsp.io.parse.numbers import Notation
-from polars_tsp.io.parse.table import Table, fits_int64, framed, unescaped
+from polars_tsp.io.parse.table import Table, fits_int64, frame_of, unescaped
 
 _BYTES_A_COLUMN = 1_000
 
 
 @dataclass(frozen=True)
-class Built:
+class TypedFeatures:
     features: FeatureMatrix
-    mixed: list[Mixed]
+    mixed: list[MixedColumn]
     share_missing: float
 
 
@@ -51,15 +57,15 @@ class SamplesInRows:
     def take(self, samples: Positions) -> Self:
         return type(self)(self.table.take(samples))
 
-    def built(self, names: list[str], as_zero: bool, notes: Notes) -> Built:
+    def to_features(self, names: list[str], as_zero: bool, notes: Notes) -> TypedFeatures:
         table, mixed = typed(replace(self.table, names=names), notes)
-        columns, share = _settle(table, as_zero)
-        return Built(FeatureMatrix(names, framed(columns, names)), mixed, share)
+        columns, share = _with_nulls(table, as_zero)
+        return TypedFeatures(FeatureMatrix(names, frame_of(columns, names)), mixed, share)
 
 
 @dataclass(frozen=True)
 class FeaturesInRows:
-    """A table with a column a sample. It is turned last, as wide frames are slow to work on."""
+    """A table with a column a sample. It is transposed last, as wide frames are slow to work on."""
 
     table: Table
     names: list[str]
@@ -85,22 +91,18 @@ class FeaturesInRows:
     def take(self, samples: Positions) -> Self:
         return replace(self, table=self.table.select(samples))
 
-    def built(self, names: list[str], as_zero: bool, notes: Notes) -> Built:
+    def to_features(self, names: list[str], as_zero: bool, notes: Notes) -> TypedFeatures:
         table, is_text = self._numbers(notes)
-        require_memory(
-            len(names) * (16 * len(table.names) + _BYTES_A_COLUMN),
-            f"Turning {table.source}",
-            SMALLER,
-        )
-        columns, share = _settle(table, as_zero)
+        require_room(len(names) * (16 * self.n_samples + _BYTES_A_COLUMN), table.source, "Turning")
+        columns, share = _with_nulls(table, as_zero)
         kind = pl.Int64 if all(map(fits_int64, columns)) else pl.Float64
         columns = [each if each.dtype == kind else each.cast(kind) for each in columns]
-        frame, mixed = framed(columns).transpose(column_names=names), []
+        frame, mixed = frame_of(columns).transpose(column_names=names), []
         for position in np.flatnonzero(is_text).tolist():
             words, found = typed(replace(self.column(position), names=[names[position]]), notes)
             frame.replace_column(position, words.columns[0].alias(names[position]))
             mixed += [each._replace(position=position) for each in found]
-        return Built(FeatureMatrix(names, frame), mixed, max(0.0, share - is_text.mean()))
+        return TypedFeatures(FeatureMatrix(names, frame), mixed, max(0.0, share - is_text.mean()))
 
     def _numbers(self, notes: Notes) -> tuple[Table, NDArray[np.bool_]]:
         """The table as numbers, and which of its rows hold words."""
@@ -119,7 +121,7 @@ class FeaturesInRows:
 
 
 @dataclass(frozen=True)
-class Packed:
+class MatrixValues:
     """A matrix, which stays as it is unless its values must change."""
 
     table: Table
@@ -134,7 +136,7 @@ class Packed:
         return self.table.height
 
     def column(self, position: int) -> Table:
-        return self.select([position]).upright().table
+        return self.select([position]).as_columns().table
 
     def is_text(self) -> list[bool]:
         return [False] * len(self.names)
@@ -145,17 +147,17 @@ class Packed:
     def take(self, samples: Positions) -> Self:
         return type(self)(self.table.take(samples), self.matrix.take(samples))
 
-    def built(self, names: list[str], as_zero: bool, notes: Notes) -> Built:
+    def to_features(self, names: list[str], as_zero: bool, notes: Notes) -> TypedFeatures:
         if as_zero or self.table.missing:
-            return self.upright().built(names, as_zero, notes)
-        return Built(replace(self.matrix, names=names), [], 0.0)
+            return self.as_columns().to_features(names, as_zero, notes)
+        return TypedFeatures(replace(self.matrix, names=names), [], 0.0)
 
-    def upright(self) -> SamplesInRows:
+    def as_columns(self) -> SamplesInRows:
         columns = replace(self.matrix, names=[""] * len(self.names)).series()
         return SamplesInRows(replace(self.table, names=self.names, columns=columns))
 
 
-Values: TypeAlias = SamplesInRows | FeaturesInRows | Packed
+Values: TypeAlias = SamplesInRows | FeaturesInRows | MatrixValues
 
 
 def _plain_numbers(table: Table) -> Table | None:
@@ -169,11 +171,11 @@ def _plain_numbers(table: Table) -> Table | None:
         return None
 
 
-def _settle(table: Table, as_zero: bool) -> tuple[list[pl.Series], float]:
-    """The columns with their missing values settled, and the share of those."""
+def _with_nulls(table: Table, as_zero: bool) -> tuple[list[pl.Series], float]:
+    """The columns with their missing values as null, and the share of those."""
     missing = missing_numbers(table)
-    columns = [settled(column, missing) for column in table.columns]
+    columns = [with_nulls(column, missing) for column in table.columns]
     gaps = [column.null_count() for column in columns if column.dtype.is_numeric()]
     if as_zero:
-        columns = [settled(column, [], as_zero) for column in columns]
+        columns = [with_nulls(column, [], as_zero) for column in columns]
     return columns, sum(gaps) / max(1, len(gaps) * table.height)

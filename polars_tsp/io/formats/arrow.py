@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +10,26 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._core.errors import InputError
-from polars_tsp._core.limits import require_memory
 from polars_tsp.data.convert import with_plain_types
-from polars_tsp.io.parse.cells import SMALLER
-from polars_tsp.io.parse.table import Opened, Table, as_text
+from polars_tsp.io.formats.base import File, Format
+from polars_tsp.io.formats.tools import cleaned
+from polars_tsp.io.parse.cells import require_room
+from polars_tsp.io.parse.cleanup import without_blank_rows
+from polars_tsp.io.parse.table import ParsedFile, Table, as_text
 
 _PANDAS = b'{"index_columns":'
 
 
-def read_arrow(path: Path, form: str) -> Opened:
+def _read(form: str, file: File) -> ParsedFile:
+    path = file.path
+    file.notes.add("format", f"Read {file.name} as {form}.")
     scan = pl.scan_parquet if form == "Parquet" else pl.scan_ipc
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Extension type")
             query = scan(path.absolute(), glob=False, hive_partitioning=False)
             height, width = query.select(pl.len()).collect().item(), len(query.collect_schema())
-            require_memory(16 * height * width, f"Reading {path.name}", SMALLER)
+            require_room(16 * height * width, path.name)
             frame = query.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).partition("\n")[0]
@@ -42,7 +47,8 @@ def read_arrow(path: Path, form: str) -> Opened:
     names = [name.strip() for name in (*index, *names)]
     table = Table(path.name, names, [*levels, *rest.get_columns()], np.arange(1, height + 1))
     is_named = len(index) == 1 and not names[0].startswith("__index_level_")
-    return Opened(table, key=names[0] if is_named else None)
+    table = without_blank_rows(table, file.notes)
+    return cleaned(table, file, key=names[0] if is_named else None)
 
 
 def _index(frame: pl.DataFrame, declared: list[Any]) -> dict[str, pl.Series]:
@@ -70,3 +76,7 @@ def _pandas_index(path: Path, n_closing_bytes: int) -> list[Any]:
         )
     except (ValueError, TypeError):
         raise InputError(f"{path.name} has a damaged index. Save it again.") from None
+
+
+PARQUET = Format("Parquet", partial(_read, "Parquet"), magic=b"PAR1")
+IPC = Format("Arrow", partial(_read, "Arrow"), magic=b"ARROW1")

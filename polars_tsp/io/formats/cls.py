@@ -1,23 +1,21 @@
 """GSEA's class file: one label for each sample, by position."""
 
-import re
-
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError
+from polars_tsp.io.formats.base import File, Format
 from polars_tsp.io.layout import Notes
-from polars_tsp.io.parse.table import Opened, Table
-
-is_cls = re.compile(rb"\s*(\d+[ \t]+\d+[ \t]+1\s*\n\s*#|#numeric\s*\n\s*#)").match
+from polars_tsp.io.parse.table import ParsedFile, Table
 
 
-def read_cls(data: bytes, source: str, notes: Notes) -> Opened:
-    first, second, *rest = (line.strip() for line in data.decode().split("\n") if line.strip())
+def _read(file: File) -> ParsedFile:
+    source, lines = file.name, file.text.decode().split("\n")
+    first, second, *rest = (line.strip() for line in lines if line.strip())
     if first == "#numeric":
         profiles = (part.partition("\n") for part in "\n".join([second, *rest]).split("#")[1:])
         columns = {name.strip(): values.split() for name, _, values in profiles}
         if len({len(values) for values in columns.values()} - {0}) != 1 or [] in columns.values():
             raise InputError(f"The profiles of {source} are empty or differ in length. Fix them.")
-        return Opened(Table.of(source, columns), by_position=True)
+        return ParsedFile(Table.of(source, columns), by_position=True)
     n_samples, n_classes = map(int, first.split()[:2])
     names, labels = second[1:].split(), " ".join(rest).split()
     if len(names) != n_classes:
@@ -30,9 +28,9 @@ def read_cls(data: bytes, source: str, notes: Notes) -> Opened:
             "names. It may be cut short: copy it again, or fix line 1."
         )
     if not set(used) <= set(names):
-        meaning = _meaning(used, names, source, notes)
+        meaning = _meaning(used, names, source, file.notes)
         labels = [meaning[label] for label in labels]
-    return Opened(Table.of(source, {"class": labels}), by_position=True)
+    return ParsedFile(Table.of(source, {"class": labels}), by_position=True)
 
 
 def _meaning(used: list[str], names: list[str], source: str, notes: Notes) -> dict[str, str]:
@@ -43,7 +41,12 @@ def _meaning(used: list[str], names: list[str], source: str, notes: Notes) -> di
     meaning = dict(zip(used, names, strict=False))
     if used != sorted(used, key=lambda label: (len(label), label)):
         notes.warn(
+            "class_order",
             f"Read the labels {listing(used)} of {source} as {listing(names)}: in the order of "
-            "their first use, as GSEA does. If that is wrong, write the names as the labels."
+            "their first use, as GSEA does.",
+            "If that is wrong, write the names as the labels.",
         )
     return meaning
+
+
+CLS = Format("cls", _read, start=rb"\s*(\d+[ \t]+\d+[ \t]+1\s*\n\s*#|#numeric\s*\n\s*#)")

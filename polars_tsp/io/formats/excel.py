@@ -3,7 +3,6 @@
 import re
 import zipfile
 import zlib
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
@@ -14,9 +13,11 @@ from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp.data.names import find_name
+from polars_tsp.io.formats.base import File, Format
+from polars_tsp.io.formats.tools import from_grid
 from polars_tsp.io.layout import Layout, Notes
-from polars_tsp.io.parse.rows import HEAD_ROWS, Header, Row, find_header
-from polars_tsp.io.parse.table import Table, fits_int64
+from polars_tsp.io.parse.rows import HEAD_ROWS, Row, find_header
+from polars_tsp.io.parse.table import ParsedFile, Table, fits_int64
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
@@ -28,8 +29,9 @@ _FORMULA = re.compile(rb"<f\b(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*))?")
 _EMPTY_TEXT = re.compile(rb't="str"[^>]*><f\b(?:[^>]*/>|[^>]*>[^<]*</f>)<v(?:></v|\s*/)>')
 
 
-def read_excel(path: Path, layout: Layout, notes: Notes) -> tuple[Table, Header]:
+def _read(file: File) -> ParsedFile:
     """The sheet that `layout` names, or the workbook's only table, or the one with its target."""
+    path, layout, notes = file.path, file.layout, file.notes
     try:
         import fastexcel
     except ImportError:
@@ -44,7 +46,7 @@ def read_excel(path: Path, layout: Layout, notes: Notes) -> tuple[Table, Header]
             require_memory(_BYTES_PER_XML_BYTE * size, f"Reading {path.name}", "Save it as CSV.")
             book = fastexcel.read_excel(path.read_bytes())
             name = _choose_sheet(book, layout, path.name)
-            notes.add(f"Read sheet {name!r} of {path.name}.")
+            notes.add("sheet", f"Read sheet {name!r} of {path.name}.")
             _check_formulas(archive, name, path.name, notes)
         top = _load(book, name, 0, n_rows=_TOP_ROWS, dtypes="string").fill_null("")
         rows = (Row(line, list(cells)) for line, cells in enumerate(top.iter_rows(), 1))
@@ -55,9 +57,8 @@ def read_excel(path: Path, layout: Layout, notes: Notes) -> tuple[Table, Header]
             f"{path.name} is damaged, or a zip file that is no xlsx workbook. "
             "Unpack it, or save it again."
         ) from None
-    return Table(
-        path.name, header.names, columns, header.line + 1 + np.arange(len(columns[0]))
-    ), header
+    lines = header.line + 1 + np.arange(len(columns[0]))
+    return from_grid(Table(path.name, header.names, columns, lines), header, file)
 
 
 def _load(book: "ExcelReader", sheet: str, skipped: int, **options: Any) -> pl.DataFrame:
@@ -95,7 +96,11 @@ def _check_formulas(archive: zipfile.ZipFile, sheet: str, source: str, notes: No
     if set(results) == {b"0"} and b'fullCalcOnLoad="1"' in book:
         raise InputError(f"The formulas of {source} hold 0 in place of their results. {remedy}")
     if b"" in results and (n := results.count(b"") - len(_EMPTY_TEXT.findall(xml))):
-        notes.warn(f"Read {counted(n, 'formula')} of {source} with no result as missing. {remedy}")
+        notes.warn(
+            "formulas",
+            f"Read {counted(n, 'formula')} of {source} with no result as missing.",
+            remedy,
+        )
 
 
 def _choose_sheet(book: "ExcelReader", layout: Layout, source: str) -> str:
@@ -121,3 +126,6 @@ def _choose_sheet(book: "ExcelReader", layout: Layout, source: str) -> str:
 
 def _holds(table: pl.DataFrame, name: str | None) -> bool:
     return find_name([cell for row in table.rows() for cell in row if cell], name) is not None
+
+
+XLSX = Format("xlsx", _read, magic=b"PK\3\4", option="sheet")

@@ -8,7 +8,7 @@ import polars as pl
 from polars_tsp._core.errors import InputError
 from polars_tsp.data.names import find_name
 from polars_tsp.io.parse.rows import GCT_VERSIONS, Header
-from polars_tsp.io.parse.table import Opened, Table
+from polars_tsp.io.parse.table import ParsedFile, Table
 
 _NO_VALUE = "-666"
 
@@ -17,7 +17,7 @@ def is_gct(header: Header) -> bool:
     return len(header.above) >= 2 and header.above[-2].cells[0].strip() in GCT_VERSIONS
 
 
-def read_gct(table: Table, header: Header, id: str | None) -> Opened:
+def read_gct(table: Table, header: Header, id: str | None) -> ParsedFile:
     sizes = " ".join(header.above[-1].cells).split()
     if len(sizes) not in (2, 4) or not all(map(str.isdecimal, sizes)):
         raise InputError(f"{table.source} is a GCT file whose second line is not its size. Fix it.")
@@ -39,4 +39,4 @@ def read_gct(table: Table, header: Header, id: str | None) -> Opened:
     key = find_name(table.names[: beside + 1], id) or 0
     values = table.select([key, *samples]).take(np.arange(above, table.height))
     values = replace(values, columns=[values.text(0).replace(_NO_VALUE, ""), *values.columns[1:]])
-    return Opened(values, values.names[0], True, measured=True, annotations=annotations)
+    return ParsedFile(values, values.names[0], True, measured=True, annotations=annotations)

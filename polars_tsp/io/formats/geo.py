@@ -2,55 +2,52 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 from polars_tsp._core.errors import InputError
 from polars_tsp.data.names import find_name
-from polars_tsp.io.formats.text import long_cells, read_text, split_rows
-from polars_tsp.io.layout import Layout, Notes
-from polars_tsp.io.parse.table import Opened, Table
-
-is_series_matrix = re.compile(rb'\s*"?!(Series_|Sample_|series_matrix_table_begin)').match
-is_soft = re.compile(rb"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE|Annotation)\b").match
+from polars_tsp.io.formats.base import File, Format
+from polars_tsp.io.formats.text import read_text, split_rows
+from polars_tsp.io.parse.table import ParsedFile, Table
 
 _ONE_SAMPLE = re.compile(r"^#(.+?) = Value for ", re.MULTILINE)
 _NEXT_KEY = re.compile(r";(?=[^;:]+: )")
 _OWN_FIELDS = ("title", "source_name_ch1", "description", "platform_id", "organism_ch1")
 
 
-def read_series_matrix(data: bytes, source: str, layout: Layout, notes: Notes) -> Opened:
-    top, values = _split(data, b"series_matrix", source)
+def _read_series_matrix(file: File) -> ParsedFile:
+    source = file.name
+    top, values = _split(file.text, b"series_matrix", source)
     lines = b"\n".join(re.findall(rb'^"?!Sample_.*', top, re.MULTILINE))
-    separator = layout.separator or next((m for m in "\t;," if m.encode() in lines), "\t")
-    with long_cells():
-        rows = [row.cells for row in split_rows(lines, separator, source)]
+    separator = file.layout.separator or next((m for m in "\t;," if m.encode() in lines), "\t")
+    rows = [row.cells for row in split_rows(lines, separator, source)]
     fields = [(name.removeprefix("!Sample_"), cells) for name, *cells in rows]
     ids = list(filter(None, dict(fields).get("geo_accession", [])))
     annotations = _described(source, ids, _characteristics(fields, ids)) if ids else None
     if values.strip().count(b"\n") == 0:
         if annotations is None:
             raise InputError(f"{source} has neither values nor samples. Download it again.")
-        return Opened(annotations.select([]), annotations=annotations)
-    return _opened(read_text(values, source, layout, notes)[0], annotations)
+        return ParsedFile(annotations.select([]), annotations=annotations)
+    return _opened(read_text(values, file)[0], annotations)
 
 
-def read_soft(data: bytes, source: str, layout: Layout, notes: Notes) -> Opened:
+def _read_soft(file: File) -> ParsedFile:
+    data, source = file.text, file.name
     if b"!dataset_table_begin" not in data:
         if b"!platform_table_begin" not in data or b"^SAMPLE" in data:
             raise InputError(
                 f"{source} is a SOFT file with no DataSet table: it is cut short, or the file of "
                 "a series. For a series, download its series matrix."
             )
-        return Opened(read_text(_split(data, b"platform", source)[1], source, layout, notes)[0])
+        return ParsedFile(read_text(_split(data, b"platform", source)[1], file)[0])
     top, values = _split(data, b"dataset", source)
-    table = read_text(values, source, replace(layout, separator="\t"), notes)[0]
+    table = read_text(values, file, separator="\t")[0]
     subsets: dict[str, dict[str, str]] = defaultdict(dict)
     for entry in top.decode().split("^SUBSET")[1:]:
         about = dict(re.findall(r"^!subset_(\w+) *= *(.*?)\s*$", entry, re.MULTILINE))
         for sample in filter(None, about.get("sample_id", "").split(",")):
             subsets[about.get("type", "subset")][sample.strip()] = about.get("description", "")
     ids = _ONE_SAMPLE.findall(top.decode()) or table.names[2:]
-    key = table.names[find_name(table.names, layout.id) or 0]
+    key = table.names[find_name(table.names, file.layout.id) or 0]
     table = table.without(set(table.names) - {key, *ids})
     table = table.select(sorted(range(len(table.names)), key=lambda p: table.names[p] != key))
     return _opened(table, _described(source, ids, subsets) if subsets and ids else None)
@@ -90,7 +87,7 @@ def _described(source: str, ids: list[str], fields: dict[str, dict[str, str]]) -
     return Table.of(source, {"geo_accession": ids} | columns)
 
 
-def _opened(table: Table, annotations: Table | None) -> Opened:
+def _opened(table: Table, annotations: Table | None) -> ParsedFile:
     table = table.without({""}) if table.names[0] else table
     if annotations is not None:
         row_of = {sample: row for row, sample in enumerate(annotations.text(0))}
@@ -99,4 +96,14 @@ def _opened(table: Table, annotations: Table | None) -> Opened:
             raise InputError(f"{table.source} describes other samples than its table has. Fix it.")
         if known:
             annotations = annotations.take([row_of[name] for name in table.names[1:]])
-    return Opened(table, table.names[0], True, measured=True, annotations=annotations)
+    return ParsedFile(table, table.names[0], True, measured=True, annotations=annotations)
+
+
+SERIES_MATRIX = Format(
+    "series matrix",
+    _read_series_matrix,
+    start=rb'\s*"?!(Series_|Sample_|series_matrix_table_begin)',
+)
+SOFT = Format(
+    "SOFT", _read_soft, start=rb"\s*\^(DATABASE|DATASET|SERIES|PLATFORM|SAMPLE|Annotation)\b"
+)

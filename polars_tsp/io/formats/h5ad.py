@@ -1,24 +1,24 @@
 """AnnData's file. Only the values, `obs` and `var` are read of all that it may hold."""
 
 import warnings
-from pathlib import Path
 
 import polars as pl
 
 from polars_tsp._core.errors import InputError, TspError
-from polars_tsp._core.limits import require_memory
 from polars_tsp.data.convert import from_pandas, require_layer
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.words import as_labels
-from polars_tsp.io.layout import Layout
-from polars_tsp.io.parse.cells import SMALLER
-from polars_tsp.io.parse.table import Opened, Table, unknown_name
+from polars_tsp.io.formats.base import File, Format
+from polars_tsp.io.parse.cells import require_room
+from polars_tsp.io.parse.table import ParsedFile, Table, unknown_name
 
 _LIBRARIES = 300_000_000  # Bytes that anndata, pandas and HDF5 map as they load.
 
 
-def read_h5ad(path: Path, layout: Layout) -> Opened:
-    require_memory(_LIBRARIES, f"Reading {path.name}", SMALLER)
+def _read(given: File) -> ParsedFile:
+    path, layout = given.path, given.layout
+    given.notes.add("format", f"Read {path.name} as AnnData.")
+    require_room(_LIBRARIES, path.name)
     try:
         import anndata.io
         import h5py
@@ -33,7 +33,7 @@ def read_h5ad(path: Path, layout: Layout) -> Opened:
             require_layer(layout.layer, list(file.get("layers", ())), "X" in file)
             stored = file["X" if layout.layer is None else f"layers/{layout.layer}"]
             parts = stored.values() if isinstance(stored, h5py.Group) else [stored]
-            require_memory(2 * sum(part.nbytes for part in parts), f"Reading {path.name}", SMALLER)
+            require_room(2 * sum(part.nbytes for part in parts), path.name)
             if layout.id not in (None, "sample", obs.index.name, *obs.columns, *var.columns):
                 raise unknown_name(path.name, str(layout.id), "id", [*obs.columns, *var.columns])
             names = list(map(str, var.index))
@@ -52,4 +52,7 @@ def read_h5ad(path: Path, layout: Layout) -> Opened:
     if described.height != matrix.values.shape[0] or not described.height:
         raise InputError(f"{path.name} has no cells, or other ones in obs than in its values.")
     table = Table.of(path.name, dict(described.to_dict()))
-    return Opened(table.select([0]), table.names[0], False, annotations=table, matrix=matrix)
+    return ParsedFile(table.select([0]), table.names[0], False, annotations=table, matrix=matrix)
+
+
+H5AD = Format("h5ad", _read, magic=b"\x89HDF", option="layer")

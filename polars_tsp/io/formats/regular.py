@@ -9,11 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.errors import LimitError
-from polars_tsp._core.limits import require_memory
 from polars_tsp.data.names import find_name, matching
 from polars_tsp.data.vocabulary import ID_NAME
 from polars_tsp.io.layout import Layout
-from polars_tsp.io.parse.cells import SMALLER
+from polars_tsp.io.parse.cells import require_room
 from polars_tsp.io.parse.numbers import Notation, proved_notation
 from polars_tsp.io.parse.rows import Header
 from polars_tsp.io.parse.table import Table
@@ -54,7 +53,7 @@ def read_regular(
     while data[end - 1] == ord("\n"):
         end -= 1
     body = np.frombuffer(data, dtype=np.uint8)[start:end]
-    height, n_separators, is_padded = _survey(body, ord(separator))
+    height, n_separators, is_padded = _count_lines(body, ord(separator))
     if height * width > MAX_CELLS:
         raise LimitError(f"{source} is past the limit of {MAX_CELLS:,} cells. Split it.")
     has_quotes = data.find(b'"', start) >= 0
@@ -63,14 +62,14 @@ def read_regular(
     ):
         return None
     as_text = Guess([_TEXT] * width, None, has_gaps=False)
-    guess = None if is_padded else _probe(header, separator, layout)
+    guess = None if is_padded else _guess_types(header, separator, layout)
     guesses = [] if guess is None else [guess]
     if guess is not None and not guess.has_gaps:
         guesses.append(guess._replace(has_gaps=True))
     for guess in [*guesses, as_text]:
         # polars' threads each fill buffers of their own, which are then joined.
         needed = (16 * width + 8 * sum(dtype is _TEXT for dtype in guess.dtypes)) * height
-        require_memory(needed + len(data) * (guess is as_text), f"Reading {source}", SMALLER)
+        require_room(needed + len(data) * (guess is as_text), source)
         if (frame := _parse(data, separator, first_line - 1, guess)) is not None:
             break
     else:
@@ -85,7 +84,7 @@ def read_regular(
     return Table(source, header.names, columns, numbers, notation=guess.notation)
 
 
-def _survey(body: NDArray[np.uint8], separator: int) -> tuple[int, int, bool]:
+def _count_lines(body: NDArray[np.uint8], separator: int) -> tuple[int, int, bool]:
     """The number of lines and of separators, and whether a later cell starts like 01005."""
     lines, separators, is_padded = 1, 0, False
     for start in range(0, len(body), _BYTES_AT_ONCE):
@@ -99,7 +98,7 @@ def _survey(body: NDArray[np.uint8], separator: int) -> tuple[int, int, bool]:
     return lines, separators, is_padded
 
 
-def _probe(header: Header, separator: str, layout: Layout) -> Guess | None:
+def _guess_types(header: Header, separator: str, layout: Layout) -> Guess | None:
     """The types that the first rows suggest, unless their numbers need a closer look."""
     rows = header.below[: max(2, _PROBED_CELLS // len(header.names))]
     named = [find_name(header.names, name) for name in (layout.id, *(n for _, n in layout.roles))]

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -14,35 +14,39 @@ import polars as pl
 
 from polars_tsp._core.checks import counted
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp._core.limits import require_memory
+from polars_tsp.io.formats.base import File, Format
 from polars_tsp.io.formats.regular import read_regular
-from polars_tsp.io.layout import SEPARATORS, Layout, Notes
+from polars_tsp.io.formats.tools import from_grid
+from polars_tsp.io.layout import SEPARATORS, Notes
 from polars_tsp.io.parse import numbers as cell
-from polars_tsp.io.parse.cells import SMALLER
+from polars_tsp.io.parse.cells import require_room
 from polars_tsp.io.parse.cleanup import is_remark
 from polars_tsp.io.parse.rows import COMMENT_MARKS, HEAD_ROWS, Header, Row, find_header, no_rows
 from polars_tsp.io.parse.table import Table
 
 # polars keeps 16 bytes a cell of text, and the number that it becomes takes 8 more.
 _BYTES_A_CELL = 24
+_FIELD_LIMIT_LOCK = threading.Lock()
 
 
-def read_text(data: bytes, source: str, layout: Layout, notes: Notes) -> tuple[Table, Header]:
+def read_text(data: bytes, file: File, separator: str | None = None) -> tuple[Table, Header]:
     """The table in UTF-8 text whose lines end in LF."""
-    separator = layout.separator
+    source, layout, notes = file.name, file.layout, file.notes
+    separator = separator or layout.separator
     if declared := re.match(rb'"?sep=(.)"?[,;\t ]*(?=\n)', data, re.IGNORECASE):
         data, separator = data[declared.end() :], separator or declared[1].decode()
     separator = separator or _find_separator(data)
-    notes.add(f"Read {source} as {SEPARATORS.get(separator, repr(separator))}-separated text.")
+    notes.add(
+        "format", f"Read {source} as {SEPARATORS.get(separator, repr(separator))}-separated text."
+    )
     data = _with_doubled_quotes(data, separator)
-    with long_cells():
-        header = find_header(split_rows(data, separator, source), source, layout, notes)
-        table = read_regular(data, separator, header, source, layout)
-        if table is None:
-            n_cells = data.count(separator.encode()) + data.count(b"\n")
-            require_memory(_BYTES_A_CELL * n_cells + 2 * len(data), f"Reading {source}", SMALLER)
-            rows = (row for row in split_rows(data, separator, source) if row.line > header.line)
-            table = _gathered(_fitted(rows, header.names, source, notes), header.names, source)
+    header = find_header(split_rows(data, separator, source), source, layout, notes)
+    table = read_regular(data, separator, header, source, layout)
+    if table is None:
+        n_cells = data.count(separator.encode()) + data.count(b"\n")
+        require_room(_BYTES_A_CELL * n_cells + 2 * len(data), source)
+        rows = (row for row in split_rows(data, separator, source) if row.line > header.line)
+        table = _as_table(_padded_rows(rows, header.names, source, notes), header.names, source)
     return replace(table, separator=separator), header
 
 
@@ -52,7 +56,7 @@ def split_rows(data: bytes, separator: str, source: str) -> Iterator[Row]:
     )
     line = 1
     try:
-        for cells in reader:
+        while (cells := _next_cells(reader)) is not None:
             # A quoted cell may span lines, but one that holds a row's separators has eaten a row.
             if reader.line_num > line and any(
                 "\n" in cell and cell.count(separator) >= len(cells) - 1 > -1 for cell in cells
@@ -67,14 +71,17 @@ def split_rows(data: bytes, separator: str, source: str) -> Iterator[Row]:
         ) from None
 
 
-@contextmanager
-def long_cells() -> Iterator[None]:
-    """featureCounts lists all of a gene's exons in one cell, past the csv module's limit."""
-    usual = csv.field_size_limit(2**31 - 1)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(usual)
+def _next_cells(reader: Iterator[list[str]]) -> list[str] | None:
+    """featureCounts lists all of a gene's exons in one cell, past the csv module's limit.
+
+    That limit belongs to the whole process, so it is raised for one row and one thread at a time.
+    """
+    with _FIELD_LIMIT_LOCK:
+        usual = csv.field_size_limit(2**31 - 1)
+        try:
+            return next(reader, None)
+        finally:
+            csv.field_size_limit(usual)
 
 
 def _find_separator(data: bytes) -> str:
@@ -104,7 +111,7 @@ def _with_doubled_quotes(data: bytes, separator: str) -> bytes:
     return re.sub(quoted, lambda found: b'"' + found[1].replace(b'\\"', b'""') + b'"', data)
 
 
-def _fitted(rows: Iterable[Row], names: list[str], source: str, notes: Notes) -> Iterator[Row]:
+def _padded_rows(rows: Iterable[Row], names: list[str], source: str, notes: Notes) -> Iterator[Row]:
     """The rows with a cell for each name. Only empty cells past the last name may come or go."""
     width, named, name_above = len(names), Row(0, names).extent, ""
     footer: list[Row] = []
@@ -127,10 +134,10 @@ def _fitted(rows: Iterable[Row], names: list[str], source: str, notes: Notes) ->
     if footer:
         has_numbers = any(cell.is_number(each) for row in footer for each in row.cells)
         tell = notes.warn if has_numbers else notes.add
-        tell(f"Skipped the footer of {source}, from line {footer[0].line} on.")
+        tell("footer", f"Skipped the footer of {source}, from line {footer[0].line} on.")
 
 
-def _gathered(rows: Iterator[Row], names: list[str], source: str) -> Table:
+def _as_table(rows: Iterator[Row], names: list[str], source: str) -> Table:
     """The rows as columns of text. polars gets them with marks that no cell can hold."""
     tidy, lines = io.BytesIO(), []
     for row in rows:
@@ -141,3 +148,6 @@ def _gathered(rows: Iterator[Row], names: list[str], source: str) -> Table:
     marks: dict[str, Any] = {"separator": "\0", "eol_char": "\r", "quote_char": None}
     frame = pl.read_csv(tidy.getvalue(), has_header=False, infer_schema=False, **marks)
     return Table(source, names, frame.get_columns()[1:-1], np.array(lines))
+
+
+DELIMITED = Format("text", lambda file: from_grid(*read_text(file.text, file), file))

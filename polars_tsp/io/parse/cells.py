@@ -12,14 +12,12 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
-from polars_tsp.data.words import are_spoilt, as_labels
+from polars_tsp._core.parallel import blocks_of
+from polars_tsp.data.words import are_mostly_numbers, as_labels
 from polars_tsp.io.layout import Notes
 from polars_tsp.io.parse import numbers as cell
 from polars_tsp.io.parse.numbers import find_notation, parse
 from polars_tsp.io.parse.table import Table, as_text, unescaped
-
-BLOCK_CELLS = 250_000
-SMALLER = "Use fewer rows or columns, or a larger machine."
 
 
 class Parsed(NamedTuple):
@@ -43,21 +41,25 @@ class Parsed(NamedTuple):
         return self.text.gather(np.flatnonzero(self.kinds & kind))
 
 
-class Mixed(NamedTuple):
+class MixedColumn(NamedTuple):
     """A column that holds numbers and words."""
 
     position: int
     place: str
     """That of its first word."""
     words: list[str]
-    is_spoilt: bool
+    is_malformed: bool
+
+
+def require_room(n_bytes: float, source: str, step: str = "Reading") -> None:
+    require_memory(n_bytes, f"{step} {source}", "Use fewer rows or columns, or a larger machine.")
 
 
 def parsed(table: Table, positions: list[int]) -> Iterator[Parsed]:
     """Some columns, which are parsed end to end, a block at a time."""
-    step, height = max(1, BLOCK_CELLS // table.height), table.height
-    groups = [positions[start : start + step] for start in range(0, len(positions), step)]
-    require_memory(8 * height * len(positions), f"Reading {table.source}", SMALLER)
+    height = table.height
+    groups = [positions[slice(*span)] for span in blocks_of(len(positions), height, share=1 / 16)]
+    require_room(8 * height * len(positions), table.source)
 
     def blocks() -> Iterator[pl.Series]:
         for group in groups:
@@ -76,7 +78,7 @@ def parsed(table: Table, positions: list[int]) -> Iterator[Parsed]:
             yield Parsed(group[j], text.slice(j * height, height), values[j], kinds[j], found)
 
 
-def typed(table: Table, notes: Notes) -> tuple[Table, list[Mixed]]:
+def typed(table: Table, notes: Notes) -> tuple[Table, list[MixedColumn]]:
     """The table with its text as numbers or Booleans where it is that, and what is neither."""
     columns, mixed = list(table.columns), []
     for each in parsed(table, [p for p, column in enumerate(columns) if column.dtype == pl.String]):
@@ -94,20 +96,20 @@ def typed(table: Table, notes: Notes) -> tuple[Table, list[Mixed]]:
     return replace(table, columns=columns), mixed
 
 
-def refuse_spoilt(mixed: list[Mixed], names: list[str]) -> None:
-    if not (spoilt := [each for each in mixed if each.is_spoilt]):
+def refuse_malformed(mixed: list[MixedColumn], names: list[str]) -> None:
+    if not (faulty := [each for each in mixed if each.is_malformed]):
         return
-    words = list(dict.fromkeys(word for each in spoilt for word in each.words))
+    words = list(dict.fromkeys(word for each in faulty for word in each.words))
     others = f" All such words: {listing(words, most=30)}." * (len(words) > 1)
     decimal = f"give {ref('decimal')}, " * bool(cell.is_number(words[0]))
     raise InputError(
-        f"{spoilt[0].place} holds {words[0]!r} among numbers.{others} Fix the cells, {decimal}"
+        f"{faulty[0].place} holds {words[0]!r} among numbers.{others} Fix the cells, {decimal}"
         f"list the words that mean missing in {ref('missing')}, or leave "
-        f"{listing((names[each.position] for each in spoilt), most=3)} out with {ref('exclude')}."
+        f"{listing((names[each.position] for each in faulty), most=3)} out with {ref('exclude')}."
     )
 
 
-def settled(column: pl.Series, missing: list[float], as_zero: bool = False) -> pl.Series:
+def with_nulls(column: pl.Series, missing: list[float], as_zero: bool = False) -> pl.Series:
     """A column with NaN and the `missing` numbers as null, or else as 0."""
     if not column.dtype.is_numeric():
         return column
@@ -123,13 +125,15 @@ def missing_numbers(table: Table) -> list[float]:
     return words.cast(pl.Float64, strict=False).drop_nulls().to_list()
 
 
-def _mixed(table: Table, column: Parsed) -> Mixed:
+def _mixed(table: Table, column: Parsed) -> MixedColumn:
     words, malformed = column.cells(cell.TEXT), column.cells(cell.MALFORMED)
     numbers = pl.Series(column.values[column.kinds & cell.NUMBER > 0])
-    is_spoilt = are_spoilt(numbers, words) or 2 * malformed.len() >= words.len()
+    is_malformed = are_mostly_numbers(numbers, words) or 2 * malformed.len() >= words.len()
     row = int(np.flatnonzero(column.kinds & cell.TEXT)[0])
     place = table.place(row, table.names[column.position])
-    return Mixed(column.position, place, words.unique(maintain_order=True).to_list(), is_spoilt)
+    return MixedColumn(
+        column.position, place, words.unique(maintain_order=True).to_list(), is_malformed
+    )
 
 
 def _are_codes(column: Parsed) -> bool:

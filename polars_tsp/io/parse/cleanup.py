@@ -22,7 +22,7 @@ _CHECKED_TOTALS = 20
 def without_blank_rows(table: Table, notes: Notes) -> Table:
     blank = _blank_from(table, 0, np.arange(table.height))
     if inner := np.count_nonzero(blank < table.height - len(blank) + np.arange(len(blank))):
-        notes.add(f"Skipped {counted(int(inner), 'empty row')} in {table.source}.")
+        notes.add("blank", f"Skipped {counted(int(inner), 'empty row')} in {table.source}.")
     return _dropping(table, blank)
 
 
@@ -37,7 +37,9 @@ def without_nameless(table: Table, notes: Notes) -> Table:
         raise InputError(f"{table.source} has no named columns. Add a header.")
     if filled:
         positions = listing(position + 1 for position in filled)
-        notes.warn(f"Left out the columns of {table.source} that have no name: {positions}.")
+        notes.warn(
+            "nameless", f"Left out the columns of {table.source} that have no name: {positions}."
+        )
     names = [ROW_NAMES] * len(first) + [table.names[p] for p in named]
     return replace(table.select([*first, *named]), names=names)
 
@@ -48,13 +50,17 @@ def without_remarks(table: Table, notes: Notes) -> Table:
         first = table.columns[0].str
         marked = (first.starts_with("#") | first.starts_with("!")).arg_true().to_numpy()
         if (comments := _blank_from(table, 1, marked)).size:
-            notes.add(f"Skipped {counted(len(comments), 'comment line')} in {table.source}.")
+            notes.add(
+                "comments", f"Skipped {counted(len(comments), 'comment line')} in {table.source}."
+            )
         table = _without_footer(_dropping(table, comments), notes)
     while table.height and len(table.names) > 3 and _is_summary(table.names[-1]):
         rows = [_numbers(table.row(row)) for row in range(min(table.height, _CHECKED_TOTALS))]
         if not _sums_up(np.array(rows)[:, 1:]):
             break
-        notes.warn(f"Left out the column {table.names[-1]!r}, which sums up {table.source}.")
+        notes.warn(
+            "totals", f"Left out the column {table.names[-1]!r}, which sums up {table.source}."
+        )
         table = table.select(range(len(table.names) - 1))
     return table
 
@@ -71,16 +77,20 @@ def _without_footer(table: Table, notes: Notes) -> Table:
         row = Row(table.lines[end - 1], table.row(end - 1).to_list())
         has_numbers = any(map(is_number, row.cells))
         if not has_numbers and row.filled <= max(1, width // 2) and is_remark(row, names[0]):
-            notes.add(f"Skipped the footer of {table.source} on line {row.line}.")
+            notes.add("footer", f"Skipped the footer of {table.source} on line {row.line}.")
         elif _is_summary(row.cells[0]) and _sums_up(_some_numbers(table, end)):
-            notes.warn(f"Left out the row {row.cells[0]!r}, which sums up {table.source}.")
+            notes.warn(
+                "totals", f"Left out the row {row.cells[0]!r}, which sums up {table.source}."
+            )
         else:
             break
         end -= 1
     if _is_summary(name := names[end - 1] if end else "") and not name.isupper():
         notes.warn(
+            "kept_total",
             f"Kept the row {name!r} of {table.source}, as it is neither the sum nor the mean of "
-            f"the others. If it is no data, remove it or name it in {ref('exclude')}."
+            "the others.",
+            f"If it is no data, remove it or name it in {ref('exclude')}.",
         )
     return table.take(np.arange(end))
 

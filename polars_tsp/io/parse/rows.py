@@ -58,7 +58,9 @@ def find_header(rows: Iterator[Row], source: str, layout: Layout, notes: Notes) 
         raise InputError(f"{source} is empty. Check that it was written or copied in full.")
     start = _header_position(head, expected)
     if start:
-        notes.add(f"Skipped {counted(start, 'title or comment line')} at the top of {source}.")
+        notes.add(
+            "title", f"Skipped {counted(start, 'title or comment line')} at the top of {source}."
+        )
     header, below = head[start], head[start + 1 :]
     names = [name.strip() for name in header.cells]
     _require_names(names, header.line, source, expected)

@@ -73,7 +73,7 @@ class Table:
         if index.size and (np.diff(index) == 1).all():
             columns = [column.slice(int(index[0]), len(index)) for column in self.columns]
         else:
-            columns = framed(self.columns)[index].get_columns() if self.columns else []
+            columns = frame_of(self.columns)[index].get_columns() if self.columns else []
         return replace(self, columns=columns, lines=self.lines[index])
 
     def is_text(self) -> list[bool]:
@@ -98,7 +98,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Opened:
+class ParsedFile:
     """A table, and what its format declares."""
 
     table: Table
@@ -138,7 +138,7 @@ def unescaped(text: pl.Series) -> pl.Series:
     return text.str.replace(ESCAPED, "$1") if text.str.starts_with("'").any() else text
 
 
-def framed(columns: Sequence[pl.Series], names: list[str] | None = None) -> pl.DataFrame:
+def frame_of(columns: Sequence[pl.Series], names: list[str] | None = None) -> pl.DataFrame:
     frame = pl.DataFrame([column.alias(str(p)) for p, column in enumerate(columns)])
     if names is not None:
         frame.columns = names

@@ -48,7 +48,7 @@ def one_measure(
         return table.select([key, *_values_beside(groups, table, key, notes)])
     measure = measure or max(groups, key=lambda name: len(groups[name]))
     chosen = _columns_of(measure, groups, table)
-    notes.add(f"Read {measure!r} of {counted(len(chosen), 'sample')}.")
+    notes.add("measure", f"Read {measure!r} of {counted(len(chosen), 'sample')}.")
     return replace(table.select([key, *chosen.values()]), names=[table.names[key], *chosen])
 
 
@@ -62,8 +62,9 @@ def _values_beside(
     extra |= {p for p, name in enumerate(table.names) if name in unowned}
     if extra:
         notes.warn(
+            "other_measures",
             f"Left out further measures of the samples in {table.source}: "
-            f"{listing(dict.fromkeys(table.names[p] for p in sorted(extra)), most=3)}."
+            f"{listing(dict.fromkeys(table.names[p] for p in sorted(extra)), most=3)}.",
         )
     return sorted(set(range(len(table.names))).difference(extra, [key]))
 

@@ -11,15 +11,15 @@ from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import find_candidates, matching
 from polars_tsp.data.vocabulary import ID_NAME
 from polars_tsp.io.assemble.genes import collapsed, distinct, genes_of, warn_of_dates
-from polars_tsp.io.assemble.values import Packed, Values
+from polars_tsp.io.assemble.values import MatrixValues, Values
 from polars_tsp.io.layout import Layout, Notes
-from polars_tsp.io.parse.cells import refuse_spoilt
+from polars_tsp.io.parse.cells import refuse_malformed
 from polars_tsp.io.parse.table import as_text
 
 _NOTABLE_SHARE, _NOTABLE_COUNT = 0.1, 5
 
 
-def measured(
+def feature_matrix(
     values: Values, layout: Layout, needed: Collection[str] | None, notes: Notes
 ) -> FeatureMatrix:
     """The features, under distinct names. Faults count only in those `needed`, if given."""
@@ -28,8 +28,9 @@ def measured(
         genes, is_text = genes_of(names, layout.gene_map, layout, notes), values.is_text()
         if lost := [name for p, name in enumerate(names) if name not in genes and not is_text[p]]:
             notes.warn(
+                "unmapped",
                 f"Left out {counted(len(lost), 'feature')} for which {ref('gene_map')} has no "
-                f"gene, or several: {listing(lost)}."
+                f"gene, or several: {listing(lost)}.",
             )
         values = values.select([p for p, name in enumerate(names) if name in genes or is_text[p]])
         names = [genes.get(name, name) for name in values.names]
@@ -46,25 +47,29 @@ def measured(
     twice = [] if own is names or merges else repeated(names)
     if twice := [name for name in twice if matter is None or name in matter]:
         notes.warn(
+            "repeated",
             f"{source} repeats {counted(len(twice), 'feature name')}: {listing(twice)}. All are "
-            f"kept, the later ones as {twice[0] + '#2'!r} and so on. {ref('collapse')} merges them."
+            f"kept, the later ones as {twice[0] + '#2'!r} and so on.",
+            f"{ref('collapse')} merges them.",
         )
-    if merges and isinstance(values, Packed):
-        values = values.upright()
-    built = values.built(own, layout.missing_as_zero, notes)
-    mixed = [each for each in built.mixed if matter is None or names[each.position] in matter]
-    refuse_spoilt(mixed, own)
+    if merges and isinstance(values, MatrixValues):
+        values = values.as_columns()
+    typed = values.to_features(own, layout.missing_as_zero, notes)
+    mixed = [each for each in typed.mixed if matter is None or names[each.position] in matter]
+    refuse_malformed(mixed, own)
     if mixed:
         notes.warn(
+            "mixed",
             f"Read columns of {source} as text, though they hold some numbers: "
-            f"{listing(own[each.position] for each in mixed)}. If they are features, list their "
-            f"words in {ref('missing')}; if not, name them in {ref('exclude')}."
+            f"{listing(own[each.position] for each in mixed)}.",
+            f"If they are features, list their words in {ref('missing')}; if not, name them in "
+            f"{ref('exclude')}.",
         )
-    notes.tell_missing(source)
-    _tell_share(built.share_missing, len(names) * values.n_samples, source, layout, notes)
-    if isinstance(values, Packed):
-        return built.features
-    frame = built.features.table()
+    notes.note_missing(source)
+    _note_missing_share(typed.share_missing, len(names) * values.n_samples, source, layout, notes)
+    if isinstance(values, MatrixValues):
+        return typed.features
+    frame = typed.features.table()
     for position in matching(own, ID_NAME):
         _make_text_if_ids(frame, position)
     if merges and layout.collapse:
@@ -72,14 +77,16 @@ def measured(
     return FeatureMatrix(frame.columns, frame)
 
 
-def _tell_share(share: float, n_cells: int, source: str, layout: Layout, notes: Notes) -> None:
+def _note_missing_share(
+    share: float, n_cells: int, source: str, layout: Layout, notes: Notes
+) -> None:
     sentence = f"{share:.1%} of the values of {source} are missing."
     if share and layout.missing_as_zero:
-        notes.add(f"{sentence} They were read as 0.")
+        notes.add("missing", f"{sentence} They were read as 0.")
     elif share >= _NOTABLE_SHARE and round(share * n_cells) >= _NOTABLE_COUNT:
-        notes.warn(f"{sentence} If they stand for 0, set {ref('missing_as_zero')}.")
+        notes.warn("missing", sentence, f"If they stand for 0, set {ref('missing_as_zero')}.")
     elif share:
-        notes.add(sentence)
+        notes.add("missing", sentence)
 
 
 def _make_text_if_ids(frame: pl.DataFrame, position: int) -> None:
