@@ -15,7 +15,7 @@ from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import columns_of, schema_of
 from polars_tsp.data.identifiers import identifies
 from polars_tsp.data.options import Roles, columns_option
-from polars_tsp.data.roles import with_roles
+from polars_tsp.data.roles import with_asked_roles
 from polars_tsp.information.greedy import best_first
 from polars_tsp.information.options import SelectOptions
 from polars_tsp.pairs.frames import SameFrame, transform
@@ -107,13 +107,14 @@ def _keep(
     data = convert(frame, options.layer)
     schema = schema_of(data.obs)
     keep = column_names(schema, options.keep, "keep")
-    exclude = column_names(schema | data.X.schema, options.exclude, "exclude")
+    known = schema if data.is_whole_frame else schema | data.X.schema
+    exclude = column_names(known, options.exclude, "exclude")
     chosen = best(data, list(dict.fromkeys([*exclude, *keep])))
     taken = {*exclude, *chosen.columns}
     ids = [
         name for name in schema if name not in taken and identifies(data.obs, name, schema[name])
     ]
-    data = with_roles(data, options.target, options)
+    data, _ = with_asked_roles(data, options.target, options)
     carried = columns_of(data.obs, [*ids, *data.asked, *keep])
     refuse_shared_labels(pl.Series(chosen.columns, dtype=pl.String), carried.columns)
     kept = carried.hstack(chosen.get_columns())

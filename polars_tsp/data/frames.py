@@ -12,6 +12,8 @@ from polars_tsp._core.limits import require_memory
 Frame: TypeAlias = pl.DataFrame | pl.LazyFrame
 Schema: TypeAlias = Mapping[str, pl.DataType]
 
+_NOMINAL = (pl.String, pl.Categorical, pl.Enum)
+
 
 def schema_of(frame: Frame) -> dict[str, pl.DataType]:
     """For many columns, this is far quicker than `DataFrame.schema`."""
@@ -31,7 +33,7 @@ def cells_of(table: pl.DataFrame, name: str) -> pl.Series:
 
 
 def is_nominal(dtype: pl.DataType) -> bool:
-    return isinstance(dtype, (pl.String, pl.Categorical, pl.Enum))
+    return type(dtype) in _NOMINAL
 
 
 def is_scalar(dtype: pl.DataType) -> bool:

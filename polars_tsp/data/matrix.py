@@ -65,7 +65,7 @@ class FeatureMatrix:
         if not self.is_frame:
             return dict.fromkeys(self.names, pl.Float64())
         schema = schema_of(self.values)
-        return {name: schema[name] for name in self.names}
+        return schema if list(schema) == self.names else {name: schema[name] for name in self.names}
 
     def select(self, positions: Positions) -> Self:
         """Some features."""

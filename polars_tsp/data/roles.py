@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import polars as pl
 
@@ -22,6 +22,7 @@ _ROLE_OF_OPTION: dict[str, Role] = {
     "groups": "group",
     "event": "event",
 }
+_ANNOTATION: frozenset[Role] = frozenset(["annotation"])
 
 
 def as_dataset(
@@ -37,11 +38,11 @@ def as_dataset(
     (['a', 'b'], 'y', ['tube'])
     """
     given = convert(source, asked.layer)
-    data, taken = _with_asked_roles(given, asked.target, asked)
+    data, taken = with_asked_roles(given, asked.target, asked)
     taken |= {*reserved, *filter(None, [data.id])}
-    choices: dict[str, Any] = {"features": asked.features, "reserved": taken}
+    choose = partial(choose_features, features=asked.features, reserved=taken)
     if given.is_whole_frame:
-        chosen = choose_features(data.obs, exclude=asked.exclude, categories=categories, **choices)
+        chosen = choose(data.obs, exclude=asked.exclude, categories=categories)
         features = set(chosen.names)
         others = (name for name in data.obs.columns if name not in features)
         data = replace(data, obs=columns_of(data.obs, others))
@@ -50,15 +51,14 @@ def as_dataset(
         genes = data.X.schema
         known = dict.fromkeys(data.obs.columns, pl.Binary()) | genes
         exclude = [name for name in column_names(known, asked.exclude, "exclude") if name in genes]
-        header = pl.LazyFrame(schema=genes)
-        chosen = choose_features(header, exclude=exclude, categories=categories, **choices)
+        chosen = choose(pl.LazyFrame(schema=genes), exclude=exclude, categories=categories)
     X, left_out = data.X.named(chosen.names), data.left_out | chosen.left_out
     return _with_inferred_roles(replace(data, X=X, left_out=left_out))
 
 
 def with_roles(data: Dataset, target: str | pl.Expr, asked: Options) -> Dataset:
     """`as_dataset` for features that are settled. `asked` may name design columns."""
-    return _with_inferred_roles(_with_asked_roles(data, target, asked)[0])
+    return _with_inferred_roles(with_asked_roles(data, target, asked)[0])
 
 
 def as_metadata(data: Dataset, reasons: Mapping[str, str]) -> Dataset:
@@ -71,10 +71,10 @@ def as_metadata(data: Dataset, reasons: Mapping[str, str]) -> Dataset:
     return _with_inferred_roles(replace(data.without(reasons), obs=obs))
 
 
-def _with_asked_roles(
+def with_asked_roles(
     data: Dataset, target: str | pl.Expr, asked: Options
 ) -> tuple[Dataset, set[str]]:
-    """Also the columns that the options use up, such as those that a target is made from."""
+    """With the target and design alone, and the columns that those are made from."""
     options: dict[str, str] = {}
     for option, given in asked.part(DesignColumns).as_dict().items():
         if given is None:
@@ -112,10 +112,12 @@ def with_target(table: pl.DataFrame, target: str | pl.Expr) -> tuple[pl.DataFram
 
 def _with_inferred_roles(data: Dataset) -> Dataset:
     roles = {name: data.roles[name] & ASKED_ROLES for name in data.asked}
+    if data.id is not None:
+        roles[data.id] = roles.get(data.id, frozenset()) | {"id"}
     for name, dtype in schema_of(data.obs).items():
-        own = roles.get(name) or _inferred(data, name, dtype)
-        own |= {"id"} if name == data.id else frozenset()
-        roles[name] = own or frozenset(["annotation"])
+        if name not in roles:  # There can be 60,000, of which few need a look at their values.
+            telling = is_nominal(dtype) or name in data.left_out or names_a_person(name)
+            roles[name] = (telling and _inferred(data, name, dtype)) or _ANNOTATION
     return replace(data, roles=roles)
 
 
