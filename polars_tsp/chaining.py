@@ -14,7 +14,7 @@ from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import columns_of, schema_of
 from polars_tsp.data.identifiers import identifies
-from polars_tsp.data.options import Roles, columns_option
+from polars_tsp.data.options import columns_option
 from polars_tsp.data.roles import with_asked_roles
 from polars_tsp.information.greedy import best_first
 from polars_tsp.information.options import SelectOptions
@@ -22,10 +22,11 @@ from polars_tsp.pairs.frames import SameFrame, transform
 from polars_tsp.relief.scoring import ScoreOptions
 from polars_tsp.screening.options import RankOptions
 from polars_tsp.screening.pair_names import refuse_shared_labels
+from polars_tsp.study.options import Supervised
 
 
 @dataclass(frozen=True, kw_only=True)
-class Keeping(Roles):
+class Keeping(Supervised):
     keep: Columns = columns_option("Further columns to carry along, such as a batch.")
 
 

@@ -6,9 +6,9 @@ import polars.selectors as cs
 import pytest
 
 from polars_tsp import TspWarning, rank
-from polars_tsp.data.options import DesignedRoles
 from polars_tsp.data.roles import as_dataset
 from polars_tsp.io import Layout, load
+from polars_tsp.study.options import DesignedRoles
 from polars_tsp.study.reading import read_study
 
 GENES = [f"g{number}" for number in range(60)]

@@ -17,8 +17,8 @@ from scipy import sparse
 import polars_tsp as tsp
 from polars_tsp.cli.app import run
 from polars_tsp.data.convert import from_matrix
-from polars_tsp.data.options import DesignedRoles
 from polars_tsp.study.feature_filter import drop_constant_columns
+from polars_tsp.study.options import DesignedRoles
 from polars_tsp.study.reading import read_study
 
 GENES = [f"g{number}" for number in range(8)]

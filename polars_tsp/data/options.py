@@ -46,7 +46,6 @@ class Roles(Options):
     features: Columns = columns_option("Use only these columns.")
     _: KW_ONLY
     exclude: Columns = columns_option("Columns to leave out.")
-    task: Task | None = option(None, "How to read a target whose values leave it open.")
     layer: str | None = option(None, "The layer of AnnData to use in place of X.")
 
 
@@ -66,8 +65,3 @@ class DesignColumns(Stratified):
     event: str | None = option(
         None, "1 for an event, 0 for censoring. The target is then the follow-up time."
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class DesignedRoles(DesignColumns, Roles):
-    """The roles of all columns."""

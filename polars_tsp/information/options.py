@@ -9,13 +9,14 @@ from polars_tsp._core.limits import MAX_K
 from polars_tsp._core.options import option
 from polars_tsp._core.parallel import Running
 from polars_tsp.data.columns import Columns
-from polars_tsp.data.options import Roles, columns_option
+from polars_tsp.data.options import columns_option
 from polars_tsp.information.criteria import Method
 from polars_tsp.information.measures import MatrixName, ScoreName
+from polars_tsp.study.options import Supervised
 
 
 @dataclass(frozen=True, kw_only=True)
-class SelectOptions(Running, Roles):
+class SelectOptions(Running, Supervised):
     k: int = option(3, "The most features to pick.", least=1, limit=MAX_K)
     method: Method = option("MIM", "The selector, under praznik's name.")
     positive: bool = option(False, "MRMR stops when no candidate scores above 0.")
@@ -28,7 +29,7 @@ class SelectOptions(Running, Roles):
 
 
 @dataclass(frozen=True)
-class Variables(Running, Roles):
+class Variables(Running, Supervised):
     """Not every measure has a target."""
 
     target: str | pl.Expr | None = None  # type: ignore[assignment]

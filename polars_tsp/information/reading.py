@@ -20,7 +20,8 @@ from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, C
 from polars_tsp.pairs.columns import dense_ranks
 from polars_tsp.stats.arrays import Codes
 from polars_tsp.study.outcomes import Outcome
-from polars_tsp.study.outcomes.reading import infer_task, target_of
+from polars_tsp.study.outcomes.columns import infer_task
+from polars_tsp.study.outcomes.reading import target_of
 
 _FEWEST_COLUMNS = 16
 _LARGEST_EXACT_DOUBLE = 2**53

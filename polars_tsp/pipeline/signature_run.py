@@ -117,7 +117,7 @@ def _cross_validated(
 
 
 def _why_too_small(study: Study) -> str | None:
-    found, each_fold, what = study.target.sample_size(study.design.groups)
+    found, each_fold, what = study.outcome.sample_size(study.design.groups)
     if found >= (least := each_fold * FOLDS):
         return None
     return f"A signature needs {least} {what} to be cross-validated, and this study has {found}."

@@ -56,9 +56,9 @@ class Needs:
 def record_shape(study: Study, folder: Path) -> None:
     """In a file that is quick to read."""
     cost = 1.0
-    if is_adjusted(study.target, study.design):
+    if is_adjusted(study.outcome, study.design):
         cost = _ADJUSTED_COST * max(1, study.design.covariates.shape[1] / 3)
-    shape = [*study.measurements.shape, max(len(study.target.classes), 2), cost]
+    shape = [*study.measurements.shape, max(len(study.outcome.classes), 2), cost]
     (folder / _SHAPE).write_text(json.dumps(shape))
 
 

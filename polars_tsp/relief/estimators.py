@@ -96,7 +96,7 @@ def estimator_for(name: str | None, *, classes: bool) -> Estimator:
     return estimator_named(_DEFAULTS[task] if name is None else name)
 
 
-def task_of(estimator: str | None, task: Task | None) -> Task | None:
+def task_of(estimator: str | None, task: str | None) -> str | None:
     """The task that a named estimator settles; without one, `task`."""
     if estimator is None or (settled := estimator_named(estimator).task) is None:
         return task

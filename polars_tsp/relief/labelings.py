@@ -32,21 +32,23 @@ class Scoring:
     """Those with a value in some row that has a target."""
     reported: NDArray[np.bool_]
     """Where they are in `table`."""
-    target: Outcome
+    outcome: Outcome
     settings: Settings
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, chosen: Features, target: Outcome, settings: Settings) -> Self:
+    def of(
+        cls, frame: pl.DataFrame, chosen: Features, outcome: Outcome, settings: Settings
+    ) -> Self:
         require_features(chosen, 1, frame.height)
         table = relief_table(frame, chosen.names)
-        reported = table.subset(target.present).has_values
+        reported = table.subset(outcome.present).has_values
         empty = dict.fromkeys(compress(chosen.names, ~reported), "all missing")
         names = list(compress(chosen.names, reported))
         features = Features(names, chosen.left_out | empty)
         require_features(features, 1, frame.height)
-        if target.present.all():
+        if outcome.present.all():
             table, reported = table.select(reported), reported[reported]
-        return cls(table, features, reported, target, settings)
+        return cls(table, features, reported, outcome, settings)
 
     def scores(
         self, nperm: int, strata: NDArray[np.int32], stream: RStream, runner: Runner
@@ -62,11 +64,11 @@ class Scoring:
 
     def _labelings_a_job(self) -> int:
         """More than one where they can share their distances."""
-        table, settings, n_classes = self.table, self.settings, len(self.target.classes)
+        table, settings, n_classes = self.table, self.settings, len(self.outcome.classes)
         rule = settings.estimator.neighbourhood
         if (
             (n_classes and rule and rule.imputes_by_class and not table.complete)
-            or not self.target.present.all()
+            or not self.outcome.present.all()
             or may_draw(table.n_rows, settings)
             or settings.binary_evaluation
             or (n_classes and bit_rule(settings) and table.boolean)
@@ -78,13 +80,13 @@ class Scoring:
         self, batches: list[tuple[int, int]], strata: NDArray[np.int32], stream: RStream
     ) -> Iterator[Job]:
         """As in R, each labeling is drawn, targets that are missing included, then its draws."""
-        n_classes, n_rows = len(self.target.classes), int(self.target.present.sum())
+        n_classes, n_rows = len(self.outcome.classes), int(self.outcome.present.sum())
         for start, stop in batches:
             orders = np.arange(len(strata))[None][: start == 0]
             if count := stop - max(start, 1):
                 orders = np.vstack([orders, draw_permutations(stream, strata, count)])
-            rows = self.target.present[orders[0]]
-            outcomes, draws = self.target.values[orders.compress(rows, axis=1)], Draws()
+            rows = self.outcome.present[orders[0]]
+            outcomes, draws = self.outcome.values[orders.compress(rows, axis=1)], Draws()
             if may_draw(n_rows, self.settings):
                 table = self.table.subset(rows)
                 draws = make_draws(table, outcomes[0], n_classes, self.settings, stream)
@@ -93,5 +95,5 @@ class Scoring:
     def _score(
         self, rows: NDArray[np.bool_], outcomes: NDArray[Any], draws: Draws, runner: Runner
     ) -> Reals:
-        table, n_classes = self.table.subset(rows), len(self.target.classes)
+        table, n_classes = self.table.subset(rows), len(self.outcome.classes)
         return score_labelings(table, outcomes, n_classes, draws, self.settings, runner)

@@ -59,14 +59,14 @@ class Settings(Tuning):
         return {"estimator": self.estimator.name, "ties": self.ties, **options}
 
 
-def check_settings(options: ReliefOptions, target: Outcome) -> Settings:
-    estimator = estimator_for(options.estimator, classes=bool(target.classes))
-    return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, target.classes))
+def check_settings(options: ReliefOptions, outcome: Outcome) -> Settings:
+    estimator = estimator_for(options.estimator, classes=bool(outcome.classes))
+    return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, outcome.classes))
 
 
-def resolve_settings(options: ReliefOptions, target: Outcome) -> Settings:
+def resolve_settings(options: ReliefOptions, outcome: Outcome) -> Settings:
     """`check_settings`, with warnings of options that may not do what was meant."""
-    settings, classes = check_settings(options, target), list(target.classes)
+    settings, classes = check_settings(options, outcome), list(outcome.classes)
     estimator, in_force = settings.estimator, settings.in_force()
     if settings.cost_matrix and classes == sorted(classes) != sorted(classes, key=str.casefold):
         warn(

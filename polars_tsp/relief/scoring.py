@@ -10,7 +10,7 @@ from polars_tsp._core.limits import MAX_NPERM, require_memory
 from polars_tsp._core.options import option, takes
 from polars_tsp._core.parallel import Running
 from polars_tsp.data.dataset import Dataset, Source
-from polars_tsp.data.options import Roles, Stratified
+from polars_tsp.data.options import Stratified
 from polars_tsp.data.roles import as_dataset
 from polars_tsp.relief.estimators import task_of
 from polars_tsp.relief.labelings import Scoring
@@ -19,6 +19,7 @@ from polars_tsp.relief.result import PermuteResult
 from polars_tsp.relief.significance import long_table, summarise
 from polars_tsp.stats.r_random import RStream, Seeded, resolve_seed
 from polars_tsp.study.design_columns import read_strata
+from polars_tsp.study.options import Supervised
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.outcomes.reading import read_target
 
@@ -26,7 +27,7 @@ _BYTES_A_PERMUTED_SCORE = 48
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreOptions(Running, ReliefOptions, Seeded, Roles):
+class ScoreOptions(Running, ReliefOptions, Seeded, Supervised):
     pass
 
 

@@ -15,7 +15,7 @@ from polars_tsp.relief.batch import for_batch
 from polars_tsp.relief.options import resolve_settings
 from polars_tsp.relief.tuning import Tuning
 from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF, MOST_DRAWN, ScreenMethod
-from polars_tsp.screening.binning import searched_target
+from polars_tsp.screening.binning import searched_outcome
 from polars_tsp.screening.labelings import Labelings
 from polars_tsp.screening.options import ScreenOptions, SearchOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
@@ -25,6 +25,7 @@ from polars_tsp.screening.significant import SignificantPairs
 from polars_tsp.screening.stages import RankedStudy
 from polars_tsp.screening.summary import describe_pairs
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.permutations import ALPHA, largest, p_values
 from polars_tsp.study.null_model import NullModel
@@ -37,7 +38,7 @@ def build_result(
 ) -> ScreenResult:
     """`picked` holds the pairs of each distinct labeling in turn, best first."""
     study, ranks, runner, sep = ranked.study, ranked.ranks, options.runner, options.sep
-    labelings, target = Labelings.draw(study, options), searched_target(study.target, options)
+    labelings, outcome = Labelings.draw(study, options), searched_outcome(study.outcome, options)
     names, by_contrast = study.measurements.names, labelings.split(picked)
     real = _listed(ranked, labelings, [pairs[0] for pairs in by_contrast], options)
     permuted = [np.concatenate(each) for each in zip(*by_contrast, strict=True)][1:]
@@ -49,14 +50,14 @@ def build_result(
     notes, in_force = list(study.notes), _in_force(study, options, labelings.seed)
     relief = [np.empty(0)] * (1 + len(permuted))
     if (no_relief := why_no_relief(study, options)) is None:
-        settings = for_batch(resolve_settings(options, study.target), ranks.n_rows)
-        relief = relief_scores(ranks, study.target, labelings, [real, *permuted], settings, runner)
+        settings = for_batch(resolve_settings(options, study.outcome), ranks.n_rows)
+        relief = relief_scores(ranks, study.outcome, labelings, [real, *permuted], settings, runner)
         in_force |= settings.as_options()
         if len(real) < FEWEST_PAIRS_FOR_RELIEF:
             notes.append(warning("relief.few_pairs", few_pairs(len(real))))
     elif options.relief:
         notes.append(Note("relief.left_out", "info", no_relief))
-    described = describe_pairs(study, target, ranks, real, by_class=len(by_contrast) > 1)
+    described = describe_pairs(study, outcome, ranks, real, by_class=len(by_contrast) > 1)
     favours, marks, n_used, *sizes = described.get_columns()
     summary = named.hstack([favours, n_used]).with_columns(
         mi=real["score"].copy(),
@@ -70,12 +71,12 @@ def build_result(
     )
     best = largest([pairs[0]["score"] for pairs in by_contrast]).tolist()
     significant = SignificantPairs(
-        ranks, names, target, labelings.contrasts, study.design, options.part(TopK),
+        ranks, names, outcome, labelings.contrasts, study.design, options.part(TopK),
         null, best, sep,
     )  # fmt: skip
-    once, (codes, classes) = real[columns["index"].to_numpy()], target.categories()
+    once, (codes, classes) = real[columns["index"].to_numpy()], outcome.categories()
     flags = ranks.compare(once["a"], once["b"])
-    method, sides = _method(study, target, len(by_contrast) > 1), _sides(ranked, real)
+    method, sides = _method(study, outcome, len(by_contrast) > 1), _sides(ranked, real)
     return ScreenResult(
         summary=summary.hstack([marks, *sizes]).fill_nan(None),
         permutations=_permutations(names, permuted, relief[1:], sep),
@@ -84,9 +85,9 @@ def build_result(
         values=_values(study, real, options.scale),
         groups=pl.Series("group", classes, pl.Enum(classes))[codes],
         genes=significant.genes(runner),
-        order=study.target.order(study.design),
+        order=study.outcome.order(study.design),
         sides=sides,
-        wording=study.target.worded(covariates=method.covariates),
+        wording=study.outcome.worded(covariates=method.covariates),
         method=method,
         changed_relief_options={
             each.name: in_force[each.name]
@@ -122,7 +123,7 @@ def _method(study: Study, searched: Outcome, per_class: bool) -> ScreenMethod:
     several = len(searched.contrasts()) > 1 and not per_class
     return ScreenMethod(
         wording=searched.wording,
-        binned=searched is not study.target,
+        binned=searched is not study.outcome,
         per_class=per_class,
         covariates=len(model.projection.basis) > 0,
         mixed_groups=bool(model.units.max() > study.design.groups.max()),
@@ -136,7 +137,7 @@ def _sides(ranked: RankedStudy, pairs: NDArray[np.void]) -> tuple[Chart, ...]:
         ranked.study,
         ranked.ranks.signs(pairs["a"][:MOST_DRAWN], pairs["b"][:MOST_DRAWN]),
     )
-    charts = (study.target.compare({"a ≥ b": each >= 0, "a < b": each < 0}) for each in signs)
+    charts = (study.outcome.compare({"a ≥ b": each >= 0, "a < b": each < 0}) for each in signs)
     return tuple(filter(None, charts))
 
 
@@ -144,8 +145,8 @@ def _in_force(study: Study, options: ScreenOptions, seed: int) -> dict[str, Any]
     strata = study.design.terms.strata
     covariates = [name for name in study.design.terms.covariates if name in study.samples.columns]
     return {
-        "target": study.target.name,
-        "task": study.target.task,
+        "target": study.outcome.name,
+        "task": study.outcome.task,
         "strata": strata[0] if len(strata) == 1 else list(strata) or None,
         "covariates": covariates or None,
         "groups": options.groups,
@@ -156,12 +157,12 @@ def _in_force(study: Study, options: ScreenOptions, seed: int) -> dict[str, Any]
     }
 
 
-def _padded(values: NDArray[np.float64], size: int) -> NDArray[np.float64]:
+def _padded(values: Reals, size: int) -> Reals:
     return np.concatenate([values, np.full(size - len(values), np.nan)])
 
 
 def _permutations(
-    names: list[str], pairs: list[NDArray[np.void]], relief: list[NDArray[np.float64]], sep: str
+    names: list[str], pairs: list[NDArray[np.void]], relief: list[Reals], sep: str
 ) -> pl.DataFrame:
     every_pair = np.concatenate(pairs)
     numbers = np.repeat(np.arange(1, len(pairs) + 1), [len(chosen) for chosen in pairs])

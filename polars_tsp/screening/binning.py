@@ -8,8 +8,8 @@ from polars_tsp.stats.bins import name_bins, quantile_bins
 from polars_tsp.study.outcomes import Outcome
 
 
-def searched_target(target: Outcome, binning: Binning) -> Outcome:
+def searched_outcome(outcome: Outcome, binning: Binning) -> Outcome:
     """The target, or its bins as classes."""
     if (bins := binning.bins) == "praznik":
-        return target.binned(lambda values: name_bins(values, praznik_bins(values)))
-    return target if bins is None else target.binned(partial(quantile_bins, bins=int(bins)))
+        return outcome.binned(lambda values: name_bins(values, praznik_bins(values)))
+    return outcome if bins is None else outcome.binned(partial(quantile_bins, bins=int(bins)))

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner, blocks_of
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import share_of
 from polars_tsp.study.null_model import NullModel
 
@@ -70,7 +70,7 @@ def shares(signs: Reals, codes: NDArray[np.int16], names: list[str]) -> dict[str
     return by_class | {tied: (signs == 0).sum(axis=1) / (~np.isnan(signs)).sum(axis=1)}
 
 
-def _centred(values: Reals) -> tuple[Reals, NDArray[np.bool_]]:
+def _centred(values: Reals) -> tuple[Reals, Mask]:
     """Missing values become the mean of the others. The contrasts ignore a constant."""
     if (known := ~np.isnan(values)).all():
         return values, known

@@ -5,7 +5,7 @@ import polars as pl
 from polars_tsp._core.options import takes
 from polars_tsp.data.dataset import Source
 from polars_tsp.screening.assembly import build_result
-from polars_tsp.screening.binning import searched_target
+from polars_tsp.screening.binning import searched_outcome
 from polars_tsp.screening.options import RankOptions, ScreenOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
 from polars_tsp.screening.result import ScreenResult
@@ -36,14 +36,14 @@ def rank(frame: Source, options: RankOptions) -> pl.DataFrame:
 def rank_study(study: Study, options: RankOptions) -> pl.DataFrame:
     runner = options.runner
     if not study.design.is_plain:
-        model = NullModel.of(study.target, study.design)
+        model = NullModel.of(study.outcome, study.design)
         note_split_groups(model, study.design)
         require_testable(model, study.design, permuted=False)
 
     from polars_tsp.search.driver import best_pairs, margins
 
     ranks = RankedStudy.of(study, options, runner).ranks
-    statistic = statistic_for(searched_target(study.target, options), study.design)
+    statistic = statistic_for(searched_outcome(study.outcome, options), study.design)
     best, labels = best_pairs(ranks, statistic, options, runner), statistic.labels[0]
     pairs = name_pairs(study.measurements.names, best, options.sep)
     refuse_shared_labels(pairs["pair"])

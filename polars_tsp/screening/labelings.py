@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import ref
 from polars_tsp._core.limits import require_memory
-from polars_tsp.screening.binning import searched_target
+from polars_tsp.screening.binning import searched_outcome
 from polars_tsp.screening.options import SearchOptions
 from polars_tsp.search.choice import is_adjusted, statistic_for
 from polars_tsp.search.top_k import TopK
@@ -53,19 +53,19 @@ class Labelings:
 
     @classmethod
     def draw(cls, study: Study, options: SearchOptions) -> Self:
-        target, nperm = searched_target(study.target, options), options.nperm
+        outcome, nperm = searched_outcome(study.outcome, options), options.nperm
         seed = study.seed if options.seed is None else options.seed
         require_memory(
-            _BYTES_A_LABEL * nperm * len(target.values),
-            f"A screen with {nperm:,} permutations of {len(target.values):,} rows",
+            _BYTES_A_LABEL * nperm * len(outcome.values),
+            f"A screen with {nperm:,} permutations of {len(outcome.values):,} rows",
             f"Lower {ref('nperm')}.",
         )
         stream = RStream(seed)
-        orders = draw_orders(NullModel.of(target, study.design), stream, nperm)
-        keys = target.values[orders] if target.is_refitted else orders
+        orders = draw_orders(NullModel.of(outcome, study.design), stream, nperm)
+        keys = outcome.values[orders] if outcome.is_refitted else orders
         seen: dict[bytes, int] = {}
         which = np.array([seen.setdefault(key.tobytes(), len(seen)) for key in keys])
-        distinct, contrasts = np.unique(which, return_index=True)[1], contrasts_of(target, options)
+        distinct, contrasts = np.unique(which, return_index=True)[1], contrasts_of(outcome, options)
         return cls(contrasts, study.design, seed, orders, distinct, which, stream)
 
     @property
@@ -95,5 +95,5 @@ class Labelings:
         ]
 
 
-def contrasts_of(target: Outcome, options: SearchOptions) -> list[Outcome]:
-    return target.per_class() if options.per_class else [target]
+def contrasts_of(outcome: Outcome, options: SearchOptions) -> list[Outcome]:
+    return outcome.per_class() if options.per_class else [outcome]

@@ -7,13 +7,12 @@ from polars_tsp._core.checks import whole_number
 from polars_tsp._core.limits import MAX_CLASSES, MAX_NPERM
 from polars_tsp._core.options import Options, option
 from polars_tsp._core.parallel import Running
-from polars_tsp.data.options import DesignedRoles
 from polars_tsp.pairs.options import Scaling
 from polars_tsp.relief.estimators import task_of
 from polars_tsp.relief.options import ReliefOptions
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.r_random import Seeded
-from polars_tsp.study.options import StudyOptions
+from polars_tsp.study.options import DesignedRoles, StudyOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from polars_tsp.relief.options import Settings
 from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF
 from polars_tsp.screening.labelings import MOST_PAIRS_FOR_RELIEF, Labelings
 from polars_tsp.screening.options import SearchOptions
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.permutations import largest, less_rounding, p_values
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
@@ -22,36 +23,34 @@ if TYPE_CHECKING:
 def why_no_relief(study: Study, options: SearchOptions) -> str | None:
     if not options.relief:
         return "Relief was switched off."
-    if study.target.beyond_relief:
-        return f"Relief was left out, as it cannot allow for {study.target.beyond_relief}."
+    if study.outcome.beyond_relief:
+        return f"Relief was left out, as it cannot allow for {study.outcome.beyond_relief}."
     if not study.design.is_plain:
         return "Relief was left out, as it cannot allow for strata, covariates or groups."
-    if options.per_class and len(study.target.contrasts()) > 1:
+    if options.per_class and len(study.outcome.contrasts()) > 1:
         return "Relief was left out, as each class has its own list of pairs."
     return None
 
 
 def relief_scores(
     ranks: "Ranks",
-    target: Outcome,
+    outcome: Outcome,
     labelings: Labelings,
     pairs: list[NDArray[np.void]],
     settings: Settings,
     runner: Runner,
-) -> list[NDArray[np.float64]]:
+) -> list[Reals]:
     """For each labeling, the scores of its best pairs."""
 
     def flags_of(labeling: int) -> NDArray[np.int8]:
         best = pairs[labeling][:MOST_PAIRS_FOR_RELIEF]
         return ranks.compare(best["a"], best["b"])
 
-    outcomes, n_classes = target.values[labelings.orders], len(target.classes)
+    outcomes, n_classes = outcome.values[labelings.orders], len(outcome.classes)
     return score_tables(flags_of, outcomes, n_classes, settings, labelings.stream, runner)
 
 
-def relief_statistics(
-    observed: NDArray[np.float64], permuted: list[NDArray[np.float64]]
-) -> dict[str, NDArray[np.float64]]:
+def relief_statistics(observed: Reals, permuted: list[Reals]) -> dict[str, Reals]:
     pooled = np.concatenate(permuted)
     pooled = pooled[~np.isnan(pooled)]
     varies = pooled.size > 1 and pooled.min() < less_rounding(pooled.max())

@@ -29,7 +29,7 @@ class SignificantPairs:
 
     ranks: "Ranks"
     names: list[str]
-    target: Outcome
+    outcome: Outcome
     contrasts: list[Outcome]
     design: Design
     top_k: TopK
@@ -43,7 +43,7 @@ class SignificantPairs:
         """Best first, in at least one block."""
         from polars_tsp.search.threshold_scan import best_first
 
-        classes = ClassContrasts.of(NullModel.of(self.target, self.design))
+        classes = ClassContrasts.of(NullModel.of(self.outcome, self.design))
         for pairs in best_first(lambda take: self._visit(take, self.top_k, runner)):
             table = name_pairs(self.names, pairs, self.sep).with_columns(
                 favours=classes.favours(self.ranks, pairs, runner),
@@ -58,7 +58,7 @@ class SignificantPairs:
         """A row a gene, those in most pairs first."""
         tally = _GeneTally(len(self.names))
         self._visit(tally.add, replace(self.top_k, tie_break="order"), runner)
-        model = NullModel.of(self.target, self.design)
+        model = NullModel.of(self.outcome, self.design)
         classes = ClassContrasts.of(model)
         ranks, paired = self.ranks, tally.counts > 0
 

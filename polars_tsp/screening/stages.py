@@ -12,7 +12,7 @@ from polars_tsp.data.dataset import Source
 from polars_tsp.pairs.options import Scaling
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.options import check_settings
-from polars_tsp.screening.binning import searched_target
+from polars_tsp.screening.binning import searched_outcome
 from polars_tsp.screening.labelings import Labelings, Search, contrasts_of
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.relief import why_no_relief
@@ -42,9 +42,9 @@ def prepare_screen(frame: Source, options: ScreenOptions) -> RankedStudy:
     """Check the table, and rank within each sample."""
     study = prepare(frame, options)
     # A bad option must not wait for the search.
-    contrasts_of(searched_target(study.target, options), options)
+    contrasts_of(searched_outcome(study.outcome, options), options)
     if why_no_relief(study, options) is None:
-        check_settings(options, study.target)
+        check_settings(options, study.outcome)
     return RankedStudy.of(study, options, options.runner)
 
 

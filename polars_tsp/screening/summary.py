@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 
 
 def describe_pairs(
-    study: Study, target: Outcome, ranks: "Ranks", pairs: NDArray[np.void], *, by_class: bool
+    study: Study, outcome: Outcome, ranks: "Ranks", pairs: NDArray[np.void], *, by_class: bool
 ) -> pl.DataFrame:
     """`favours`, `marks`, `n_used`, the shares and `effect`.
 
     `target` is the one that was searched. If `by_class`, a pair's `labeling` is its class.
     """
-    classes = ClassContrasts.of(NullModel.of(target, study.design))
-    model = NullModel.of(study.target, study.design)
-    (codes, names), marked = target.categories(), study.target.compact().classes
+    classes = ClassContrasts.of(NullModel.of(outcome, study.design))
+    model = NullModel.of(study.outcome, study.design)
+    (codes, names), marked = outcome.categories(), study.outcome.compact().classes
 
     def describe(some: NDArray[np.void]) -> pl.DataFrame:
         signs = ranks.signs(some["a"], some["b"])
@@ -40,7 +40,7 @@ def describe_pairs(
             ),
             "n_used": np.count_nonzero(~np.isnan(signs), axis=1),
             **shares(signs, codes, names),
-            "effect": study.target.effects(model.projection, sides, marks[:, None] == codes),
+            "effect": study.outcome.effects(model.projection, sides, marks[:, None] == codes),
         }
         return pl.DataFrame(columns)
 

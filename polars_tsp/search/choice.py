@@ -13,20 +13,20 @@ if TYPE_CHECKING:
     from polars_tsp.search.statistic import Statistic
 
 
-def is_adjusted(target: Outcome, design: Design) -> bool:
+def is_adjusted(outcome: Outcome, design: Design) -> bool:
     """Whether pairs get the adjusted score, rather than the exact information."""
-    return not target.classes or not design.is_plain
+    return not outcome.classes or not design.is_plain
 
 
 def statistic_for(
-    target: Outcome, design: Design, orders: NDArray[np.int32] | None = None
+    outcome: Outcome, design: Design, orders: NDArray[np.int32] | None = None
 ) -> "Statistic":
     """Under the labelings × rows of `orders`; by default, under the real one alone."""
     from polars_tsp.search.adjusted import Adjusted
     from polars_tsp.search.information import Information
 
-    classes = target.categories()[0]
+    classes = outcome.categories()[0]
     orders = np.arange(len(classes), dtype=np.int32)[None] if orders is None else orders
-    if is_adjusted(target, design):
-        return Adjusted(NullModel.of(target, design), classes, orders, np.arange(len(orders)))
+    if is_adjusted(outcome, design):
+        return Adjusted(NullModel.of(outcome, design), classes, orders, np.arange(len(orders)))
     return Information(classes[orders])

@@ -15,6 +15,7 @@ from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import Statistic
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.arrays import Mask
 
 _SAMPLED_A_BAND = 64
 
@@ -87,7 +88,7 @@ def _between(pairs: Candidates, first: Candidates | None, stop: Candidates | Non
     return pairs if stop is None else pairs[_precede(pairs, stop)]
 
 
-def _precede(pairs: Candidates, edge: Candidates) -> NDArray[np.bool_]:
+def _precede(pairs: Candidates, edge: Candidates) -> Mask:
     before = np.zeros(len(pairs), np.bool_)
     for key, limit in zip(_keys(pairs), _keys(edge), strict=True):
         before = np.where(key == limit, before, np.less(key, limit))

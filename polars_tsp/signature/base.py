@@ -6,7 +6,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import FilePath, counted, listing, whole_number
 from polars_tsp._core.errors import InputError, OptionError, ref
@@ -14,11 +13,10 @@ from polars_tsp._core.parallel import Runner
 from polars_tsp._core.wording import Wording
 from polars_tsp.data.columns import Columns
 from polars_tsp.data.dataset import Source
-from polars_tsp.data.roles import with_target
 from polars_tsp.results import SignatureRecord
 from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
-from polars_tsp.signature.model_options import Calling, CohortOptions, TrainingOptions
+from polars_tsp.signature.model_options import Calling, TrainingOptions
 from polars_tsp.signature.predictions import (
     UNDECIDED,
     Predictions,
@@ -29,8 +27,8 @@ from polars_tsp.signature.predictions import (
 from polars_tsp.signature.rule import Rule, rule_types
 from polars_tsp.signature.samples import NewSamples, beside
 from polars_tsp.signature.training import TrainingSet
-from polars_tsp.signature.validation.external import validate_on
-from polars_tsp.signature.validation.result import Validation
+from polars_tsp.signature.validation import external
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.outcomes import OUTCOMES
 from polars_tsp.study.outcomes.base import HIGH
 
@@ -40,9 +38,9 @@ class Terms(NamedTuple):
 
     kind: str
     names: list[str]
-    values: NDArray[np.float64]
+    values: Reals
     """Rows × terms."""
-    weights: NDArray[np.float64]
+    weights: Reals
     """Terms × classes, or × 1."""
 
 
@@ -89,11 +87,11 @@ class Signature(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def score(self, values: NDArray[np.float64]) -> Predictions:
+    def score(self, values: Reals) -> Predictions:
         """From rows × `genes`, with NaN for missing values."""
 
     @abstractmethod
-    def terms(self, values: NDArray[np.float64]) -> Terms:
+    def terms(self, values: Reals) -> Terms:
         """What `score` adds up."""
 
     @abstractmethod
@@ -155,9 +153,7 @@ class Signature(ABC):
             for rule in self.rules
         ]
 
-    def predict_arrays(
-        self, values: NDArray[np.float64], min_probability: float | None = None
-    ) -> Predictions:
+    def predict_arrays(self, values: Reals, min_probability: float | None = None) -> Predictions:
         """`score`, without the calls that lack evidence."""
         min_probability = Calling(min_probability=min_probability).min_probability
         if min_probability is not None and not (self.classes and self.score_name == "probability"):
@@ -248,31 +244,7 @@ class Signature(ABC):
             pl.DataFrame(results),
         )
 
-    def validate(
-        self,
-        frame: Source,
-        target: str | pl.Expr | None = None,
-        *,
-        event: str | None = None,
-        strata: Columns = None,
-        groups: str | None = None,
-        covariates: Columns = None,
-        layer: str | None = None,
-    ) -> Validation:
-        """How well it predicts a new cohort, and which of its pairs replicate there.
-
-        `target` and `event` are by default named as in training. The figures are taken within
-        `strata`, and a group of `groups` counts as one sample. `covariates` adjust the tests
-        of the pairs.
-        """
-        new = NewSamples.of(frame, self.genes, layer)
-        if isinstance(target, pl.Expr):
-            table, target, _ = with_target(new.dataset.obs, target)
-            new = replace(new, dataset=replace(new.dataset, obs=table))
-        options = CohortOptions(
-            target=target, event=event, strata=strata, groups=groups, covariates=covariates
-        )
-        return validate_on(self, new, options)
+    validate = external.validate
 
     def save(self, path: FilePath) -> None:
         """Write the signature as JSON, whole or not at all."""

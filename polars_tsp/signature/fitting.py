@@ -53,7 +53,7 @@ def fit_model(training: TrainingSet, options: FitOptions, runner: Runner) -> Sig
     study, signature = training.study, MODELS[options.model].train(training, options, runner)
     if not signature.rules:
         raise NoRulesError(
-            f"No pair's order varies with {study.target.name!r}, so there is no rule to learn. "
+            f"No pair's order varies with {study.outcome.name!r}, so there is no rule to learn. "
             "Give more features, on one scale."
         )
     return replace(

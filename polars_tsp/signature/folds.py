@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp.signature.training import TrainingSet
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.r_random import RStream
 
 FEW_STRATA = 5
@@ -40,7 +41,7 @@ def draw_folds(
     return np.array([_deal(training, units, folds, each) for each in draws])
 
 
-def inner_folds(training: TrainingSet) -> list[NDArray[np.bool_]]:
+def inner_folds(training: TrainingSet) -> list[Mask]:
     """The rows of each fold, drawn from their ranks, so that no seed, name or order counts."""
     units = units_of(training, whole_strata=training.design.strata.max() >= FEW_STRATA)
     if not units.any():
@@ -53,7 +54,7 @@ def inner_folds(training: TrainingSet) -> list[NDArray[np.bool_]]:
 
 
 def _deal(
-    training: TrainingSet, units: NDArray[np.intp], folds: int, draws: NDArray[np.float64]
+    training: TrainingSet, units: NDArray[np.intp], folds: int, draws: Reals
 ) -> NDArray[np.int64]:
     kinds = training.outcome.fold_labels()
     if units.max() + 1 == len(units):  # Each kind of row is dealt out in turn.
@@ -69,7 +70,7 @@ def _deal(
     return fold_of[units]
 
 
-def _least(draws: NDArray[np.float64], codes: NDArray[np.integer]) -> NDArray[np.float64]:
+def _least(draws: Reals, codes: NDArray[np.integer]) -> Reals:
     """For each row, the least draw of those with its code."""
     least = np.ones(codes.max() + 1)
     np.minimum.at(least, codes, draws)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from polars_tsp.results.signature import Label
 from polars_tsp.signature.rule import Rule
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Mask, Reals
 
 UNDECIDED = -1
 
@@ -19,24 +19,24 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class Predictions:
-    scores: NDArray[np.float64]
+    scores: Reals
     """Rows × classes, or × 1 for an amount or a risk. NaN for none."""
     winners: NDArray[np.int64]
     """Each row's column of `scores`, or `UNDECIDED`."""
     reasons: NDArray[np.object_]
     """Why a row is undecided, or None."""
-    outlier_score: NDArray[np.float64]
+    outlier_score: Reals
     """Above 1 where a row is unlike the training samples of its winner. NaN if unknown."""
     counts: dict[str, NDArray[np.int64]] = field(default_factory=dict)
     """The model's further columns."""
 
     @classmethod
-    def of(cls, scores: NDArray[np.float64], winners: NDArray[np.int64], tied: str = "") -> Self:
+    def of(cls, scores: Reals, winners: NDArray[np.int64], tied: str = "") -> Self:
         """`tied` is the reason for those of `winners` that are undecided."""
         reasons = np.where(winners == UNDECIDED, np.array(tied, dtype=object), None)  # type: ignore[call-overload]
         return cls(scores, winners, reasons, np.full(len(scores), np.nan))
 
-    def without(self, rows: NDArray[np.bool_], reason: str) -> Self:
+    def without(self, rows: Mask, reason: str) -> Self:
         return replace(
             self,
             scores=np.where(rows[:, None], np.nan, self.scores),
@@ -71,10 +71,10 @@ class Predictor(Protocol):
     def rules(self) -> tuple[Rule, ...]: ...
     @property
     def genes(self) -> list[str]: ...
-    def predict_arrays(self, values: NDArray[np.float64]) -> Predictions: ...
+    def predict_arrays(self, values: Reals) -> Predictions: ...
 
 
-def unique_argmax(*criteria: NDArray[np.float64]) -> NDArray[np.int64]:
+def unique_argmax(*criteria: Reals) -> NDArray[np.int64]:
     """Each row's highest column by the first criterion that has one, or else `UNDECIDED`.
 
     So the order of the columns, which comes from how classes are spelt, never decides.

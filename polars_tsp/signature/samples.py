@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import did_you_mean, listing
 from polars_tsp._core.errors import InputError, ref
@@ -20,6 +19,7 @@ from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import match_names, unused_name
 from polars_tsp.data.words import check_numeric
 from polars_tsp.signature.rule import Rule
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.ranks import pair_signs
 
 
@@ -64,7 +64,7 @@ class NewSamples:
         return cls(replace(data, X=FeatureMatrix(genes, values)), columns, notes)
 
     @property
-    def values(self) -> NDArray[np.float64]:
+    def values(self) -> Reals:
         return np.asarray(self.dataset.X.values)
 
     def ids(self, given: Columns, known: Sequence[str], others: Collection[str]) -> list[pl.Series]:
@@ -82,8 +82,8 @@ class NewSamples:
 
 
 def compare_genes(
-    values: NDArray[np.float64], genes: list[str], rules: Sequence[Rule]
-) -> tuple[list[str], NDArray[np.float64]]:
+    values: Reals, genes: list[str], rules: Sequence[Rule]
+) -> tuple[list[str], Reals]:
     """The rules' names, and rows × rules of sign(a − b), which is NaN if a value is missing."""
     at = {gene: position for position, gene in enumerate(genes)}
     a, b = (values[:, [at[rule[end]] for rule in rules]] for end in (0, 1))  # type: ignore[index]

@@ -18,6 +18,7 @@ from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.model_options import TrainingOptions
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.samples import plain_cells
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.ranks import pair_signs
 from polars_tsp.study.null_model import NullModel
@@ -48,21 +49,21 @@ class TrainingSet:
     def of(cls, study: Study, options: TrainingOptions, runner: Runner) -> Self:
         from polars_tsp.search.ranks import Ranks
 
-        kept, notes = study.target.learnable(study.design)
+        kept, notes = study.outcome.learnable(study.design)
         if notes:
             study = replace(study.take(np.flatnonzero(kept)), notes=(*study.notes, *notes))
-        target, measurements = study.target.compact(), study.measurements
-        labels = plain_cells(study.samples.get_column(target.name))
-        by_code = dict(zip(target.values.tolist(), labels, strict=True))
-        cells = {name: by_code[code] for code, name in enumerate(target.classes)}
+        outcome, measurements = study.outcome.compact(), study.measurements
+        labels = plain_cells(study.samples.get_column(outcome.name))
+        by_code = dict(zip(outcome.values.tolist(), labels, strict=True))
+        cells = {name: by_code[code] for code, name in enumerate(outcome.classes)}
         positions = {name: at for at, name in enumerate(measurements.names)}
         allowed = None if options.pairs is None else _allowed(options, study.left_out, positions)
         ranks = Ranks.of(measurements, runner)
-        return cls(study, target, study.design, ranks, cells, positions, allowed)
+        return cls(study, outcome, study.design, ranks, cells, positions, allowed)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        target, design = self.outcome.take(rows).compact(), self.design.take(rows)
-        return replace(self, outcome=target, design=design, ranks=self.ranks.take(rows))
+        outcome, design = self.outcome.take(rows).compact(), self.design.take(rows)
+        return replace(self, outcome=outcome, design=design, ranks=self.ranks.take(rows))
 
     @cached_property
     def labels(self) -> NDArray[np.intp]:
@@ -74,11 +75,11 @@ class TrainingSet:
         return tuple(self.cells[name] for name in self.outcome.classes)
 
     @cached_property
-    def weights(self) -> NDArray[np.float64]:
+    def weights(self) -> Reals:
         """A group weighs as one sample, and any classes equally within each stratum."""
         return self.outcome.weights(self.design)
 
-    def values(self, genes: Sequence[str]) -> NDArray[np.float64]:
+    def values(self, genes: Sequence[str]) -> Reals:
         """Rows × genes, as their ranks in the whole sample. NaN is missing."""
         return self._ranks_of([self.positions[gene] for gene in genes])
 
@@ -114,14 +115,14 @@ class TrainingSet:
         found = self.outcome.contrasts()
         return [(self.cells.get(each.favoured, HIGH), each) for each in found]
 
-    def _trends(self, contrast: Outcome, pairs: NDArray[np.void]) -> NDArray[np.float64]:
+    def _trends(self, contrast: Outcome, pairs: NDArray[np.void]) -> Reals:
         model, found = NullModel.of(contrast, self.design), [np.empty(0)]
         for span in blocks_of(len(pairs), self.ranks.n_rows):
             a, b = (self._ranks_of(pairs[end][slice(*span)]) for end in "ab")
             found.append(model.trends(pair_signs(a, b)))
         return np.concatenate(found)
 
-    def _ranks_of(self, positions: Any) -> NDArray[np.float64]:
+    def _ranks_of(self, positions: Any) -> Reals:
         doubled = self.ranks.doubled[positions, : self.ranks.n_rows]
         return np.ascontiguousarray(np.where(doubled > 0, doubled, np.nan).T)
 

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from polars_tsp.stats.arrays import NO_RIDGE, Reals, Strata
+from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata
 
 _MOST_STEPS = 60
 _CONVERGED = 1e-13
@@ -50,7 +49,7 @@ def _running_sum(values: Reals, strata: Strata) -> Reals:
 def fit_cox(
     x: Reals,
     times: Reals,
-    events: NDArray[np.bool_],
+    events: Mask,
     weights: Reals,
     strata: Strata,
     ridge: float = NO_RIDGE,
@@ -87,7 +86,7 @@ def fit_cox(
     return fit._replace(expected=fit.expected[np.argsort(sets.order)])
 
 
-def normal_residuals(events: NDArray[np.bool_], expected: Reals) -> Reals:
+def normal_residuals(events: Mask, expected: Reals) -> Reals:
     """Prentice's scores: Φ⁻¹ of the chance of lasting so long or, if censored, its mean later on.
 
     Their mean is 0 however long the follow-up. That of deviance residuals is not, so that a gene

@@ -1,9 +1,8 @@
 """Multinomial logistic regression with an intercept for each stratum, for many outcomes at once."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from polars_tsp.stats.arrays import NO_RIDGE, Reals, Strata, sum_by
+from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata, sum_by
 from polars_tsp.stats.softmax import softmax
 
 _MOST_STEPS = 60
@@ -12,7 +11,7 @@ _CONVERGED = 1e-13
 
 
 def fit_logistic(
-    x: Reals, outcomes: NDArray[np.bool_], weights: Reals, strata: Strata, ridge: float = NO_RIDGE
+    x: Reals, outcomes: Mask, weights: Reals, strata: Strata, ridge: float = NO_RIDGE
 ) -> tuple[Reals, Reals]:
     """The probabilities, shaped as `outcomes`, and the slopes against the last class.
 

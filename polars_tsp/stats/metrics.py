@@ -59,7 +59,7 @@ class MetricEstimator:
         share = np.average(hits[among], weights=self.weights[among])
         return _wilson(float(share), self._size(among))
 
-    def auc(self, scores: Reals, members: NDArray[np.bool_]) -> Estimate:
+    def auc(self, scores: Reals, members: Mask) -> Estimate:
         """The mean over the columns of the area for their members, with DeLong's interval."""
         if not all(self.weights[side].any() for one in members.T for side in (one, ~one)):
             return Estimate()

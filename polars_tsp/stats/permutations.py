@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.r_random import RStream
 
 # Scores that are equal on paper can differ in their last bits, and must count as equal.
@@ -23,7 +24,7 @@ def draw_permutations(stream: RStream, groups: NDArray[np.int32], count: int) ->
     return orders
 
 
-def p_values(observed: NDArray[np.float64], null: NDArray[np.float64]) -> NDArray[np.float64]:
+def p_values(observed: Reals, null: Reals) -> Reals:
     """(1 + null scores at or above each observed one) / (1 + null scores); 1 where it is NaN."""
     ordered = np.sort(np.where(np.isnan(null), -np.inf, null), axis=None)
     known = np.where(np.isnan(observed), -np.inf, observed)
@@ -31,17 +32,17 @@ def p_values(observed: NDArray[np.float64], null: NDArray[np.float64]) -> NDArra
     return (1 + ordered.size - below) / (1 + ordered.size)
 
 
-def less_rounding(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+def less_rounding(scores: Reals) -> Reals:
     """The least values that still count as equal to `scores`."""
     return scores - ROUNDING * np.maximum(1.0, np.abs(scores))
 
 
-def largest(scores: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+def largest(scores: list[Reals]) -> Reals:
     """Each labeling's best score, or −∞ if it has none."""
     return np.array([np.fmax.reduce(each, initial=-np.inf) for each in scores])
 
 
-def critical_value(null: NDArray[np.float64]) -> float | None:
+def critical_value(null: Reals) -> float | None:
     """What a score must exceed to hold up, or None if there are too few permutations."""
     allowed = np.count_nonzero(np.arange(1, len(null) + 1) / (1 + len(null)) <= ALPHA)
     return float(np.sort(null)[-allowed]) if allowed else None

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.checks import must_be
 from polars_tsp._core.options import Options, option
+from polars_tsp.stats.arrays import Reals
 
 _LARGEST_SEED = 2**31 - 1
 _NEARLY_ZERO = 0.5 / (2**32 - 1)
@@ -48,7 +49,7 @@ class RStream:
         }
         self._unread = np.empty(0, dtype=np.uint32)
 
-    def uniforms(self, count: int) -> NDArray[np.float64]:
+    def uniforms(self, count: int) -> Reals:
         """R's `runif(count)`."""
         words = self._take(count)
         return np.where(words == 0, _NEARLY_ZERO, words / 2**32)

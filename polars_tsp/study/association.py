@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.projection import Projection
 from polars_tsp.stats.ranks import fractional_ranks
@@ -16,10 +17,10 @@ from polars_tsp.study.outcomes import Outcome
 
 @dataclass(frozen=True)
 class AssociationTest:
-    target: Outcome
+    outcome: Outcome
     design: Design
     projection: Projection
-    axes: NDArray[np.float64]
+    axes: Reals
     """Directions × rows, of unit length: each class against the rest, or the residuals."""
     levels: NDArray[np.int16]
     """Each row's class, or its bin of residuals."""
@@ -27,16 +28,16 @@ class AssociationTest:
     """Each level in words, such as "in 'AML'"."""
 
     @classmethod
-    def of(cls, target: Outcome, design: Design) -> Self:
-        model, n_rows = NullModel.of(target, design), len(target.values)
+    def of(cls, outcome: Outcome, design: Design) -> Self:
+        model, n_rows = NullModel.of(outcome, design), len(outcome.values)
         projection = Projection.of(model.projection.strata, np.ones(n_rows), design.covariates)
-        axes, levels, places = target.levels(model.projection)
-        return cls(target, design, projection, _unit(projection.apply(axes)), levels, places)
+        axes, levels, places = outcome.levels(model.projection)
+        return cls(outcome, design, projection, _unit(projection.apply(axes)), levels, places)
 
-    def means(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def means(self, values: Reals) -> Reals:
         return np.bincount(self.levels, values) / np.bincount(self.levels)
 
-    def z_scores(self, columns: NDArray[np.float64]) -> NDArray[np.float64]:
+    def z_scores(self, columns: Reals) -> Reals:
         """For each of rows × columns, the largest over the axes, without its sign."""
         free = len(columns) - int(self.projection.strata.max()) - 1
         correlations = np.einsum("an,cn->ac", self.axes, _unit(self.projection.apply(columns.T)))
@@ -45,10 +46,10 @@ class AssociationTest:
     def z_at(self, p_value: float) -> float:
         return -NormalDist().inv_cdf(p_value / 2 / len(self.axes))
 
-    def is_associated(self, values: NDArray[np.float64], p_value: float) -> bool:
+    def is_associated(self, values: Reals, p_value: float) -> bool:
         """By a rank test, which for two classes is Wilcoxon's."""
         return bool(self.z_scores(fractional_ranks(values[None]).T)[0] >= self.z_at(p_value))
 
 
-def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+def _unit(vectors: Reals) -> Reals:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
@@ -13,7 +12,7 @@ from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import cells_of, is_scalar, level_codes
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.words import as_labels, check_numeric, text_as_numbers
-from polars_tsp.stats.arrays import Reals, Strata, codes_of
+from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of
 from polars_tsp.stats.design import Design, DesignTerms
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.outcomes.events import with_events
@@ -24,13 +23,11 @@ _MOST_LEVELS = 100
 _MOST_CODED_LEVELS = 10  # Stages 1, 2, 3 and 3a are labels, and no mistyped numbers.
 
 
-def read_design(
-    data: Dataset, target: Outcome
-) -> tuple[Outcome, Design, NDArray[np.bool_], list[Note]]:
+def read_design(data: Dataset, outcome: Outcome) -> tuple[Outcome, Design, Mask, list[Note]]:
     """The target and design of the rows that have all their values, those rows, and notes."""
-    rows, notes = target.present, []
+    rows, notes = outcome.present, []
     if not rows.all():
-        fact = f"{np.sum(~rows):,} rows without {target.name!r} were left out."
+        fact = f"{np.sum(~rows):,} rows without {outcome.name!r} were left out."
         notes.append(Note("rows.no_target", "warning", fact))
     columns = {name: _with_nulls(data.obs, name) for name in data.asked if name != data.target}
     for name, column in columns.items():
@@ -38,9 +35,9 @@ def read_design(
             fact = f"Left out {counted(lacking, 'row')} without {name!r}."
             notes.append(warning("rows.incomplete", fact))
             rows = rows & ~empty
-            _require_variety(target, rows, name)
+            _require_variety(outcome, rows, name)
     columns = {name: column.filter(pl.Series(rows)) for name, column in columns.items()}
-    target, design = target.take(np.flatnonzero(rows)), Design.plain(int(rows.sum()))
+    outcome, design = outcome.take(np.flatnonzero(rows)), Design.plain(int(rows.sum()))
     if strata := {name: columns[name] for name in data.named("stratum")}:
         codes, names = _strata(strata)
         design = replace(design, strata=codes, strata_names=names, terms=DesignTerms((*strata,)))
@@ -49,11 +46,11 @@ def read_design(
     for name in data.named("group"):
         design = design.with_groups(name, _levels(columns[name], name))
     for name in data.named("event"):
-        target = with_events(target, columns[name], name)
-    return target, design, rows, notes
+        outcome = with_events(outcome, columns[name], name)
+    return outcome, design, rows, notes
 
 
-def read_strata(data: Dataset, target: Outcome) -> Strata:
+def read_strata(data: Dataset, outcome: Outcome) -> Strata:
     """The stratum of every row, for a test that shuffles the target within strata."""
     columns = {name: _with_nulls(data.obs, name) for name in data.named("stratum")}
     if not columns:
@@ -65,7 +62,9 @@ def read_strata(data: Dataset, target: Outcome) -> Strata:
                 "Give each row a stratum, or drop the row."
             )
     codes = _strata(columns)[0]
-    refuse_pure_strata(codes[target.present], target.take(np.flatnonzero(target.present)), columns)
+    refuse_pure_strata(
+        codes[outcome.present], outcome.take(np.flatnonzero(outcome.present)), columns
+    )
     return codes
 
 
@@ -82,11 +81,11 @@ def _with_nulls(table: pl.DataFrame, name: str) -> pl.Series:
     return labels.cast(pl.Categorical) if column.dtype == pl.Categorical else labels
 
 
-def _require_variety(target: Outcome, rows: NDArray[np.bool_], name: str) -> None:
-    if len(np.unique(target.values[rows])) < 2:
+def _require_variety(outcome: Outcome, rows: Mask, name: str) -> None:
+    if len(np.unique(outcome.values[rows])) < 2:
         raise InputError(
             f"The {counted(int(rows.sum()), 'row')} with {name!r} cannot tell values of "
-            f"{target.name!r} apart. Fill in {name!r}, or leave it out of the design."
+            f"{outcome.name!r} apart. Fill in {name!r}, or leave it out of the design."
         )
 
 

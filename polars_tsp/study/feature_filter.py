@@ -28,7 +28,7 @@ _FEW, _MANY = 0.1, 0.3
 
 
 def drop_metadata_columns(
-    data: Dataset, target: Outcome, rows: NDArray[np.intp]
+    data: Dataset, outcome: Outcome, rows: NDArray[np.intp]
 ) -> tuple[Dataset, list[Note]]:
     """The `rows` that `target` describes and, in a wide table, a note on the columns left out."""
     X, wide, reasons, told = data.X.numeric(), len(data.names) >= WIDE, dict[str, str](), []
@@ -48,7 +48,7 @@ def drop_metadata_columns(
     X = X.take(rows)
     if wide:
         leave_out("clinical name", are_clinical(X.names))
-        leave_out("determined by the target", _determined(X, target))
+        leave_out("determined by the target", _determined(X, outcome))
         leave_out("whole numbers among fractions", _whole_among_fractions(X))
     data = as_metadata(data, reasons)
     data = replace(data, obs=data.obs[rows], X=X)
@@ -77,9 +77,9 @@ def _named_as_ids(X: FeatureMatrix) -> Mask:
     return found
 
 
-def _determined(X: FeatureMatrix, target: Outcome) -> Mask:
+def _determined(X: FeatureMatrix, outcome: Outcome) -> Mask:
     """One value for each class, or for events and censoring; or amounts in the target's order."""
-    return np.asarray(np.any([_functions_of(X, *each) for each in target.variables()], axis=0))
+    return np.asarray(np.any([_functions_of(X, *each) for each in outcome.variables()], axis=0))
 
 
 def _functions_of(X: FeatureMatrix, outcome: NDArray[Any], ordered: bool) -> Mask:

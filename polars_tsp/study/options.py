@@ -4,10 +4,23 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from polars_tsp._core.options import option
-from polars_tsp.data.options import DesignedRoles
+from polars_tsp.data.options import DesignColumns, Roles
 from polars_tsp.stats.r_random import Seeded
+from polars_tsp.study.outcomes import TASKS
 
 Depth: TypeAlias = Literal["auto", "check", "thin", "keep"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Supervised(Roles):
+    task: str | None = option(
+        None, "How to read a target whose values leave it open.", kind=Literal[TASKS]
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DesignedRoles(DesignColumns, Supervised):
+    """The roles of all columns."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -109,19 +109,19 @@ def note_split_groups(model: NullModel, design: Design) -> list[Note]:
 
 def require_testable(model: NullModel, design: Design, *, permuted: bool) -> None:
     """Refuse a design that leaves nothing to score or, if it is to be `permuted`, to permute."""
-    target, terms = model.outcome, design.terms
-    outcomes = target.codes()[np.unique(model.units, return_index=True)[1]]
+    outcome, terms = model.outcome, design.terms
+    outcomes = outcome.codes()[np.unique(model.units, return_index=True)[1]]
     blocks = _blocks(model)
     log_orders = _log_factorials(blocks) - _log_factorials(codes_of(blocks, outcomes))
     if terms.groups is not None and permuted and log_orders < math.log(1 / ALPHA - 0.5):
         raise InputError(
             f"Too few groups to permute: the {design.groups.max() + 1:,} groups of "
             f"{terms.groups!r} allow {round(math.exp(log_orders))} arrangement(s) of "
-            f"{target.name!r}, and a p-value of {ALPHA} needs {1 / ALPHA:.0f}. Add more groups."
+            f"{outcome.name!r}, and a p-value of {ALPHA} needs {1 / ALPHA:.0f}. Add more groups."
         )
-    refuse_pure_strata(model.projection.strata, target, terms.strata)
+    refuse_pure_strata(model.projection.strata, outcome, terms.strata)
     tiny = np.bincount(model.projection.strata)[model.projection.strata] < _RUN
-    matched = len(model.projection.basis) and not target.is_refitted and len(model.fit[1])
+    matched = len(model.projection.basis) and not outcome.is_refitted and len(model.fit[1])
     if permuted and matched and tiny.mean() > 0.5:
         raise InputError(
             f"Most samples lie in strata of under {_RUN}, which hold no samples of like risk to "
@@ -131,7 +131,7 @@ def require_testable(model: NullModel, design: Design, *, permuted: bool) -> Non
     if _is_determined(model, design):
         columns = [*terms.covariates, *terms.strata]
         raise InputError(
-            f"The target {target.name!r} is determined by {listing(columns)}, so nothing is left "
+            f"The target {outcome.name!r} is determined by {listing(columns)}, so nothing is left "
             f"for a pair to explain. Take what follows from the target out of {ref('covariates')}."
         )
 
@@ -147,10 +147,10 @@ def _is_determined(model: NullModel, design: Design) -> bool:
     return not design.is_plain and bool(projection.squares(model.fit[0]).sum() <= LITTLE_LEFT)
 
 
-def refuse_pure_strata(strata: Strata, target: Outcome, columns: Iterable[str]) -> None:
-    if codes_of(strata, target.codes()).max() == codes_of(strata).max():
+def refuse_pure_strata(strata: Strata, outcome: Outcome, columns: Iterable[str]) -> None:
+    if codes_of(strata, outcome.codes()).max() == codes_of(strata).max():
         raise InputError(
-            f"Each stratum of {listing(columns)} has only one value of {target.name!r}, so no "
+            f"Each stratum of {listing(columns)} has only one value of {outcome.name!r}, so no "
             "permutation within strata changes the labels: batch and target cannot be told apart. "
             f"Use strata that mix the target's values or, if they are patients, {ref('groups')}."
         )

@@ -20,19 +20,19 @@ def prepare(
 ) -> Study:
     """`read_study`, with the defaults that keep a finding true. `constants` are features too."""
     study, seed = read_study(source, options), resolve_seed(options.seed)
-    measurements, target, given = study.measurements, study.target, study.design
+    measurements, outcome, given = study.measurements, study.outcome, study.design
     # Before any thinning, after which no two samples are identical.
     design, repeats = group_repeats(study.dataset, given)
     if permuted and not design.is_plain:
-        split = note_split_groups(NullModel.of(target, design), design)
+        split = note_split_groups(NullModel.of(outcome, design), design)
         study = replace(study, notes=(*study.notes, *split))
     if permuted and not given.is_plain:
-        require_testable(NullModel.of(target, given), given, permuted=True)
+        require_testable(NullModel.of(outcome, given), given, permuted=True)
     depth: list[Note] = []
     if options.depth == "thin":
         measurements, depth = thin_to_least(measurements, seed)
     elif options.depth != "keep":
-        measurements, design, depth = even_depth(measurements, target, design, options.depth)
+        measurements, design, depth = even_depth(measurements, outcome, design, options.depth)
     data = replace(study.dataset, X=measurements)
     data = data if constants else drop_constant_columns(data)
-    return Study(data, target, design, (*study.notes, *repeats, *depth), seed)
+    return Study(data, outcome, design, (*study.notes, *repeats, *depth), seed)

@@ -13,11 +13,11 @@ from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.frames import columns_of
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.data.options import DesignedRoles
 from polars_tsp.data.roles import as_dataset
 from polars_tsp.stats.design import Design
 from polars_tsp.study.design_columns import read_design
 from polars_tsp.study.feature_filter import drop_metadata_columns
+from polars_tsp.study.options import DesignedRoles
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.outcomes.events import task_for
 from polars_tsp.study.outcomes.reading import read_target
@@ -28,7 +28,7 @@ class Study:
     """The rows that can be used."""
 
     dataset: Dataset
-    target: Outcome
+    outcome: Outcome
     design: Design
     notes: tuple[Note, ...]
     seed: int = 0
@@ -53,20 +53,20 @@ class Study:
         return columns_of(data.obs, [*self.ids, *data.named("patient"), *data.asked])
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        target, design = self.target.take(rows), self.design.take(rows)
-        return replace(self, dataset=self.dataset.take(rows), target=target, design=design)
+        outcome, design = self.outcome.take(rows), self.design.take(rows)
+        return replace(self, dataset=self.dataset.take(rows), outcome=outcome, design=design)
 
 
 def read_study(source: Source, roles: DesignedRoles) -> Study:
     """The study as the table gives it."""
     given = convert(source, roles.layer)
     task, data = task_for(given.obs, roles), as_dataset(given, roles)
-    target, design, usable, notes = read_design(data, read_target(data.obs, data.target, task))
+    outcome, design, usable, notes = read_design(data, read_target(data.obs, data.target, task))
     require_features(data.features, 2, len(usable))
     rows, changes = np.flatnonzero(usable), list[Note]()
     if are_listed(roles.features):
         data = replace(data, X=data.X.numeric()).take(rows)
     else:
-        data, changes = drop_metadata_columns(data, target, rows)
+        data, changes = drop_metadata_columns(data, outcome, rows)
         require_features(data.features, 2, len(rows))
-    return Study(data, target, design, (*notes, *changes))
+    return Study(data, outcome, design, (*notes, *changes))

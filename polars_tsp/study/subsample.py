@@ -5,6 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.stats.arrays import Reals
 
 WIDE = 50
 """From so many features on, what is usual among them shows."""
@@ -22,11 +23,11 @@ def by_name(measurements: FeatureMatrix) -> NDArray[np.intp]:
     return pl.Series(measurements.names).arg_sort().to_numpy().astype(np.intp)
 
 
-def some_rows(measurements: FeatureMatrix, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+def some_rows(measurements: FeatureMatrix, rows: NDArray[np.intp]) -> Reals:
     return measurements.take(rows).block(0, len(rows))
 
 
-def some_columns(measurements: FeatureMatrix) -> NDArray[np.float64]:
+def some_columns(measurements: FeatureMatrix) -> Reals:
     """Up to 1,000 columns: few rows need fewer, and very many allow fewer. Infinite is missing."""
     n_rows, n_columns = measurements.shape
     most = min(max(400, 10 * n_rows), 1000, max(WIDE, _MOST_CELLS // n_rows))

@@ -30,7 +30,7 @@ def take(options, job, stage, output, *, brief=True, **inputs):
     setup = validate(BASE | {"input": "table.csv"} | options)
     params = setup.options(stage) if stage else {}
     return jobs.Job(job, setup.request, inputs, Path(output), params, 1, Path("log")).run(
-        brief=brief
+        brief=brief, standalone=False
     )
 
 

@@ -5,12 +5,12 @@ import pytest
 from benchmarks.calibration import false_alarms, power
 from benchmarks.designs import DESIGNS
 from polars_tsp import InputError, OptionError, TspWarning, rank, screen
-from polars_tsp.data.options import DesignedRoles
 from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.stages import merge_shards, prepare_screen, search_shard
 from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.options import DesignedRoles
 from polars_tsp.study.permutations import draw_orders
 from polars_tsp.study.reading import read_study
 
@@ -33,7 +33,7 @@ def table():
 
 def orders_of(table, target, **design):
     study = read_study(table, DesignedRoles(target, GENES, **design))
-    return draw_orders(NullModel.of(study.target, study.design), RStream(1), 200)
+    return draw_orders(NullModel.of(study.outcome, study.design), RStream(1), 200)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def test_permuted_pairs_of_samples_still_follow_the_covariate():
     pair = pl.Series(f"p{row // 2}" for row in range(400))
     table = as_frame(random_values(0, 400, 3), y, c=covariate, pair=pair)
     study = prepare(table, StudyOptions("y", strata="pair", covariates="c"))
-    orders = draw_orders(NullModel.of(study.target, study.design), RStream(1), 200)
+    orders = draw_orders(NullModel.of(study.outcome, study.design), RStream(1), 200)
     assert (orders // 2 == np.arange(400) // 2).all()
     # Conditional logistic regression's score equation: the fit keeps this sum on average.
     sums = y[orders] @ covariate

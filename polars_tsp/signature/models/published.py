@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted
 from polars_tsp._core.errors import OptionError, ref
@@ -19,6 +18,7 @@ from polars_tsp.signature.models.votes import VoteSignature
 from polars_tsp.signature.predictions import Predictions
 from polars_tsp.signature.rule import Rule, position_of
 from polars_tsp.signature.samples import compare_genes
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.outcomes.base import HIGH
 from polars_tsp.study.outcomes.survival import LONGER, SHORTER
 
@@ -29,11 +29,11 @@ class SumSignature(Signature):
 
     model: ClassVar[str] = "sum"
 
-    def score(self, values: NDArray[np.float64]) -> Predictions:
+    def score(self, values: Reals) -> Predictions:
         _, _, holds, weights = self.terms(values)
         return Predictions.of(holds @ weights, np.zeros(len(values), dtype=np.int64))
 
-    def terms(self, values: NDArray[np.float64]) -> Terms:
+    def terms(self, values: Reals) -> Terms:
         names, signs = compare_genes(values, self.genes, self.rules)
         holds = np.where(np.isnan(signs), 0.5, signs > 0)
         return Terms("rule", names, holds, np.array([[rule.score] for rule in self.rules]))

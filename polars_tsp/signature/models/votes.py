@@ -16,6 +16,7 @@ from polars_tsp.signature.predictions import UNDECIDED, Predictions, unique_argm
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.samples import compare_genes
 from polars_tsp.signature.training import TrainingSet
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.outcomes import Outcome
 
 _LEAST_VARIANCE = 1e-9
@@ -57,7 +58,7 @@ class VoteSignature(Signature):
             rules += best[: replace(blank, rules=best)._best_size(training, sizes)]
         return replace(blank, rules=tuple(rules))
 
-    def score(self, values: NDArray[np.float64]) -> Predictions:
+    def score(self, values: Reals) -> Predictions:
         _, _, ballots, sides = self.terms(values)
         leads, voted = ballots @ sides, np.abs(ballots) @ np.abs(sides)
         if len(self.classes) == 2:  # A vote against one class is a vote for the other.
@@ -74,7 +75,7 @@ class VoteSignature(Signature):
         )
         return replace(predicted, counts={"n_voted": np.count_nonzero(ballots, axis=1)})
 
-    def terms(self, values: NDArray[np.float64]) -> Terms:
+    def terms(self, values: Reals) -> Terms:
         names, ballots = compare_genes(values, self.genes, self.rules)
         if self.ties == "switchbox":
             ballots[ballots == 0] = -1

@@ -76,7 +76,7 @@ def _run(
                 chosen[repeat * folds + fold] = [rule[:3] for rule in fitted.rules]
             advance(1)
     weights = training.weights if balanced else study.design.weights
-    run = {"target": study.target.name, "folds": folds, "repeats": repeats, "seed": study.seed}
+    run = {"target": study.outcome.name, "folds": folds, "repeats": repeats, "seed": study.seed}
     return Validation(
         outcome=training.outcome,
         design=study.design,

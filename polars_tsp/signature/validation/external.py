@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.notes import Note, warning
-from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.columns import Columns
+from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.options import Task
-from polars_tsp.data.roles import with_roles
+from polars_tsp.data.roles import with_roles, with_target
 from polars_tsp.signature.model_options import CohortOptions
 from polars_tsp.signature.predictions import Predictor
 from polars_tsp.signature.rule import position_of
@@ -28,6 +29,33 @@ from polars_tsp.study.permutations import refuse_pure_strata
 from polars_tsp.study.repeats import group_repeats
 
 
+def validate(
+    self: Predictor,
+    frame: Source,
+    target: str | pl.Expr | None = None,
+    *,
+    event: str | None = None,
+    strata: Columns = None,
+    groups: str | None = None,
+    covariates: Columns = None,
+    layer: str | None = None,
+) -> Validation:
+    """How well it predicts a new cohort, and which of its pairs replicate there.
+
+    `target` and `event` are by default named as in training. The figures are taken within
+    `strata`, and a group of `groups` counts as one sample. `covariates` adjust the tests
+    of the pairs.
+    """
+    new = NewSamples.of(frame, self.genes, layer)
+    if isinstance(target, pl.Expr):
+        table, target, _ = with_target(new.dataset.obs, target)
+        new = replace(new, dataset=replace(new.dataset, obs=table))
+    options = CohortOptions(
+        target=target, event=event, strata=strata, groups=groups, covariates=covariates
+    )
+    return validate_on(self, new, options)
+
+
 def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -> Validation:
     classes = signature.classes
     if options.event is not None and classes:
@@ -36,13 +64,13 @@ def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -
         options, target=options.target or signature.target, event=options.event or signature.event
     )
     data = with_roles(new.dataset, str(options.target), options)
-    target, design, kept, notes = _read_outcomes(signature, data)
+    outcome, design, kept, notes = _read_outcomes(signature, data)
     table, roles, values = data.obs, data.asked, new.values[kept]
     design, repeats = group_repeats(data.take(kept), design)
     weights = design.weights
     if design.strata.any():
-        refuse_pure_strata(design.strata, target, design.terms.strata)
-        weights = target.weights(design)
+        refuse_pure_strata(design.strata, outcome, design.terms.strata)
+        weights = outcome.weights(design)
         fact = f"The figures compare samples within the {len(design.strata_names):,} strata."
         notes.append(Note("validation.strata", "info", fact))
     found = signature.predict_arrays(values)
@@ -51,7 +79,7 @@ def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -
         notes.append(Note("validation.unusual", "info", fact))
     models = {
         label: NullModel.of(
-            target.against_rest(classes.index(label)) if isinstance(target, Classes) else target,
+            outcome.against_rest(classes.index(label)) if isinstance(outcome, Classes) else outcome,
             design,
         )
         for label in {rule.favours for rule in signature.rules}
@@ -63,7 +91,7 @@ def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -
         notes.append(Note("validation.untested", "info", fact))
     described = [*new.ids(None, signature.ids, roles), *map(table.get_column, roles)]
     return Validation(
-        outcome=target,
+        outcome=outcome,
         design=design,
         classes=list(classes),
         weights=weights,
@@ -82,24 +110,24 @@ def _read_outcomes(
 ) -> tuple[Outcome, Design, NDArray[np.intp], list[Note]]:
     """The target and design of the rows that can be judged, those rows, and notes."""
     task: Task = "classification" if signature.classes else "regression"
-    target = read_target(data.obs, data.target, task)
-    target, design, rows, notes = read_design(data, target)
+    outcome = read_target(data.obs, data.target, task)
+    outcome, design, rows, notes = read_design(data, outcome)
     if not signature.classes:
-        return target, design, np.flatnonzero(rows), notes
-    target = _in_own_classes(target, signature, notes)
-    known = np.flatnonzero(target.values >= 0)
-    return target.take(known), design.take(known), np.flatnonzero(rows)[known], notes
+        return outcome, design, np.flatnonzero(rows), notes
+    outcome = _in_own_classes(outcome, signature, notes)
+    known = np.flatnonzero(outcome.values >= 0)
+    return outcome.take(known), design.take(known), np.flatnonzero(rows)[known], notes
 
 
-def _in_own_classes(target: Outcome, signature: Predictor, notes: list[Note]) -> Outcome:
+def _in_own_classes(outcome: Outcome, signature: Predictor, notes: list[Note]) -> Outcome:
     """With the signature's codes, and −1 for a class that it does not know."""
     texts = tuple(map(str, signature.classes))
-    own = np.array([position_of(label, texts) for label in target.classes])[target.values]
-    strange = [target.classes[code] for code in np.unique(target.values[own < 0])]
+    own = np.array([position_of(label, texts) for label in outcome.classes])[outcome.values]
+    strange = [outcome.classes[code] for code in np.unique(outcome.values[own < 0])]
     if len(set(own.tolist()) - {-1}) < 2:
         raise InputError(
-            f"The signature's classes are {listing(signature.classes)}, and {target.name!r} holds "
-            f"{listing(target.classes)}. Spell at least two of them as in training."
+            f"The signature's classes are {listing(signature.classes)}, and {outcome.name!r} holds "
+            f"{listing(outcome.classes)}. Spell at least two of them as in training."
         )
     if strange:
         lost = counted(int(np.sum(own < 0)), "row")
@@ -109,4 +137,4 @@ def _in_own_classes(target: Outcome, signature: Predictor, notes: list[Note]) ->
                 f"Left out {lost} of classes that the signature lacks: {listing(strange)}.",
             )
         )
-    return replace(target, values=own.astype(np.int32), classes=texts)
+    return replace(outcome, values=own.astype(np.int32), classes=texts)

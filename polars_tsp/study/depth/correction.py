@@ -5,11 +5,11 @@ changes how often a ≥ b holds, with no change in either gene.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.stats.arrays import Mask
 from polars_tsp.stats.design import Design
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.depth import downsampling
@@ -24,12 +24,12 @@ _KEEP = f"{ref('depth', 'keep')} if this is the biology"
 
 
 def even_depth(
-    measurements: FeatureMatrix, target: Outcome, design: Design, depth: Depth
+    measurements: FeatureMatrix, outcome: Outcome, design: Design, depth: Depth
 ) -> tuple[FeatureMatrix, Design, list[Note]]:
     """For "auto" and "check": the study with depth taken out, and notes on what was done."""
     if measurements.shape[1] < downsampling.LEAST_FEATURES:
         return measurements, design, []
-    test, subsample = AssociationTest.of(target, design), some_columns(measurements)
+    test, subsample = AssociationTest.of(outcome, design), some_columns(measurements)
     if downsampling.are_counts(subsample):
         columns = downsampling.count_columns(measurements)
         totals = _totals(measurements, columns)
@@ -51,14 +51,14 @@ def even_depth(
     return measurements, *_adjust(proxy, test)
 
 
-def _totals(measurements: FeatureMatrix, columns: NDArray[np.bool_]) -> DepthProxy:
+def _totals(measurements: FeatureMatrix, columns: Mask) -> DepthProxy:
     totals = downsampling.sum_rows(measurements, columns)
     return DepthProxy("total count", totals, "a sample has {} counts", ",.0f")
 
 
 def _thin(
     measurements: FeatureMatrix,
-    columns: NDArray[np.bool_],
+    columns: Mask,
     totals: DepthProxy,
     test: AssociationTest,
 ) -> tuple[FeatureMatrix, Design, list[Note]]:
@@ -95,9 +95,9 @@ def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, list[Note
 
 def _separates(adjusted: Design, test: AssociationTest) -> bool:
     """Whether the classes of all but a handful of samples can be read from the covariates."""
-    if not test.target.is_refitted:
+    if not test.outcome.is_refitted:
         return False
-    models = (NullModel.of(test.target, design) for design in (test.design, adjusted))
+    models = (NullModel.of(test.outcome, design) for design in (test.design, adjusted))
     before, after = (model.projection.squares(model.fit[0]).sum() for model in models)
     return bool(after < min(max(1.5, before / 10), before / 2))
 
@@ -114,7 +114,7 @@ def _sign(proxy: DepthProxy, test: AssociationTest) -> str:
     means = test.means(proxy.values)
     most, least = means.argmax(), means.argmin()
     return (
-        f"Sequencing depth seems to differ with {test.target.name!r}: on average "
+        f"Sequencing depth seems to differ with {test.outcome.name!r}: on average "
         f"{proxy.wording.format(format(means[most], proxy.form))} {test.places[most]}, "
         f"and {means[least]:{proxy.form}} {test.places[least]}."
     )

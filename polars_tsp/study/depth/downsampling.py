@@ -9,6 +9,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note
 from polars_tsp.data.frames import are_whole
 from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.subsample import by_name
 
@@ -18,7 +19,7 @@ _DEEPEST = 10**9  # numpy's sampler without replacement stops here.
 _LEAST_CLASS = 3
 
 
-def are_counts(subsample: NDArray[np.float64]) -> bool:
+def are_counts(subsample: Reals) -> bool:
     """Whether some columns of a table look like reads: counted, or estimated as RSEM does."""
     if subsample.shape[1] < LEAST_FEATURES or (subsample < 0).any(axis=0).mean() > 0.05:
         return False
@@ -32,13 +33,13 @@ def are_counts(subsample: NDArray[np.float64]) -> bool:
     return bool(sums.max() >= 10 * np.quantile(sums[sums > 0], 0.1))
 
 
-def were_rescaled(subsample: NDArray[np.float64]) -> bool:
+def were_rescaled(subsample: Reals) -> bool:
     """Whether whole numbers were scaled up and rounded: samples then have zeros but no ones."""
     gapped = ((subsample == 0).mean(axis=1) >= 0.05) & ~(subsample == 1).any(axis=1)
     return bool(gapped.mean() > 0.2)
 
 
-def count_columns(measurements: FeatureMatrix) -> NDArray[np.bool_]:
+def count_columns(measurements: FeatureMatrix) -> Mask:
     """The columns of a count table that depth moves: all, but for a few of another kind."""
     whole = np.ones(measurements.shape[1], dtype=np.bool_)
     signed = ~whole
@@ -48,13 +49,11 @@ def count_columns(measurements: FeatureMatrix) -> NDArray[np.bool_]:
     return np.asarray(~signed & (whole | (whole.mean() < 0.95)))
 
 
-def sum_rows(measurements: FeatureMatrix, columns: NDArray[np.bool_]) -> NDArray[np.float64]:
+def sum_rows(measurements: FeatureMatrix, columns: Mask) -> Reals:
     return np.concatenate([np.nansum(b, axis=1, where=columns) for b in measurements.blocks()])
 
 
-def matched_totals(
-    totals: NDArray[np.float64], classes: NDArray[np.integer], strata: NDArray[np.int32]
-) -> NDArray[np.float64]:
+def matched_totals(totals: Reals, classes: NDArray[np.integer], strata: NDArray[np.int32]) -> Reals:
     """For each sample, the lowest total that any class of its stratum has at its quantile."""
     matched, sizes = totals.copy(), np.bincount(classes)
     order = np.lexsort((totals, classes, strata))
@@ -70,9 +69,7 @@ def matched_totals(
     return matched
 
 
-def thin_by_share(
-    measurements: FeatureMatrix, columns: NDArray[np.bool_], shares: NDArray[np.float64]
-) -> FeatureMatrix:
+def thin_by_share(measurements: FeatureMatrix, columns: Mask, shares: Reals) -> FeatureMatrix:
     """Keep each read in `columns` with the probability that `shares` gives for its sample.
 
     A sample's counts seed its draws, so neither a seed nor the order of rows or columns matters.
@@ -80,7 +77,7 @@ def thin_by_share(
     order = by_name(measurements)
     order = order[columns[order]]
 
-    def thin(rows: slice, block: NDArray[np.float64]) -> NDArray[np.float64]:
+    def thin(rows: slice, block: Reals) -> Reals:
         thinned = np.array(block, order="C")
         for row, share in zip(thinned, shares[rows], strict=True):
             cells = order[row[order] > 0]
@@ -110,7 +107,7 @@ def thin_to_least(measurements: FeatureMatrix, seed: int) -> tuple[FeatureMatrix
         )
     depth, random = int(totals.min()), np.random.default_rng(seed % 2**32)
 
-    def thin(_: slice, block: NDArray[np.float64]) -> NDArray[np.float64]:
+    def thin(_: slice, block: Reals) -> Reals:
         reads = np.nan_to_num(block).astype(np.int64)
         drawn = [random.multivariate_hypergeometric(row, depth) for row in reads]
         return np.where(np.isnan(block), np.nan, drawn)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.subsample import spread
@@ -23,7 +24,7 @@ _BROAD = 0.1
 @dataclass(frozen=True)
 class DepthProxy:
     name: str
-    values: NDArray[np.float64]
+    values: Reals
     """One for each sample."""
     wording: str
     """A clause with a place for a value."""
@@ -34,7 +35,7 @@ class DepthProxy:
 
 
 def find_depth_proxy(
-    measurements: FeatureMatrix, subsample: NDArray[np.float64], test: AssociationTest
+    measurements: FeatureMatrix, subsample: Reals, test: AssociationTest
 ) -> DepthProxy | None:
     """The most exact proxy that follows the target. `subsample` is some of the columns."""
 
@@ -46,7 +47,7 @@ def find_depth_proxy(
     return next((t for t in proxies() if t and test.is_associated(t.values, CLEAR)), None)
 
 
-def _floor(subsample: NDArray[np.float64], test: AssociationTest) -> DepthProxy | None:
+def _floor(subsample: Reals, test: AssociationTest) -> DepthProxy | None:
     """The level to which a prior count lifts a sample's zeros, whatever was added to each gene.
 
     In log((count + prior) / total / length), all genes that are 0 in two samples differ between
@@ -80,12 +81,12 @@ def _floor(subsample: NDArray[np.float64], test: AssociationTest) -> DepthProxy 
 
 
 def _zeros(
-    measurements: FeatureMatrix, subsample: NDArray[np.float64], test: AssociationTest
+    measurements: FeatureMatrix, subsample: Reals, test: AssociationTest
 ) -> DepthProxy | None:
     """The share of zeros, also where a transform has tied them at a sample's or a gene's least."""
     floors = _tied_least(subsample, axis=1)
 
-    def are_zero(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def are_zero(values: Reals) -> Mask:
         rough = _rough(values)
         return np.asarray((values == 0) | (rough == floors) | (rough == _tied_least(values, 0)))
 
@@ -111,25 +112,25 @@ def _zeros(
     return DepthProxy("share of zeros", shares, "{} of the values are zero", ".1%")
 
 
-def _rough(values: NDArray[np.float64]) -> NDArray[np.float32]:
+def _rough(values: Reals) -> NDArray[np.float32]:
     """Without the last digits, in which zeros that went through a logarithm differ."""
     with np.errstate(over="ignore"):
         return values.astype(np.float32)
 
 
-def _tied_least(values: NDArray[np.float64], axis: int) -> NDArray[np.float32]:
+def _tied_least(values: Reals, axis: int) -> NDArray[np.float32]:
     rough = _rough(values)
     least = np.fmin.reduce(rough, axis=axis, keepdims=True)
     return np.where((rough == least).sum(axis=axis, keepdims=True) > 1, least, np.nan)
 
 
-def _gaps(zero: NDArray[np.bool_], sides: tuple[NDArray[np.bool_], ...]) -> NDArray[np.float64]:
+def _gaps(zero: Mask, sides: tuple[Mask, ...]) -> Reals:
     """Cohen's h between the shares of zeros on two sides."""
     first, second = (2 * np.arcsin(np.sqrt(zero[side].mean(axis=0))) for side in sides)
     return np.asarray(first - second)
 
 
-def _noise(subsample: NDArray[np.float64], test: AssociationTest) -> DepthProxy | None:
+def _noise(subsample: Reals, test: AssociationTest) -> DepthProxy | None:
     """How far a sample's ranks lie from the usual ones, unless the target moves many genes.
 
     Noise leaves a gene's mean rank where it was. A tumour, which also scatters more than healthy
@@ -152,10 +153,10 @@ def _noise(subsample: NDArray[np.float64], test: AssociationTest) -> DepthProxy 
     return DepthProxy("noise", distances, wording, ".1%", bool(signal.any()))
 
 
-def _usual(ranks: NDArray[np.float64]) -> NDArray[np.float64]:
+def _usual(ranks: Reals) -> Reals:
     return np.asarray(np.nansum(ranks, axis=0) / np.maximum((~np.isnan(ranks)).sum(axis=0), 1))
 
 
-def _distances(deviations: NDArray[np.float64]) -> NDArray[np.float64]:
+def _distances(deviations: Reals) -> Reals:
     seen = np.maximum((~np.isnan(deviations)).sum(axis=1), 1)
     return np.asarray(np.nansum(np.abs(deviations), axis=1) / seen)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.errors import OptionError, ref
@@ -17,6 +18,7 @@ from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import NOTHING_LEFT, Projection
+from polars_tsp.study.outcomes.columns import as_numbers
 
 HIGH = "high"
 """What every pair of a signature favours where the outcome is an amount or a risk."""
@@ -38,6 +40,7 @@ class Outcome(ABC):
     """A panel's λ in mean loss + λ ‖weights‖² / 2, as a share of the mean ‖ranks‖²."""
     ends: ClassVar[tuple[str, str]]
     """The samples with the lowest and with the highest residuals, in words."""
+    is_one_column: ClassVar[bool] = True
     is_refitted: ClassVar[bool] = False
     """Whether a permutation moves the values and refits the null model, or moves its residuals."""
     beyond_relief: ClassVar[str] = ""
@@ -50,6 +53,11 @@ class Outcome(ABC):
     """An Enum's levels, unused ones too; otherwise the sorted distinct values, as text."""
     events: Mask | None = None
     """Whether each time in `values` ended in an event, rather than being censored."""
+
+    @classmethod
+    def read(cls, column: pl.Series, name: str) -> Self:
+        """From a column in which null is missing."""
+        return cls(name, as_numbers(column, name))
 
     @property
     def present(self) -> Mask:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import listing
@@ -23,6 +24,7 @@ from polars_tsp.stats.projection import LITTLE_LEFT, Projection
 from polars_tsp.stats.ratios import bounded_ratio, mantel_haenszel
 from polars_tsp.stats.softmax import fit_softmax, platt_scaling, softmax
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
+from polars_tsp.study.outcomes.columns import as_classes
 
 _SEPARATION_RIDGE = 1.0
 _RARE_SIZE, _RARE_SHARE = 15, 1 / 4  # Of the largest class.
@@ -51,6 +53,10 @@ class Classes(Outcome):
         prediction="each class's probability",
         intervals="DeLong's for the AUC, and Wilson's for shares",
     )
+
+    @classmethod
+    def read(cls, column: pl.Series, name: str) -> Self:
+        return cls(name, *as_classes(column, name))
 
     @property
     def present(self) -> Mask:

@@ -6,9 +6,9 @@ import polars as pl
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.frames import cells_of, is_scalar
-from polars_tsp.data.options import DesignedRoles, Task
 from polars_tsp.data.vocabulary import names_a_time, names_an_event
 from polars_tsp.data.words import as_labels
+from polars_tsp.study.options import DesignedRoles
 from polars_tsp.study.outcomes import Outcome, Survival
 
 _EVENTS = {
@@ -17,7 +17,7 @@ _EVENTS = {
 }
 
 
-def task_for(table: pl.DataFrame, roles: DesignedRoles) -> Task | None:
+def task_for(table: pl.DataFrame, roles: DesignedRoles) -> str | None:
     """How to read the target's values. Times are never taken for amounts without being asked."""
     if roles.event is not None:
         if roles.task == "classification":

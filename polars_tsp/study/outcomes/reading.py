@@ -1,42 +1,34 @@
-"""From a target column to class codes or numbers."""
+"""From a target column to an outcome."""
 
-from typing import get_args
-
-import numpy as np
 import polars as pl
 
-from polars_tsp._core.checks import listing, one_of
-from polars_tsp._core.errors import InputError, LimitError, ref, warn
-from polars_tsp._core.limits import MAX_CLASSES
+from polars_tsp._core.checks import one_of
+from polars_tsp._core.errors import InputError, warn
 from polars_tsp.data.columns import require_column
-from polars_tsp.data.frames import are_whole, is_nominal
-from polars_tsp.data.labels import refuse_lookalike_labels
-from polars_tsp.data.options import Task
-from polars_tsp.data.words import as_labels, check_numeric
-from polars_tsp.study.outcomes import Classes, Continuous, Outcome
-
-_MOST_WHOLE_NUMBER_CLASSES = 10
-_SMALL_CLASS = 3
+from polars_tsp.data.words import as_labels
+from polars_tsp.study.outcomes import OUTCOMES, TASKS, Outcome
+from polars_tsp.study.outcomes.columns import (
+    infer_task,
+)
 
 
-def read_target(table: pl.DataFrame, target: str, task: Task | None = None) -> Outcome:
+def read_target(table: pl.DataFrame, target: str, task: str | None = None) -> Outcome:
     """Check the target, and warn of rows without one, which the caller then drops."""
     column = table.get_column(require_column(table.columns, target, "target"))
     return target_of(column, task)
 
 
-def target_of(column: pl.Series, task: Task | None = None) -> Outcome:
+def target_of(column: pl.Series, task: str | None = None) -> Outcome:
     if task is not None:
-        one_of("task", task, get_args(Task))
+        one_of("task", task, TASKS)
     name, column = column.name, column.alias("cells")  # See `cells_of`.
     column = with_nulls(column, name)
     if column.count() == 0:
         raise InputError(f"The target {name!r} is empty in every row. Choose another.")
-    task = task or infer_task(column, name)
-    target = _as_classes(column, name) if task == "classification" else _as_numbers(column, name)
+    outcome = OUTCOMES[task or infer_task(column, name)].read(column, name)
     if dropped := column.null_count():
         warn(f"Left out {dropped:,} of {column.len():,} rows that have no {name!r}.")
-    return target
+    return outcome
 
 
 def with_nulls(column: pl.Series, name: str) -> pl.Series:
@@ -50,77 +42,3 @@ def with_nulls(column: pl.Series, name: str) -> pl.Series:
     raise InputError(
         f"The target {name!r} has type {column.dtype}. Cast it to text for classes, or to a number."
     )
-
-
-def infer_task(column: pl.Series, name: str) -> Task:
-    if column.dtype == pl.String and column.n_unique() > _MOST_WHOLE_NUMBER_CLASSES:
-        try:
-            check_numeric(column, name, "Fix the cell.")
-        except InputError as error:
-            raise InputError(
-                f"{error.template} If these are classes, pass {ref('task', 'classification')}."
-            ) from None
-    if not column.dtype.is_numeric():
-        return "classification"
-    if _has_fractions(column):
-        return "regression"
-    distinct = column.drop_nulls().n_unique()
-    if distinct <= _MOST_WHOLE_NUMBER_CLASSES:
-        return "classification"
-    raise InputError(
-        f"The target {name!r} has {distinct:,} distinct whole numbers, which could be "
-        f"classes or amounts. Pass {ref('task', 'classification')} or {ref('task', 'regression')}."
-    )
-
-
-def _has_fractions(column: pl.Series) -> bool:
-    return column.dtype.is_float() and not are_whole(column)
-
-
-def _as_classes(column: pl.Series, name: str) -> Outcome:
-    cells = column.to_list()
-    declared = column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else None
-    levels = declared or sorted(set(cells) - {None})
-    if column.dtype.is_float() and not _has_fractions(column):
-        classes = [f"{level + 0.0:.0f}" for level in levels]
-    else:
-        classes = pl.Series(levels, dtype=column.dtype).cast(pl.String).to_list()
-    if column.dtype == pl.String:
-        refuse_lookalike_labels(classes, name)
-    if len(classes) > MAX_CLASSES:
-        raise LimitError(
-            f"The target {name!r} has {len(classes):,} classes, past the limit of "
-            f"{MAX_CLASSES:,}. Check that it is the right column, or group its values."
-        )
-    codes = {None: -1} | {level: code for code, level in enumerate(levels)}
-    values = np.array([codes[cell] for cell in cells], dtype=np.int32)
-    sizes = np.bincount(values[values >= 0], minlength=len(classes))
-    if np.count_nonzero(sizes) < 2:
-        raise InputError(
-            f"The target {name!r} has only one class, {classes[sizes.argmax()]!r}. "
-            "Keep rows of at least two classes."
-        )
-    if sizes.max() == 1 and sizes.sum() > _MOST_WHOLE_NUMBER_CLASSES:
-        raise InputError(
-            f"The target {name!r} differs in every row, like an identifier. "
-            "Choose the column that holds the classes."
-        )
-    if small := [c for c, size in zip(classes, sizes, strict=True) if 0 < size < _SMALL_CLASS]:
-        warn(f"Classes of {name!r} with under {_SMALL_CLASS} rows tell little: {listing(small)}.")
-    return Classes(name, values, tuple(classes))
-
-
-def _as_numbers(column: pl.Series, name: str) -> Outcome:
-    if is_nominal(column.dtype):
-        raise InputError(
-            f"Regression needs a numeric target, and {name!r} has type {column.dtype}. "
-            "Cast it to a number, or treat it as classes."
-        )
-    values = column.cast(pl.Float64).to_numpy().astype(np.float64)
-    if (infinite := np.flatnonzero(np.isinf(values))).size:
-        raise InputError(
-            f"The target {name!r} is infinite in row {infinite[0] + 1}. Fix or drop that row."
-        )
-    if np.nanmin(values) == np.nanmax(values):
-        raise InputError(f"The target {name!r} has only one value. Choose one that varies.")
-    return Continuous(name, values)

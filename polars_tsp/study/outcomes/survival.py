@@ -24,6 +24,7 @@ LONGER, SHORTER = "longer survival", "shorter survival"
 @dataclass(frozen=True, kw_only=True)
 class Survival(Outcome):
     task = "survival"
+    is_one_column = False
     penalty = 0.5
     beyond_relief = "censoring"
     ends = "in those who fare best", "in those who fare worst"
