@@ -1,0 +1,1 @@
+"""Precision that follows the target, and how it is levelled down."""
