@@ -25,11 +25,15 @@ class Curve:
 class Chart:
     """Curves that share their axes."""
 
-    style: Literal["roc", "calibration", "survival", "scatter", "boxes"]
+    style: Literal["roc", "calibration", "survival", "scatter", "boxes", "forest"]
     title: str
     subject: str
     """The target or class that the axes speak of."""
     curves: tuple[Curve, ...]
+    """In a forest plot, each is a row whose `x` is a value and its interval."""
+    reference: float = 0.0
+    """The value that means no effect."""
+    logarithmic: bool = False
 
 
 def roc(scores: Reals, members: Mask, weights: Reals) -> tuple[Reals, Reals]:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from polars_tsp.report.figures.canvas import ACCENT, FAINT, INK, MUTED
+from polars_tsp.report.figures.forest import draw_forest
 from polars_tsp.report.figures.marks import MOST_AS_VECTORS
 from polars_tsp.report.text import shorten
 from polars_tsp.results import Chart
@@ -94,4 +95,5 @@ _STYLES = {
     "survival": _survival,
     "scatter": _scatter,
     "boxes": _boxes,
+    "forest": draw_forest,
 }
