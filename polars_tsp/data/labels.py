@@ -1,13 +1,42 @@
-"""Labels that are one category, typed in several ways."""
+"""What labels mean: which are one category typed in several ways, and which is the positive."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from polars_tsp._core.errors import InputError
+from polars_tsp._core.checks import listing
+from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp.data.names import find_name
 
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
+_CONTROL = re.compile(
+    r"(.*[\W_])?(normal|control|ctrl|healthy|benign|negative|untreated|placebo|vehicle|sham)s?"
+    r"([\W_].*)?|0|no|false|none|neg|wt|wild.?type|(no|non|not)[\W_].+",
+    re.IGNORECASE,
+)
+
+
+def positive_position(classes: Sequence[str], asked: str | None = None) -> int:
+    """Of two classes, the one `asked` for, or the one not named like a control, or the second.
+
+    >>> positive_position(["case", "control"]), positive_position(["ALL", "AML"])
+    (0, 1)
+    >>> positive_position(["ALL", "AML"], "ALL")
+    0
+    """
+    if asked is None:
+        is_control = [bool(_CONTROL.fullmatch(label.strip())) for label in classes]
+        is_negated = len(classes) == 2 and classes[1].lower() == f"non{classes[0].lower()}"
+        return 0 if is_control == [False, True] or is_negated else 1
+    if len(classes) != 2:
+        raise OptionError(
+            f"{ref('positive')} chooses between two classes, and there are {listing(classes)}. "
+            "Keep two of them, or leave it out."
+        )
+    if (position := find_name(classes, asked)) is None:
+        raise OptionError(f"{ref('positive')} must be one of {listing(classes)}, not {asked!r}.")
+    return position
 
 
 def refuse_lookalike_labels(labels: Iterable[str], column: str) -> None:
