@@ -8,6 +8,7 @@ import polars as pl
 
 from polars_tsp._core.checks import listing, repeated
 from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp._core.options import Options
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.identifiers import as_ids
 from polars_tsp.data.matrix import FeatureMatrix
@@ -16,8 +17,9 @@ from polars_tsp.data.names import unused_name
 _INDEX = "sample"
 
 
-def convert(source: Any, layer: str | None = None) -> Dataset:
+def convert(source: Any, asked: Options | str | None = None) -> Dataset:
     """Any table in memory, with at least one row and as yet no roles."""
+    layer = getattr(asked, "layer", None) if isinstance(asked, Options) else asked
     if hasattr(source, "obs") and hasattr(source, "var_names"):
         source = _from_anndata(source, layer)
     if layer is not None and not (isinstance(source, Dataset) and source.layer == layer):
