@@ -37,6 +37,16 @@ class Dataset:
     """The column that the reader knows to hold the sample ids, whatever they look like."""
     layer: str | None = None
     """The layer of AnnData that `X` is."""
+    use_raw: bool = False
+    """Whether `X` is AnnData's `raw`."""
+    has_raw: bool = False
+    gene_symbols: str | None = None
+    """The column of AnnData's `var` that names the features."""
+    units: str | None = None
+    """Those that `X` was converted from, which must not happen twice."""
+    annotations: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Columns that can never be features, such as a sample sheet's. They join `obs` as it gets its
+    roles, and until then are no part of `frame`."""
 
     @classmethod
     def of(cls, frame: pl.DataFrame) -> Self:
@@ -71,7 +81,9 @@ class Dataset:
         if is_all(index := np.asarray(rows, dtype=np.intp), self.X.shape[0]):
             return self
         X = self.X.take(index)
-        return replace(self, obs=X.values if self.is_whole_frame else self.obs[index], X=X)
+        obs = X.values if self.is_whole_frame else self.obs[index]
+        annotations = self.annotations[index] if self.annotations.width else self.annotations
+        return replace(self, obs=obs, X=X, annotations=annotations)
 
     def without(self, reasons: Mapping[str, str]) -> Self:
         """Without some features: their name → why."""

@@ -13,7 +13,7 @@ from polars_tsp.data.convert import convert, with_plain_types
 from polars_tsp.data.dataset import ASKED_ROLES, Dataset, Role
 from polars_tsp.data.frames import cells_of, columns_of, is_nominal, is_scalar, schema_of
 from polars_tsp.data.identifiers import IDENTIFIER, ROW_NUMBER, is_identifier
-from polars_tsp.data.options import DesignColumns, Roles
+from polars_tsp.data.options import Roles
 from polars_tsp.data.vocabulary import names_a_person
 
 _ROLE_OF_OPTION: dict[str, Role] = {
@@ -37,7 +37,7 @@ def as_dataset(
     >>> data.names, data.target, data.named("id")
     (['a', 'b'], 'y', ['tube'])
     """
-    given = convert(source, asked.layer)
+    given = convert(source, asked)
     data, taken = with_asked_roles(given, asked.target, asked)
     taken |= {*reserved, *filter(None, [data.id])}
     choose = partial(choose_features, features=asked.features, reserved=taken)
@@ -76,8 +76,10 @@ def with_asked_roles(
 ) -> tuple[Dataset, set[str]]:
     """With the target and design alone, and the columns that those are made from."""
     options: dict[str, str] = {}
-    for option, given in asked.part(DesignColumns).as_dict().items():
-        if given is None:
+    if annotations := data.annotations.get_columns():
+        data = replace(data, obs=data.obs.hstack(annotations), annotations=pl.DataFrame())
+    for option in _ROLE_OF_OPTION:
+        if (given := getattr(asked, option, None)) is None:
             continue
         by_type = isinstance(given, pl.Expr)
         known = schema_of(data.obs) if by_type else dict.fromkeys(data.obs.columns, pl.DataType())
@@ -94,7 +96,7 @@ def with_asked_roles(
         )
     roles: dict[str, frozenset[Role]] = {target: frozenset(["target"])}
     roles |= {name: frozenset([_ROLE_OF_OPTION[option]]) for name, option in options.items()}
-    taken = {*roles, *sources}
+    taken = {*roles, *sources, *(column.name for column in annotations)}
     return replace(data, obs=with_plain_types(obs, taken), roles=roles), taken
 
 
