@@ -92,9 +92,8 @@ def test_cox_model(seed):
     chi_square, effect, d = ours(table(seed)[0], "time", **design)
     code = """
         library(survival)
-        null <- coxph(Surv(time, died) ~ age + strata(batch), d, ties = "breslow", eps = 1e-11)
-        s <- exp(-predict(null, type = "expected"))
-        r <- ifelse(null$y[, "status"] == 1, qnorm(s), -dnorm(qnorm(s)) / s)
+        null <- coxph(Surv(time, died) ~ age + strata(batch), d, eps = 1e-11)
+        r <- ifelse(d$died - resid(null) < 2, resid(null), -2)
         left <- resid(lm(cbind(d$z, r) ~ factor(batch) + age, d))
         c(nrow(d) * cor(left)[1, 2]^2, exp(coef(update(null, . ~ . + z))["z"]))
     """

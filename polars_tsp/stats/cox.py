@@ -1,4 +1,4 @@
-"""Cox's model with Breslow's ties."""
+"""Cox's model with Efron's ties."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata
 _MOST_STEPS = 60
 _CONVERGED = 1e-13
 _LEAST_LOG_RISK = -300.0
+_MOST_EXPECTED = 2.0
 
 
 class CoxFit(NamedTuple):
@@ -26,8 +27,23 @@ class _RiskSets:
         self.order = np.lexsort((-times, strata))
         self._strata, times = strata[self.order], times[self.order]
         new = np.append(True, (np.diff(self._strata) != 0) | (np.diff(times) != 0))
-        starts, tie = np.flatnonzero(new), np.cumsum(new) - 1
-        self._first, self._last = starts[tie], np.append(starts[1:], len(new))[tie] - 1
+        self._starts, self._tie = np.flatnonzero(new), np.cumsum(new) - 1
+        self._first = self._starts[self._tie]
+        self._last = np.append(self._starts[1:], len(new))[self._tie] - 1
+
+    def tied(self, values: Reals) -> Reals:
+        """For each row, the sum over those with the same time."""
+        return np.add.reduceat(values, self._starts, axis=-1)[..., self._tie]
+
+    def steps(self, deaths: Reals) -> tuple[Reals, Reals]:
+        """Efron's: tied deaths leave in equal steps, of which each row holds at most one.
+
+        Gives each step's weight, and the share of the tied deaths that has left before it. There
+        is a step for each unit of weight, so that the samples of one patient are no tie.
+        """
+        total, place = self.tied(deaths), np.arange(len(deaths)) - self._first
+        count = np.clip(total.round(), 1, self._last - self._first + 1)
+        return (place < count) * total / count, (place < count) * place / count
 
     def at_risk(self, values: Reals) -> Reals:
         """For each row, the sum over those whose time is as late or later."""
@@ -58,18 +74,20 @@ def fit_cox(
     sets = _RiskSets(times, strata)
     x = (x - x.mean(axis=1, keepdims=True))[:, sets.order]
     weights, deaths = weights[sets.order], (weights * events)[sets.order]
+    steps, gone = sets.steps(deaths)
 
     def evaluate(slopes: Reals) -> tuple[float, Reals, CoxFit]:
         scores = np.einsum("p,pn->n", slopes, x)
         scores = np.maximum(scores - scores.max(), _LEAST_LOG_RISK)
         risks = np.exp(scores)
-        totals = sets.at_risk(weights * risks)
-        means = sets.at_risk(x * (weights * risks)) / totals
-        expected = risks * sets.so_far(deaths / totals)
+        totals = sets.at_risk(weights * risks) - gone * sets.tied(deaths * risks)
+        sums = sets.at_risk(x * (weights * risks)) - gone * sets.tied(x * (deaths * risks))
+        means, hazards = sums / totals, steps / totals
+        expected = risks * (sets.so_far(hazards) - (deaths > 0) * sets.tied(gone * hazards))
         information = np.einsum("pn,qn->pq", x * (weights * expected), x)
-        information += ridge * np.eye(len(x)) - np.einsum("pn,qn->pq", means * deaths, means)
-        likelihood = np.sum(deaths * (scores - np.log(totals))) - ridge / 2 * np.sum(slopes**2)
-        gradient = np.einsum("pn,n->p", x - means, deaths) - ridge * slopes
+        information += ridge * np.eye(len(x)) - np.einsum("pn,qn->pq", means * steps, means)
+        likelihood = np.sum(deaths * scores - steps * np.log(totals)) - ridge / 2 * sum(slopes**2)
+        gradient = (x * deaths - means * steps).sum(axis=1) - ridge * slopes
         return float(likelihood), gradient, CoxFit(slopes, information, expected)
 
     likelihood, gradient, fit = evaluate(np.zeros(len(x)))
@@ -86,14 +104,10 @@ def fit_cox(
     return fit._replace(expected=fit.expected[np.argsort(sets.order)])
 
 
-def normal_residuals(events: Mask, expected: Reals) -> Reals:
-    """Prentice's scores: Φ⁻¹ of the chance of lasting so long or, if censored, its mean later on.
+def log_rank_scores(events: Mask, expected: Reals) -> Reals:
+    """Observed less expected events, as if follow-up ended once 2 were expected.
 
-    Their mean is 0 however long the follow-up. That of deviance residuals is not, so that a gene
-    which only tells the year of enrolment would seem to tell the risk.
+    That keeps a few late survivors from dominating, and leaves the mean 0 however long the
+    follow-up, so that a gene which only tells the year of enrolment does not seem to tell the risk.
     """
-    from scipy.special import ndtri_exp
-
-    scores = ndtri_exp(-expected)
-    later = -np.exp(expected - scores**2 / 2) / np.sqrt(2 * np.pi)
-    return np.asarray(np.where(events, scores, later))
+    return np.where(expected < _MOST_EXPECTED, events - expected, -_MOST_EXPECTED)

@@ -24,7 +24,7 @@ class Design:
     """Each row's stratum, as a position in `strata_names`. None is empty."""
     strata_names: list[str]
     covariates: Reals
-    """Rows × columns, with a column for each level of a categorical one but its first."""
+    """Rows × columns. Categories and curves take several columns each."""
     groups: Strata
     """Each row's group, from 0. Without groups, each row has its own."""
     terms: DesignTerms

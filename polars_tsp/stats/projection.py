@@ -1,7 +1,7 @@
 """What is left of a column once strata and covariates are regressed out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -28,15 +28,17 @@ class Projection:
 
     @classmethod
     def of(cls, strata: Strata, weights: Reals, covariates: Reals) -> Self:
-        """`covariates` is rows × columns. One that the others determine is passed over."""
-        projection = cls(strata, weights, np.empty((0, len(strata))))
+        return cls(strata, weights, np.empty((0, len(strata)))).extended(covariates)
+
+    def extended(self, covariates: Reals) -> Self:
+        """With rows × columns more. One that the others determine is passed over."""
+        projection = self
         for column in covariates.T:
             centred = (column - column.mean()) / (np.ptp(column) or 1)
             left = projection.apply(projection.apply(centred))  # Twice is enough, as once is not.
             if (squares := projection.squares(left)) > _ROUNDING * projection.squares(centred):
-                projection = cls(
-                    strata, weights, np.vstack([projection.basis, left / squares**0.5])
-                )
+                basis = np.vstack([projection.basis, left / squares**0.5])
+                projection = replace(self, basis=basis)
         return projection
 
     @property

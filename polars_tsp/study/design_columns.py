@@ -12,14 +12,18 @@ from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import cells_of, is_scalar, level_codes
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.words import as_labels, check_numeric, text_as_numbers
-from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of
-from polars_tsp.stats.design import Design, DesignTerms
+from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of, varies_within
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.splines import indicators
+from polars_tsp.study.covariates import SAMPLES_A_LEVEL, add_covariates
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.outcomes.events import with_events
 from polars_tsp.study.permutations import refuse_pure_strata
+from polars_tsp.study.strata import note_partly_paired, note_pure_strata, partly_paired
 
 _NEARLY_ALL = 2 / 3
 _MOST_LEVELS = 100
+_MOST_NUMBERED_LEVELS = 8
 _MOST_CODED_LEVELS = 10  # Stages 1, 2, 3 and 3a are labels, and no mistyped numbers.
 
 
@@ -38,15 +42,26 @@ def read_design(data: Dataset, outcome: Outcome) -> tuple[Outcome, Design, Mask,
             _require_variety(outcome, rows, name)
     columns = {name: column.filter(pl.Series(rows)) for name, column in columns.items()}
     outcome, design = outcome.take(np.flatnonzero(rows)), Design.plain(int(rows.sum()))
-    if strata := {name: columns[name] for name in data.named("stratum")}:
-        codes, names = _strata(strata)
-        design = replace(design, strata=codes, strata_names=names, terms=DesignTerms((*strata,)))
-    for name in data.named("covariate"):
-        design = design.with_covariate(name, _covariate(columns[name], name))
-    for name in data.named("group"):
-        design = design.with_groups(name, _levels(columns[name], name))
     for name in data.named("event"):
         outcome = with_events(outcome, columns[name], name)
+    strata = {name: columns[name] for name in data.named("stratum")}
+    for name in data.named("group"):
+        design = design.with_groups(name, _levels(columns[name], name))
+    if patients := partly_paired(strata, outcome):
+        codes = _levels(strata[patients], patients)
+        if not varies_within(design.groups, codes).any():
+            design = design.with_groups(patients, codes)
+            notes.append(note_partly_paired(patients, design, outcome))
+            del strata[patients]
+    if strata:
+        codes, names = _strata(strata)
+        terms = design.terms._replace(strata=(*strata,))
+        design = replace(design, strata=codes, strata_names=names, terms=terms)
+        notes += note_pure_strata(design, outcome)
+    if covariates := {n: _covariate(columns[n], n, notes) for n in data.named("covariate")}:
+        features = data.X.take(np.flatnonzero(rows))
+        design, curves = add_covariates(design, covariates, outcome, features)
+        notes += curves
     return outcome, design, rows, notes
 
 
@@ -110,11 +125,17 @@ def _strata(columns: dict[str, pl.Series]) -> tuple[Strata, list[str]]:
     return codes, [", ".join(row) for row in zip(*(text[first] for text in texts), strict=True)]
 
 
-def _covariate(column: pl.Series, name: str) -> Reals:
+def _covariate(column: pl.Series, name: str, notes: list[Note]) -> Reals:
+    """An amount, or rows × indicators."""
     if column.dtype.is_numeric():
         if not np.isfinite(values := column.cast(pl.Float64).to_numpy()).all():
             raise InputError(f"The covariate {name!r} is infinite in a row. Fix or drop that row.")
-        return values
+        count = column.n_unique()
+        if not 2 < count <= min(_MOST_NUMBERED_LEVELS, len(values) / SAMPLES_A_LEVEL):
+            return values
+        fact = f"The covariate {name!r} has only {count} values, which were taken as categories."
+        notes.append(warning("covariates.categories", fact, level="change"))
+        return indicators(codes_of(values))
     if column.dtype == pl.String and column.n_unique() > _MOST_CODED_LEVELS:
         check_numeric(column, name, "Fix the cell, or empty it.")
     levels = _levels(column, name)
@@ -124,4 +145,4 @@ def _covariate(column: pl.Series, name: str) -> Reals:
             f"such as {listing(column[:2])}. Name batches in {ref('strata')}, and patients in "
             f"{ref('groups')}."
         )
-    return np.asarray(levels[:, None] == np.arange(1, levels.max() + 1), dtype=np.float64)
+    return indicators(levels)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
-from polars_tsp.stats.arrays import Reals, Strata, codes_of, sum_by, varies_within
+from polars_tsp.stats.arrays import Codes, Reals, Strata, codes_of, sum_by, varies_within
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.permutations import ALPHA, draw_permutations
 from polars_tsp.stats.projection import LITTLE_LEFT
@@ -30,7 +30,7 @@ def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int
         runs = _runs_of_like_units(blocks, likeness)
         orders = draw_permutations(stream, runs, count)
         if model.outcome.is_refitted:
-            classes = np.unique(model.outcome.values[first_rows], return_inverse=True)[1]
+            classes = codes_of(model.outcome.values)[first_rows]
             _swap_by_odds(orders, classes, likeness, runs, np.bincount(blocks)[blocks], stream)
     else:
         orders = draw_permutations(stream, blocks, count)
@@ -39,7 +39,7 @@ def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int
 
 def _swap_by_odds(
     orders: NDArray[np.int32],
-    classes: NDArray[np.intp],
+    classes: Codes,
     fitted: Reals,
     runs: Strata,
     sizes: NDArray[np.intp],

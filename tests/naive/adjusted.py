@@ -37,17 +37,19 @@ def normal_scores(values, weights):
 
 
 def expected_events(times, events, strata, risks, weights):
-    """Breslow's cumulative hazard at each row's time, times its risk."""
-    at_risk = [
-        (weights * risks)[(strata == s) & (times >= t)].sum()
-        for s, t in zip(strata, times, strict=True)
-    ]
-    jumps = weights * events / at_risk
-    so_far = [jumps[(strata == s) & (times <= t)].sum() for s, t in zip(strata, times, strict=True)]
-    return risks * so_far
+    """The cumulative hazard over each row's follow-up, times its risk, with Efron's ties."""
+    hazards = np.zeros(len(times))
+    for stratum, time in set(zip(strata[events], times[events], strict=True)):
+        at_risk = (strata == stratum) & (times >= time)
+        dying = at_risk & (times == time) & events
+        count = max(1, round(weights[dying].sum()))
+        for step in range(count):
+            present = at_risk - dying * step / count
+            hazards += present * weights[dying].sum() / count / (present @ (weights * risks))
+    return risks * hazards
 
 
-def normal_residuals(times, events, strata, covariates, weights):
+def log_rank_scores(times, events, strata, covariates, weights):
     """Of a Cox model, whose slopes make the martingale residuals orthogonal to the covariates."""
 
     def expected(slopes):
@@ -61,11 +63,8 @@ def normal_residuals(times, events, strata, covariates, weights):
         steps = 1e-6 * np.eye(len(slopes))
         jacobian = np.array([(pull(slopes + h) - pull(slopes - h)) / 2e-6 for h in steps])
         slopes -= np.linalg.solve(jacobian, pull(slopes))
-    normal, residuals = NormalDist(), []
-    for event, lasting in zip(events, np.exp(-expected(slopes)), strict=True):
-        z = normal.inv_cdf(lasting) if lasting < 1 else np.inf
-        residuals.append(z if event else -normal.pdf(z) / lasting)
-    return np.array(residuals)
+    ends = zip(events, expected(slopes), strict=True)
+    return np.array([event - hazard if hazard < 2 else -2 for event, hazard in ends])
 
 
 def score(z, residuals, strata, design, weights):

@@ -246,6 +246,6 @@ def test_paired_samples_in_different_strata_are_not_passed_over_in_silence(table
     frame = table.select("y", *GENES, patient=rows // 2, run=np.where(rows < 20, rows % 2, 0))
     with pytest.warns(TspWarning, match="20 samples could not be compared.*'run' to `covariates`"):
         result = screen(frame, "y", strata="run", nperm=19)
-    assert "20 samples" in result.notes[0]
+    assert any("20 samples" in note for note in result.notes)
     with pytest.warns(TspWarning, match="20 samples"):
         rank(frame, "y", strata="run", groups="patient")

@@ -14,7 +14,7 @@ from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.parallel import blocks_of
 from polars_tsp._core.wording import Wording
 from polars_tsp.stats import class_metrics
-from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata
+from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata, codes_of
 from polars_tsp.stats.class_weights import absent_classes, balanced_weights, class_sizes
 from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.design import Design
@@ -213,11 +213,15 @@ class Classes(Outcome):
     def _refit(
         self, projection: Projection, orders: NDArray[np.integer], ridge: float
     ) -> tuple[Reals, Reals]:
-        """Under each labeling, the residuals of all classes but the last, and the probabilities."""
-        classes, residuals, fitted = np.unique(self.values), [], []
+        """Under each labeling, the residuals of all classes but the last, and the probabilities.
+
+        The fit and the probabilities take the classes as they first appear, however they are spelt.
+        """
+        codes, residuals, fitted = codes_of(self.values), [], []
+        by_name = codes[np.unique(self.values, return_index=True)[1]]
         within = projection.weights, projection.strata
-        for start, stop in blocks_of(len(orders), orders.shape[1] * len(classes) ** 2):
-            members = self.values[orders[start:stop]][:, None] == classes[:, None]
+        for start, stop in blocks_of(len(orders), orders.shape[1] * len(by_name) ** 2):
+            members = codes[orders[start:stop]][:, None] == np.arange(len(by_name))[:, None]
             fitted.append(fit_logistic(projection.predictors, members, *within, ridge)[0])
-            residuals.append(projection.apply((members - fitted[-1])[:, :-1]))
+            residuals.append(projection.apply((members - fitted[-1])[:, by_name[:-1]]))
         return np.concatenate(residuals), np.concatenate(fitted)

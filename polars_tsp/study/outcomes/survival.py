@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted
 from polars_tsp._core.wording import Wording
 from polars_tsp.stats.arrays import Mask, Reals, Strata
-from polars_tsp.stats.cox import CoxFit, fit_cox, normal_residuals
+from polars_tsp.stats.cox import CoxFit, fit_cox, log_rank_scores
 from polars_tsp.stats.curves import Chart, kaplan_meier
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
@@ -31,7 +31,7 @@ class Survival(Outcome):
     wording = Wording(
         description="a follow-up time",
         high_side="the samples that fared worse than expected",
-        residuals="censored normal scores (Prentice, 1978) of a Cox model",
+        residuals="log-rank scores, cut at −2, of a Cox model",
         matched_on="fitted risk",
         effect="hazard ratio",
         effect_of="Of the event",
@@ -82,7 +82,7 @@ class Survival(Outcome):
 
     def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
         cox = self._cox(projection.predictors, projection)
-        residuals = projection.apply(normal_residuals(self.events, cox.expected)[None])
+        residuals = projection.apply(log_rank_scores(self.events, cox.expected)[None])
         return residuals, np.einsum("p,pn->n", cox.slopes, projection.predictors)[None]
 
     def directions(self, projection: Projection) -> tuple[list[str], Reals, Reals]:
@@ -110,10 +110,12 @@ class Survival(Outcome):
         return len(set(groups[self.events])), 1, "events"
 
     def regress(self, x: Reals, design: Design, shares: Reals, penalty: float) -> Reals:
-        projection = Projection.of(design.strata, shares, design.covariates)
+        size = design.weights.sum()  # Efron's ties need weights that count samples.
+        projection = Projection.of(design.strata, shares * size, design.covariates)
 
         def solve(x: Reals) -> Reals:
-            return self._cox(projection.beside(x, penalty), projection, penalty).slopes[: len(x)]
+            both = projection.beside(x, penalty * size)
+            return self._cox(both, projection, penalty * size).slopes[: len(x)]
 
         return np.append(in_row_space(x, solve), 0.0)[:, None]
 

@@ -1,0 +1,107 @@
+"""The form in which covariates enter a design.
+
+A straight line leaves a curve unadjusted, and what follows that curve would pass for a finding.
+Each further term costs power, so it enters only if the features or the target follow it.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from polars_tsp._core.notes import Note
+from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.stats.arrays import Reals, codes_of
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.projection import NOTHING_LEFT, Projection
+from polars_tsp.stats.ranks import fractional_ranks, normal_scores
+from polars_tsp.stats.splines import indicators, natural_spline
+from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.subsample import some_columns
+
+SAMPLES_A_LEVEL = 3
+"""On average. With fewer, equal numbers are no sign of categories."""
+
+_FOLLOWED = 0.01
+_SAMPLES_A_COLUMN = 4
+_KNOTS = 4, 7
+_SMALL_STUDY, _FEWEST_KNOTS = 30, 3
+_MOST_COLUMNS = 100
+_MOST_PRODUCTS = 10
+
+
+class _Term(NamedTuple):
+    subject: str
+    form: str
+    columns: Reals
+
+
+def add_covariates(
+    design: Design, covariates: Mapping[str, Reals], outcome: Outcome, features: FeatureMatrix
+) -> tuple[Design, list[Note]]:
+    """With each covariate, as one amount or rows × indicators, and the further terms needed."""
+    for name, values in covariates.items():
+        design = design.with_covariate(name, values)
+    if not covariates or not (terms := list(_further_terms(design, covariates))):
+        return design, []
+    model, forms = NullModel.of(outcome, design), {}
+    ranks = model.projection.apply(fractional_ranks(some_columns(features)).T)
+    # A stratum of its own leaves a pair of samples one comparison.
+    free = len(np.unique(model.units)) - model.projection.strata.max() - 1
+    for term in terms:
+        wider = model.projection.extended(term.columns)
+        added = replace(wider, basis=wider.basis[len(model.projection.basis) :])
+        if not len(added.basis) or len(wider.basis) * _SAMPLES_A_COLUMN > free + _SAMPLES_A_COLUMN:
+            continue
+        left = free - len(wider.basis)
+        if _any_follows(ranks, added, left) or _any_follows(model.fit[0], added, left, joint=True):
+            design = replace(design, covariates=np.column_stack([design.covariates, term.columns]))
+            model, ranks = replace(model, projection=wider), added.apply(ranks)
+            forms[term.subject] = term.form
+    facts = (
+        f"{subject} entered as {form}, as the features or the target follow more than a line."
+        for subject, form in forms.items()
+    )
+    return design, [Note("covariates.flexible", "change", fact) for fact in facts]
+
+
+def _further_terms(design: Design, covariates: Mapping[str, Reals]) -> Iterator[_Term]:
+    """The simplest first: curves, then a category for each value, then interactions."""
+    size, weights = design.weights.sum(), design.weights
+    amounts = {name: x for name, x in covariates.items() if x.ndim == 1 and len(np.unique(x)) > 2}
+    scores = {name: normal_scores(values, weights) for name, values in amounts.items()}
+    for knots in _KNOTS if size >= _SMALL_STUDY else [_FEWEST_KNOTS]:
+        for name, values in scores.items():
+            form = f"a natural cubic spline with {knots} knots"
+            yield _Term(f"The covariate {name!r}", form, natural_spline(values, knots))
+    for name, values in amounts.items():
+        if (count := (codes := codes_of(values)).max() + 1) <= min(
+            size / SAMPLES_A_LEVEL, _MOST_COLUMNS
+        ):
+            yield _Term(f"The covariate {name!r}", f"{count} categories", indicators(codes))
+    factors = {repr(name): scores.get(name, values) for name, values in covariates.items()}
+    if 0 < design.strata.max() <= _MOST_PRODUCTS:
+        factors["the strata"] = indicators(design.strata)
+    for (first, a), (second, b) in combinations(factors.items(), 2):
+        products = (a.reshape(len(a), -1, 1) * b.reshape(len(b), 1, -1)).reshape(len(a), -1)
+        if products.shape[1] <= _MOST_PRODUCTS:
+            yield _Term(f"The interaction of {first} and {second}", "a product", products)
+
+
+def _any_follows(left: Reals, added: Projection, free: int, *, joint: bool = False) -> bool:
+    """By F tests on variables × rows of residuals: of the best variable, or of all `joint`ly."""
+    from scipy.special import betaincc
+
+    if joint:
+        left = Projection.of(added.strata, added.weights, left.T).basis
+    totals = added.squares(left)
+    if not (varied := totals > NOTHING_LEFT).any():
+        return False
+    along = np.einsum("vn,pn->vp", left[varied], added.basis * added.weights)
+    shares, count = (along**2).sum(axis=1) / totals[varied], int(varied.sum())
+    share, pooled, tests = (shares.mean(), count, 1) if joint else (shares.max(), 1, count)
+    p_value = betaincc(pooled * len(added.basis) / 2, pooled * free / 2, min(share, 1))
+    return bool(p_value * tests < _FOLLOWED)

@@ -1,0 +1,68 @@
+"""Strata that hold one value of the target only, and so offer nothing to compare."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from polars_tsp._core.checks import counted, listing
+from polars_tsp._core.errors import ref
+from polars_tsp._core.notes import Note
+from polars_tsp.data.frames import level_codes
+from polars_tsp.data.vocabulary import is_id_name, names_a_person
+from polars_tsp.data.words import text_as_numbers
+from polars_tsp.stats.arrays import codes_of, varies_within
+from polars_tsp.stats.design import Design
+from polars_tsp.study.outcomes import Outcome
+
+_MANY_PATIENTS = 8
+_LEAST_BATCH = 5
+_LEAST_MATCHED = 5
+
+
+def partly_paired(columns: Mapping[str, pl.Series], outcome: Outcome) -> str | None:
+    """The strata column, if any, that names patients of whom some have one value of the target.
+
+    As groups, those are compared with each other, and the rest still with themselves.
+    """
+    outcomes = outcome.codes()
+    for name, column in columns.items():
+        text = column.cast(pl.String)
+        sizes = np.bincount(codes := level_codes(text))
+        if len(sizes) < _MANY_PATIENTS or np.median(sizes) >= _LEAST_BATCH:
+            continue
+        if varies_within(codes, outcomes).all():
+            continue
+        # Numbers may be ages, which are no patients unless each repeat is of another class.
+        matched = codes_of(codes, outcomes).max() + 1 == len(codes) and bool(outcome.classes)
+        if (
+            text_as_numbers(text).has_nulls()
+            or names_a_person(name)
+            or is_id_name(name)
+            or (matched and np.count_nonzero(sizes > 1) >= _LEAST_MATCHED)
+        ):
+            return name
+    return None
+
+
+def note_partly_paired(name: str, design: Design, outcome: Outcome) -> Note:
+    alone = ~varies_within(design.groups, outcome.codes())
+    fact = (
+        f"The strata of {name!r} were taken as groups: the {len(set(design.groups[alone])):,} with "
+        f"one value of {outcome.name!r} were compared with each other, and the rest within."
+    )
+    return Note("strata.pooled", "change", fact)
+
+
+def note_pure_strata(design: Design, outcome: Outcome) -> list[Note]:
+    """Where all strata are so, there is a refusal instead."""
+    idle = ~varies_within(design.strata, outcome.codes())
+    if idle.all() or not idle.any():
+        return []
+    names = [design.strata_names[code] for code in np.unique(design.strata[idle])]
+    fact = (
+        f"{counted(int(idle.sum()), 'sample')} could not be compared, for lying in a stratum with "
+        f"one value of {outcome.name!r}: {listing(names)}."
+    )
+    advice = f"If the strata are patients, give them as {ref('groups')}."
+    return [Note("strata.one_value", "warning", fact, advice)]
