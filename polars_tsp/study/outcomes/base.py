@@ -67,6 +67,12 @@ class Outcome(ABC):
         events = None if self.events is None else self.events[rows]
         return replace(self, values=self.values[rows], events=events)
 
+    def with_positive(self, label: str | None) -> Self:
+        """With this class as the positive one, or else the one that the names suggest."""
+        if label is not None:
+            raise OptionError(f"{ref('positive')} needs classes, and {self.name!r} has none.")
+        return self
+
     def compact(self) -> Self:
         """Without the classes that no row has."""
         return self

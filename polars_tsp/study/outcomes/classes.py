@@ -1,7 +1,7 @@
 """An outcome that is one of several classes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.parallel import blocks_of
 from polars_tsp._core.wording import Wording
+from polars_tsp.data.labels import positive_position
 from polars_tsp.stats import class_metrics
 from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata, codes_of
 from polars_tsp.stats.class_weights import absent_classes, balanced_weights, class_sizes
@@ -31,6 +32,7 @@ _RARE_SIZE, _RARE_SHARE = 15, 1 / 4  # Of the largest class.
 _LEAST_SAMPLES = 3
 
 
+@dataclass(frozen=True, kw_only=True)
 class Classes(Outcome):
     task = "classification"
     penalty = 0.005
@@ -54,9 +56,17 @@ class Classes(Outcome):
         intervals="DeLong's for the AUC, and Wilson's for shares",
     )
 
+    positive: int = 1
+    """Of two classes, the position of the one that sensitivity, AUC and odds ratios speak of."""
+
     @classmethod
     def read(cls, column: pl.Series, name: str) -> Self:
-        return cls(name, *as_classes(column, name))
+        return cls(name, *as_classes(column, name)).with_positive(None)
+
+    def with_positive(self, label: str | None) -> Self:
+        used = np.unique(self.values[self.present]).tolist()
+        position = positive_position([self.classes[code] for code in used], label)
+        return replace(self, positive=used[position]) if len(used) == 2 else self
 
     @property
     def present(self) -> Mask:
@@ -64,10 +74,11 @@ class Classes(Outcome):
 
     def compact(self) -> Self:
         codes, names = self.categories()
-        return replace(self, values=codes.astype(np.int32), classes=tuple(names))
+        positive = int(names[0] != self.classes[self.positive]) if len(names) == 2 else 1
+        return replace(self, values=codes.astype(np.int32), classes=tuple(names), positive=positive)
 
     def worded(self, *, covariates: bool) -> Wording:
-        positive = f"for {self.classes[1]}" if len(self.classes) == 2 else None
+        positive = f"for {self.classes[self.positive]}" if len(self.classes) == 2 else None
         wording = replace(
             self.wording,
             metrics="Balanced accuracy is the share of right predictions, averaged over the "
@@ -88,7 +99,7 @@ class Classes(Outcome):
     def against_rest(self, code: int) -> Self:
         """Two classes: the rest, and then the one with this code."""
         values = (self.values == code).astype(np.int32)
-        return replace(self, values=values, classes=("the rest", self.classes[code]))
+        return replace(self, values=values, classes=("the rest", self.classes[code]), positive=1)
 
     def contrasts(self) -> list[Self]:
         codes = np.unique(self.values).tolist()
