@@ -8,6 +8,7 @@ from scipy.stats import rankdata, spearmanr
 
 from parity import r
 from polars_tsp import rank, screen
+from polars_tsp.stats.cox import cox_score_residuals, fit_cox
 
 N = 120
 seeds = pytest.mark.parametrize("seed", range(5))
@@ -115,3 +116,20 @@ def test_pairs_are_ordered_as_by_coxph(seed):
     correlation = spearmanr(ranked["mi"], in_r(code, pairs)).statistic
     print(f"Rank correlation with coxph: {correlation:.3f}")
     assert correlation > 0.75
+
+
+@seeds
+def test_efrons_ties(seed):
+    r.require("survival")
+    d = table(seed)[0]
+    x, times, events = d["g0", "age"].to_numpy().T, d["time"].to_numpy(), d["died"].to_numpy() > 0
+    data = x, times, events, np.ones(N), d["batch"].to_numpy().astype(np.int32)
+    fit = fit_cox(*data)
+    code = """
+        library(survival)
+        fit <- coxph(Surv(time, died) ~ g0 + age + strata(batch), d, eps = 1e-11)
+        c(coef(fit), vcov(fit), fit$loglik[2], resid(fit), resid(fit, "score"))
+    """
+    parts = fit.slopes, np.linalg.inv(fit.information), fit.log_likelihood, events - fit.expected
+    found = np.concatenate([*parts, cox_score_residuals(*data, fit.slopes)], axis=None)
+    assert found == pytest.approx(in_r(code, d), abs=1e-7)

@@ -18,6 +18,8 @@ class CoxFit(NamedTuple):
     """The inverse of the slopes' covariance."""
     expected: Reals
     """Each row's expected events over its follow-up."""
+    log_likelihood: float
+    """Without the penalty."""
 
 
 class _RiskSets:
@@ -50,7 +52,7 @@ class _RiskSets:
         return _running_sum(values, self._strata)[..., self._last]
 
     def so_far(self, values: Reals) -> Reals:
-        return np.asarray(_running_sum(values[::-1], self._strata[::-1])[::-1][self._first])
+        return _running_sum(values[..., ::-1], self._strata[::-1])[..., ::-1][..., self._first]
 
 
 def _running_sum(values: Reals, strata: Strata) -> Reals:
@@ -62,6 +64,41 @@ def _running_sum(values: Reals, strata: Strata) -> Reals:
     return sums
 
 
+class _Cox:
+    """The data in the order of their risk sets."""
+
+    def __init__(self, x: Reals, times: Reals, events: Mask, weights: Reals, strata: Strata):
+        self.sets = sets = _RiskSets(times, strata)
+        self.x = (x - x.mean(axis=1, keepdims=True))[:, sets.order]
+        self.weights, self.events = weights[sets.order], events[sets.order]
+        self.deaths = self.weights * self.events
+        self.steps, self.gone = sets.steps(self.deaths)
+
+    def at(self, slopes: Reals) -> tuple[Reals, Reals, Reals]:
+        """Each row's risk, and for its step the total risk and the predictors' means."""
+        scores = np.einsum("p,pn->n", slopes, self.x)
+        risks = np.exp(np.maximum(scores - scores.max(), _LEAST_LOG_RISK))
+        terms = np.vstack([risks, self.x * risks])
+        sums = self.sets.at_risk(terms * self.weights)
+        sums -= self.gone * self.sets.tied(terms * self.deaths)
+        return risks, sums[0], sums[1:] / sums[0]
+
+    def exposure(self, values: Reals) -> Reals:
+        """For each row, the sum over the steps at which it was at risk."""
+        return self.sets.so_far(values) - self.events * self.sets.tied(self.gone * values)
+
+    def evaluate(self, slopes: Reals, ridge: float) -> tuple[float, Reals, CoxFit]:
+        """The penalised log likelihood, its gradient, and the fit."""
+        x, steps, (risks, totals, means) = self.x, self.steps, self.at(slopes)
+        expected = risks * self.exposure(steps / totals)
+        information = np.einsum("pn,qn->pq", x * (self.weights * expected), x)
+        information += ridge * np.eye(len(x)) - np.einsum("pn,qn->pq", means * steps, means)
+        likelihood = float(np.sum(self.deaths * np.log(risks) - steps * np.log(totals)))
+        gradient = (x * self.deaths - means * steps).sum(axis=1) - ridge * slopes
+        fit = CoxFit(slopes, information, expected, likelihood)
+        return likelihood - ridge / 2 * float(np.sum(slopes**2)), gradient, fit
+
+
 def fit_cox(
     x: Reals,
     times: Reals,
@@ -71,37 +108,31 @@ def fit_cox(
     ridge: float = NO_RIDGE,
 ) -> CoxFit:
     """Maximise the log partial likelihood less `ridge` ‖slopes‖² / 2. `x` is predictors × rows."""
-    sets = _RiskSets(times, strata)
-    x = (x - x.mean(axis=1, keepdims=True))[:, sets.order]
-    weights, deaths = weights[sets.order], (weights * events)[sets.order]
-    steps, gone = sets.steps(deaths)
-
-    def evaluate(slopes: Reals) -> tuple[float, Reals, CoxFit]:
-        scores = np.einsum("p,pn->n", slopes, x)
-        scores = np.maximum(scores - scores.max(), _LEAST_LOG_RISK)
-        risks = np.exp(scores)
-        totals = sets.at_risk(weights * risks) - gone * sets.tied(deaths * risks)
-        sums = sets.at_risk(x * (weights * risks)) - gone * sets.tied(x * (deaths * risks))
-        means, hazards = sums / totals, steps / totals
-        expected = risks * (sets.so_far(hazards) - (deaths > 0) * sets.tied(gone * hazards))
-        information = np.einsum("pn,qn->pq", x * (weights * expected), x)
-        information += ridge * np.eye(len(x)) - np.einsum("pn,qn->pq", means * steps, means)
-        likelihood = np.sum(deaths * scores - steps * np.log(totals)) - ridge / 2 * sum(slopes**2)
-        gradient = (x * deaths - means * steps).sum(axis=1) - ridge * slopes
-        return float(likelihood), gradient, CoxFit(slopes, information, expected)
-
-    likelihood, gradient, fit = evaluate(np.zeros(len(x)))
+    cox = _Cox(x, times, events, weights, strata)
+    likelihood, gradient, fit = cox.evaluate(np.zeros(len(x)), ridge)
     share, least_gain = 1.0, _CONVERGED * weights.sum()
     for _ in range(_MOST_STEPS if len(x) else 0):
         step = np.linalg.solve(fit.information, gradient)
-        gain, tried = np.sum(step * gradient), evaluate(fit.slopes + share * step)
+        gain, tried = np.sum(step * gradient), cox.evaluate(fit.slopes + share * step, ridge)
         if tried[0] < likelihood - least_gain:
             share /= 2
             continue
         (likelihood, gradient, fit), share = tried, 1.0
         if gain < least_gain:
             break
-    return fit._replace(expected=fit.expected[np.argsort(sets.order)])
+    return fit._replace(expected=fit.expected[np.argsort(cox.sets.order)])
+
+
+def cox_score_residuals(
+    x: Reals, times: Reals, events: Mask, weights: Reals, strata: Strata, slopes: Reals
+) -> Reals:
+    """Predictors × rows: each row's part in the gradient, before its weight."""
+    cox = _Cox(x, times, events, weights, strata)
+    risks, totals, means = cox.at(slopes)
+    hazards, tied = cox.steps / totals, cox.sets.tied
+    at_death = tied(means * cox.steps) / np.where(cox.events, tied(cox.steps), 1)
+    expected = risks * (cox.x * cox.exposure(hazards) - cox.exposure(means * hazards))
+    return np.asarray(cox.events * (cox.x - at_death) - expected)[:, np.argsort(cox.sets.order)]
 
 
 def log_rank_scores(events: Mask, expected: Reals) -> Reals:

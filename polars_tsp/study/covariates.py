@@ -42,9 +42,12 @@ class _Term(NamedTuple):
 def add_covariates(
     design: Design, covariates: Mapping[str, Reals], outcome: Outcome, features: FeatureMatrix
 ) -> tuple[Design, list[Note]]:
-    """With each covariate, as one amount or rows × indicators, and the further terms needed."""
+    """With each covariate, as one amount or rows × indicators, and the further terms needed.
+
+    A covariate may be NaN in whole strata, whose intercepts absorb the 0 that they get.
+    """
     for name, values in covariates.items():
-        design = design.with_covariate(name, values)
+        design = design.with_covariate(name, np.nan_to_num(values))
     if not covariates or not (terms := list(_further_terms(design, covariates))):
         return design, []
     model, forms = NullModel.of(outcome, design), {}
@@ -70,25 +73,32 @@ def add_covariates(
 
 def _further_terms(design: Design, covariates: Mapping[str, Reals]) -> Iterator[_Term]:
     """The simplest first: curves, then a category for each value, then interactions."""
-    size, weights = design.weights.sum(), design.weights
-    amounts = {name: x for name, x in covariates.items() if x.ndim == 1 and len(np.unique(x)) > 2}
-    scores = {name: normal_scores(values, weights) for name, values in amounts.items()}
-    for knots in _KNOTS if size >= _SMALL_STUDY else [_FEWEST_KNOTS]:
-        for name, values in scores.items():
-            form = f"a natural cubic spline with {knots} knots"
-            yield _Term(f"The covariate {name!r}", form, natural_spline(values, knots))
-    for name, values in amounts.items():
-        if (count := (codes := codes_of(values)).max() + 1) <= min(
-            size / SAMPLES_A_LEVEL, _MOST_COLUMNS
-        ):
-            yield _Term(f"The covariate {name!r}", f"{count} categories", indicators(codes))
-    factors = {repr(name): scores.get(name, values) for name, values in covariates.items()}
+    factors = {repr(name): np.nan_to_num(values) for name, values in covariates.items()}
+    curves: list[_Term] = []
+    for name, values in covariates.items():
+        if values.ndim == 1 and len(np.unique(values[known := ~np.isnan(values)])) > 2:
+            scores = normal_scores(values[known], design.weights[known])
+            factors[repr(name)][known] = scores
+            for form, columns in _curves(scores, design.weights[known].sum()):
+                filled = np.zeros((len(known), columns.shape[1]))
+                filled[known] = columns
+                curves.append(_Term(f"The covariate {name!r}", form, filled))
+    yield from sorted(curves, key=lambda term: term.columns.shape[1])
     if 0 < design.strata.max() <= _MOST_PRODUCTS:
         factors["the strata"] = indicators(design.strata)
     for (first, a), (second, b) in combinations(factors.items(), 2):
         products = (a.reshape(len(a), -1, 1) * b.reshape(len(b), 1, -1)).reshape(len(a), -1)
         if products.shape[1] <= _MOST_PRODUCTS:
             yield _Term(f"The interaction of {first} and {second}", "a product", products)
+
+
+def _curves(scores: Reals, size: float) -> Iterator[tuple[str, Reals]]:
+    for knots in _KNOTS if size >= _SMALL_STUDY else [_FEWEST_KNOTS]:
+        yield f"a natural cubic spline with {knots} knots", natural_spline(scores, knots)
+    if (count := (codes := codes_of(scores)).max() + 1) <= min(
+        size / SAMPLES_A_LEVEL, _MOST_COLUMNS
+    ):
+        yield f"{count} categories", indicators(codes)
 
 
 def _any_follows(left: Reals, added: Projection, free: int, *, joint: bool = False) -> bool:

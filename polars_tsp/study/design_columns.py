@@ -19,7 +19,12 @@ from polars_tsp.study.covariates import SAMPLES_A_LEVEL, add_covariates
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.outcomes.events import with_events
 from polars_tsp.study.permutations import refuse_pure_strata
-from polars_tsp.study.strata import note_partly_paired, note_pure_strata, partly_paired
+from polars_tsp.study.strata import (
+    lacking_cohorts,
+    note_partly_paired,
+    note_pure_strata,
+    partly_paired,
+)
 
 _NEARLY_ALL = 2 / 3
 _MOST_LEVELS = 100
@@ -27,15 +32,24 @@ _MOST_NUMBERED_LEVELS = 8
 _MOST_CODED_LEVELS = 10  # Stages 1, 2, 3 and 3a are labels, and no mistyped numbers.
 
 
-def read_design(data: Dataset, outcome: Outcome) -> tuple[Outcome, Design, Mask, list[Note]]:
-    """The target and design of the rows that have all their values, those rows, and notes."""
+def read_design(
+    data: Dataset, outcome: Outcome, *, keep_lacking: bool = False
+) -> tuple[Outcome, Design, Mask, list[Note]]:
+    """The target and design of the rows that have all their values, those rows, and notes.
+
+    With `keep_lacking`, a cohort that has no value of a covariate is analysed without it.
+    """
     rows, notes = outcome.present, []
     if not rows.all():
         fact = f"{np.sum(~rows):,} rows without {outcome.name!r} were left out."
         notes.append(Note("rows.no_target", "warning", fact))
     columns = {name: _with_nulls(data.obs, name) for name in data.asked if name != data.target}
     for name, column in columns.items():
-        if lacking := int(np.sum(rows & (empty := column.is_null().to_numpy()))):
+        empty = column.is_null().to_numpy()
+        if keep_lacking and name in data.named("covariate"):
+            cohorts = [columns[each] for each in data.named("stratum")]
+            empty = empty & ~lacking_cohorts(cohorts, empty, name, notes)
+        if lacking := int(np.sum(rows & empty)):
             fact = f"Left out {counted(lacking, 'row')} without {name!r}."
             notes.append(warning("rows.incomplete", fact))
             rows = rows & ~empty
@@ -126,7 +140,12 @@ def _strata(columns: dict[str, pl.Series]) -> tuple[Strata, list[str]]:
 
 
 def _covariate(column: pl.Series, name: str, notes: list[Note]) -> Reals:
-    """An amount, or rows × indicators."""
+    """An amount, or rows × indicators. NaN is for a cohort that lacks it."""
+    if column.has_nulls():
+        known = _covariate(column.drop_nulls(), name, notes)
+        values = np.full((len(column), *known.shape[1:]), np.nan)
+        values[column.is_not_null().to_numpy()] = known
+        return values
     if column.dtype.is_numeric():
         if not np.isfinite(values := column.cast(pl.Float64).to_numpy()).all():
             raise InputError(f"The covariate {name!r} is infinite in a row. Fix or drop that row.")

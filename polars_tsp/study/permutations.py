@@ -1,6 +1,5 @@
 """The permutations that a design allows, and the refusal of one that cannot be tested."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,7 +10,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.stats.arrays import Codes, Reals, Strata, codes_of, sum_by, varies_within
 from polars_tsp.stats.design import Design
-from polars_tsp.stats.permutations import ALPHA, draw_permutations
+from polars_tsp.stats.permutations import draw_permutations
 from polars_tsp.stats.projection import LITTLE_LEFT
 from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.null_model import NullModel
@@ -23,7 +22,7 @@ _SMALL_BLOCK = 4 * _RUN
 
 def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int32]:
     """The real labeling, then `count` permuted ones: whose target each row takes."""
-    units, blocks = model.units, _blocks(model)
+    units, blocks = model.units, exchange_blocks(model)
     first_rows = np.unique(units, return_index=True)[1].astype(np.int32)
     if len(model.projection.basis) and len(likeness := model.fit[1]):
         likeness = sum_by(likeness, units) / np.bincount(units)
@@ -62,7 +61,7 @@ def _swap_by_odds(
         orders[:, i], orders[:, j] = np.where(swap, b, a), np.where(swap, a, b)
 
 
-def _blocks(model: NullModel) -> Strata:
+def exchange_blocks(model: NullModel) -> Strata:
     """Units change places only with those that lie in the same strata."""
     if model.units[-1] == len(model.units) - 1:
         return model.projection.strata
@@ -110,15 +109,6 @@ def note_split_groups(model: NullModel, design: Design) -> list[Note]:
 def require_testable(model: NullModel, design: Design, *, permuted: bool) -> None:
     """Refuse a design that leaves nothing to score or, if it is to be `permuted`, to permute."""
     outcome, terms = model.outcome, design.terms
-    outcomes = outcome.codes()[np.unique(model.units, return_index=True)[1]]
-    blocks = _blocks(model)
-    log_orders = _log_factorials(blocks) - _log_factorials(codes_of(blocks, outcomes))
-    if terms.groups is not None and permuted and log_orders < math.log(1 / ALPHA - 0.5):
-        raise InputError(
-            f"Too few groups to permute: the {design.groups.max() + 1:,} groups of "
-            f"{terms.groups!r} allow {round(math.exp(log_orders))} arrangement(s) of "
-            f"{outcome.name!r}, and a p-value of {ALPHA} needs {1 / ALPHA:.0f}. Add more groups."
-        )
     refuse_pure_strata(model.projection.strata, outcome, terms.strata)
     tiny = np.bincount(model.projection.strata)[model.projection.strata] < _RUN
     matched = len(model.projection.basis) and not outcome.is_refitted and len(model.fit[1])
@@ -134,10 +124,6 @@ def require_testable(model: NullModel, design: Design, *, permuted: bool) -> Non
             f"The target {outcome.name!r} is determined by {listing(columns)}, so nothing is left "
             f"for a pair to explain. Take what follows from the target out of {ref('covariates')}."
         )
-
-
-def _log_factorials(codes: Strata) -> float:
-    return sum(math.lgamma(size + 1) for size in np.bincount(codes).tolist())
 
 
 def _is_determined(model: NullModel, design: Design) -> bool:

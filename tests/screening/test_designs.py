@@ -173,7 +173,6 @@ def test_a_covariate_that_sets_one_of_three_classes_apart_leaves_the_others(tabl
         ({"died": pl.col("died") + 1}, "time", {"event": "died"}, "'died' holds 2"),
         ({}, "time", {"event": "site"}, "'site' holds 'a'"),
         ({"time": pl.col("time") - 0.1}, "time", {"event": "died"}, "negative"),
-        ({"who": pl.int_range(60) % 4}, "y", {"groups": "who"}, "Too few groups"),
         ({}, "y", {"strata": "age"}, "`covariates`"),
         ({"site": pl.col("y")}, "y", {"strata": ["site", "run"]}, "cannot be told apart"),
         ({"age": np.inf}, "y", {"covariates": "age"}, "infinite"),
