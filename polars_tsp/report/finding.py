@@ -16,13 +16,9 @@ FEWEST_PERMUTATIONS = math.ceil(1 / ALPHA) - 1
 _TITLES = {"auc": "AUC", "log_loss": "log-loss"}
 
 
-def can_hold_up(nperm: int) -> bool:
-    return nperm >= FEWEST_PERMUTATIONS
-
-
 def headline(result: ScreenRecord) -> str:
-    if result.summary.height and not can_hold_up(result.options["nperm"]):
-        return "Too few permutations to tell"
+    if result.summary.height and not result.can_hold_up:
+        return f"Too few {'samples' if _lacks_samples(result) else 'permutations'} to tell"
     return _held(result) if result.n_significant else "No pair holds up"
 
 
@@ -30,8 +26,10 @@ def finding(result: ScreenRecord) -> str:
     """What was searched, what holds up, and what a default changed."""
     if result.summary.is_empty():
         outcome = ", and none holds any information about the target."
-    elif not can_hold_up(nperm := result.options["nperm"]):
-        outcome = f". {_too_few_permutations(nperm)}"
+    elif _lacks_samples(result):
+        outcome = f". {_too_few_samples(result)}"
+    elif not result.can_hold_up:
+        outcome = f". {_too_few_permutations(result.n_permutations)}"
     else:
         outcome = f". {_found(result) if result.n_significant else _nothing(result)}"
     return " ".join([_searched(result) + outcome, *result.changes])
@@ -57,7 +55,7 @@ def further_notes(result: ScreenRecord) -> list[str]:
 
 def caution(result: ScreenRecord) -> str:
     """What to bear in mind at a picture of the chosen pairs, unless some hold up."""
-    if not can_hold_up(result.options["nperm"]):
+    if not result.can_hold_up:
         return "These pairs were picked for looking good, and chance has not been ruled out."
     if result.significant.is_empty():
         return (
@@ -67,13 +65,13 @@ def caution(result: ScreenRecord) -> str:
     return ""
 
 
-def verdict(holds: bool, nperm: int) -> str:
+def verdict(holds: bool, result: ScreenRecord) -> str:
     """On one pair."""
-    return "holds up" if holds else "could be chance" if can_hold_up(nperm) else "undecided"
+    return "holds up" if holds else "could be chance" if result.can_hold_up else "undecided"
 
 
 def relief_finding(result: PermuteRecord) -> str:
-    if not can_hold_up(nperm := result.options["nperm"]):
+    if (nperm := result.options["nperm"]) < FEWEST_PERMUTATIONS:
         return _too_few_permutations(nperm)
     passed = int((result.summary["p_adjusted"] <= ALPHA).sum())
     return (
@@ -97,6 +95,21 @@ def validation_finding(record: ValidationRecord) -> str:
     return f"{figures[0].upper()}{figures[1:]}, in {where}."
 
 
+def _lacks_samples(result: ScreenRecord) -> bool:
+    enough = result.method.exhaustive or result.n_permutations >= FEWEST_PERMUTATIONS
+    return enough and not result.can_hold_up
+
+
+def _too_few_samples(result: ScreenRecord) -> str:
+    count = f"only {result.n_permutations + 1:,}" if result.method.exhaustive else "so few"
+    more = "groups" if result.design.terms.groups else "samples"
+    return (
+        f"The design allows {count} arrangements of the target, so the smallest possible p-value "
+        f"is {p_value(result.method.smallest_p)}, and no pair can reach {ALPHA}. The best pairs "
+        f"are listed, but it takes more {more} to tell them from chance."
+    )
+
+
 def _too_few_permutations(nperm: int) -> str:
     return (
         f"With {nperm} permutations no adjusted p-value can reach {ALPHA}, so this run cannot tell "
@@ -106,17 +119,11 @@ def _too_few_permutations(nperm: int) -> str:
 
 def _nothing(result: ScreenRecord) -> str:
     best = p_value(min(result.summary["mi_p_adjusted"]))
-    perfect = " Even a perfect split is no rarity with so few samples."
+    tied = " With so few samples the best score is no rarity, and its margin is too narrow."
     return (
         "None holds up: with the target shuffled, the same search too often finds a pair as good "
-        f"(the best adjusted p-value is {best}, above {ALPHA}).{perfect * _splits_all(result)}"
+        f"(the best adjusted p-value is {best}, above {ALPHA}).{tied * result.margin_decides}"
     )
-
-
-def _splits_all(result: ScreenRecord) -> bool:
-    """Whether the best pair holds all the information that there is about the target."""
-    whole = result.groups.unique_counts().entropy() or 0
-    return not result.adjusted and math.isclose(result.summary["mi"][0], whole)
 
 
 def _found(result: ScreenRecord) -> str:
@@ -126,7 +133,8 @@ def _found(result: ScreenRecord) -> str:
     )
     marker = " A marker is a pair with one class that it sets apart." * result.method.per_class
     allowing = f"after allowing for the search (adjusted p-value at most {ALPHA})"
-    return f"{_held(result)} {allowing}{shown}.{marker}"
+    margin = " Shuffled targets reach the same score, but by narrower margins."
+    return f"{_held(result)} {allowing}{shown}.{margin * result.margin_decides}{marker}"
 
 
 def count_held(result: ScreenRecord) -> str:

@@ -90,19 +90,26 @@ def _adjusted_score(result: ScreenRecord) -> Iterator[str]:
 
 
 def _test(result: ScreenRecord) -> Iterator[str]:
-    nperm, terms, wording = result.options["nperm"], result.design.terms, result.method.wording
+    nperm, terms, wording = result.n_permutations, result.design.terms, result.method.wording
     within = [f"within the levels of {_quoted(terms.strata)}"] if terms.strata else []
     if result.method.covariates and wording.matched_on:
         within.append(f"within runs of about 5 samples of like {wording.matched_on}")
     where = f" {' and '.join(within)}" if within else ""
-    yield f"The whole search was repeated for {nperm:,} permutations of {wording.permuted}{where}."
+    count = (
+        f"all {nperm:,} other arrangements"
+        if result.method.exhaustive
+        else f"{nperm:,} permutations"
+    )
+    yield f"The whole search was repeated for {count} of {wording.permuted}{where}."
+    ties = ", with ties broken in the same way" * (result.options["tie_break"] == "margin")
     if terms.groups:
         yield "A group was permuted whole or, where its target varied, within itself."
     yield (
         f"A pair's adjusted p-value is (1 + m)/{nperm + 1:,}, where m counts the permutations "
-        f"whose best pair{', of any class,' * result.method.per_class} scored at least as high "
-        "(single-step max-T). This controls the family-wise error rate when no pair is related to "
-        f"the target, and all pairs with values of at most {ALPHA} were taken as significant."
+        f"whose best pair{', of any class,' * result.method.per_class} scored at least as high"
+        f"{ties} (single-step max-T). This controls the family-wise error rate when no pair is "
+        f"related to the target, and all pairs with values of at most {ALPHA} were taken as "
+        "significant."
     )
     wording, adjusted = result.wording, "" if result.design.is_plain else ", under the same design"
     yield (

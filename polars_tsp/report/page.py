@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from polars_tsp._core.installation import installed_versions
 from polars_tsp.report.finding import (
-    can_hold_up,
     caution,
     count_held,
     finding,
@@ -74,7 +73,7 @@ def render_report(
         held=count_held(result),
         notes=further_notes(result),
         caution=caution(result),
-        tested=can_hold_up(result.options["nperm"]),
+        tested=result.can_hold_up,
         downsampled=any(note.code == "depth.downsampled" for note in result.coded_notes),
         few_pairs=result.summary.height < FEWEST_PAIRS_FOR_RELIEF,
         table=pair_table(result, _MOST_TABLE_ROWS),

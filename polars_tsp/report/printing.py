@@ -49,7 +49,10 @@ def _permuted_footer(table: Grid, result: PermuteRecord) -> str:
 def _footer(table: Grid, result: ScreenRecord | PermuteRecord, method: str = "") -> str:
     key = f"* {table.decider} <= {ALPHA}. " if any(table.marked) else ""
     more = f"{table.n_hidden:,} more in .summary. " if table.n_hidden else ""
-    return key + more + method + "{nperm:,} permutations, seed {seed}.".format_map(result.options)
+    used = f"{result.options['nperm']:,} permutations"
+    if isinstance(result, ScreenRecord) and result.method.exhaustive:
+        used = f"All {result.n_permutations + 1:,} arrangements"
+    return f"{key}{more}{method}{used}, seed {result.options['seed']}."
 
 
 def _as_html(opening: str, table: Grid, notes: list[str]) -> str:

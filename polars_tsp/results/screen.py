@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.notes import Note
 from polars_tsp._core.wording import Wording
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.design import Design
+from polars_tsp.stats.max_t import SCORE_STEP, MaxT
 from polars_tsp.stats.permutations import ALPHA, critical_value
 from polars_tsp.stats.ranks import pair_signs, share_of
 
@@ -36,6 +37,10 @@ class ScreenMethod:
     several_components: bool
     padded: bool
     """Whether rare classes were given less weight."""
+    exhaustive: bool
+    """Whether every arrangement of the target was used once, rather than `nperm` drawn."""
+    smallest_p: float
+    """The adjusted p-value of a pair that beats all that any other arrangement can give."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,6 +49,7 @@ class ScreenRecord:
     """One row a pair, best first. A pair holds up when `mi_p_adjusted` ≤ 0.05."""
     permutations: pl.DataFrame
     """`permutation, pair, a, b, mi, relief`: each permuted labeling's own best pairs."""
+    test: MaxT
     options: dict[str, Any]
     """The options in force, with the seed."""
     features: pl.DataFrame
@@ -94,6 +100,25 @@ class ScreenRecord:
         return comb(self.n_features, 2)
 
     @property
+    def n_permutations(self) -> int:
+        """`nperm`, or fewer if those are all that there are."""
+        return len(self.test.null)
+
+    @property
+    def can_hold_up(self) -> bool:
+        """Whether the design and `nperm` let an adjusted p-value reach ALPHA."""
+        return self.method.smallest_p <= ALPHA
+
+    @property
+    def margin_decides(self) -> bool:
+        """Whether the best pair only ties with the score to beat, so the margin decides."""
+        best = self.summary["mi"].head(1)
+        return self.options["tie_break"] == "margin" and bool(self.at_critical_score(best).any())
+
+    def at_critical_score(self, scores: pl.Series) -> Mask:
+        return np.asarray(np.abs(scores.to_numpy() - self.test.critical.real) <= SCORE_STEP)
+
+    @property
     def n_significant(self) -> int:
         """How many of all pairs hold up, whatever `k` and `disjoint`."""
         return int(self.genes["n_pairs"].sum()) // 2
@@ -111,7 +136,7 @@ class ScreenRecord:
 
     def best_permuted(self, score: str) -> Reals:
         """Each permutation's best `mi` or `relief`, or −∞ if it has no pair."""
-        best, scored = np.full(self.options["nperm"], -np.inf), self.permutations.drop_nulls(score)
+        best, scored = np.full(self.n_permutations, -np.inf), self.permutations.drop_nulls(score)
         np.maximum.at(best, scored["permutation"].to_numpy() - 1, scored[score].to_numpy())
         return best
 

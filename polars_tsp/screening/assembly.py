@@ -1,6 +1,6 @@
 """The last stage of a screen: from each labeling's pairs to the p-values and the result."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -24,13 +24,19 @@ from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.significant import SignificantPairs
 from polars_tsp.screening.stages import RankedStudy
 from polars_tsp.screening.summary import describe_pairs
+from polars_tsp.search.choice import margin_classes
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.curves import Chart
-from polars_tsp.stats.permutations import ALPHA, largest, p_values
+from polars_tsp.stats.max_t import MaxT, keys_of
+from polars_tsp.stats.permutations import ALPHA
+from polars_tsp.study.arrangements import smallest_p_value
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
+
+if TYPE_CHECKING:
+    from polars_tsp.search.ranks import Ranks
 
 
 def build_result(
@@ -40,10 +46,10 @@ def build_result(
     study, ranks, runner, sep = ranked.study, ranked.ranks, options.runner, options.sep
     labelings, outcome = Labelings.draw(study, options), searched_outcome(study.outcome, options)
     names, by_contrast = study.measurements.names, labelings.split(picked)
-    real = _listed(ranked, labelings, [pairs[0] for pairs in by_contrast], options)
+    real = _listed([pairs[0] for pairs in by_contrast])
     permuted = [np.concatenate(each) for each in zip(*by_contrast, strict=True)][1:]
-    null = largest([pairs["score"] for pairs in permuted])
-    named, adjusted = name_pairs(names, real, sep), p_values(real["score"], null)
+    test = MaxT.of(permuted)
+    named, adjusted = name_pairs(names, real, sep), test.p_values(keys_of(real))
     columns = named.with_row_index().unique(["a", "b"], keep="first", maintain_order=True)
     refuse_shared_labels(columns["pair"], study.samples.columns)
 
@@ -61,7 +67,7 @@ def build_result(
     favours, marks, n_used, *sizes = described.get_columns()
     summary = named.hstack([favours, n_used]).with_columns(
         mi=real["score"].copy(),
-        margin=real["margin"].copy(),
+        margin=_margins(ranks, labelings, real, options),
         mi_p_adjusted=adjusted,
         **{
             name: _padded(values, len(real))
@@ -69,17 +75,18 @@ def build_result(
         },
         holds_up=adjusted <= ALPHA,
     )
-    best = largest([pairs[0]["score"] for pairs in by_contrast]).tolist()
+    best = [keys_of(pairs[0]).max(initial=0) for pairs in by_contrast]
     significant = SignificantPairs(
         ranks, names, outcome, labelings.contrasts, study.design, options.part(TopK),
-        null, best, sep,
+        test, best, sep,
     )  # fmt: skip
     once, (codes, classes) = real[columns["index"].to_numpy()], outcome.categories()
     flags = ranks.compare(once["a"], once["b"])
-    method, sides = _method(study, outcome, len(by_contrast) > 1), _sides(ranked, real)
+    method, sides = _method(study, outcome, labelings), _sides(ranked, real)
     return ScreenResult(
         summary=summary.hstack([marks, *sizes]).fill_nan(None),
         permutations=_permutations(names, permuted, relief[1:], sep),
+        test=test,
         options=in_force,
         features=study.samples.hstack(_as_columns(flags, columns["pair"])),
         values=_values(study, real, options.scale),
@@ -103,23 +110,26 @@ def build_result(
     )
 
 
-def _listed(
-    ranked: RankedStudy, labelings: Labelings, lists: list[NDArray[np.void]], top_k: TopK
-) -> NDArray[np.void]:
+def _listed(lists: list[NDArray[np.void]]) -> NDArray[np.void]:
     """Each contrast's best pair, then each one's second, and so on. `labeling` is the contrast."""
+    listed, places = np.concatenate(lists), np.concatenate([np.arange(len(each)) for each in lists])
+    listed["labeling"] = np.repeat(np.arange(len(lists)), [len(each) for each in lists])
+    return listed[np.lexsort((-listed["margin"], -listed["score"], places))]
+
+
+def _margins(ranks: "Ranks", labelings: Labelings, pairs: NDArray[np.void], top_k: TopK) -> Reals:
     from polars_tsp.search.driver import margins
 
-    lists = [pairs.copy() for pairs in lists]
-    for number, (pairs, contrast) in enumerate(zip(lists, labelings.contrasts, strict=True)):
-        pairs["labeling"] = 0
-        pairs["margin"] = margins(ranked.ranks, contrast.categories()[0], pairs, top_k, Runner())
-        pairs["labeling"] = number
-    listed, places = np.concatenate(lists), np.concatenate([np.arange(len(each)) for each in lists])
-    return listed[np.lexsort((-listed["score"], places))]
+    found = np.empty(len(pairs))
+    for number, contrast in enumerate(labelings.contrasts):
+        own = pairs[rows := pairs["labeling"] == number]
+        own["labeling"], classes = 0, margin_classes(contrast, labelings.design)
+        found[rows] = margins(ranks, classes, own, top_k, Runner())
+    return found
 
 
-def _method(study: Study, searched: Outcome, per_class: bool) -> ScreenMethod:
-    model = NullModel.of(searched, study.design)
+def _method(study: Study, searched: Outcome, labelings: Labelings) -> ScreenMethod:
+    model, per_class = NullModel.of(searched, study.design), len(labelings.contrasts) > 1
     several = len(searched.contrasts()) > 1 and not per_class
     return ScreenMethod(
         wording=searched.wording,
@@ -129,6 +139,8 @@ def _method(study: Study, searched: Outcome, per_class: bool) -> ScreenMethod:
         mixed_groups=bool(model.units.max() > study.design.groups.max()),
         several_components=several,
         padded=several and bool(model.padding.any()),
+        exhaustive=labelings.exhaustive,
+        smallest_p=smallest_p_value(model, labelings.orders),
     )
 
 

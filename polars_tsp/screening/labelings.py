@@ -14,6 +14,7 @@ from polars_tsp.search.choice import is_adjusted, statistic_for
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.r_random import RStream
+from polars_tsp.study.arrangements import all_orders
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.permutations import draw_orders
@@ -50,6 +51,8 @@ class Labelings:
     """Each labeling's place in `distinct`."""
     stream: RStream
     """Where Relief's draws go on."""
+    exhaustive: bool
+    """Whether these are all the arrangements that the design allows, rather than a draw."""
 
     @classmethod
     def draw(cls, study: Study, options: SearchOptions) -> Self:
@@ -60,13 +63,16 @@ class Labelings:
             f"A screen with {nperm:,} permutations of {len(outcome.values):,} rows",
             f"Lower {ref('nperm')}.",
         )
-        stream = RStream(seed)
-        orders = draw_orders(NullModel.of(outcome, study.design), stream, nperm)
+        stream, model = RStream(seed), NullModel.of(outcome, study.design)
+        every = all_orders(model, nperm)
+        orders = draw_orders(model, stream, nperm) if every is None else every
         keys = outcome.values[orders] if outcome.is_refitted else orders
         seen: dict[bytes, int] = {}
         which = np.array([seen.setdefault(key.tobytes(), len(seen)) for key in keys])
         distinct, contrasts = np.unique(which, return_index=True)[1], contrasts_of(outcome, options)
-        return cls(contrasts, study.design, seed, orders, distinct, which, stream)
+        return cls(
+            contrasts, study.design, seed, orders, distinct, which, stream, every is not None
+        )
 
     @property
     def adjusted(self) -> bool:

@@ -1,7 +1,7 @@
 """All pairs that hold up, whatever `k` and `disjoint`, and the genes behind them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.design import Design
-from polars_tsp.stats.permutations import critical_value, less_rounding, p_values
+from polars_tsp.stats.max_t import SCORE_STEP, MaxT, keys_of
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 
@@ -33,10 +33,9 @@ class SignificantPairs:
     contrasts: list[Outcome]
     design: Design
     top_k: TopK
-    null: Reals
-    """Each permutation's best score."""
-    best: list[float]
-    """Each contrast's best real score."""
+    test: MaxT
+    best: list[complex]
+    """The key of each contrast's best real pair."""
     sep: str
 
     def tables(self, runner: Runner) -> Iterator[pl.DataFrame]:
@@ -44,11 +43,11 @@ class SignificantPairs:
         from polars_tsp.search.threshold_scan import best_first
 
         classes = ClassContrasts.of(NullModel.of(self.outcome, self.design))
-        for pairs in best_first(lambda take: self._visit(take, self.top_k, runner)):
+        for pairs in best_first(lambda take: self._visit(take, runner)):
             table = name_pairs(self.names, pairs, self.sep).with_columns(
                 favours=classes.favours(self.ranks, pairs, runner),
                 mi=pairs["score"].copy(),
-                mi_p_adjusted=p_values(pairs["score"], self.null),
+                mi_p_adjusted=self.test.p_values(keys_of(pairs)),
             )
             if len(self.contrasts) > 1:
                 table.insert_column(4, classes.named(pairs["labeling"].copy()).alias("marks"))
@@ -57,7 +56,7 @@ class SignificantPairs:
     def genes(self, runner: Runner) -> pl.DataFrame:
         """A row a gene, those in most pairs first."""
         tally = _GeneTally(len(self.names))
-        self._visit(tally.add, replace(self.top_k, tie_break="order"), runner)
+        self._visit(tally.add, runner)
         model = NullModel.of(self.outcome, self.design)
         classes = ClassContrasts.of(model)
         ranks, paired = self.ranks, tally.counts > 0
@@ -85,23 +84,20 @@ class SignificantPairs:
         table = pl.DataFrame(columns, nan_to_null=True)
         return table.sort("n_pairs", "mi", descending=True, nulls_last=True, maintain_order=True)
 
-    def _visit(
-        self, take: Callable[[NDArray[np.void]], object], top_k: TopK, runner: Runner
-    ) -> None:
+    def _visit(self, take: Callable[[NDArray[np.void]], object], runner: Runner) -> None:
         from polars_tsp.search.threshold_scan import visit_pairs
 
-        if (least := critical_value(self.null)) is None:
-            return
+        least = np.complex128(self.test.critical)
         for number, contrast in enumerate(self.contrasts):
-            if self.best[number] <= least:
+            if least >= self.best[number]:
                 continue
 
             def sift(found: NDArray[np.void], number: int = number) -> None:
                 found["labeling"] = number
-                take(found[less_rounding(found["score"]) > least])
+                take(found[keys_of(found) > least])
 
             statistic = statistic_for(contrast, self.design)
-            visit_pairs(self.ranks, statistic, top_k, least, sift, runner)
+            visit_pairs(self.ranks, statistic, self.top_k, least.real - SCORE_STEP, sift, runner)
 
 
 class _GeneTally:

@@ -18,6 +18,14 @@ def is_adjusted(outcome: Outcome, design: Design) -> bool:
     return not outcome.classes or not design.is_plain
 
 
+def margin_classes(outcome: Outcome, design: Design) -> NDArray[np.int16]:
+    """Each row's class or bin. A censored time has none, so its residual's sign stands in."""
+    if outcome.events is None:
+        return outcome.categories()[0]
+    high = outcome.high_rows(NullModel.of(outcome, design).fit[0])
+    return np.unique(high, return_inverse=True)[1].astype(np.int16)
+
+
 def statistic_for(
     outcome: Outcome, design: Design, orders: NDArray[np.int32] | None = None
 ) -> "Statistic":
@@ -25,7 +33,7 @@ def statistic_for(
     from polars_tsp.search.adjusted import Adjusted
     from polars_tsp.search.information import Information
 
-    classes = outcome.categories()[0]
+    classes = margin_classes(outcome, design)
     orders = np.arange(len(classes), dtype=np.int32)[None] if orders is None else orders
     if is_adjusted(outcome, design):
         return Adjusted(NullModel.of(outcome, design), classes, orders, np.arange(len(orders)))

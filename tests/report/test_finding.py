@@ -27,7 +27,7 @@ def test_names_the_design_and_what_a_default_changed(survival):
 def test_noise_is_called_noise(noise):
     assert headline(noise) == "No pair holds up"
     assert "None holds up" in noise.finding
-    assert "perfect" not in noise.finding
+    assert "margin" not in noise.finding
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,11 @@ def test_nineteen_permutations_are_the_fewest_that_decide(table, run, nperm, exp
     assert ("raise nperm" in result.finding) == result.significant.is_empty()
 
 
-def test_a_perfect_split_of_few_samples_is_explained(table, run):
-    assert "Even a perfect split" in run(table(rows=6)).finding
+def test_a_design_that_cannot_reach_significance_says_so(table, run):
+    result = run(table(rows=6))
+    assert headline(result) == "Too few samples to tell"
+    assert "only 20 arrangements" in result.finding
+    assert "the smallest possible p-value is 0.10" in result.finding
 
 
 def test_no_pairs(no_pairs):

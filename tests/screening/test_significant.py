@@ -23,11 +23,19 @@ def table(values):
     return as_frame(values, [f"c{label}" for label in LABELS])
 
 
+def best_permuted(result):
+    scores = result.best_permuted("mi")
+    return [(round(s, 9), margin) for s, margin in zip(scores, result.test.null.imag, strict=True)]
+
+
+def adjusted_p(null, score, margin):
+    return (1 + sum(best >= (round(score, 9), margin) for best in null)) / (1 + len(null))
+
+
 def holding(result, scored):
-    """Those of (a, b, score, ...) whose adjusted p-value is at most 0.05."""
-    null = result.permutations.group_by("permutation").agg(pl.col("mi").max())["mi"].to_numpy()
-    nperm = result.options["nperm"]
-    return [pair for pair in scored if 1 + (null >= pair[2] - 1e-10).sum() <= 0.05 * (1 + nperm)]
+    """Those of (a, b, score, margin) whose adjusted p-value is at most 0.05."""
+    null = best_permuted(result)
+    return [pair for pair in scored if adjusted_p(null, *pair[2:]) <= 0.05]
 
 
 @pytest.mark.parametrize(("k", "disjoint", "cells"), [(5, True, 2**22), (70, False, 16)])
@@ -57,8 +65,9 @@ def test_all_pairs_and_genes_equal_their_naive_twins(
 def test_under_a_design_they_are_the_top_of_the_ranking(table, tmp_path):
     frame, design = table.with_columns(batch=pl.int_range(45) % 2), {"strata": "batch"}
     result = screen(frame, "y", k=1, nperm=99, seed=1, **design)
-    every_pair = rank(frame, "y", k=999, both_orders=True, **design).select("a", "b", "mi").rows()
-    assert result.all_significant().select("a", "b", "mi").rows() == holding(result, every_pair)
+    every_pair = rank(frame, "y", k=999, both_orders=True, **design).drop("pair").rows()
+    expected = [pair[:3] for pair in holding(result, every_pair)]
+    assert result.all_significant().select("a", "b", "mi").rows() == expected
     result.write_significant(tmp_path / "all [1].parquet")
     assert pl.read_parquet(tmp_path / "all [1].parquet", glob=False).equals(
         result.all_significant()
@@ -110,9 +119,9 @@ def test_per_class_gives_each_class_its_own_list_under_one_null(table):
         )
         own = result.summary.filter(marks=label)
         assert own["pair", "mi", "margin"].equals(alone.summary["pair", "mi", "margin"])
-        nulls.append(alone.permutations["mi"])
-    null = np.max(nulls, axis=0)
-    expected = [(1 + (null >= mi).sum()) / 100 for mi in result.summary["mi"]]
+        nulls.append(best_permuted(alone))
+    null = [max(each) for each in zip(*nulls, strict=True)]
+    expected = [adjusted_p(null, *pair) for pair in result.summary["mi", "margin"].rows()]
     assert result.summary["mi_p_adjusted"].to_list() == expected
     assert set(result.summary["marks"][:3]) == set(result.all_significant()["marks"])
 

@@ -22,6 +22,7 @@ from polars_tsp.results import (
     ScreenRecord,
 )
 
+Reals: TypeAlias = NDArray[np.float64]
 Score: TypeAlias = Literal["mi", "relief"]
 
 MOST_ROWS = 20
@@ -40,24 +41,38 @@ def draw_screen_scores(figure: FigureBase, result: ScreenRecord, score: Score) -
     pairs = (pairs if score == "mi" else by_p_value(pairs, "relief")).head(MOST_ROWS)
     heights = [_HISTOGRAM_INCHES, ROW_INCHES * pairs.height]
     above, below = figure.subplots(2, sharex=True, height_ratios=heights)
-    observed = pairs[score].to_numpy()
-    permuted = result.permutations.drop_nulls(score)
-    best = result.best_permuted(score)
-    _draw_histograms(above, permuted[score].to_numpy(), best[np.isfinite(best)], observed)
-    if (bar := result.score_to_beat(score)) is not None:
+    observed, pooled, best, bar = _scores(result, pairs, score)
+    _draw_histograms(above, pooled, best, observed)
+    if bar is not None:
         line = {"color": INK, "linestyle": "--", "linewidth": 0.9}
         above.axvline(bar, **line)
         below.axvline(bar, label=f"adjusted p = {ALPHA}", **line)
-    kinds = [verdict(holds, result.options["nperm"]) for holds in (True, False)]
+    kinds = [verdict(holds, result) for holds in (True, False)]
     _draw_observed(below, observed, pairs["holds_up"].to_numpy(), kinds)
     label_pairs(below, pairs, letters=15)
     information = "Added information (nats)" if result.adjusted else "Mutual information (nats)"
-    below.set_xlabel(information if score == "mi" else "Relief score")
+    decider = "Margin, in ranks" if result.margin_decides else information
+    below.set_xlabel(decider if score == "mi" else "Relief score")
     figure.suptitle(_title(result, score), x=0.01, ha="left", size=9, weight="bold")
     figure.legend(loc="outside lower right", ncols=3, fontsize=7.5, columnspacing=1.2)
 
 
+def _scores(
+    result: ScreenRecord, pairs: pl.DataFrame, score: Score
+) -> tuple[Reals, Reals, Reals, float | None]:
+    """The observed ones, all permuted ones, each permutation's best, and the one to beat."""
+    if score == "mi" and result.margin_decides:
+        critical, null = result.test.critical, result.test.null
+        best = null.imag[null.real == critical.real]
+        observed = np.where(result.at_critical_score(pairs["mi"]), pairs["margin"], np.nan)
+        return observed, best, best, critical.imag
+    pooled, best = result.permutations[score].drop_nulls().to_numpy(), result.best_permuted(score)
+    return pairs[score].to_numpy(), pooled, best[np.isfinite(best)], result.score_to_beat(score)
+
+
 def _title(result: ScreenRecord, score: Score) -> str:
+    if score == "mi" and result.margin_decides:
+        return "Margins of the pairs that tie for the best score"
     if score == "mi":
         return "Information, which decides what holds up"
     if result.summary.height < FEWEST_PAIRS_FOR_RELIEF:
@@ -67,14 +82,14 @@ def _title(result: ScreenRecord, score: Score) -> str:
 
 def _draw_histograms(
     axes: Axes,
-    pooled: NDArray[np.float64],
-    best: NDArray[np.float64],
-    observed: NDArray[np.float64],
+    pooled: Reals,
+    best: Reals,
+    observed: Reals,
 ) -> None:
     everything = np.concatenate([pooled, observed[~np.isnan(observed)]])
     edges = np.histogram_bin_edges(everything.round(_DIGITS), bins=36)
 
-    def shares(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    def shares(scores: Reals) -> Reals:
         return np.asarray(np.histogram(scores.round(_DIGITS), edges)[0] / max(len(scores), 1))
 
     axes.stairs(shares(best), edges, label="shuffles: best pair", color=SHUFFLED, fill=True)
@@ -86,7 +101,7 @@ def _draw_histograms(
 
 
 def _draw_observed(
-    axes: Axes, scores: NDArray[np.float64], strong: NDArray[np.bool_], kinds: Sequence[str]
+    axes: Axes, scores: Reals, strong: NDArray[np.bool_], kinds: Sequence[str]
 ) -> None:
     rows = np.arange(len(scores))
     across = axes.get_yaxis_transform()

@@ -20,7 +20,7 @@ def numbered(result: ScreenRecord) -> pl.DataFrame:
 
 
 def title_pair(axes: Axes, result: ScreenRecord, row: int, remark: str) -> None:
-    judged = verdict(result.summary["holds_up"][row], result.options["nperm"])
+    judged = verdict(result.summary["holds_up"][row], result)
     axes.set_title(f"Pair {row + 1}: {judged}", pad=16 + 10 * remark.count("\n"))
     axes.annotate(
         remark, (0, 1), (0, 4), xycoords="axes fraction", textcoords="offset points",
