@@ -76,7 +76,8 @@ def test_each_design_uses_all_its_arrangements(y, design, arrange, smallest):
 
 
 def test_margins_decide_for_survival_in_which_all_have_the_event():
-    frame = as_frame(moved(np.arange(10) // 5, 200), np.arange(10.0) + 1).with_columns(died=1)
+    values = moved(np.arange(10) / 4, 200) + np.linspace(0, 8, 200)
+    frame = as_frame(values, np.arange(10.0) + 1).with_columns(died=1)
     assert screen(frame, "y", event="died", nperm=199, seed=1).n_significant > 0
 
 
