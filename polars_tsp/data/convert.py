@@ -1,6 +1,6 @@
 """Frames, arrays, and the tables of pandas, Arrow and AnnData, none of which is imported."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,26 +8,73 @@ import polars as pl
 
 from polars_tsp._core.checks import listing, repeated
 from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp._core.notes import warning
 from polars_tsp._core.options import Options
+from polars_tsp.data.anndata import MAIN_LAYER, choose_matrix, gene_names
+from polars_tsp.data.columns import column_names
 from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.frames import schema_of
 from polars_tsp.data.identifiers import as_ids
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.data.names import unused_name
+from polars_tsp.data.names import distinct, unused_name
+from polars_tsp.data.options import ValueOptions
+from polars_tsp.data.units import in_units
 
 _INDEX = "sample"
+_NAMING_OPTIONS = (
+    *("target", "event", "last_follow_up", "strata", "covariates", "groups"),
+    *("keep", "exclude", "given"),
+)
 
 
-def convert(source: Any, asked: Options | str | None = None) -> Dataset:
-    """Any table in memory, with at least one row and as yet no roles."""
-    layer = getattr(asked, "layer", None) if isinstance(asked, Options) else asked
+def convert(
+    source: Any,
+    asked: Options | str | None = None,
+    *,
+    needed: Collection[str] | None = None,
+    trained: ValueOptions | None = None,
+) -> Dataset:
+    """Any table in memory, with at least one row and as yet no roles.
+
+    Args:
+        asked: The options of the call. What they ask of a `Dataset` is not done twice.
+        needed: A signature's genes, by which AnnData's column of names is found.
+        trained: What of AnnData to read, unless `asked` says.
+    """
+    asked = asked if isinstance(asked, Options) else ValueOptions(layer=asked)
+    values = asked.part(ValueOptions)
     if hasattr(source, "obs") and hasattr(source, "var_names"):
-        source = _from_anndata(source, layer)
-    if layer is not None and not (isinstance(source, Dataset) and source.layer == layer):
-        raise no_layers()
-    data = source if isinstance(source, Dataset) else Dataset.of(_as_frame(source))
+        data = _from_anndata(source, values, needed, trained)
+    else:
+        data = source if isinstance(source, Dataset) else Dataset.of(_as_frame(source))
+        require_as_read(values, data)
     if data.X.shape[0] == 0:
         raise InputError("The table has no rows. Check the file and any filter before this call.")
-    return data
+    if values.units is None:
+        return data
+    return in_units(data, values.units, _named_columns(data, asked), needed or ())
+
+
+def require_as_read(asked: ValueOptions, data: Dataset | None = None) -> None:
+    """Refuse a choice among AnnData's parts, where the table is none or was read otherwise."""
+    for name in ("layer", "use_raw", "gene_symbols"):
+        given, held = getattr(asked, name), getattr(data, name, None)
+        if given and given != (held or MAIN_LAYER):
+            raise OptionError(f"The table is no AnnData, so has no layers. Drop {ref(name)}.")
+
+
+def _named_columns(data: Dataset, asked: Options) -> set[str]:
+    """The columns to which the options give a role other than that of a feature."""
+    schema, named = schema_of(data.obs), set[str]()
+    for option in _NAMING_OPTIONS:
+        given = getattr(asked, option, None)
+        if isinstance(given, pl.Expr) and option == "target":
+            named.update(given.meta.root_names())
+        elif isinstance(given, pl.Expr):
+            named.update(column_names(schema, given, option))
+        elif given is not None:
+            named.update([given] if isinstance(given, str) else given)
+    return named
 
 
 def collect(source: Any) -> pl.DataFrame:
@@ -82,14 +129,6 @@ def with_plain_types(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFram
     return frame
 
 
-def require_layer(layer: str | None, layers: Sequence[str], has_x: bool) -> None:
-    if layer not in layers and (layer is not None or not has_x):
-        raise InputError(
-            f"The AnnData has no {'X' if layer is None else f'layer {layer!r}'}. Its layers, which "
-            f"{ref('layer')} chooses from, are {listing(layers) or 'none'}."
-        )
-
-
 def _from_arrow(table: Any) -> pl.DataFrame:
     """An index that pandas stored among the columns becomes labels, so is never a feature."""
     frame = pl.DataFrame(table)
@@ -100,13 +139,29 @@ def _from_arrow(table: Any) -> pl.DataFrame:
     return frame
 
 
-def _from_anndata(data: Any, layer: str | None) -> Dataset:
-    require_layer(layer, list(data.layers), data.X is not None)
-    values = data.X if layer is None else data.layers[layer]
-    names = [str(name) for name in data.var_names]
-    _refuse_repeats(names, "genes, as var_names_make_unique does")
+def _from_anndata(
+    data: Any, asked: ValueOptions, needed: Collection[str] | None, trained: ValueOptions | None
+) -> Dataset:
+    has_raw, layers = data.raw is not None, [name for name in data.layers if name is not None]
+    asked = choose_matrix(asked, trained, layers, has_x=data.X is not None, has_raw=has_raw)
+    part = data.raw if asked.use_raw else data
+    values = part.X if asked.layer is None else data.layers[asked.layer]
+    names, column, notes = gene_names(part.var, asked.gene_symbols, needed)
+    if column is None:
+        _refuse_repeats(names, "genes, as var_names_make_unique does")
+    elif twice := [name for name in repeated(names) if needed is None or name in needed]:
+        fact = f"{column!r} repeats {listing(twice)}. The later ones are {twice[0] + '#2'!r} etc."
+        notes.append(warning("genes.repeated", fact))
     values = values.to_memory() if hasattr(values, "to_memory") else values
-    return Dataset(from_pandas(data.obs, index=True), FeatureMatrix.of(values, names), layer=layer)
+    return Dataset(
+        from_pandas(data.obs, index=True),
+        FeatureMatrix.of(values, distinct(names)),
+        notes=tuple(notes),
+        layer=asked.layer,
+        use_raw=bool(asked.use_raw),
+        has_raw=has_raw,
+        gene_symbols=column,
+    )
 
 
 def _series(name: str, column: Any) -> pl.Series:

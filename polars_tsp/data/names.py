@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -90,6 +90,24 @@ def unused_name(name: str, taken: Container[str], suffix: str = "_") -> str:
     while name in taken:
         name += suffix
     return name
+
+
+def distinct(names: list[str]) -> list[str]:
+    """The names, with #2, #3 and so on after one that came before.
+
+    >>> distinct(["A", "B", "A", "A#2"])
+    ['A', 'B', 'A#3', 'A#2']
+    """
+    if len(taken := set(names)) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}#{seen[name]}" in taken:
+            seen[name] += 1
+        result.append(f"{name}#{seen[name]}" if seen[name] > 1 else name)
+    return result
 
 
 def folded(name: str) -> str:

@@ -1,20 +1,17 @@
-"""What the reader is asked for, and what it answers."""
+"""What the reader is asked for, and the notes that it takes."""
 
 import codecs
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
-
-import polars as pl
+from typing import Any, Literal, TypeAlias, cast
 
 from polars_tsp._core.checks import FilePath, must_be, path_text
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.notes import Note, warning
-from polars_tsp._core.options import Options, option
-from polars_tsp.data.dataset import Dataset
+from polars_tsp._core.options import option
+from polars_tsp.data.options import EventColumns, Positive, ValueOptions
 
 Collapse: TypeAlias = Literal["sum", "mean", "highest"]
 
@@ -45,16 +42,18 @@ def _encoding(name: str, given: str) -> str:
     return given
 
 
+def _sheets(name: str, given: Any) -> str | list[str] | None:
+    several = isinstance(given, list | tuple)
+    paths = [path_text(path, ref(name)) for path in (given if several else [given])]
+    return paths if len(paths) > 1 else next(iter(paths), None)
+
+
 def _list(help: str) -> Any:
     return option(None, help, kind=list[str], check=_names)
 
 
-def _file(help: str) -> Any:
-    return option(None, help, kind=Path, check=lambda name, given: path_text(given, ref(name)))
-
-
 @dataclass(frozen=True, kw_only=True)
-class Layout(Options):
+class Layout(Positive, EventColumns, ValueOptions):
     """The options of `read_table`, checked and kept as plain values that JSON can hold.
 
     >>> Layout(target="class", exclude="age", separator="tab").exclude
@@ -64,7 +63,9 @@ class Layout(Options):
     target: str | None = option(None, "The column of classes or amounts.")
     id: str | None = option(None, "The column of sample ids, or of feature names if in rows.")
     features_in_rows: bool = option(False, "The file has a row a gene and a column a sample.")
-    labels: FilePath | None = _file("A sample sheet, joined by id.")
+    labels: FilePath | Sequence[FilePath] | None = option(
+        None, "A sample sheet, joined by id, or one for each table.", kind=Path, check=_sheets
+    )
     exclude: Sequence[str] | None = _list("Columns to leave out.")
     classes: Sequence[str | float] | None = _list("Keep only the samples of these classes.")
     strata: Sequence[str] | None = _list(
@@ -72,10 +73,13 @@ class Layout(Options):
     )
     covariates: Sequence[str] | None = _list("Columns to adjust for, such as age.")
     groups: str | None = option(None, "The column of the patient behind several samples.")
-    event: str | None = option(None, "The column of events, if the target is a follow-up time.")
     measure: str | None = option(None, "Which of a sample's several columns to read.")
-    layer: str | None = option(None, "The layer of AnnData to read in place of X.")
-    gene_map: FilePath | None = _file("A table of probes and their genes.")
+    gene_map: FilePath | None = option(
+        None,
+        "A table of probes and their genes.",
+        kind=Path,
+        check=lambda name, given: path_text(given, ref(name)),
+    )
     collapse: Collapse | None = option(None, "How to merge features of one name.")
     missing: Sequence[str] | None = _list("More words or numbers that mean missing.")
     missing_as_zero: bool = option(False, "Read missing measurements as 0.")
@@ -86,6 +90,11 @@ class Layout(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.units == "ct" and self.missing_as_zero:
+            raise OptionError(
+                f"With {ref('units', 'ct')}, 0 is the highest level, not the lowest. "
+                f"Drop {ref('missing_as_zero')}."
+            )
         # A patient may be the id, the stratum and the group at once.
         named = [("id", self.id), *self.roles, *(("exclude", name) for name in self.exclude or ())]
         first: dict[str, str] = {}
@@ -97,11 +106,18 @@ class Layout(Options):
                 )
 
     @property
+    def sheets(self) -> list[str]:
+        """The paths of `labels`."""
+        several = isinstance(self.labels, list)
+        return [str(path) for path in cast(Any, self.labels if several else [self.labels]) if path]
+
+    @property
     def roles(self) -> list[tuple[str, str]]:
         """The option and the name of the target and of each design column."""
         given = {
             "target": self.target,
-            "event": self.event,
+            "last_follow_up": self.last_follow_up,
+            "censored" if self.censored else "event": self.event,
             "strata": self.strata,
             "covariates": self.covariates,
             "groups": self.groups,
@@ -111,28 +127,6 @@ class Layout(Options):
             for role, names in given.items()
             for name in ([names] if isinstance(names, str) else names or ())
         ]
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """A table with samples in rows, and how it was read."""
-
-    dataset: Dataset
-    """What the library's calls take in place of `frame`. In it, sparse values stay sparse."""
-
-    @cached_property
-    def frame(self) -> pl.DataFrame:
-        return self.dataset.frame()
-
-    @property
-    def id(self) -> str | None:
-        """The name of the column of sample ids, if there is one."""
-        return self.dataset.id
-
-    @property
-    def notes(self) -> list[str]:
-        """Plain sentences on what was read and what was left out."""
-        return [str(note) for note in self.dataset.notes]
 
 
 class Notes:

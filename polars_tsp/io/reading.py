@@ -1,7 +1,9 @@
 """The reader: from a file and its layout to a frame with samples in rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -12,10 +14,13 @@ from polars_tsp._core.options import takes
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.identifiers import is_row_number
 from polars_tsp.data.matrix import FeatureMatrix, Positions
+from polars_tsp.data.options import ValueOptions
+from polars_tsp.data.units import in_units
 from polars_tsp.io.assemble.matrix import feature_matrix
 from polars_tsp.io.assemble.roles import (
     described,
     in_classes,
+    other_columns,
     patients,
     rename_clashing_ids,
     split_roles,
@@ -23,16 +28,21 @@ from polars_tsp.io.assemble.roles import (
 from polars_tsp.io.assemble.samples import find_samples
 from polars_tsp.io.assemble.sheet import join
 from polars_tsp.io.assemble.values import SamplesInRows, Values
+from polars_tsp.io.cohorts import read_all
 from polars_tsp.io.formats.registry import open_sheet, open_table
-from polars_tsp.io.layout import Layout, Loaded, Notes
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.loaded import Loaded
 from polars_tsp.io.parse.table import ParsedFile, Table, refuse_repeats
+
+Paths: TypeAlias = FilePath | Sequence[FilePath]
 
 
 @takes(Layout)
-def read_table(path: FilePath, layout: Layout) -> pl.DataFrame:
+def read_table(path: Paths, layout: Layout) -> pl.DataFrame:
     """Read text, Parquet, Arrow, xlsx, GCT, GEO or AnnData files, with samples in rows.
 
     The frame holds the sample ids as text, then the target, the design and the other columns.
+    Several files are stacked on their shared genes, with the column `cohort` to tell them apart.
 
     >>> from polars_tsp.datasets import GOLUB_PATH
     >>> read_table(GOLUB_PATH, target="class", classes=["AML"]).shape
@@ -41,24 +51,46 @@ def read_table(path: FilePath, layout: Layout) -> pl.DataFrame:
     return load(path, layout).frame
 
 
-def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = None) -> Loaded:
+def load(
+    path: Paths,
+    layout: Layout,
+    *,
+    needed: Collection[str] | None = None,
+    trained: ValueOptions | None = None,
+) -> Loaded:
     """Read as `read_table` does, and tell what was read and what was left out.
 
-    Given the `needed` genes, faults in the others do not count.
+    Given the `needed` genes, faults in the others do not count. Of AnnData, the part that
+    a signature was `trained` on is read, unless the layout names another.
 
     >>> from polars_tsp.datasets import GOLUB_PATH
     >>> loaded = load(GOLUB_PATH, Layout(target="class"))
     >>> loaded.id, loaded.notes[0]
     ('sample', 'Read golub.csv as comma-separated text.')
     """
+    paths = list(path) if isinstance(path, list | tuple) else [cast(FilePath, path)]
+    data = read_all(paths, layout, partial(_read_one, needed=needed, trained=trained))
+    named = [name for _, name in layout.roles]
+    return Loaded(in_units(data, layout.units, named, needed or ()), layout)
+
+
+def _read_one(
+    path: FilePath,
+    layout: Layout,
+    optional: Collection[str],
+    *,
+    needed: Collection[str] | None,
+    trained: ValueOptions | None,
+) -> Dataset:
+    """One file. It may lack the `optional` ones of the columns that the layout names."""
     notes = Notes()
-    sheet = None if layout.labels is None else open_sheet(layout.labels, layout, notes)
+    sheet = open_sheet(layout.sheets[0], layout, notes) if layout.sheets else None
     if sheet is not None:
         refuse_repeats(sheet.table.names, "column names", sheet.table.source)
         notes.note_missing(sheet.table.source)
-    opened = open_table(path, replace(layout, labels=None), notes)
+    opened = open_table(path, replace(layout, labels=None), notes, needed, trained)
     keyed = None if sheet is None or sheet.by_position else sheet.table
-    ids, values = find_samples(opened, keyed, layout, notes)
+    ids, values = find_samples(opened, keyed, layout, notes, optional)
     sheets = [] if opened.annotations is None else [_annotations(opened, opened.annotations, ids)]
     if sheet is not None:
         has_all = opened.measured and sheet.table.height == len(opened.table.names) - 1
@@ -70,7 +102,7 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
         ids = None if ids is None else ids[joined.samples]
         sheets = [joined.sheet, *(each.take(joined.samples) for each in sheets)]
     ids = None if ids is None else rename_clashing_ids(ids, values, sheets, layout)
-    first, values = split_roles(ids, values, sheets, layout, notes)
+    first, values = split_roles(ids, values, sheets, layout, notes, optional)
     if ids is not None:
         first.insert(0, ids.alias("").replace("", None).alias(ids.name))
     if sheets and layout.groups is None:
@@ -83,14 +115,20 @@ def load(path: FilePath, layout: Layout, *, needed: Collection[str] | None = Non
             raise OptionError(f"{ref('classes')} needs {ref('target')}, which holds them.")
         rows = in_classes(target, list(map(str, layout.classes)), notes).arg_true().to_numpy()
         first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
+        sheets = [each.take(rows) for each in sheets]
     features = feature_matrix(values, layout, needed, notes)
     notes.add(
         "size",
         f"The table has {counted(values.n_samples, 'sample')} and "
         f"{counted(len(features.names), 'column')} of data.",
     )
-    data = _beside(first, features, opened.table.source)
-    return Loaded(replace(data, id=None if ids is None else ids.name, notes=tuple(notes.all)))
+    return replace(
+        _beside(first, features, opened.table.source),
+        id=None if ids is None else ids.name,
+        notes=tuple(notes.all),
+        annotations=other_columns(sheets, first, features.names, layout),
+        **opened.origin,
+    )
 
 
 def _beside(first: list[pl.Series], features: FeatureMatrix, source: str) -> Dataset:

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from polars_tsp._core.options import Part
+from polars_tsp.data.options import ValueOptions
 from polars_tsp.io import Layout, Loaded, load, read_features
+from polars_tsp.io.reading import Paths
 from polars_tsp.pipeline.messages import remember
 from polars_tsp.pipeline.values import files_of
 from polars_tsp.screening.options import ScreenOptions
@@ -23,16 +25,21 @@ class Prepared:
     """The reader's."""
 
 
-def load_noted(table: str, layout: Layout, needed: Collection[str] | None = None) -> Loaded:
+def load_noted(
+    table: Paths,
+    layout: Layout,
+    needed: Collection[str] | None = None,
+    trained: ValueOptions | None = None,
+) -> Loaded:
     """`load`, with its notes shown when the command or job ends."""
-    remember((loaded := load(table, layout, needed=needed)).notes)
+    remember((loaded := load(table, layout, needed=needed, trained=trained)).notes)
     return loaded
 
 
-def read_for(table: str, layout: Layout, options: Part) -> tuple[Loaded, Part]:
+def read_for(table: Paths, layout: Layout, options: Part) -> tuple[Loaded, Part]:
     """The table, and the options as they apply to what was read."""
     loaded = load_noted(table, layout)
-    changes: dict[str, Any] = {"exclude": None, "layer": None}  # The reader has applied them.
+    changes: dict[str, Any] = {"exclude": None}  # The reader has applied it.
     for path in files_of(options).get("features", ()):
         if path not in (*loaded.dataset.obs.columns, *loaded.dataset.names):
             changes["features"] = read_features(path, loaded.dataset, layout.encoding)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from polars_tsp._core.options import option
-from polars_tsp.data.options import DesignColumns, Roles
+from polars_tsp.data.options import DesignColumns, Positive, Roles
 from polars_tsp.stats.r_random import Seeded
+from polars_tsp.study.label_free import LabelFreeFilters
 from polars_tsp.study.outcomes import TASKS
 
 Depth: TypeAlias = Literal["auto", "check", "thin", "keep"]
@@ -19,12 +20,12 @@ class Supervised(Roles):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DesignedRoles(DesignColumns, Supervised):
+class DesignedRoles(Positive, DesignColumns, Supervised):
     """The roles of all columns."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(Seeded, DesignedRoles):
+class StudyOptions(LabelFreeFilters, Seeded, DesignedRoles):
     """All that decides a prepared study."""
 
     depth: Depth = option(

@@ -19,7 +19,7 @@ from polars_tsp.study.design_columns import read_design
 from polars_tsp.study.feature_filter import drop_metadata_columns
 from polars_tsp.study.options import DesignedRoles
 from polars_tsp.study.outcomes import Outcome
-from polars_tsp.study.outcomes.events import task_for
+from polars_tsp.study.outcomes.events import read_follow_up, task_for
 from polars_tsp.study.outcomes.reading import read_target
 
 
@@ -57,11 +57,13 @@ class Study:
         return replace(self, dataset=self.dataset.take(rows), outcome=outcome, design=design)
 
 
-def read_study(source: Source, roles: DesignedRoles) -> Study:
+def read_study(source: Source, roles: DesignedRoles, *, keep_lacking: bool = False) -> Study:
     """The study as the table gives it."""
-    given = convert(source, roles.layer)
-    task, data = task_for(given.obs, roles), as_dataset(given, roles)
-    outcome, design, usable, notes = read_design(data, read_target(data.obs, data.target, task))
+    given, roles, recoded = read_follow_up(convert(source, roles), roles.target, roles)
+    task, data = task_for(given, roles), as_dataset(given, roles)
+    outcome = read_target(data.obs, data.target, task)
+    outcome, design, usable, notes = read_design(data, outcome, keep_lacking=keep_lacking)
+    outcome = outcome.with_positive(roles.positive)
     require_features(data.features, 2, len(usable))
     rows, changes = np.flatnonzero(usable), list[Note]()
     if are_listed(roles.features):
@@ -69,4 +71,4 @@ def read_study(source: Source, roles: DesignedRoles) -> Study:
     else:
         data, changes = drop_metadata_columns(data, outcome, rows)
         require_features(data.features, 2, len(rows))
-    return Study(data, outcome, design, (*notes, *changes))
+    return Study(data, outcome, design, (*recoded, *notes, *changes))

@@ -1,6 +1,6 @@
 """The features' names: a map from probes to genes, names that repeat, and dates among them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
@@ -53,24 +53,6 @@ def genes_of(probes: list[str], path: FilePath, layout: Layout, notes: Notes) ->
     return {
         name: min(genes[probe]) for name, probe in matches.found.items() if len(genes[probe]) == 1
     }
-
-
-def distinct(names: list[str]) -> list[str]:
-    """The names, with #2, #3 and so on after one that came before.
-
-    >>> distinct(["A", "B", "A", "A#2"])
-    ['A', 'B', 'A#3', 'A#2']
-    """
-    if len(taken := set(names)) == len(names):
-        return names
-    seen: Counter[str] = Counter()
-    result = []
-    for name in names:
-        seen[name] += 1
-        while seen[name] > 1 and f"{name}#{seen[name]}" in taken:
-            seen[name] += 1
-        result.append(f"{name}#{seen[name]}" if seen[name] > 1 else name)
-    return result
 
 
 def collapsed(frame: pl.DataFrame, names: list[str], how: Collapse, notes: Notes) -> pl.DataFrame:

@@ -8,9 +8,9 @@ from polars_tsp._core.checks import counted, listing, repeated
 from polars_tsp._core.errors import ref
 from polars_tsp.data.identifiers import as_ids, is_identifier
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.data.names import find_candidates, matching
+from polars_tsp.data.names import distinct, find_candidates, matching
 from polars_tsp.data.vocabulary import ID_NAME
-from polars_tsp.io.assemble.genes import collapsed, distinct, genes_of, warn_of_dates
+from polars_tsp.io.assemble.genes import collapsed, genes_of, warn_of_dates
 from polars_tsp.io.assemble.values import MatrixValues, Values
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.cells import refuse_malformed

@@ -1,6 +1,7 @@
 """The target and the design columns: from a sample sheet, the file's annotations or the table."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
@@ -31,7 +32,12 @@ def rename_clashing_ids(
 
 
 def split_roles(
-    ids: pl.Series | None, values: Values, sheets: list[Table], layout: Layout, notes: Notes
+    ids: pl.Series | None,
+    values: Values,
+    sheets: list[Table],
+    layout: Layout,
+    notes: Notes,
+    optional: Collection[str],
 ) -> tuple[list[pl.Series], Values]:
     """The columns that the options name, spelt as those spell them, and the values without them.
 
@@ -51,6 +57,8 @@ def split_roles(
                 raise InputError(f"{values.table.source} repeats {name!r}. Keep one of them.")
             found.append(values.column(own))
             taken.add(own)
+        if not found and name in optional:
+            continue
         if not found:
             known = [each for sheet in sheets for each in sheet.names] or values.names
             raise unknown_name((sheets or [values.table])[0].source, name, role, known)
@@ -81,6 +89,31 @@ def described(annotations: Table, present: Collection[str]) -> list[pl.Series]:
         for position, name in enumerate(annotations.names)
         if position and name and name not in present
     ]
+
+
+def other_columns(
+    sheets: list[Table], shown: list[pl.Series], features: list[str], layout: Layout
+) -> pl.DataFrame:
+    """What else the sheets say of the samples, for the guards that look at every column."""
+    columns: dict[str, pl.Series] = {}
+    for sheet in sheets:
+        known = [*columns, *(column.name for column in shown), *(layout.exclude or ())]
+        given = {find_name(sheet.names, name) for name in known}
+        ids = shown[0].alias("").cast(pl.String).to_list() if shown else None
+        sheet = sheet.select(
+            [
+                position
+                for position, name in enumerate(sheet.names)
+                if name and position not in given and sheet.text(position).to_list() != ids
+            ]
+        )
+        with suppress(InputError):  # A doubtful decimal mark in an unused column does no harm.
+            sheet = typed(sheet, Notes())[0]
+        for name, column in zip(sheet.names, sheet.columns, strict=True):
+            is_text = column.dtype == pl.String
+            columns[name] = as_labels(column).cast(pl.Categorical) if is_text else column
+    taken = {*features, *(column.name for column in shown)}
+    return pl.DataFrame({unused_name(name, taken): column for name, column in columns.items()})
 
 
 def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Series:

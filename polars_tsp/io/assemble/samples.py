@@ -1,6 +1,7 @@
 """From a file's table to sample ids and their values, in either orientation."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,7 +27,9 @@ class Samples(NamedTuple):
     values: Values
 
 
-def find_samples(opened: ParsedFile, sheet: Table | None, layout: Layout, notes: Notes) -> Samples:
+def find_samples(
+    opened: ParsedFile, sheet: Table | None, layout: Layout, notes: Notes, optional: Collection[str]
+) -> Samples:
     """The sample ids, and the other columns less the excluded ones."""
     table, in_sheet = opened.table, [] if sheet is None else sheet.names
     if not table.names or opened.by_position:
@@ -51,7 +54,7 @@ def find_samples(opened: ParsedFile, sheet: Table | None, layout: Layout, notes:
             )
         samples = _oriented(opened, kept.table, sheet, layout, notes)
     values, exclude = _excluding(samples.values, exclude, notes)
-    if unknown := [name for name in exclude if find_name(others, name) is None]:
+    if unknown := [name for name in exclude if find_name([*others, *optional], name) is None]:
         raise unknown_name(table.source, unknown[0], "exclude", values.names)
     return Samples(samples.ids, values)
 

@@ -1,10 +1,11 @@
 """What a file format declares, and the file that it is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from polars_tsp.data.options import ValueOptions
 from polars_tsp.io.files import read_utf8
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.table import ParsedFile
@@ -15,6 +16,10 @@ class File:
     path: Path
     layout: Layout
     notes: Notes
+    needed: Collection[str] | None = None
+    """A signature's genes."""
+    trained: ValueOptions | None = None
+    """What of AnnData that signature was learnt on."""
 
     @property
     def name(self) -> str:
@@ -34,5 +39,5 @@ class Format:
     """The first bytes of a binary format."""
     start: bytes = b""
     """A pattern for the start of a text format."""
-    option: str | None = None
-    """The option of `Layout` that no other format has."""
+    options: tuple[str, ...] = ()
+    """The options of `Layout` that no other format has."""

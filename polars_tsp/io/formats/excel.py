@@ -128,4 +128,4 @@ def _holds(table: pl.DataFrame, name: str | None) -> bool:
     return find_name([cell for row in table.rows() for cell in row if cell], name) is not None
 
 
-XLSX = Format("xlsx", _read, magic=b"PK\3\4", option="sheet")
+XLSX = Format("xlsx", _read, magic=b"PK\3\4", options=("sheet",))

@@ -2,12 +2,10 @@
 
 import warnings
 
-import polars as pl
-
 from polars_tsp._core.errors import InputError, TspError
-from polars_tsp.data.convert import from_pandas, require_layer
+from polars_tsp.data.anndata import choose_matrix, gene_names
+from polars_tsp.data.convert import from_pandas
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.data.words import as_labels
 from polars_tsp.io.formats.base import File, Format
 from polars_tsp.io.parse.cells import require_room
 from polars_tsp.io.parse.table import ParsedFile, Table, unknown_name
@@ -29,17 +27,18 @@ def _read(given: File) -> ParsedFile:
     try:
         with h5py.File(path) as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", anndata.OldFormatWarning)
-            obs, var = (anndata.io.read_elem(file[part]) for part in ("obs", "var"))
-            require_layer(layout.layer, list(file.get("layers", ())), "X" in file)
-            stored = file["X" if layout.layer is None else f"layers/{layout.layer}"]
+            has_raw, layers = "raw/X" in file, list(file.get("layers", ()))
+            asked = choose_matrix(layout, given.trained, layers, has_x="X" in file, has_raw=has_raw)
+            part = file["raw"] if asked.use_raw else file
+            obs, var = anndata.io.read_elem(file["obs"]), anndata.io.read_elem(part["var"])
+            stored = part["X" if asked.layer is None else f"layers/{asked.layer}"]
             parts = stored.values() if isinstance(stored, h5py.Group) else [stored]
             require_room(2 * sum(part.nbytes for part in parts), path.name)
             if layout.id not in (None, "sample", obs.index.name, *obs.columns, *var.columns):
                 raise unknown_name(path.name, str(layout.id), "id", [*obs.columns, *var.columns])
-            names = list(map(str, var.index))
-            if layout.id in var.columns:  # A gene without a symbol keeps its own name.
-                symbols = as_labels(pl.Series(list(map(str, var[layout.id]))), more=["None"])
-                names = symbols.fill_null(pl.Series(names)).to_list()
+            symbols = layout.gene_symbols or (layout.id if layout.id in var.columns else None)
+            names, symbols, notes = gene_names(var, symbols, given.needed)
+            given.notes.all += notes
             matrix = FeatureMatrix.of(anndata.io.read_elem(stored), names)
             described = from_pandas(obs, index=True)
     except TspError:
@@ -52,7 +51,14 @@ def _read(given: File) -> ParsedFile:
     if described.height != matrix.values.shape[0] or not described.height:
         raise InputError(f"{path.name} has no cells, or other ones in obs than in its values.")
     table = Table.of(path.name, dict(described.to_dict()))
-    return ParsedFile(table.select([0]), table.names[0], False, annotations=table, matrix=matrix)
+    origin = {
+        "layer": asked.layer,
+        "use_raw": bool(asked.use_raw),
+        "has_raw": has_raw,
+        "gene_symbols": symbols,
+    }
+    ids = table.select([0])
+    return ParsedFile(ids, ids.names[0], False, annotations=table, matrix=matrix, origin=origin)
 
 
-H5AD = Format("h5ad", _read, magic=b"\x89HDF", option="layer")
+H5AD = Format("h5ad", _read, magic=b"\x89HDF", options=("layer", "use_raw", "gene_symbols"))

@@ -2,10 +2,12 @@
 
 import re
 import warnings
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from polars_tsp._core.checks import FilePath
 from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp.data.options import ValueOptions
 from polars_tsp.io.files import local_file
 from polars_tsp.io.formats import arrow, cls, excel, geo, h5ad, text
 from polars_tsp.io.formats.base import File
@@ -27,16 +29,23 @@ FORMATS = (
 """Any other file is delimited text."""
 
 
-def open_table(given: FilePath, layout: Layout, notes: Notes) -> ParsedFile:
+def open_table(
+    given: FilePath,
+    layout: Layout,
+    notes: Notes,
+    needed: Collection[str] | None = None,
+    trained: ValueOptions | None = None,
+) -> ParsedFile:
     """Read a local file. Its first bytes tell the format, so its name does not matter."""
-    file = File(path := local_file(given), layout, notes)
+    file = File(path := local_file(given), layout, notes, needed, trained)
     try:
         with path.open("rb") as stream:
             first = stream.read(16)
         form = next((each for each in FORMATS if each.magic and first.startswith(each.magic)), None)
         for other in FORMATS:
-            if other.option and other is not form and getattr(layout, other.option) is not None:
-                raise OptionError(f"{file.name} is no {other.name} file. Drop {ref(other.option)}.")
+            for option in other.options if other is not form else ():
+                if getattr(layout, option) not in (None, False):
+                    raise OptionError(f"{file.name} is no {other.name} file. Drop {ref(option)}.")
         require_room(2 * path.stat().st_size, file.name)
         texts = (each for each in FORMATS if each.start and re.match(each.start, file.text))
         parsed = (form or next(texts, text.DELIMITED)).read(file)
@@ -62,10 +71,11 @@ def open_sheet(given: FilePath, layout: Layout, notes: Notes) -> ParsedFile:
     return ParsedFile(opened.annotations) if opened.annotations else opened
 
 
-def joins_by_position(given: FilePath, layout: Layout) -> bool:
+def joins_by_position(given: FilePath | Sequence[FilePath], layout: Layout) -> bool:
     """Whether a sample sheet has no ids, and so can describe one table alone."""
     with warnings.catch_warnings(action="ignore"):  # They are told when it is joined.
-        return open_sheet(given, layout, Notes()).by_position
+        sheets = Layout(labels=given).sheets
+        return any(open_sheet(sheet, layout, Notes()).by_position for sheet in sheets)
 
 
 def _with_options(table: Table, layout: Layout) -> Table:

@@ -1,8 +1,8 @@
 """A file's cells, whatever its format, and what the format declares about them."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -113,6 +113,8 @@ class ParsedFile:
     """The values, where the table has only the ids."""
     by_position: bool = False
     """Whether it has labels and no ids."""
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """Which part of the file the values are, as fields of `Dataset`."""
 
 
 def as_text(column: pl.Series) -> pl.Series:

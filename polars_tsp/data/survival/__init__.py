@@ -1,0 +1,1 @@
+"""Survival as clinical tables record it. The reader and the study both look for it."""

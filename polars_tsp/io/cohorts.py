@@ -1,0 +1,205 @@
+"""Several files as one study, stacked on the genes that they share."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from polars_tsp._core.checks import FilePath, counted, listing, repeated
+from polars_tsp._core.errors import InputError, OptionError, ref
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.frames import columns_of, is_nominal, require_table, schema_of
+from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.data.names import match_names, unused_name
+from polars_tsp.io.files import local_file
+from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.table import as_text, unknown_name
+
+COHORT = "cohort"
+"""The column that names each sample's file."""
+
+
+def read_all(
+    paths: list[FilePath],
+    layout: Layout,
+    read: Callable[[FilePath, Layout, Collection[str]], Dataset],
+) -> Dataset:
+    """`read` takes a file, its layout, and the named columns that it may lack."""
+    sheets = layout.sheets
+    if not paths or len(sheets) not in (0, 1, len(paths)):
+        raise OptionError(
+            f"There are {counted(len(paths), 'table')} and {counted(len(sheets), 'sample sheet')}. "
+            f"Give at least one table, and as {ref('labels')} one sheet for all or one for each."
+        )
+    if len(paths) == 1:
+        return read(paths[0], layout, ())
+    own = replace(layout, strata=[name for name in layout.strata or () if name != COHORT])
+    optional = [*(layout.covariates or ()), *(layout.exclude or ())]
+    parts = {}
+    for number, (name, path) in enumerate(_named(paths).items()):
+        parts[name] = read(
+            path, replace(own, labels=sheets[number : number + 1] or sheets), optional
+        )
+    return _stacked(parts, layout)
+
+
+def _named(paths: list[FilePath]) -> dict[str, Path]:
+    """Each file by its name without the ending, and with as many folders as tell it apart."""
+    files = [local_file(path) for path in paths]
+    if twice := repeated(str(file.resolve()) for file in files):
+        raise InputError(f"{listing(twice)} is given twice. Name each table once.")
+    whole = [file.absolute().parts for file in files]
+    stems = [(*parts[:-1], Path(parts[-1].removesuffix(".gz")).stem) for parts in whole]
+    stems = stems if len(set(stems)) == len(stems) else whole
+    depth = 1
+    while len({parts[-depth:] for parts in stems}) < len(stems):
+        depth += 1
+    return {"/".join(parts[-depth:]): file for parts, file in zip(stems, files, strict=True)}
+
+
+def _stacked(parts: dict[str, Dataset], layout: Layout) -> Dataset:
+    notes, roles = Notes(), [name for _, name in layout.roles]
+    notes.all += [note for part in parts.values() for note in part.notes]
+    spellings = _shared_genes(parts, roles, notes)
+    id = next((part.id for part in parts.values() if part.id is not None), None)
+    described, others = [], []
+    for cohort, part in parts.items():
+        own, other = _describing(part, cohort, id, roles)
+        described.append(own)
+        others.append(other)
+    obs, annotations = _end_to_end(described), _end_to_end(others)
+    for name in layout.covariates or ():
+        obs = _with_covariate(obs, name, described, list(parts), notes)
+    if id is not None:
+        obs = _with_ids_apart(obs, id, notes)
+    X = _values([p.X.named([*s.values()]) for p, s in zip(parts.values(), spellings, strict=True)])
+    taken = {*obs.columns, *X.names}
+    annotations = columns_of(annotations, (n for n in annotations.columns if n not in taken))
+    sizes = ", ".join(f"{name} ({part.X.shape[0]:,})" for name, part in parts.items())
+    notes.add("stacked", f"Stacked the samples of {sizes} on {counted(len(X.names), 'gene')}.")
+    data = Dataset.of(obs.hstack(X.series())) if X.is_frame else Dataset(obs, X)
+    first = next(iter(parts.values()))
+    return replace(
+        first, obs=data.obs, X=data.X, id=id, annotations=annotations, notes=tuple(notes.all)
+    )
+
+
+def _shared_genes(
+    parts: dict[str, Dataset], roles: list[str], notes: Notes
+) -> list[dict[str, str]]:
+    """For each file, from the first file's name of a shared gene to its own."""
+    genes = {
+        cohort: [n for n, dtype in part.X.schema.items() if dtype.is_numeric() and n not in roles]
+        for cohort, part in parts.items()
+    }
+    shared, spellings = next(iter(genes.values())), []
+    for cohort, own in genes.items():
+        matches = match_names(shared, own)
+        if not matches.found:
+            raise InputError(
+                f"{cohort} ({listing(own, most=3)}) shares no gene with the tables before it "
+                f"({listing(shared, most=3)}). Name the genes alike, or by {ref('gene_map')}."
+            )
+        if sentence := matches.sentence(f"genes of {cohort} and the first table"):
+            notes.warn("respelt", sentence)
+        shared = list(matches.found)
+        spellings.append(matches.found)
+    if any(len(own) > len(shared) for own in genes.values()):
+        lost = "; ".join(
+            f"{cohort} lost {len(own) - len(shared):,} of {len(own):,}"
+            for cohort, own in genes.items()
+        )
+        notes.warn("unshared", f"Kept the {counted(len(shared), 'gene')} of all tables: {lost}.")
+    return [{name: spelling[name] for name in shared} for spelling in spellings]
+
+
+def _describing(
+    part: Dataset, cohort: str, id: str | None, roles: list[str]
+) -> tuple[dict[str, pl.Series], dict[str, pl.Series]]:
+    """A file's columns that the stack shows, and those that it keeps as annotations."""
+    label = pl.repeat(cohort, part.X.shape[0], eager=True).cast(pl.Categorical)
+    shown, others = {}, {COHORT: label, **part.annotations.to_dict()}
+    for name, dtype in schema_of(part.obs).items():
+        if name in roles or not dtype.is_numeric():
+            shown[id if id and name == part.id else name] = part.obs.get_column(name)
+    for columns in (shown, others):  # A file's own column of cohorts may be finer.
+        if columns.get(COHORT, label) is not label:
+            others[unused_name(COHORT, {*shown, *others})] = columns.pop(COHORT)
+    ids = {id: shown.pop(id)} if id in shown else {}
+    return {**ids, COHORT: label, **shown}, {**others, COHORT: label}
+
+
+def _end_to_end(tables: list[dict[str, pl.Series]]) -> pl.DataFrame:
+    """The columns that any table has, as numbers if all have numbers, and else as text."""
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        pieces = [
+            table[name].alias("") if name in table else table[COHORT].clear(len(table[COHORT]))
+            for table in tables
+        ]
+        kinds = {piece.dtype for piece in pieces if piece.count()}
+        if all(kind.is_numeric() or kind == pl.Boolean for kind in kinds):
+            kind = kinds.pop() if len(kinds) == 1 else pl.Float64()
+        else:
+            pieces = [as_text(piece).replace("", None) for piece in pieces]
+            kind = pl.Categorical() if pl.Categorical in kinds else pl.String()
+        filled = (p if p.count() else pl.Series([None] * len(p)) for p in pieces)
+        columns[name] = pl.concat([piece.alias("").cast(kind) for piece in filled])
+    return pl.DataFrame(columns)
+
+
+def _with_covariate(
+    obs: pl.DataFrame,
+    name: str,
+    tables: list[dict[str, pl.Series]],
+    cohorts: list[str],
+    notes: Notes,
+) -> pl.DataFrame:
+    """Where a cohort lacks it, it is constant, which within that stratum adjusts for nothing."""
+    if name not in obs.columns:
+        raise unknown_name("Each table", name, "covariates", obs.columns)
+    lacking = [
+        cohort
+        for cohort, table in zip(cohorts, tables, strict=True)
+        if name not in table or not table[name].count()
+    ]
+    column = obs.get_column(name).alias("")
+    if not lacking or not column.count():
+        return obs
+    known = column.drop_nulls().sort()
+    usual = known.mode().sort()[0] if is_nominal(column.dtype) else known[len(known) // 2]
+    notes.warn(
+        "no_covariate",
+        f"{listing(lacking)} {'has' if len(lacking) == 1 else 'have'} no {name!r}. It is set to "
+        f"{usual!r} there, so those samples are kept and are not adjusted for it.",
+    )
+    rows = obs.get_column(COHORT).cast(pl.String).is_in(lacking).arg_true()
+    plain = column.cast(pl.String) if is_nominal(column.dtype) else column.clone()
+    filled = plain.scatter(rows, usual).cast(column.dtype).alias(name)
+    return obs.replace_column(obs.get_column_index(name), filled)
+
+
+def _with_ids_apart(obs: pl.DataFrame, id: str, notes: Notes) -> pl.DataFrame:
+    ids = obs.get_column(id).alias("")
+    if not (twice := repeated(ids.drop_nulls())):
+        return obs
+    notes.warn(
+        "restarting_ids",
+        f"Several tables have the ids {listing(twice, most=3)}. They are taken as different "
+        "samples, and each id now starts with its cohort.",
+    )
+    apart = obs.get_column(COHORT).cast(pl.String) + ":" + ids
+    return obs.replace_column(obs.get_column_index(id), apart.alias(id))
+
+
+def _values(parts: list[FeatureMatrix]) -> FeatureMatrix:
+    names = parts[0].names
+    if not any(part.is_frame or isinstance(part.values, np.ndarray) for part in parts):
+        from scipy.sparse import vstack
+
+        return FeatureMatrix.of(vstack([part.values[:] for part in parts]), names)
+    require_table(24, sum(part.shape[0] for part in parts), len(names))
+    stacked = FeatureMatrix(names, np.vstack([part.dense() for part in parts]))
+    return replace(stacked, values=stacked.table()) if parts[0].is_frame else stacked
