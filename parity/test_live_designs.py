@@ -94,7 +94,10 @@ def test_cox_model(seed):
     code = """
         library(survival)
         null <- coxph(Surv(time, died) ~ age + strata(batch), d, eps = 1e-11)
-        r <- ifelse(d$died - resid(null) < 2, resid(null), -2)
+        s <- exp(resid(null) - d$died)
+        share <- approx(1:2 / 3, c(0, 0.75), mean(d$died), rule = 2)$y
+        r <- (1 - share) * ifelse(s > exp(-2), resid(null), -2) +
+          share * ifelse(d$died == 1, qnorm(s), -dnorm(qnorm(s)) / s)
         left <- resid(lm(cbind(d$z, r) ~ factor(batch) + age, d))
         c(nrow(d) * cor(left)[1, 2]^2, exp(coef(update(null, . ~ . + z))["z"]))
     """

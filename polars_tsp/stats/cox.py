@@ -10,6 +10,7 @@ _MOST_STEPS = 60
 _CONVERGED = 1e-13
 _LEAST_LOG_RISK = -300.0
 _MOST_EXPECTED = 2.0
+_EVENT_SHARES, _NORMAL_SHARES = (1 / 3, 2 / 3), (0, 3 / 4)
 
 
 class CoxFit(NamedTuple):
@@ -135,10 +136,18 @@ def cox_score_residuals(
     return np.asarray(cox.events * (cox.x - at_death) - expected)[:, np.argsort(cox.sets.order)]
 
 
-def log_rank_scores(events: Mask, expected: Reals) -> Reals:
-    """Observed less expected events, as if follow-up ended once 2 were expected.
+def survival_scores(events: Mask, expected: Reals, weights: Reals) -> Reals:
+    """Log-rank scores, mixed with Prentice's normal scores where most samples have an event.
 
-    That keeps a few late survivors from dominating, and leaves the mean 0 however long the
-    follow-up, so that a gene which only tells the year of enrolment does not seem to tell the risk.
+    The first suit few events. The second weigh early events more, which pays where there are many.
+    Both have a mean of 0 however long the follow-up, so that a gene which only tells the year of
+    enrolment does not seem to tell the risk.
     """
-    return np.where(expected < _MOST_EXPECTED, events - expected, -_MOST_EXPECTED)
+    from scipy.special import ndtri_exp
+
+    # Follow-up is cut, so that a few late survivors do not dominate.
+    log_rank = np.where(expected < _MOST_EXPECTED, events - expected, -_MOST_EXPECTED)
+    at_event = ndtri_exp(-expected)
+    later = -np.exp(expected - at_event**2 / 2) / np.sqrt(2 * np.pi)
+    share = np.interp(np.average(events, weights=weights), _EVENT_SHARES, _NORMAL_SHARES)
+    return np.asarray((1 - share) * log_rank + share * np.where(events, at_event, later))

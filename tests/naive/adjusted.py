@@ -49,7 +49,7 @@ def expected_events(times, events, strata, risks, weights):
     return risks * hazards
 
 
-def log_rank_scores(times, events, strata, covariates, weights):
+def survival_scores(times, events, strata, covariates, weights):
     """Of a Cox model, whose slopes make the martingale residuals orthogonal to the covariates."""
 
     def expected(slopes):
@@ -63,8 +63,13 @@ def log_rank_scores(times, events, strata, covariates, weights):
         steps = 1e-6 * np.eye(len(slopes))
         jacobian = np.array([(pull(slopes + h) - pull(slopes - h)) / 2e-6 for h in steps])
         slopes -= np.linalg.solve(jacobian, pull(slopes))
-    ends = zip(events, expected(slopes), strict=True)
-    return np.array([event - hazard if hazard < 2 else -2 for event, hazard in ends])
+    normal, scores = NormalDist(), []
+    share = min(max(3 * (weights @ events) / weights.sum() - 1, 0), 1) * 3 / 4
+    for event, hazard in zip(events, expected(slopes), strict=True):
+        z = normal.inv_cdf(np.exp(-hazard)) if hazard else np.inf
+        prentice = z if event else -normal.pdf(z) / np.exp(-hazard)
+        scores.append(share * prentice + (1 - share) * (event - hazard if hazard < 2 else -2))
+    return np.array(scores)
 
 
 def score(z, residuals, strata, design, weights):

@@ -47,7 +47,7 @@ def naive_residuals(target, design, order):
     if target.task == "regression":
         real = naive.normal_scores(target.values, weights)
     else:
-        real = naive.log_rank_scores(
+        real = naive.survival_scores(
             target.values, target.events, design.strata, design.covariates, weights
         )
     real = naive.left_of(real, matrix, weights)[:, 0]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted
 from polars_tsp._core.wording import Wording
 from polars_tsp.stats.arrays import Mask, Reals, Strata
-from polars_tsp.stats.cox import CoxFit, fit_cox, log_rank_scores
+from polars_tsp.stats.cox import CoxFit, fit_cox, survival_scores
 from polars_tsp.stats.curves import Chart, kaplan_meier
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
@@ -31,7 +31,8 @@ class Survival(Outcome):
     wording = Wording(
         description="a follow-up time",
         high_side="the samples that fared worse than expected",
-        residuals="log-rank scores, cut at −2, of a Cox model",
+        residuals="log-rank scores (cut at −2 and, where over a third of the samples had an event, "
+        "mixed with the normal scores of Prentice, 1978) of a Cox model",
         matched_on="fitted risk",
         effect="hazard ratio",
         effect_of="Of the event",
@@ -82,7 +83,8 @@ class Survival(Outcome):
 
     def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
         cox = self._cox(projection.predictors, projection)
-        residuals = projection.apply(log_rank_scores(self.events, cox.expected)[None])
+        scores = survival_scores(self.events, cox.expected, projection.weights)
+        residuals = projection.apply(scores[None])
         return residuals, np.einsum("p,pn->n", cox.slopes, projection.predictors)[None]
 
     def directions(self, projection: Projection) -> tuple[list[str], Reals, Reals]:
