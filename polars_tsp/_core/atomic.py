@@ -123,8 +123,9 @@ def _publish(drafts: Path, final: Path, earlier: Path, names: list[str]) -> None
     if stray := sorted({path.name for path in drafts.iterdir()} - set(names)):
         raise RuntimeError(f"Files were staged without being declared: {listing(stray)}.")
     # Earlier files step aside first, so that two runs never mix. One file needs one rename.
+    # The first name leaves last and arrives first, so a record is there as long as its files.
     alone = len(names) == 1 and (drafts / names[0]).exists()
-    moves = [] if alone else [(final / name, earlier / name) for name in names]
+    moves = [] if alone else [(final / name, earlier / name) for name in reversed(names)]
     moves += [(drafts / name, final / name) for name in names]
     done = []
     try:

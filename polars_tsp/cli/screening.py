@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from polars_tsp._core.atomic import check_destination
 from polars_tsp._core.parallel import Running
 from polars_tsp.cli.flags import OutFolder, TablePath
-from polars_tsp.cli.output import writing
+from polars_tsp.cli.output import check_inputs, show, writing
 from polars_tsp.datasets import GOLUB_PATH
 from polars_tsp.io import Layout
+from polars_tsp.pipeline.folder import check_folder
 from polars_tsp.pipeline.request import Request
-from polars_tsp.pipeline.results import FILES, Results, signpost
+from polars_tsp.pipeline.results import Results, planned_files, signpost
 from polars_tsp.pipeline.signature_run import SignatureOptions
 from polars_tsp.screening.options import ScreenOptions, SearchOptions
 
@@ -36,9 +36,10 @@ def demo(options: DemoOptions, out: OutFolder = "polars-tsp-demo") -> None:
 
 
 def _run(request: Request, out: str) -> None:
+    check_inputs(request.inputs)
     with writing():
-        check_destination(out, FILES, request.inputs)
+        check_folder(out, planned_files(request, out), request.inputs)
     results = Results.of(request)
     with writing():
         results.write(out)
-    print(results, signpost(out), sep="\n")
+    show(results, signpost(out))

@@ -11,14 +11,14 @@ from polars_tsp._core.atomic import staged
 from polars_tsp._core.checks import whole_number
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, flag
-from polars_tsp.cli.output import check_file, check_table, emit, writing
+from polars_tsp.cli.output import check_file, check_table, default_file, emit, show, writing
 from polars_tsp.io import Layout
 from polars_tsp.io.pair_list import read_pair_list
+from polars_tsp.pipeline.folder import SIGNATURE
 from polars_tsp.pipeline.reading import load_noted, read_for
 from polars_tsp.pipeline.signature_run import validate_file
 from polars_tsp.pipeline.values import paths_of
 from polars_tsp.report.signature import render_validation
-from polars_tsp.report.text import printable
 from polars_tsp.signature.fitting import fit_model, training_set
 from polars_tsp.signature.model_options import Calling, CohortOptions
 from polars_tsp.signature.options import ValidateOptions
@@ -33,7 +33,9 @@ def fit(
     table: TablePath,
     layout: Layout,
     options: ValidateOptions,
-    out: Annotated[str, flag("Where to save the signature.", "FILE")] = "signature.json",
+    out: Annotated[
+        str | None, flag("The file to save. By default, signature.json.", "FILE")
+    ] = None,
     k: Annotated[
         str | None,
         flag("The pairs for each class, or for votes a range such as 2-10.", "N", "--k", "-k"),
@@ -42,6 +44,7 @@ def fit(
     validate: Annotated[bool, flag("Cross-validate, with a new search in each fold.")] = True,
 ) -> None:
     """Learn a signature that predicts from the order of a few genes in one sample."""
+    out = default_file(SIGNATURE) if out is None else out
     check_file(out, [table, *paths_of(layout, options), pairs])
     options = replace(options, k=_sizes(k), pairs=read_pair_list(pairs))
     loaded, options = read_for(table, layout, options)
@@ -52,7 +55,7 @@ def fit(
         summary[1:] = validation, f"The folds were drawn with seed {training.study.seed}."
     with writing():
         signature.save(out)
-    _show(*summary, f"The signature is in {out}.")
+    show(*summary, f"The signature is in {out}.")
 
 
 def predict(
@@ -67,14 +70,15 @@ def predict(
 ) -> None:
     """Predict each sample of a table with a saved signature."""
     check_table(out, [signature, table, *paths_of(layout)])
+    if explain is not None:
+        whole_number("explain", explain, least=1)
     model = polars_tsp.signature.load(signature)
     loaded = load_noted(table, layout, needed=model.genes)
     ids = [name for name in (loaded.id, layout.target) if name is not None] or None
     if explain is None:
         emit(model.predict(loaded.dataset, ids=ids, **calling.as_dict()), out)
     else:
-        most = whole_number("explain", explain, least=1)
-        emit(model.explain(loaded.dataset, most, ids=ids, **calling.as_dict()), out)
+        emit(model.explain(loaded.dataset, explain, ids=ids, **calling.as_dict()), out)
 
 
 def validate(
@@ -82,16 +86,17 @@ def validate(
     table: TablePath,
     layout: Layout,
     options: CohortOptions,
-    out: Annotated[str, flag("Where to write the report.", "FILE")] = "validation.html",
+    out: Annotated[str | None, flag("The report. By default, validation.html.", "FILE")] = None,
 ) -> None:
     """Test a saved signature on a new cohort, and write a report."""
+    out = default_file("validation.html") if out is None else out
     check_file(out, [signature, table, *paths_of(layout)])
     model = polars_tsp.signature.load(signature)
     result = validate_file(model, table, layout, options)
     page = render_validation(result.record, signature=model.record, input_name=Path(table).name)
     with writing(), staged(out) as draft:
         draft.write_bytes(page.encode())
-    _show(result, f"The report is in {out}.")
+    show(result, f"The report is in {out}.")
 
 
 def _sizes(k: str | None) -> range | None:
@@ -104,7 +109,3 @@ def _sizes(k: str | None) -> range | None:
         raise OptionError(
             f"{ref('k')} must be a number or a range such as 2-10, not {k!r}."
         ) from None
-
-
-def _show(*parts: object) -> None:
-    print(*(printable(line) for part in parts for line in str(part).split("\n")), sep="\n")

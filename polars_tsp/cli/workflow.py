@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -39,6 +40,8 @@ def workflow(
         plugin = "snakemake-executor-plugin-slurm"
         _require(plugin.replace("-", "_"), "--slurm needs Snakemake's Slurm plugin", plugin)
     command = snakemake_command(context.args, slurm=slurm)
+    if os.name == "nt":  # There, exec returns to the shell at once and splits the arguments.
+        raise typer.Exit(subprocess.call(command))
     os.execv(command[0], command)
 
 

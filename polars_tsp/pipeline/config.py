@@ -1,5 +1,6 @@
 """The workflow's keys, and which rule each of them reruns."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass, replace
@@ -11,9 +12,8 @@ from polars_tsp._core.errors import OptionError
 from polars_tsp._core.installation import GOLUB_PATH, installed_versions
 from polars_tsp._core.options import Options, option
 from polars_tsp.pipeline.request import PARTS, RUNNING, Request
-from polars_tsp.pipeline.results import FILES
 from polars_tsp.pipeline.signature_run import SignatureOptions
-from polars_tsp.pipeline.values import build, files_of, item_kind, merged
+from polars_tsp.pipeline.values import build, files_of, item_kind, merged, parse
 from polars_tsp.screening.options import PrepareOptions, ResultOptions, SearchOptions
 
 # Snakemake starts a job with Python's repr of such text, which a shell reads otherwise.
@@ -48,7 +48,7 @@ class Setup:
             return {key: settings[key] for key in merged([_STAGES[stage]])}
         later = merged(_STAGES.values()).keys() - merged([PrepareOptions]).keys()
         own = {key: value for key, value in settings.items() if key not in later}
-        return own | {"versions": installed_versions()}
+        return own | {"table": self.request.table, "versions": installed_versions()}
 
     def files(self, stage: str) -> dict[str, Any]:
         """The user's files that a stage reads, by key."""
@@ -57,28 +57,33 @@ class Setup:
         return {"table": self.request.table} | files_of(self.request.layout, self.request.screening)
 
 
-def validate(config: Mapping[str, Any], arguments: Iterable[str] = ()) -> Setup:
-    """Check all that needs no file. `arguments` are those of `--config`, as they were typed."""
+def validate(
+    config: Mapping[str, Any],
+    arguments: Iterable[str] = (),
+    wildcards: Mapping[str, str] | None = None,
+) -> Setup:
+    """Check all that needs no file.
+
+    Args:
+        arguments: Those of `--config`, as they were typed.
+        wildcards: Those of a module's prefix, which fill `{name}` in any text of the config.
+    """
     for key in config:
         if key not in KEYS:
             hint = did_you_mean(str(key), KEYS) or " `polars-tsp workflow --schema` lists them."
             raise OptionError(f"There is no config key {key!r}.{hint}")
     values = {key: value for key, value in config.items() if value is not None}
     values |= _as_typed(values, arguments)
+    values = {key: _filled(value, wildcards or {}) for key, value in values.items()}
     if "top_k" in values:
         values["k"] = values["top_k"]
     if "input" not in values:
         values.setdefault("target", "class")
-    for key, each in KEYS.items():
-        if key in values and (key in ("input", "outdir") or each.kind is Path):
-            values[key] = _plain_path(str(values[key]))
+    for key in filter(_is_path, values):
+        given = parse(key, KEYS[key].kind, values[key]) or []
+        values[key] = [*map(_plain_path, given)] if isinstance(given, list) else _plain_path(given)
     own = build(WorkflowOptions, values)
-    setup = Setup(Request.of(own.input, values), Path(own.outdir), own.shards)
-    replaced = [(setup.outdir / name).resolve() for name in (*FILES, "intermediates", "logs")]
-    for path in setup.request.inputs:
-        if any(map(Path(_plain_path(path)).resolve().is_relative_to, replaced)):
-            raise OptionError(f"The workflow would replace {path}. Choose another `outdir`.")
-    return setup
+    return Setup(Request.of(own.input, values), Path(own.outdir), own.shards)
 
 
 def schema() -> dict[str, Any]:
@@ -100,13 +105,26 @@ def _json_kind(kind: Any) -> dict[str, Any]:
     return {"type": _JSON_TYPES.get(kind, ["string", "number"])}
 
 
+def _is_path(key: str) -> bool:
+    return key in ("input", "outdir") or Path in (KEYS[key].kind, item_kind(KEYS[key].kind))
+
+
+def _filled(value: Any, wildcards: Mapping[str, str]) -> Any:
+    if isinstance(value, list | tuple):
+        return [_filled(each, wildcards) for each in value]
+    if not isinstance(value, str | Path):
+        return value
+    return re.sub(r"\{(\w+)\}", lambda found: wildcards.get(found[1], found[0]), str(value))
+
+
 def _as_typed(values: Mapping[str, Any], arguments: Iterable[str]) -> dict[str, str]:
     """Undo the guesses of `--config`, to which a name such as 007 is the number 7."""
     typed = {}
     for argument in arguments:
-        if _LOST_IN_A_SHELL.search(argument):
-            raise OptionError(f"Snakemake cannot hand {argument} to a job. Use --configfile.")
         key, _, text = argument.partition("=")
+        # A job may get each backslash twice, which does no harm between folders.
+        if _LOST_IN_A_SHELL.search(argument) and not (key in values and _is_path(key)):
+            raise OptionError(f"Snakemake cannot hand {argument} to a job. Use --configfile.")
         if key in values and text[0] not in "'\"":
             kind = KEYS[key].kind
             if kind in (str, Path) or (item_kind(kind) and not isinstance(values[key], list)):
@@ -114,9 +132,15 @@ def _as_typed(values: Mapping[str, Any], arguments: Iterable[str]) -> dict[str, 
     return typed
 
 
-def _plain_path(path: str) -> str:
-    if "://" in path:
+def _plain_path(given: object) -> str:
+    """With slashes, which Snakemake and every system take, also where Windows wrote the path."""
+    if "://" in (path := str(given)):
         raise OptionError(f"{path} is a URL. Give a local path.")
+    if not os.path.lexists(path):
+        path = path.replace("\\", "/")
+    path = Path(path).expanduser().as_posix()
     if _LOST_IN_A_SHELL.search(path) or {"{", "}"} & set(path):
-        raise OptionError(f"Snakemake misreads braces and quotes as in {path}. Link or rename it.")
-    return str(Path(path).expanduser())
+        raise OptionError(
+            f"Snakemake misreads braces, quotes and backslashes as in {path}. Link or rename it."
+        )
+    return path

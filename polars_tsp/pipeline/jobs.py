@@ -1,7 +1,7 @@
 """The workflow's jobs. Each takes one stage, on what earlier jobs stored."""
 
 import gc
-import shutil
+import os
 import signal
 import sys
 import time
@@ -14,14 +14,15 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from polars_tsp._core.atomic import staged_folder
 from polars_tsp._core.errors import InputError
 from polars_tsp._core.limits import limit_malloc_arenas
 from polars_tsp.pipeline import sizing, store
+from polars_tsp.pipeline.folder import copy_results, read_record
 from polars_tsp.pipeline.messages import ERROR, EXPECTED, NOTE, WARNING, as_lines, in_words, say
+from polars_tsp.pipeline.outdir import LOG_HEAD, SETTINGS, Outdir, as_text
 from polars_tsp.pipeline.reading import Prepared, read_and_rank
 from polars_tsp.pipeline.request import Request
-from polars_tsp.pipeline.results import FILES, Results, signpost
+from polars_tsp.pipeline.results import Results, signpost
 from polars_tsp.pipeline.signature_run import SignatureRun, learn
 from polars_tsp.report.text import printable
 from polars_tsp.screening import ScreenResult
@@ -81,7 +82,7 @@ class Job:
 
         Only a `standalone` Snakemake, which runs no workflow of the user's, is ours to tune.
         """
-        self.log.write_text("")
+        self.log.write_text(f"{LOG_HEAD}\n")
         if brief:
             with _ONE_AT_A_TIME, _without_collecting() if standalone else nullcontext():
                 self._attempt()
@@ -128,6 +129,7 @@ class Job:
         self.output.mkdir(parents=True, exist_ok=True)
         outcome = self.stage(self, Request.of(values["table"], values), **stored)
         store.save((settings, outcome), self.output)
+        (self.output / SETTINGS).write_text(as_text(self.params))
 
 
 @contextmanager
@@ -151,23 +153,29 @@ def _restore(settings: dict[str, Any], folder: str) -> Any:
     return outcome
 
 
-def publish(source: str, first_result: str, log: str) -> str | None:
+def publish(first_result: str, log: str) -> str | None:
     """Replace all results at once. Gives the error, if any."""
-    outdir = Path(first_result).parent
+    outdir = Outdir(Path(first_result).parent)
     try:
-        with staged_folder(outdir, FILES) as drafts:
-            for name in FILES:
-                if Path(source, name).exists():
-                    shutil.copyfile(Path(source, name), drafts / name)
+        copy_results(outdir.rendered, outdir.path)
     except EXPECTED as error:
-        return in_words(error)
-    Path(log).write_text(signpost(outdir) + "\n", "utf-8")
+        return printable(in_words(error))
+    Path(log).write_text(f"{LOG_HEAD}\n{outdir.receipt()}\n{signpost(outdir.path)}\n", "utf-8")
     return None
 
 
-def recap(folder: Path, *, standalone: bool) -> None:
+def confirm_signature(path: str, log: str) -> str | None:
+    """`publish` has put it there, if the study allows one. Gives the error, if not."""
+    Path(log).write_text(f"{LOG_HEAD}\n", "utf-8")
+    if reason := read_record(Path(path).parent).get("no_signature"):
+        return printable(f"There is no {path}. {reason}")
+    os.utime(path)
+    return None
+
+
+def recap(outdir: Outdir, *, standalone: bool) -> None:
     """Repeat what this run's jobs logged, wherever they ran: the messages and the finding."""
-    logs = sorted(log for log in folder.glob("*.log") if log.stat().st_mtime >= _STARTED)
+    logs = [log for log in outdir.logs if log.stat().st_mtime >= _STARTED]
     messages = [line for line in _lines(logs) if line.startswith((NOTE, WARNING, ERROR))]
     closing = _lines(log for log in logs if log.stem in ("report", "results"))
     for line in [*dict.fromkeys(messages), *(line for line in closing if line not in messages)]:
@@ -177,7 +185,8 @@ def recap(folder: Path, *, standalone: bool) -> None:
 
 
 def _lines(logs: Iterable[Path]) -> list[str]:
-    return [line for log in logs for line in log.read_text("utf-8").splitlines()]
+    lines = (line for log in logs for line in log.read_text("utf-8").splitlines())
+    return [line for line in lines if not line.startswith("# ")]
 
 
 if __name__ == "__main__":

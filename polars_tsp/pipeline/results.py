@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from polars_tsp._core.atomic import staged_folder
 from polars_tsp._core.checks import FilePath
 from polars_tsp._core.installation import installed_versions
 from polars_tsp.io.writing import write_draft
+from polars_tsp.pipeline.folder import ALWAYS, FILES, RECORD, SIGNATURE, checksum, replacing
 from polars_tsp.pipeline.reading import Prepared, read_and_rank
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.signature_run import SignatureRun, learn
@@ -19,12 +19,7 @@ from polars_tsp.screening import ScreenResult
 from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.stages import search_shard
 
-FORMAT_VERSION = 1
-ALWAYS = (
-    *("report.html", "pairs.tsv", "pairs.parquet", "significant.parquet", "genes.tsv"),
-    *("features.parquet", "run.json"),
-)
-FILES = (*ALWAYS, "signature.json")
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -41,8 +36,9 @@ class Results:
         """All stages, in this process."""
         options = request.screening
         prepared = read_and_rank(request.table, request.layout, options)
-        screen = build_result(prepared.ranked, options, search_shard(prepared.ranked, options))
+        # Before the search, so that a fault in a validation table need not wait for it.
         learnt = learn(prepared.ranked.study, request.layout, options, request.learning)
+        screen = build_result(prepared.ranked, options, search_shard(prepared.ranked, options))
         return cls(request, prepared, screen, learnt)
 
     def write(self, folder: FilePath) -> None:
@@ -57,16 +53,19 @@ class Results:
             no_signature=learnt.no_signature,
             cohorts=learnt.cohorts,
         )
-        with staged_folder(folder, FILES, inputs=self.request.inputs) as drafts:
+        names = ALWAYS if learnt.signature is None else FILES
+        with replacing(folder, names, self.request.inputs) as drafts:
             write_draft(screen.summary, drafts / "pairs.parquet")
             write_draft(screen.summary, drafts / "pairs.tsv")
             screen.write_significant(drafts / "significant.parquet", threads=threads)
             write_draft(screen.genes, drafts / "genes.tsv")
             write_draft(screen.features, drafts / "features.parquet")
             if learnt.signature is not None:
-                learnt.signature.save(drafts / "signature.json")
+                learnt.signature.save(drafts / SIGNATURE)
             (drafts / "report.html").write_bytes(report.encode())
-            (drafts / "run.json").write_text(json.dumps(self._record(), indent=2) + "\n")
+            files = {name: checksum(drafts / name) for name in names if name != RECORD}
+            record = self._record() | {"files": files}
+            (drafts / RECORD).write_bytes(f"{json.dumps(record, indent=2)}\n".encode())
 
     def __str__(self) -> str:
         """For a terminal: the finding, the top pairs and the signature's accuracy."""
@@ -95,6 +94,11 @@ class Results:
             "left_out": screen.left_out,
             "notes": [*self.prepared.notes, *screen.notes],
         }
+
+
+def planned_files(request: Request, folder: FilePath) -> list[str]:
+    """The files that a run may write to `folder`."""
+    return list(FILES if request.learning.signature else ALWAYS)
 
 
 def signpost(folder: str | Path) -> str:

@@ -12,8 +12,8 @@ from polars_tsp import relief
 from polars_tsp.cli import workflow
 from polars_tsp.cli.app import run
 from polars_tsp.cli.flags import with_flags
-from polars_tsp.pipeline.results import FILES
-from tests.pipeline.tables import Novel, results_in
+from polars_tsp.pipeline.folder import FILES
+from tests.pipeline.tables import Novel, everything
 
 SCREEN = "screen table.csv --target class --nperm 19 --seed 1"
 
@@ -122,7 +122,11 @@ def test_fit_then_predict_one_new_sample(output):
         (f"{SCREEN} --features-in-rows", "Drop --features-in-rows."),
         (f"{SCREEN} --cost-matrix 0,1", "--cost-matrix must look like"),
         (f"{SCREEN} --out table.csv/out", "Cannot write"),
-        ("screen results/features.parquet --target class", "would overwrite an input"),
+        (f"{SCREEN} --validation absent.csv", "'absent.csv' does not exist"),
+        (f"{SCREEN} --validation own", "'own' is a folder"),
+        (f"{SCREEN} --no-signature --validation absent.csv", "does not exist"),
+        ("fit table.csv --target class --pairs absent.tsv", "does not exist"),
+        ("screen own/features.parquet --target class --out own", "would overwrite an input"),
         ("rank table.csv --target class --out table.csv", "would overwrite an input"),
         ("rank table.csv --target class --out best.txt", "tells no format"),
         ("fit table.csv --target class --out table.csv", "would overwrite an input"),
@@ -132,14 +136,14 @@ def test_fit_then_predict_one_new_sample(output):
     ],
 )
 def test_a_mistake_is_one_line_and_changes_no_file(table, capsys, line, message):
-    Path("results").mkdir()
-    table.write_parquet("results/features.parquet")
-    before = results_in(Path("results")), Path("table.csv").read_bytes()
+    Path("own").mkdir()
+    table.write_parquet("own/features.parquet")
+    before = everything()
     assert run(shlex.split(line)) != 0
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert message in printed.err
-    assert (results_in(Path("results")), Path("table.csv").read_bytes()) == before
+    assert everything() == before
 
 
 @pytest.mark.parametrize("command", ["screen --nperm 19", "rank", "relief", "transform", "fit"])

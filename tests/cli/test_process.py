@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from polars_tsp.cli.app import run
 from polars_tsp.datasets import golub
 from tests.pipeline.tables import planted
 
@@ -26,8 +27,8 @@ def test_help_loads_nothing_heavy():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_screen_is_quiet_and_leaves_earlier_results(number):
-    Path("results").mkdir()
-    Path("results/pairs.tsv").write_text("earlier")
+    assert run(["screen", "table.csv", "--target", "class", "--nperm", "19"]) == 0
+    earlier = {path: path.read_bytes() for path in Path("results").iterdir()}
     # The unlabelled sample draws a warning just before the search.
     table = golub()
     table[0, "class"] = None
@@ -36,7 +37,7 @@ def test_an_interrupted_screen_is_quiet_and_leaves_earlier_results(number):
         assert process.stderr.readline().startswith("Warning")
         process.send_signal(number)
         assert (process.stderr.read(), process.wait()) == ("", -number)
-    assert [path.read_text() for path in Path("results").iterdir()] == ["earlier"]
+    assert {path: path.read_bytes() for path in Path("results").iterdir()} == earlier
 
 
 def test_a_closed_pipe_is_quiet():

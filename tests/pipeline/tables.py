@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._core.options import Options, option
-from polars_tsp.pipeline.results import FILES
+from polars_tsp.pipeline.folder import FILES
 
 
 def planted(n_rows=24, n_genes=14):
@@ -23,6 +23,12 @@ def planted(n_rows=24, n_genes=14):
 def results_in(folder):
     """File name → content."""
     return {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
+
+
+def everything():
+    """Path → content, of all below the working directory but Snakemake's own."""
+    paths = (path for path in Path().rglob("*") if ".snakemake" not in path.parts)
+    return {path: path.is_dir() or path.read_bytes() for path in paths}
 
 
 def _as_given(_name, value):

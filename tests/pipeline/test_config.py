@@ -49,6 +49,17 @@ def test_values_mean_what_was_typed(argument, key, value):
     assert typed(argument).request.settings[key] == value
 
 
+def test_paths_as_windows_writes_them():
+    setup = typed(r"input=C:\data\new.csv", "target=y", r"outdir=.\out\1", r"validation=a\b.csv")
+    assert (setup.request.inputs, setup.outdir) == (["C:/data/new.csv", "a/b.csv"], Path("out/1"))
+
+
+def test_wildcards_fill_the_config():
+    config = {"input": "{site}/t.csv", "target": "{site}{x}", "validation": ["{site}.csv"]}
+    request = validate(config, wildcards={"site": "A"}).request
+    assert (request.inputs, request.layout.target) == (["A/t.csv", "A.csv"], "A{x}")
+
+
 def test_numbers_in_a_config_file_can_be_names():
     layout = validate({"target": 2020, "classes": [0, 1], "exclude": "age"}).request.layout
     assert (layout.target, layout.classes, layout.exclude) == ("2020", ("0", "1"), ("age",))
@@ -74,9 +85,6 @@ def test_an_option_of_any_kind_is_a_key():
         ("outdir=s3://bucket", "is a URL"),
         ("outdir=out{1}", "misreads braces"),
         ("target=it's $HOME", "Use --configfile"),
-        ("labels=results/features.parquet", "would replace"),
-        ("labels=results/logs/merge.log", "would replace"),
-        ("labels=results/intermediates/transform/sheet.csv", "would replace"),
     ],
 )
 def test_mistakes_are_named(argument, message):

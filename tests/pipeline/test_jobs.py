@@ -79,7 +79,7 @@ def test_the_record_and_the_features():
     record = json.loads(Path("direct/run.json").read_text())
     checksum = hashlib.sha256(Path("table.csv").read_bytes()).hexdigest()
     assert record["input"] == {"name": "table.csv", "sha256": checksum}
-    assert (record["format_version"], record["seed"], record["n_pairs"]) == (1, 4, 91)
+    assert (record["format_version"], record["seed"], record["n_pairs"]) == (2, 4, 91)
     assert record["options"]["estimator"] == "ReliefFexpRank"
     significant = pl.read_parquet("direct/significant.parquet")
     genes = pl.read_csv("direct/genes.tsv", separator="\t")

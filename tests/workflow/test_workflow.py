@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,8 +15,8 @@ from polars.testing import assert_frame_equal
 from polars_tsp import screen
 from polars_tsp.cli.app import run
 from polars_tsp.pipeline import SNAKEFILE
-from polars_tsp.pipeline.results import ALWAYS
-from tests.pipeline.tables import results_in
+from polars_tsp.pipeline.folder import ALWAYS
+from tests.pipeline.tables import everything, results_in
 
 WORKFLOW = [sys.executable, "-m", "polars_tsp", "workflow"]
 OWN_SNAKEFILE = [sys.executable, "-m", "snakemake", "--cores=2"]
@@ -30,6 +31,21 @@ def watched(function):
         return function(*arguments)
     return call
 gc.disable, gc.freeze, os._exit = map(watched, (gc.disable, gc.freeze, os._exit))
+"""
+UNDER_A_WILDCARD = """
+from polars_tsp.pipeline import SNAKEFILE
+
+module screen:
+    snakefile: SNAKEFILE
+    config: {"input": "{cohort}.csv", "target": "class", "nperm": 19}
+    prefix: "by/{cohort}"
+
+use rule * from screen exclude all as screen_*
+
+rule copy:
+    input: "by/{cohort}/results/signature.json"
+    output: "{cohort}.copy"
+    shell: "cp {input} {output}"
 """
 MANUAL = Path(__file__).parents[2] / "docs" / "workflow.md"
 
@@ -142,11 +158,49 @@ def test_the_manuals_module_runs_behind_a_rule_under_prefixes_for_two_targets(ta
     printed_by(*OWN_SNAKEFILE, "--forcerun", "relapse_report")
     assert results_in(Path("relapse/results")) == earlier
 
-    (blocked := Path("relapse/results/signature.json")).unlink()
-    blocked.mkdir()
-    assert "is a folder" in printed_by(*OWN_SNAKEFILE, "--forcerun", "relapse_results", status=1)
-    assert all((blocked.parent / name).read_bytes() == earlier[name] for name in ALWAYS)
+    (own := Path("relapse/results/genes.tsv")).write_bytes(b"mine")
+    assert "'genes.tsv'" in printed_by(*OWN_SNAKEFILE, "--forcerun", "relapse_results", status=1)
+    assert results_in(own.parent) == earlier | {own.name: b"mine"}
     assert not Path("touched").exists()
+
+
+def test_a_rule_depends_on_the_signatures_of_a_module_under_a_wildcard(table):
+    Path("Snakefile").write_text(UNDER_A_WILDCARD)
+    table.write_csv("big.csv")
+    table.head(20).write_csv("small.csv")
+    table.head(8).write_csv("tiny.csv")
+    command = [*OWN_SNAKEFILE, "--force-use-threads"]
+    printed_by(*command, "big.copy", "small.copy")
+    assert_screened("by/small/results", table.head(20), nperm=19)
+    assert Path("big.copy").read_bytes() == Path("by/big/results/signature.json").read_bytes()
+    assert "Nothing to be done" in printed_by(*command, "big.copy", "small.copy")
+    assert "A signature needs 5 samples" in printed_by(*command, "tiny.copy", status=1)
+
+
+def test_the_report_is_a_target_and_comes_back_after_another_runs(table):
+    out = Path("results")
+    snakemake(*PLAIN, flags=["report"])
+    ours = results_in(out)
+    assert set(ours) > set(ALWAYS)
+    table.head(20).write_csv("other.csv")
+    assert run(["screen", "other.csv", "--target=class", "--nperm=19"]) == 0
+    assert rules_in(snakemake(*PLAIN)) == {"results"}
+    assert results_in(out) == ours
+    assert "Nothing to be done" in snakemake(*PLAIN)
+
+    # As from another working directory, where Snakemake knows nothing of the first run.
+    shutil.rmtree(".snakemake")
+    assert "transform" in rules_in(snakemake(*PLAIN, "input=other.csv", flags=["-n"]))
+
+
+@pytest.mark.parametrize("flag", ["--forceall", "--delete-all-output"])
+def test_a_file_of_the_users_stops_the_workflow_before_any_job(flag):
+    Path("genes.tsv").write_text("mine")
+    before = everything()
+    printed = snakemake(*PLAIN, "outdir=.", flags=[flag], status=1)
+    assert "would replace 'genes.tsv'" in printed
+    assert "Traceback" not in printed
+    assert everything() == before
 
 
 def test_an_including_workflow_keeps_its_garbage_collector(table):

@@ -1,20 +1,21 @@
 rule signature:
     """Fit and cross-validate the classifier, or record why there is none."""
     input:
-        **files("learn"),
+        files("learn"),
         study=rules.transform.output[0],
     output:
         directory(WORK / "signature"),
     log:
         LOGS / "signature.log",
+    priority: 1  # A fault in a validation table should not wait for the search.
     threads: need("signature", "threads")
     resources:
         mem_mb=need("signature", "mem_mb"),
         runtime=need("signature", "runtime"),
     params:
-        options=SETUP.options("learn"),
+        options=options("learn"),
     run:
-        take(jobs.signature, input, output, params, threads, log)
+        take(jobs.signature, wildcards, input, output, params, threads, log)
 
 
 rule report:
@@ -32,7 +33,7 @@ rule report:
         mem_mb=need("report", "mem_mb"),
         runtime=need("report", "runtime"),
     run:
-        take(jobs.report, input, output, params, threads, log)
+        take(jobs.report, wildcards, input, output, params, threads, log)
 
 
 if STANDALONE:
@@ -47,7 +48,7 @@ if STANDALONE:
             LOGS / "results.log",
         localrule: True
         run:
-            publish(input, output, log)
+            publish(output, log)
 
 else:
 
@@ -66,4 +67,20 @@ else:
         params:
             python=sys.executable,
         shell:
-            "{params.python:q} -Pm polars_tsp.pipeline.jobs {input:q} {output[0]:q} {log:q}"
+            "{params.python:q} -Pm polars_tsp.pipeline.jobs {output[0]:q} {log:q}"
+
+
+if SETUP.request.learning.signature:
+
+    rule signature_file:
+        """Let a rule depend on signature.json, which is no output above as a study may have none."""
+        input:
+            rules.results.output,
+        output:
+            update(OUTDIR / "signature.json"),
+        log:
+            LOGS / "signature_file.log",
+        localrule: True
+        run:
+            if error := jobs.confirm_signature(output[0], log[0]):
+                raise WorkflowError(error)

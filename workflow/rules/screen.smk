@@ -1,7 +1,8 @@
 rule transform:
     """Check the table, rank within each sample, and draw a seed if none is set."""
     input:
-        **files("prepare"),
+        plan,
+        files("prepare"),
     output:
         directory(WORK / "transform"),
     log:
@@ -11,9 +12,9 @@ rule transform:
         mem_mb=need("transform", "mem_mb"),
         runtime=need("transform", "runtime"),
     params:
-        options=SETUP.options("prepare"),
+        options=options("prepare"),
     run:
-        take(jobs.transform, input, output, params, threads, log)
+        take(jobs.transform, wildcards, input, output, params, threads, log)
 
 
 rule mim:
@@ -29,16 +30,16 @@ rule mim:
         mem_mb=need("mim", "mem_mb"),
         runtime=need("mim", "runtime"),
     params:
-        options=SETUP.options("search"),
+        options=options("search"),
     run:
-        take(jobs.mim, input, output, params, threads, log)
+        take(jobs.mim, wildcards, input, output, params, threads, log)
 
 
 rule merge:
     """Pick each labeling's best pairs from the shards' candidates."""
     input:
         study=rules.transform.output[0],
-        shards=expand(rules.mim.output, scatteritem=SHARDS),
+        shards=expand(rules.mim.output, scatteritem=SHARDS, allow_missing=True),
     output:
         directory(WORK / "merge"),
     log:
@@ -48,9 +49,9 @@ rule merge:
         mem_mb=need("merge", "mem_mb"),
         runtime=need("merge", "runtime"),
     params:
-        options=SETUP.options("search"),
+        options=options("search"),
     run:
-        take(jobs.merge, input, output, params, threads, log)
+        take(jobs.merge, wildcards, input, output, params, threads, log)
 
 
 rule relief:
@@ -67,6 +68,6 @@ rule relief:
         mem_mb=need("relief", "mem_mb"),
         runtime=need("relief", "runtime"),
     params:
-        options=SETUP.options("result"),
+        options=options("result"),
     run:
-        take(jobs.relief, input, output, params, threads, log)
+        take(jobs.relief, wildcards, input, output, params, threads, log)
