@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import polars as pl
 import polars.selectors as cs
@@ -15,7 +15,7 @@ from polars_tsp.data.identifiers import IDENTIFIER, is_identifier
 from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.data.words import check_numeric, text_as_numbers
 
-Columns: TypeAlias = str | Iterable[str] | pl.Expr | pl.DataFrame | None
+Columns: TypeAlias = str | Iterable[str | pl.Expr] | pl.Expr | pl.DataFrame | None
 
 
 @dataclass(frozen=True)
@@ -55,18 +55,29 @@ def column_names(schema: Schema, columns: Columns, role: str) -> list[str]:
             raise OptionError(
                 f"{ref(role, bare=True)} must be column names or a selector: {reason}"
             ) from None
-    given = columns if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-    names = [require_column(schema, name, role) for name in given]
+    given = _entries(columns)
+    names = [require_column(schema, each, role) for each in given if not isinstance(each, pl.Expr)]
     if len(set(names)) < len(names):
         raise OptionError(
             f"{ref(role, bare=True)} repeats {listing(repeated(names))}. Name each column once."
         )
-    return names
+    if len(names) == len(given):
+        return names
+    return list(dict.fromkeys(name for each in given for name in column_names(schema, each, role)))
+
+
+def listed_names(columns: Columns) -> frozenset[str]:
+    """Those given by name, without those that a selector finds."""
+    return frozenset(each for each in _entries(columns) if isinstance(each, str))
+
+
+def has_selector(columns: Columns) -> bool:
+    return any(isinstance(each, pl.Expr) for each in _entries(columns))
 
 
 def are_listed(features: Columns) -> bool:
     """Whether the caller listed them, rather than leaving the choice to us or to a selector."""
-    return features is not None and not isinstance(features, pl.Expr)
+    return features is not None and not has_selector(features)
 
 
 def choose_features(
@@ -85,13 +96,13 @@ def choose_features(
     """
     schema = schema_of(frame)
     excluded = set(column_names(schema, exclude, "exclude"))
-    named = are_listed(features)
+    listed = listed_names(features)
     candidates = list(schema) if features is None else column_names(schema, features, "features")
     names, left_out = [], {}
     usable: dict[type, bool] = {}  # Asking polars about 60,000 dtypes one by one is slow.
     for name in candidates:
         if name in reserved:
-            if named:
+            if name in listed:
                 raise OptionError(
                     f"Column {name!r} has another role in this call. Take it out of "
                     f"{ref('features')}."
@@ -108,14 +119,14 @@ def choose_features(
             column = cells_of(frame, name)
             if not (is_identifier(column) or names_a_person(name)):
                 check_numeric(column, name, f"Fix the cell, or leave it out with {ref('exclude')}.")
-            elif not named:
+            elif name not in listed:
                 left_out[name] = IDENTIFIER
                 if name != next(iter(schema)) and not names_a_person(name):
                     _warn_if_mistyped_counts(column, name)
                 continue
         if usable[kind]:
             names.append(name)
-        elif named:
+        elif name in listed:
             raise InputError(
                 f"Column {name!r} has type {dtype}, which cannot be a feature here. "
                 f"Cast it to a number, or take it out of {ref('features')}."
@@ -136,6 +147,11 @@ def require_features(features: Features, least: int, n_rows: int) -> None:
             f"{left_out} Check the column types, {ref('features')} and {ref('exclude')}."
         )
     require_shape(n_rows, len(features.names))
+
+
+def _entries(columns: Any) -> list[Any]:
+    is_one = isinstance(columns, str | pl.Expr) or not isinstance(columns, Iterable)
+    return [columns] if is_one else list(columns)
 
 
 def _warn_if_mistyped_counts(column: pl.Series, name: str) -> None:

@@ -47,6 +47,10 @@ class Dataset:
     annotations: pl.DataFrame = field(default_factory=pl.DataFrame)
     """Columns that can never be features, such as a sample sheet's. They join `obs` as it gets its
     roles, and until then are no part of `frame`."""
+    listed: frozenset[str] = frozenset()
+    """The features that the caller named, which stay whatever they look like."""
+    excluded: frozenset[str] = frozenset()
+    """The columns that the caller wants left alone, as features and as groups."""
 
     @classmethod
     def of(cls, frame: pl.DataFrame) -> Self:

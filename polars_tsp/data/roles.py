@@ -8,7 +8,13 @@ import polars as pl
 
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.options import Options
-from polars_tsp.data.columns import choose_features, column_names, require_column
+from polars_tsp.data.columns import (
+    choose_features,
+    column_names,
+    has_selector,
+    listed_names,
+    require_column,
+)
 from polars_tsp.data.convert import convert, with_plain_types
 from polars_tsp.data.dataset import ASKED_ROLES, Dataset, Role
 from polars_tsp.data.frames import cells_of, columns_of, is_nominal, is_scalar, schema_of
@@ -42,7 +48,8 @@ def as_dataset(
     taken |= {*reserved, *filter(None, [data.id])}
     choose = partial(choose_features, features=asked.features, reserved=taken)
     if given.is_whole_frame:
-        chosen = choose(data.obs, exclude=asked.exclude, categories=categories)
+        excluded = column_names(schema_of(data.obs), asked.exclude, "exclude")
+        chosen = choose(data.obs, exclude=excluded, categories=categories)
         features = set(chosen.names)
         others = (name for name in data.obs.columns if name not in features)
         data = replace(data, obs=columns_of(data.obs, others))
@@ -50,9 +57,11 @@ def as_dataset(
         # What describes the samples of a matrix is never a feature, but may be excluded.
         genes = data.X.schema
         known = dict.fromkeys(data.obs.columns, pl.Binary()) | genes
-        exclude = [name for name in column_names(known, asked.exclude, "exclude") if name in genes]
+        excluded = column_names(known, asked.exclude, "exclude")
+        exclude = [name for name in excluded if name in genes]
         chosen = choose(pl.LazyFrame(schema=genes), exclude=exclude, categories=categories)
     X, left_out = data.X.named(chosen.names), data.left_out | chosen.left_out
+    data = replace(data, listed=listed_names(asked.features), excluded=frozenset(excluded))
     return _with_inferred_roles(replace(data, X=X, left_out=left_out))
 
 
@@ -81,7 +90,7 @@ def with_asked_roles(
     for option in _ROLE_OF_OPTION:
         if (given := getattr(asked, option, None)) is None:
             continue
-        by_type = isinstance(given, pl.Expr)
+        by_type = has_selector(given)
         known = schema_of(data.obs) if by_type else dict.fromkeys(data.obs.columns, pl.DataType())
         for name in column_names(known, given, option):
             if options.setdefault(name, option) != option:
@@ -135,6 +144,6 @@ def _inferred(data: Dataset, name: str, dtype: pl.DataType) -> frozenset[Role]:
     holds: dict[Role, bool] = {
         "id": is_id,
         "row_number": reason == ROW_NUMBER,
-        "patient": names_a_person(name) and is_scalar(dtype),
+        "patient": names_a_person(name) and is_scalar(dtype) and name not in data.excluded,
     }
     return frozenset(role for role in holds if holds[role])

@@ -16,7 +16,10 @@ NO_NAME = r"Unnamed: \d+|\.\.\.\d+|__index_level_\d+__"
 
 _PERSON = "patient|subject|participant|individual|donor|case|mouse|rat|animal"
 _NUMBER = r"[ _.-]?(id|identifier|no|nr|num|number|barcode|#)"
-_PERSON_NAME = re.compile(rf"(bcr_)?({_PERSON}){_NUMBER}\.?|(?!case$)({_PERSON})", re.IGNORECASE)
+_PERSON_NAME = re.compile(rf"(.*[ _.])?({_PERSON}){_NUMBER}\.?|(?!case$)({_PERSON})", re.IGNORECASE)
+_KIND_NAME = re.compile(
+    r".*(type|cluster|leiden|louvain|lineage|diagnos|disease|tissue|histolog|cohort|series|study$)"
+)
 ID_NAME = (
     rf"(?i:({_PERSON}|sample|specimen)({_NUMBER})?\.?|(.*[ _.])?(id|no\.)"
     rf"|index|row([ _.]?(nr|no))?)|No|Nr\.?|#|{NO_NAME}"
@@ -76,6 +79,11 @@ def is_id_name(name: str) -> bool:
 def names_a_person(name: str) -> bool:
     """Whether a column is named like the patient, donor or animal behind a sample."""
     return bool(_PERSON_NAME.fullmatch(name.strip()))
+
+
+def names_a_kind(name: str) -> bool:
+    """Whether a column is named like a subtype, cell type or cohort, which are no patients."""
+    return bool(_KIND_NAME.match(_words(name)))
 
 
 def names_features(name: str) -> bool:
