@@ -1,71 +1,112 @@
-"""Samples that are not independent: one entered twice, or several from one patient."""
+"""Samples that are not independent: one entered or measured twice, or several from one patient."""
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted
+from polars_tsp._core.errors import ref
 from polars_tsp._core.notes import Note
 from polars_tsp.data.dataset import Dataset
-from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.data.words import as_labels
+from polars_tsp.stats.arrays import Strata, codes_of
 from polars_tsp.stats.design import Design
-from polars_tsp.study.subsample import WIDE
+from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.related.batches import note_batch
+from polars_tsp.study.related.copies import identical_rows, near_copies
+from polars_tsp.study.related.levels import Levels, other_columns
+from polars_tsp.study.related.profiles import Profiles
+from polars_tsp.study.related.subjects import (
+    Samples,
+    by_cohort,
+    could_be_ids,
+    holds_subjects,
+    names_several_people,
+)
+from polars_tsp.study.subsample import some_columns
 
-_LEAST_FILLED = 5  # Nearly empty samples are alike by chance.
-_ANSWERS = {"0", "1", "true", "false", "yes", "no"}
 
-
-def group_repeats(data: Dataset, design: Design) -> tuple[Design, list[Note]]:
+def group_repeats(
+    data: Dataset, design: Design, outcome: Outcome | None = None
+) -> tuple[Design, list[Note]]:
     """The design of these rows with its groups joined by the repeats, and a note on each kind."""
-    people = [] if data.named("group") else data.named("patient")
-    kinds = [(name, f"share a value of {name!r}", _same_person(data.obs[name])) for name in people]
-    if len(data.names) >= WIDE:
-        kinds.append(("identical samples", "have identical values", _same_values(data.X)))
-    notes = []
-    for name, kind, first in kinds:
-        if (design.groups[first] == design.groups).all():
+    if outcome is None:
+        categories = outcomes = np.zeros_like(design.groups)
+    else:
+        categories, outcomes = codes_of(outcome.categories()[0]), codes_of(outcome.codes())
+    profiles, columns = Profiles.of(some_columns(data.X)), other_columns(data)
+    samples = Samples(profiles, design, categories, outcomes)
+    copies = _without_classes(near_copies(profiles), outcome)
+    notes: list[Note] = []
+    if not data.named("group"):
+        design, notes = _group_by_columns(data, columns, samples, copies)
+    for name, kind, codes in [
+        ("identical samples", "have identical values", identical_rows(data.X)),
+        ("near copies", "are far more like each other than like any other", copies),
+    ]:
+        design, found = _with_groups(design, name, kind, codes)
+        notes += found
+    samples = Samples(profiles, design, categories, outcomes)
+    unused = [each for each in columns if not _are_within(each.codes, design.groups)]
+    return design, [*notes, *(note for each in unused for note in note_batch(each, samples))]
+
+
+def _group_by_columns(
+    data: Dataset, columns: list[Levels], samples: Samples, copies: Strata
+) -> tuple[Design, list[Note]]:
+    design, notes, people = samples.design, list[Note](), data.named("patient")
+    cohorts = [*columns, *(Levels.of(data.obs, name) for name in data.named("covariate"))]
+    # The finest first, as a patient's samples also share their sex and their hospital.
+    for given in sorted(columns, key=lambda each: (each.name not in people, -each.count)):
+        is_named = given.name in people and names_several_people(given)
+        if not (is_named or could_be_ids(given, samples)):
             continue
-        design = design.with_groups(design.terms.groups or name, _joined(design.groups, first))
-        sizes = np.bincount(first)
-        fact = (
-            f"{sizes[sizes > 1].sum():,} samples that {kind} were taken as "
-            f"{counted(int((sizes > 1).sum()), 'group')}, not as independent samples."
-        )
-        notes.append(Note("groups.found", "change", fact))
+        column, restarts = by_cohort(given, samples, cohorts, is_named=is_named)
+        kind, advice = f"share a value of {column.name!r}", ""
+        if not is_named:
+            # A column that cuts across the groups would chain them all together.
+            crosses = 2 * _joined(design.groups, column.codes).max() < column.count - 1
+            if crosses or not holds_subjects(column, samples, design.groups, copies):
+                continue
+            kind += " and are alike"
+            advice = f"If they are independent, name {column.name!r} in {ref('exclude')}."
+        design, grouped = _with_groups(design, column.name, kind, column.codes, advice)
+        notes += [*restarts, *grouped]
     return design, notes
 
 
-def _first_alike(keys: list[object]) -> NDArray[np.intp]:
-    """For each row, the first with its key. None is like no other."""
-    seen: dict[object, int] = {}
-    return np.array([i if key is None else seen.setdefault(key, i) for i, key in enumerate(keys)])
+def _with_groups(
+    design: Design, name: str, kind: str, codes: Strata, advice: str = ""
+) -> tuple[Design, list[Note]]:
+    if _are_within(codes, design.groups):
+        return design, []
+    sizes = np.bincount(codes)
+    fact = (
+        f"{sizes[sizes > 1].sum():,} samples that {kind} were taken as "
+        f"{counted(int((sizes > 1).sum()), 'group')}, not as independent samples."
+    )
+    joined = design.with_groups(design.terms.groups or name, _joined(design.groups, codes))
+    return joined, [Note("groups.found", "change", fact, advice)]
 
 
-def _same_person(column: pl.Series) -> NDArray[np.intp]:
-    text = column.alias("cells").cast(pl.String).str.strip_chars().str.strip_suffix(".0")
-    names = as_labels(text).to_list()
-    distinct = {name.lower() for name in names if name is not None}
-    # Such a column says who is a patient, or that all samples have one source.
-    if len(distinct) < 2 or distinct <= _ANSWERS:
-        return np.arange(len(names))
-    return _first_alike(names)
+def _without_classes(copies: Strata, outcome: Outcome | None) -> Strata:
+    """The replicates of a class are rightly alike, so a set that is most of a class is no group."""
+    if outcome is None or not outcome.classes:
+        return copies
+    classes = codes_of(outcome.values)
+    cells = codes_of(copies, classes)
+    most = 2 * np.bincount(cells)[cells] > np.bincount(classes)[classes]
+    pure = np.bincount(cells)[cells] == np.bincount(copies)[copies]
+    return codes_of(copies, np.where(most & pure, np.arange(len(copies)), -1))
 
 
-def _same_values(measurements: FeatureMatrix) -> NDArray[np.intp]:
-    keys: list[object] = []
-    for block in measurements.blocks():
-        rows = np.add(block, 0.0, order="C")  # Makes −0 and 0 the same bytes.
-        filled = (rows > np.fmin.reduce(rows, axis=1, keepdims=True)).sum(axis=1) >= _LEAST_FILLED
-        keys += [hash(row.tobytes()) if ok else None for row, ok in zip(rows, filled, strict=True)]
-    return _first_alike(keys)
+def _are_within(codes: Strata, groups: Strata) -> bool:
+    """Whether rows that share a code always share a group."""
+    return bool(codes_of(codes, groups).max() == codes.max())
 
 
-def _joined(groups: NDArray[np.int32], first: NDArray[np.intp]) -> NDArray[np.int32]:
-    """The groups, merged wherever a row and its `first` are in different ones."""
+def _joined(groups: Strata, codes: Strata) -> Strata:
+    """The groups, merged wherever rows of one code are in different ones."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    size = groups.max() + 1
+    size, first = groups.max() + 1, np.unique(codes, return_index=True)[1][codes]
     links = coo_array((np.ones(len(groups)), (groups, groups[first])), shape=(size, size))
     return np.asarray(connected_components(links, directed=False)[1][groups], dtype=np.int32)

@@ -21,7 +21,8 @@ def test_identical_samples_are_a_group():
     table = pl.concat([NOISE, NOISE[[3, 20, 3]]])
     assert together(table) == [[3, 24, 26], [20, 25]]
     assert "5 samples that have identical values" in prepare(table, StudyOptions("y")).notes[0].fact
-    assert together(NOISE) == together(table[:, -30:]) == []
+    assert together(table[:, -9:]) == together(table)
+    assert together(NOISE) == []
 
 
 def test_empty_samples_are_no_group():
