@@ -52,6 +52,18 @@ class Message(Exception):
     def options(self) -> tuple[str, ...]:
         return tuple(json.loads(part)[0] for part in self.template.split(_FENCE)[1::2])
 
+    def renamed(self, **others: str) -> str:
+        """The template, for a caller in which other options do the work of those it names.
+
+        >>> plain(InputError(f"Pass {ref('units', 'ct')}.").renamed(units="validation_units"))
+        'Pass validation_units="ct".'
+        """
+
+        def spell(old: Mention) -> str:
+            return ref(others.get(old.option, old.option), old.value, bare=old.keyword[0] != "`")
+
+        return self.worded(spell)
+
     def worded(self, spell: Callable[[Mention], str]) -> str:
         parts = self.template.split(_FENCE)
         parts[1::2] = [spell(Mention(*json.loads(part))) for part in parts[1::2]]

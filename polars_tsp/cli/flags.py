@@ -13,7 +13,15 @@ from typer.core import TyperCommand
 
 from polars_tsp._core.errors import Mention
 from polars_tsp._core.options import Option, Options
-from polars_tsp.pipeline.values import build, item_kind, merged, split_names
+from polars_tsp.pipeline.values import (
+    REPEATABLE,
+    build,
+    item_kind,
+    merged,
+    split_names,
+    split_paths,
+    within_cohorts,
+)
 
 _METAVARS = {int: "N", float: "X", str: "TEXT", Path: "FILE"}
 
@@ -24,6 +32,13 @@ def flag(help: str, metavar: str | None = None, *names: str) -> Any:
 
 TablePath: TypeAlias = Annotated[
     str, typer.Argument(metavar="TABLE", help="CSV, TSV, GCT, Parquet, xlsx, h5ad and more.")
+]
+TablePaths: TypeAlias = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="TABLE...",
+        help="CSV, TSV, GCT, Parquet, xlsx, h5ad and more. Several are the cohorts of one study.",
+    ),
 ]
 OutFile: TypeAlias = Annotated[
     str | None, flag("A .tsv, .csv, .parquet or .arrow file. By default, standard output.", "FILE")
@@ -51,10 +66,8 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def flat(**values: Any) -> None:
-        given = {name: values.pop(name) for name in options}
-        for name, texts in given.items():
-            if isinstance(texts, list):  # Typed with commas, by repeating the flag, or both.
-                given[name] = [part for text in texts for part in split_names(text)]
+        typed = {name: _as_typed(each, values.pop(name)) for name, each in options.items()}
+        given = within_cohorts(typed, values.get("tables", ()))
         command(**values, **{name: build(kind, given) for name, kind in classes.items()})
 
     flags = [*own.values(), *map(_as_parameter, options.values())]
@@ -64,10 +77,20 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     return flat
 
 
+def _as_typed(option: Option, value: Any) -> Any:
+    """A list is typed with commas, by repeating its flag, or both."""
+    if not isinstance(value, list) or (option.kind is str and option.name in REPEATABLE):
+        return value
+    split = split_paths if Path in (option.kind, item_kind(option.kind)) else split_names
+    return [part for text in value for part in split(text)]
+
+
 def _as_parameter(option: Option) -> inspect.Parameter:
     kind, metavar = str if option.kind is Path else option.kind, _METAVARS.get(option.kind)
     if item := item_kind(kind):
         kind, metavar = (str, "JSON") if item_kind(item) else (list[str], "LIST")
+    elif option.name in REPEATABLE:
+        kind = list[str]
     names = [f"--{option.name}", f"-{option.name}"] if len(option.name) == 1 else []
     return inspect.Parameter(
         option.name,

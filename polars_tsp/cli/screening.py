@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from polars_tsp._core.parallel import Running
-from polars_tsp.cli.flags import OutFolder, TablePath
+from polars_tsp.cli.flags import OutFolder, TablePaths
 from polars_tsp.cli.output import check_inputs, show, writing
 from polars_tsp.datasets import GOLUB_PATH
 from polars_tsp.io import Layout
@@ -20,14 +20,14 @@ class DemoOptions(Running, SearchOptions):
 
 
 def screen(
-    table: TablePath,
+    tables: TablePaths,
     layout: Layout,
     options: ScreenOptions,
     learning: SignatureOptions,
     out: OutFolder = "results",
 ) -> None:
     """Find the best pairs, test them, and write a report."""
-    _run(Request(table, layout, options, learning), out)
+    _run(Request(tuple(tables), layout, options, learning), out)
 
 
 def demo(options: DemoOptions, out: OutFolder = "polars-tsp-demo") -> None:

@@ -1,7 +1,6 @@
 """`fit`, `predict` and `validate`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
@@ -10,14 +9,14 @@ import polars_tsp.signature
 from polars_tsp._core.atomic import staged
 from polars_tsp._core.checks import whole_number
 from polars_tsp._core.errors import OptionError, ref
-from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, flag
+from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, TablePaths, flag
 from polars_tsp.cli.output import check_file, check_table, default_file, emit, show, writing
 from polars_tsp.io import Layout
 from polars_tsp.io.pair_list import read_pair_list
 from polars_tsp.pipeline.folder import SIGNATURE
 from polars_tsp.pipeline.reading import load_noted, read_for
 from polars_tsp.pipeline.signature_run import validate_file
-from polars_tsp.pipeline.values import paths_of
+from polars_tsp.pipeline.values import file_names, paths_of
 from polars_tsp.report.signature import render_validation
 from polars_tsp.signature.fitting import fit_model, training_set
 from polars_tsp.signature.model_options import Calling, CohortOptions
@@ -30,7 +29,7 @@ SignaturePath: TypeAlias = Annotated[
 
 
 def fit(
-    table: TablePath,
+    tables: TablePaths,
     layout: Layout,
     options: ValidateOptions,
     out: Annotated[
@@ -45,9 +44,9 @@ def fit(
 ) -> None:
     """Learn a signature that predicts from the order of a few genes in one sample."""
     out = default_file(SIGNATURE) if out is None else out
-    check_file(out, [table, *paths_of(layout, options), pairs])
+    check_file(out, [*tables, *paths_of(layout, options), pairs])
     options = replace(options, k=_sizes(k), pairs=read_pair_list(pairs))
-    loaded, options = read_for(table, layout, options)
+    loaded, options = read_for(tables, layout, options)
     training = training_set(loaded.dataset, options)
     summary = [signature := fit_model(training, options, options.runner), *signature.notes]
     if validate:
@@ -93,7 +92,7 @@ def validate(
     check_file(out, [signature, table, *paths_of(layout)])
     model = polars_tsp.signature.load(signature)
     result = validate_file(model, table, layout, options)
-    page = render_validation(result.record, signature=model.record, input_name=Path(table).name)
+    page = render_validation(result.record, signature=model.record, input_name=file_names([table]))
     with writing(), staged(out) as draft:
         draft.write_bytes(page.encode())
     show(result, f"The report is in {out}.")

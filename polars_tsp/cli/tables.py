@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import polars_tsp
 from polars_tsp._core.errors import OptionError, ref
-from polars_tsp.cli.flags import OutFile, PairsFile, TablePath
+from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, TablePaths
 from polars_tsp.cli.output import check_table, emit
 from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.io import Layout, Loaded
@@ -38,17 +38,17 @@ def transform(
     emit(polars_tsp.transform(as_table(loaded.dataset, None, kept), **options.as_dict()), out)
 
 
-def rank(table: TablePath, layout: Layout, options: RankOptions, out: OutFile = None) -> None:
+def rank(tables: TablePaths, layout: Layout, options: RankOptions, out: OutFile = None) -> None:
     """List the most informative pairs, without p-values."""
-    check_table(out, [table, *paths_of(layout, options)])
-    loaded, options = read_for(table, layout, options)
+    check_table(out, [*tables, *paths_of(layout, options)])
+    loaded, options = read_for(tables, layout, options)
     emit(polars_tsp.rank(loaded.dataset, **options.as_dict()), out)
 
 
 def relief(table: TablePath, layout: Layout, options: ReliefFlags, out: OutFile = None) -> None:
     """Score each feature with Relief. With --nperm, add p-values."""
     check_table(out, [table, *paths_of(layout, options)])
-    for name in ("covariates", "groups", "event"):
+    for name in ("covariates", "groups", "censored", "event"):
         if getattr(layout, name):
             raise OptionError(f"Relief cannot allow for {ref(name)}. Use the command screen.")
     loaded, options = read_for(table, layout, options)

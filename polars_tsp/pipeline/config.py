@@ -10,10 +10,18 @@ from typing import Any, get_args
 from polars_tsp._core.checks import did_you_mean
 from polars_tsp._core.errors import OptionError
 from polars_tsp._core.installation import GOLUB_PATH, installed_versions
-from polars_tsp._core.options import Options, option
+from polars_tsp._core.options import Option, Options, option
 from polars_tsp.pipeline.request import PARTS, RUNNING, Request
 from polars_tsp.pipeline.signature_run import SignatureOptions
-from polars_tsp.pipeline.values import build, files_of, item_kind, merged, parse
+from polars_tsp.pipeline.values import (
+    REPEATABLE,
+    build,
+    files_of,
+    item_kind,
+    merged,
+    parse,
+    split_paths,
+)
 from polars_tsp.screening.options import PrepareOptions, ResultOptions, SearchOptions
 
 # Snakemake starts a job with Python's repr of such text, which a shell reads otherwise.
@@ -24,7 +32,11 @@ _STAGES = {"search": SearchOptions, "result": ResultOptions, "learn": SignatureO
 
 @dataclass(frozen=True, kw_only=True)
 class WorkflowOptions(Options):
-    input: str = option(str(GOLUB_PATH), "The table. By default, the Golub table.")
+    input: str | list[str] = option(
+        str(GOLUB_PATH),
+        "The table, or one for each cohort. By default, the Golub table.",
+        check=lambda _, paths: paths,
+    )
     outdir: str = option("results", "The folder for the results.")
     shards: int = option(2, "How many jobs share the search.", least=1, limit=10_000)
 
@@ -48,13 +60,14 @@ class Setup:
             return {key: settings[key] for key in merged([_STAGES[stage]])}
         later = merged(_STAGES.values()).keys() - merged([PrepareOptions]).keys()
         own = {key: value for key, value in settings.items() if key not in later}
-        return own | {"table": self.request.table, "versions": installed_versions()}
+        return own | {"tables": list(self.request.tables), "versions": installed_versions()}
 
     def files(self, stage: str) -> dict[str, Any]:
         """The user's files that a stage reads, by key."""
         if stage == "learn":
             return files_of(self.request.learning)
-        return {"table": self.request.table} | files_of(self.request.layout, self.request.screening)
+        tables = {"tables": list(self.request.tables)}
+        return tables | files_of(self.request.layout, self.request.screening)
 
 
 def validate(
@@ -72,7 +85,7 @@ def validate(
         if key not in KEYS:
             hint = did_you_mean(str(key), KEYS) or " `polars-tsp workflow --schema` lists them."
             raise OptionError(f"There is no config key {key!r}.{hint}")
-    values = {key: value for key, value in config.items() if value is not None}
+    values = {key: value for key, value in config.items() if value not in (None, [])}
     values |= _as_typed(values, arguments)
     values = {key: _filled(value, wildcards or {}) for key, value in values.items()}
     if "top_k" in values:
@@ -89,12 +102,17 @@ def validate(
 def schema() -> dict[str, Any]:
     """The keys as a JSON schema, for editors and catalogs."""
     keys = {
-        key: {"description": each.help, "anyOf": [_json_kind(each.kind), {"type": "null"}]}
+        key: {"description": each.help, "anyOf": [*_json_kinds(each), {"type": "null"}]}
         | ({} if each.default in (None, MISSING) or key == "input" else {"default": each.default})
         for key, each in KEYS.items()
     }
     draft = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": draft, "type": "object", "additionalProperties": False, "properties": keys}
+
+
+def _json_kinds(key: Option) -> list[dict[str, Any]]:
+    one = _json_kind(key.kind)
+    return [one, {"type": "array", "items": one}] if key.name in REPEATABLE else [one]
 
 
 def _json_kind(kind: Any) -> dict[str, Any]:
@@ -117,18 +135,23 @@ def _filled(value: Any, wildcards: Mapping[str, str]) -> Any:
     return re.sub(r"\{(\w+)\}", lambda found: wildcards.get(found[1], found[0]), str(value))
 
 
-def _as_typed(values: Mapping[str, Any], arguments: Iterable[str]) -> dict[str, str]:
+def _as_typed(values: Mapping[str, Any], arguments: Iterable[str]) -> dict[str, Any]:
     """Undo the guesses of `--config`, to which a name such as 007 is the number 7."""
-    typed = {}
+    typed: dict[str, Any] = {}
     for argument in arguments:
         key, _, text = argument.partition("=")
         # A job may get each backslash twice, which does no harm between folders.
         if _LOST_IN_A_SHELL.search(argument) and not (key in values and _is_path(key)):
             raise OptionError(f"Snakemake cannot hand {argument} to a job. Use --configfile.")
-        if key in values and text[0] not in "'\"":
-            kind = KEYS[key].kind
-            if kind in (str, Path) or (item_kind(kind) and not isinstance(values[key], list)):
-                typed[key] = text
+        if key not in values or text[0] in "'\"":
+            continue
+        kind, is_list = KEYS[key].kind, isinstance(values[key], list)
+        if key in REPEATABLE and _is_path(key):
+            typed[key] = values[key] if is_list else split_paths(text)
+        elif key in REPEATABLE and is_list and len(values[key]) > 1:
+            continue
+        elif kind in (str, Path) or (item_kind(kind) and not is_list):
+            typed[key] = text
     return typed
 
 

@@ -20,7 +20,7 @@ from polars_tsp.pipeline import sizing, store
 from polars_tsp.pipeline.folder import copy_results, read_record
 from polars_tsp.pipeline.messages import ERROR, EXPECTED, NOTE, WARNING, as_lines, in_words, say
 from polars_tsp.pipeline.outdir import LOG_HEAD, SETTINGS, Outdir, as_text
-from polars_tsp.pipeline.reading import Prepared, read_and_rank
+from polars_tsp.pipeline.prepared import Prepared
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.results import Results, signpost
 from polars_tsp.pipeline.signature_run import SignatureRun, learn
@@ -34,7 +34,7 @@ _ONE_AT_A_TIME = Lock()  # Warning filters belong to the whole process.
 
 
 def transform(job: "Job", request: Request) -> Prepared:
-    prepared = read_and_rank(request.table, request.layout, request.screening)
+    prepared = Prepared.of(request)
     sizing.record_shape(prepared.ranked.study, job.output)
     job.note(*(str(note) for note in prepared.ranked.study.notes if note.level != "change"))
     return prepared
@@ -117,7 +117,8 @@ class Job:
 
     def _work(self) -> None:
         """The options that made an input hold for this job too, whatever the config says now."""
-        settings, values = dict(self.params), self.request.settings | {"table": self.request.table}
+        settings = dict(self.params)
+        values = self.request.settings | {"tables": self.request.tables}
         restore = partial(_restore, settings)
         files = {key: path for key, path in self.input.items() if key in values}
         stored = {
@@ -127,7 +128,7 @@ class Job:
         }
         values |= settings | files | {"threads": self.threads, "progress": False}
         self.output.mkdir(parents=True, exist_ok=True)
-        outcome = self.stage(self, Request.of(values["table"], values), **stored)
+        outcome = self.stage(self, Request.of(values["tables"], values), **stored)
         store.save((settings, outcome), self.output)
         (self.output / SETTINGS).write_text(as_text(self.params))
 

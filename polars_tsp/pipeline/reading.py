@@ -1,9 +1,7 @@
-"""The first stage of a run: from the files to a ranked study."""
+"""Reading the tables of a command or a job."""
 
-import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from polars_tsp._core.options import Part
@@ -12,17 +10,6 @@ from polars_tsp.io import Layout, Loaded, load, read_features
 from polars_tsp.io.reading import Paths
 from polars_tsp.pipeline.messages import remember
 from polars_tsp.pipeline.values import files_of
-from polars_tsp.screening.options import ScreenOptions
-from polars_tsp.screening.stages import RankedStudy, prepare_screen
-
-
-@dataclass(frozen=True)
-class Prepared:
-    ranked: RankedStudy
-    files: dict[str, dict[str, Any]]
-    """`input`, and each option that names a file → its `name` and `sha256`."""
-    notes: list[str]
-    """The reader's."""
 
 
 def load_noted(
@@ -44,17 +31,3 @@ def read_for(table: Paths, layout: Layout, options: Part) -> tuple[Loaded, Part]
         if path not in (*loaded.dataset.obs.columns, *loaded.dataset.names):
             changes["features"] = read_features(path, loaded.dataset, layout.encoding)
     return loaded, replace(options, **changes)
-
-
-def read_and_rank(table: str, layout: Layout, options: ScreenOptions) -> Prepared:
-    loaded, applied = read_for(table, layout, options)
-    ranked = prepare_screen(loaded.dataset, applied)
-    files = {"input": table} | files_of(layout)
-    if applied.features != options.features:
-        (files["features"],) = files_of(options)["features"]
-    return Prepared(ranked, {key: identify(path) for key, path in files.items()}, loaded.notes)
-
-
-def identify(path: str) -> dict[str, Any]:
-    with Path(path).expanduser().open("rb") as file:
-        return {"name": Path(path).name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}

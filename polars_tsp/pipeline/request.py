@@ -1,6 +1,6 @@
 """What a run is asked to do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ from polars_tsp._core.options import declared
 from polars_tsp._core.parallel import Running
 from polars_tsp.io import Layout
 from polars_tsp.pipeline.signature_run import SignatureOptions
-from polars_tsp.pipeline.values import build, paths_of
+from polars_tsp.pipeline.values import build, paths_of, within_cohorts
 from polars_tsp.screening.options import ScreenOptions
 
 PARTS = (Layout, ScreenOptions, SignatureOptions)
@@ -17,21 +17,23 @@ RUNNING = {each.name for each in declared(Running)}
 
 @dataclass(frozen=True)
 class Request:
-    """A table, how to read it, and how to screen it."""
+    """The tables of a study, how to read them, and how to screen them."""
 
-    table: str
+    tables: tuple[str, ...]
     layout: Layout
     screening: ScreenOptions
     learning: SignatureOptions
 
     @classmethod
-    def of(cls, table: str, values: Mapping[str, Any]) -> Self:
+    def of(cls, tables: str | Sequence[str], values: Mapping[str, Any]) -> Self:
+        tables = (tables,) if isinstance(tables, str) else tuple(tables)
+        values = within_cohorts(values, tables)
         parts: list[Any] = [build(kind, values) for kind in PARTS]
-        return cls(table, *parts)
+        return cls(tables, *parts)
 
     @property
     def inputs(self) -> list[str]:
-        return [self.table, *paths_of(self.layout, self.screening, self.learning)]
+        return [*self.tables, *paths_of(self.layout, self.screening, self.learning)]
 
     @property
     def settings(self) -> dict[str, Any]:

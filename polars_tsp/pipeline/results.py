@@ -9,10 +9,10 @@ from polars_tsp._core.checks import FilePath
 from polars_tsp._core.installation import installed_versions
 from polars_tsp.io.writing import write_draft
 from polars_tsp.pipeline.folder import ALWAYS, FILES, RECORD, SIGNATURE, checksum, replacing
-from polars_tsp.pipeline.reading import Prepared, read_and_rank
+from polars_tsp.pipeline.prepared import Prepared
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.signature_run import SignatureRun, learn
-from polars_tsp.pipeline.values import files_of
+from polars_tsp.pipeline.values import file_names, files_of
 from polars_tsp.report import render_report
 from polars_tsp.report.text import printable
 from polars_tsp.screening import ScreenResult
@@ -35,7 +35,7 @@ class Results:
     def of(cls, request: Request) -> Self:
         """All stages, in this process."""
         options = request.screening
-        prepared = read_and_rank(request.table, request.layout, options)
+        prepared = Prepared.of(request)
         # Before the search, so that a fault in a validation table need not wait for it.
         learnt = learn(prepared.ranked.study, request.layout, options, request.learning)
         screen = build_result(prepared.ranked, options, search_shard(prepared.ranked, options))
@@ -46,7 +46,7 @@ class Results:
         screen, learnt, threads = self.screen, self.learnt, self.request.screening.threads
         report = render_report(
             screen,
-            input_name=self.prepared.files["input"]["name"],
+            input_name=file_names(self.request.tables),
             input_notes=self.prepared.notes,
             signature=learnt.signature,
             validation=learnt.validation,

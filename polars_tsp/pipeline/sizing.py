@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,14 +64,12 @@ def record_shape(study: Study, folder: Path) -> None:
 
 def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards: int) -> Needs:
     """Snakemake asks again once the inputs exist, so until then any figure will do."""
-    first = Path(input["table"]) if rule == "transform" else Path(input["study"], _SHAPE)
-    if not first.is_file():
-        return Needs(0, 0)
     if rule == "transform":
-        # Counts take as little as half a byte when packed.
-        size = first.stat().st_size * (16 if first.suffix in (".csv", ".tsv", ".txt") else 64)
+        size = _bytes_to_read(input["tables"])
         return Needs(size, size / 2e9, most_threads=4)
-    n_rows, n_features, n_classes, cost = json.loads(first.read_text())
+    if not (shape := Path(input["study"], _SHAPE)).is_file():
+        return Needs(0, 0)
+    n_rows, n_features, n_classes, cost = json.loads(shape.read_text())
     n_lists = n_classes if options.per_class and n_classes > 2 else 1
     n_labelings, n_pairs = options.nperm + 1, math.comb(n_features, 2)
     cells, n_listed = n_rows * n_features, n_lists * min(options.k, n_pairs)
@@ -86,11 +84,20 @@ def needs(rule: str, input: Mapping[str, Any], options: SearchOptions, n_shards:
     compared = min(n_rows, _MOST_RELIEF_ROWS) * (n_rows + 1000) * (few.k + 20) * options.relief
     scoring = n_labelings * compared / _COMPARISONS_A_MINUTE
     results = 16 * n_rows * n_listed + 400 * n_labelings * n_lists * few.k
+    cohorts = _bytes_to_read(input.get("validation", ()))
     return {
         "mim": Needs(8 * cells + labelings + candidates, searching, n_jobs=n_shards),
         "merge": Needs(labelings + candidates, n_shards * candidates / 5e10, most_threads=1),
         "relief": Needs(12 * cells + labelings + results, scoring + one_pass),
-        "signature": Needs(48 * cells, _FITS_A_SIGNATURE * one_pass),
+        "signature": Needs(48 * cells + cohorts, _FITS_A_SIGNATURE * one_pass),
         # Every pair may hold up, and is then sorted and written.
         "report": Needs(8 * cells + results + 1e9, 2 * one_pass + n_pairs / 2e8),
     }[rule]
+
+
+def _bytes_to_read(tables: Iterable[str]) -> int:
+    """Counts take as little as half a byte when packed."""
+    files = filter(Path.is_file, map(Path, tables))
+    return sum(
+        f.stat().st_size * (16 if f.suffix in (".csv", ".tsv", ".txt") else 64) for f in files
+    )

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import MISSING
 from pathlib import Path
@@ -11,6 +11,13 @@ from typing import Any, get_args, get_origin
 
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import Option, Options, Part, declared
+from polars_tsp.io import COHORT
+from polars_tsp.report.text import in_a_row
+
+REPEATABLE = ("input", "labels", "target")
+"""These take one value, or a list. A comma in one value may be part of its name."""
+
+_ROLES = ("target", "strata", "covariates", "groups", "exclude")
 
 
 def merged(kinds: Iterable[type[Options]]) -> dict[str, Option]:
@@ -40,6 +47,8 @@ def parse(name: str, kind: Any, value: Any) -> Any:
     What fits no kind is left for the option's own check to refuse.
     """
     if kind in (str, Path):
+        if isinstance(value, list | tuple) and name in REPEATABLE:
+            return [*map(str, value)] if len(value) != 1 else str(value[0])
         return value if isinstance(value, list | dict) else str(value)
     if value in ("null", "None"):
         return None
@@ -63,6 +72,23 @@ def split_names(text: str) -> list[str]:
     """
     names = (name.strip().replace(r"\,", ",") for name in re.split(r"(?<!\\),", text))
     return [name for name in names if name]
+
+
+def split_paths(text: str) -> list[str]:
+    """Paths between commas, unless the text names a file as it is."""
+    return [text] if os.path.lexists(text) else split_names(text)
+
+
+def within_cohorts(values: Mapping[str, Any], tables: Sequence[str]) -> Mapping[str, Any]:
+    """The options, with the cohort of several tables among the strata unless it has a role."""
+    named = {role: parse(role, list[str], values.get(role) or []) or [] for role in _ROLES}
+    if len(tables) < 2 or any(COHORT in names for names in named.values()):
+        return values
+    return {**values, "strata": [COHORT, *named["strata"]]}
+
+
+def file_names(paths: Iterable[str]) -> str:
+    return in_a_row(Path(path).name for path in paths)
 
 
 def files_of(*options: Options) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def typed(*arguments):
 
 def test_no_config_means_golub():
     request = typed().request
-    assert (request.table, request.screening.target) == (str(GOLUB_PATH), "class")
+    assert (request.tables, request.screening.target) == ((str(GOLUB_PATH),), "class")
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,8 @@ def test_no_config_means_golub():
         ("target=007", "target", "007"),
         ("target=1.10", "target", "1.10"),
         ("target=true", "target", "true"),
+        ("target=a,b", "target", "a,b"),
+        ("target=[a]", "target", "[a]"),
         ("target={x}", "target", "{x}"),
         ("target=dose: high", "target", "dose: high"),
         ("target=it's #1", "target", "it's #1"),
@@ -52,6 +54,15 @@ def test_values_mean_what_was_typed(argument, key, value):
 def test_paths_as_windows_writes_them():
     setup = typed(r"input=C:\data\new.csv", "target=y", r"outdir=.\out\1", r"validation=a\b.csv")
     assert (setup.request.inputs, setup.outdir) == (["C:/data/new.csv", "a/b.csv"], Path("out/1"))
+
+
+@pytest.mark.parametrize("form", ["{},{}", "[{},{}]"])
+def test_several_inputs_with_their_sheets_are_strata(form):
+    lists = "input=" + form.format("a.csv", "b.csv"), "labels=" + form.format("x.csv", "y.csv")
+    request = typed(*lists, "target=[death,visit]", "event=dead", "strata=batch").request
+    assert request.inputs == ["a.csv", "b.csv", "x.csv", "y.csv"]
+    assert request.screening.strata == request.layout.strata == ("cohort", "batch")
+    assert (request.screening.target, request.screening.last_follow_up) == ("death", "visit")
 
 
 def test_wildcards_fill_the_config():
@@ -113,4 +124,5 @@ def test_a_key_is_a_param_of_its_own_stages(change, stages):
 def test_the_schema_takes_a_config_and_refuses_mistakes():
     valid = jsonschema.Draft202012Validator(schema()).is_valid
     assert valid(SHIPPED | {"classes": [0, "b"], "cost_matrix": [[0, 1.5]], "depth": "thin"})
+    assert valid({"input": ["a.csv", "b.csv"], "labels": ["x.csv", "y.csv"], "target": ["a", "b"]})
     assert not any(map(valid, [{"npem": 3}, {"nperm": "many"}, {"depth": "deep"}]))

@@ -37,7 +37,7 @@ def take(options, job, stage, output, *, brief=True, **inputs):
 def as_jobs(n_shards, **options):
     shards, job = [f"{n + 1}-of-{n_shards}" for n in range(n_shards)], partial(take, options)
     errors = [
-        job(jobs.transform, "prepare", "study", table="table.csv"),
+        job(jobs.transform, "prepare", "study", tables=["table.csv"]),
         *(job(jobs.mim, "search", shard, study="study") for shard in shards),
         job(jobs.merge, "search", "picked", study="study", shards=shards),
         job(jobs.relief, "result", "screen", study="study", picked="picked"),
@@ -127,7 +127,7 @@ def test_shards_of_different_settings_are_never_merged():
 def test_a_bad_relief_option_fails_before_the_search_also_in_a_process_of_its_own():
     bad = {"estimator": "ReliefFexpC", "cost_matrix": [[0]]}
     assert "2 rows of 2" in take(
-        bad, jobs.transform, "prepare", "x", brief=False, table="table.csv"
+        bad, jobs.transform, "prepare", "x", brief=False, tables=["table.csv"]
     )
 
 
@@ -139,7 +139,7 @@ def test_the_store_rebuilds_nothing_but_our_records(kind):
 
 
 def test_needs_grow_with_the_table_and_shrink_with_shards():
-    take({}, jobs.transform, "prepare", "study", table="table.csv")
+    take({}, jobs.transform, "prepare", "study", tables=["table.csv"])
     sized = partial(needs, "mim", {"study": "study"}, validate({}).request.screening)
     small, shape = sized(1), Path("study/shape.json")
     shape.write_text(json.dumps([10_000, 60_000, *json.loads(shape.read_text())[2:]]))
