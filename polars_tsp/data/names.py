@@ -127,6 +127,12 @@ def find_name(names: Sequence[str], wanted: str | None) -> int | None:
     return None if not near or len(keys) != len(names) else keys.index(near)
 
 
+def are_numbered_alike(names: list[str]) -> bool:
+    """Whether names differ only in their numbers, as s1, s2 and s3 do."""
+    stems = {re.sub(r"\d+", "", name) for name in names}
+    return len(names) > 2 and len(stems) == 1 and any(map(str.isalpha, stems.pop()))
+
+
 def matching(names: list[str], pattern: str) -> list[int]:
     """The positions of the names that match as a whole. There can be a million."""
     return pl.Series(names, dtype=pl.String).str.contains(f"^(?:{pattern})$").arg_true().to_list()

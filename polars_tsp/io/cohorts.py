@@ -1,6 +1,6 @@
 """Several files as one study, stacked on the genes that they share."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +10,11 @@ import polars as pl
 from polars_tsp._core.checks import FilePath, counted, listing, repeated
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.dataset import Dataset
-from polars_tsp.data.frames import columns_of, is_nominal, require_table, schema_of
+from polars_tsp.data.frames import columns_of, require_table, schema_of
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import match_names, unused_name
 from polars_tsp.io.files import local_file
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.table import as_text, unknown_name
 
 COHORT = "cohort"
@@ -24,9 +24,9 @@ COHORT = "cohort"
 def read_all(
     paths: list[FilePath],
     layout: Layout,
-    read: Callable[[FilePath, Layout, Collection[str]], Dataset],
+    hints: Hints,
+    read: Callable[[FilePath, Layout, Hints], Dataset],
 ) -> Dataset:
-    """`read` takes a file, its layout, and the named columns that it may lack."""
     sheets = layout.sheets
     if not paths or len(sheets) not in (0, 1, len(paths)):
         raise OptionError(
@@ -34,14 +34,12 @@ def read_all(
             f"Give at least one table, and as {ref('labels')} one sheet for all or one for each."
         )
     if len(paths) == 1:
-        return read(paths[0], layout, ())
+        return read(paths[0], layout, hints)
     own = replace(layout, strata=[name for name in layout.strata or () if name != COHORT])
-    optional = [*(layout.covariates or ()), *(layout.exclude or ())]
+    hints = replace(hints, optional=[*(layout.covariates or ()), *(layout.exclude or ())])
     parts = {}
     for number, (name, path) in enumerate(_named(paths).items()):
-        parts[name] = read(
-            path, replace(own, labels=sheets[number : number + 1] or sheets), optional
-        )
+        parts[name] = read(path, replace(own, labels=sheets[number : number + 1] or sheets), hints)
     return _stacked(parts, layout)
 
 
@@ -71,7 +69,10 @@ def _stacked(parts: dict[str, Dataset], layout: Layout) -> Dataset:
         others.append(other)
     obs, annotations = _end_to_end(described), _end_to_end(others)
     for name in layout.covariates or ():
-        obs = _with_covariate(obs, name, described, list(parts), notes)
+        if name not in obs.columns:
+            raise unknown_name("The stack of tables", name, "covariates", obs.columns)
+        if lacking := [c for c, own in zip(parts, described, strict=True) if name not in own]:
+            notes.warn("no_covariate", f"There is no {name!r} in {listing(lacking)}.")
     if id is not None:
         obs = _with_ids_apart(obs, id, notes)
     X = _values([p.X.named([*s.values()]) for p, s in zip(parts.values(), spellings, strict=True)])
@@ -148,37 +149,6 @@ def _end_to_end(tables: list[dict[str, pl.Series]]) -> pl.DataFrame:
         filled = (p if p.count() else pl.Series([None] * len(p)) for p in pieces)
         columns[name] = pl.concat([piece.alias("").cast(kind) for piece in filled])
     return pl.DataFrame(columns)
-
-
-def _with_covariate(
-    obs: pl.DataFrame,
-    name: str,
-    tables: list[dict[str, pl.Series]],
-    cohorts: list[str],
-    notes: Notes,
-) -> pl.DataFrame:
-    """Where a cohort lacks it, it is constant, which within that stratum adjusts for nothing."""
-    if name not in obs.columns:
-        raise unknown_name("Each table", name, "covariates", obs.columns)
-    lacking = [
-        cohort
-        for cohort, table in zip(cohorts, tables, strict=True)
-        if name not in table or not table[name].count()
-    ]
-    column = obs.get_column(name).alias("")
-    if not lacking or not column.count():
-        return obs
-    known = column.drop_nulls().sort()
-    usual = known.mode().sort()[0] if is_nominal(column.dtype) else known[len(known) // 2]
-    notes.warn(
-        "no_covariate",
-        f"{listing(lacking)} {'has' if len(lacking) == 1 else 'have'} no {name!r}. It is set to "
-        f"{usual!r} there, so those samples are kept and are not adjusted for it.",
-    )
-    rows = obs.get_column(COHORT).cast(pl.String).is_in(lacking).arg_true()
-    plain = column.cast(pl.String) if is_nominal(column.dtype) else column.clone()
-    filled = plain.scatter(rows, usual).cast(column.dtype).alias(name)
-    return obs.replace_column(obs.get_column_index(name), filled)
 
 
 def _with_ids_apart(obs: pl.DataFrame, id: str, notes: Notes) -> pl.DataFrame:

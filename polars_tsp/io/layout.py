@@ -2,7 +2,7 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, cast
@@ -11,6 +11,7 @@ from polars_tsp._core.checks import FilePath, must_be, path_text
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.options import option
+from polars_tsp.data.names import find_name
 from polars_tsp.data.options import EventColumns, Positive, ValueOptions
 
 Collapse: TypeAlias = Literal["sum", "mean", "highest"]
@@ -127,6 +128,25 @@ class Layout(Positive, EventColumns, ValueOptions):
             for role, names in given.items()
             for name in ([names] if isinstance(names, str) else names or ())
         ]
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the caller knows of a file beside its layout."""
+
+    needed: Collection[str] | None = None
+    """A signature's genes. Faults in the others do not count."""
+    trained: ValueOptions | None = None
+    """What of AnnData that signature was learnt on."""
+    named: Collection[str] = ()
+    """The rows and columns that the user names, which are never left out unasked."""
+    optional: Collection[str] = ()
+    """Those of them that the file may lack."""
+    known: Collection[str] = ()
+    """The cells of its sample sheet."""
+
+    def names(self, name: str) -> bool:
+        return any(find_name([name], each) == 0 for each in self.named)
 
 
 class Notes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -30,7 +29,7 @@ from polars_tsp.io.assemble.sheet import join
 from polars_tsp.io.assemble.values import SamplesInRows, Values
 from polars_tsp.io.cohorts import read_all
 from polars_tsp.io.formats.registry import open_sheet, open_table
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.loaded import Loaded
 from polars_tsp.io.parse.table import ParsedFile, Table, refuse_repeats
 
@@ -57,11 +56,13 @@ def load(
     *,
     needed: Collection[str] | None = None,
     trained: ValueOptions | None = None,
+    named: Collection[str] = (),
 ) -> Loaded:
     """Read as `read_table` does, and tell what was read and what was left out.
 
     Given the `needed` genes, faults in the others do not count. Of AnnData, the part that
-    a signature was `trained` on is read, unless the layout names another.
+    a signature was `trained` on is read, unless the layout names another. `named` columns
+    are kept even if they look like totals.
 
     >>> from polars_tsp.datasets import GOLUB_PATH
     >>> loaded = load(GOLUB_PATH, Layout(target="class"))
@@ -69,28 +70,24 @@ def load(
     ('sample', 'Read golub.csv as comma-separated text.')
     """
     paths = list(path) if isinstance(path, list | tuple) else [cast(FilePath, path)]
-    data = read_all(paths, layout, partial(_read_one, needed=needed, trained=trained))
-    named = [name for _, name in layout.roles]
-    return Loaded(in_units(data, layout.units, named, needed or ()), layout)
+    roles = [name for _, name in layout.roles]
+    named = [*named, *roles, *(layout.exclude or ()), *(needed or ()), *filter(None, [layout.id])]
+    data = read_all(paths, layout, Hints(needed, trained, named), _read_one)
+    return Loaded(in_units(data, layout.units, roles, needed or ()), layout)
 
 
-def _read_one(
-    path: FilePath,
-    layout: Layout,
-    optional: Collection[str],
-    *,
-    needed: Collection[str] | None,
-    trained: ValueOptions | None,
-) -> Dataset:
-    """One file. It may lack the `optional` ones of the columns that the layout names."""
+def _read_one(path: FilePath, layout: Layout, hints: Hints) -> Dataset:
     notes = Notes()
     sheet = open_sheet(layout.sheets[0], layout, notes) if layout.sheets else None
     if sheet is not None:
         refuse_repeats(sheet.table.names, "column names", sheet.table.source)
         notes.note_missing(sheet.table.source)
-    opened = open_table(path, replace(layout, labels=None), notes, needed, trained)
     keyed = None if sheet is None or sheet.by_position else sheet.table
-    ids, values = find_samples(opened, keyed, layout, notes, optional)
+    if keyed is not None:
+        cells = {cell for position in range(len(keyed.names)) for cell in keyed.text(position)}
+        hints = replace(hints, known=cells - {""})
+    opened = open_table(path, replace(layout, labels=None), notes, hints)
+    ids, values = find_samples(opened, keyed, layout, notes, hints)
     sheets = [] if opened.annotations is None else [_annotations(opened, opened.annotations, ids)]
     if sheet is not None:
         has_all = opened.measured and sheet.table.height == len(opened.table.names) - 1
@@ -102,7 +99,7 @@ def _read_one(
         ids = None if ids is None else ids[joined.samples]
         sheets = [joined.sheet, *(each.take(joined.samples) for each in sheets)]
     ids = None if ids is None else rename_clashing_ids(ids, values, sheets, layout)
-    first, values = split_roles(ids, values, sheets, layout, notes, optional)
+    first, values = split_roles(ids, values, sheets, layout, notes, hints.optional)
     if ids is not None:
         first.insert(0, ids.alias("").replace("", None).alias(ids.name))
     if sheets and layout.groups is None:
@@ -116,7 +113,7 @@ def _read_one(
         rows = in_classes(target, list(map(str, layout.classes)), notes).arg_true().to_numpy()
         first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
         sheets = [each.take(rows) for each in sheets]
-    features = feature_matrix(values, layout, needed, notes)
+    features = feature_matrix(values, layout, hints.needed, notes)
     notes.add(
         "size",
         f"The table has {counted(values.n_samples, 'sample')} and "

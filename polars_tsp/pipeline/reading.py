@@ -17,15 +17,17 @@ def load_noted(
     layout: Layout,
     needed: Collection[str] | None = None,
     trained: ValueOptions | None = None,
+    named: Collection[str] = (),
 ) -> Loaded:
     """`load`, with its notes shown when the command or job ends."""
-    remember((loaded := load(table, layout, needed=needed, trained=trained)).notes)
+    remember((loaded := load(table, layout, needed=needed, trained=trained, named=named)).notes)
     return loaded
 
 
 def read_for(table: Paths, layout: Layout, options: Part) -> tuple[Loaded, Part]:
     """The table, and the options as they apply to what was read."""
-    loaded = load_noted(table, layout)
+    named = [name for key in ("features", "keep") for name in getattr(options, key, None) or ()]
+    loaded = load_noted(table, layout, named=named)
     changes: dict[str, Any] = {"exclude": None}  # The reader has applied it.
     for path in files_of(options).get("features", ()):
         if path not in (*loaded.dataset.obs.columns, *loaded.dataset.names):

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp.data.identifiers import counts_rows, looks_like_ids
-from polars_tsp.data.names import find_name, folded
+from polars_tsp.data.names import are_numbered_alike, find_name, folded
 from polars_tsp.data.vocabulary import FEATURE_ANNOTATION, LOCUS_ANNOTATION, names_features
 from polars_tsp.data.words import MISSING_WORDS, as_labels, missing_labels
 from polars_tsp.io.assemble.values import FeaturesInRows
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.measures import one_measure
 from polars_tsp.io.parse.numbers import is_number
 from polars_tsp.io.parse.rows import UNASSIGNED, no_header
@@ -23,10 +23,10 @@ from polars_tsp.io.parse.table import ROW_NAMES, ParsedFile, Table, refuse_repea
 
 
 def features_from_rows(
-    opened: ParsedFile, layout: Layout, known: Collection[str], notes: Notes
+    opened: ParsedFile, layout: Layout, hints: Hints, notes: Notes
 ) -> FeaturesInRows:
-    """The samples' columns. A sample sheet that has `known` names marks those as samples."""
-    table = opened.table
+    """The samples' columns. Names that the sample sheet knows are samples."""
+    table, known = opened.table, hints.known
     if not opened.measured:
         key = _key(table, find_name(table.names, layout.id or opened.key), known)
         require_header(table, key, layout, known)
@@ -44,7 +44,7 @@ def features_from_rows(
     notes.add(
         "orientation", f"Features are in rows, named by {table.names[0] or 'the row names'!r}."
     )
-    rows = _named_rows(names, table, notes)
+    rows = _named_rows(names, table, hints, notes)
     return FeaturesInRows(
         samples, (names if len(rows) == len(names) else names[rows]).to_list(), rows
     )
@@ -62,7 +62,7 @@ def _key(table: Table, given: int | None, known: Collection[str]) -> int:
         is_kind = others[:1] == [1] and (repeats or re.search("class|type", folded(first)))
         return 1 if is_kind and table.text(1).n_unique() > text.n_unique() else 0
     has_fractions = text.str.contains(r"^-?\d+[.,]\d+$").any()
-    is_sample = first in known or _are_numbered_alike(table.names[:3])
+    is_sample = first in known or are_numbered_alike(table.names[:3])
     measured = (is_sample or has_fractions) and not looks_like_ids(text)
     if others and (measured or counts_rows(text)):
         return others[0]
@@ -72,12 +72,6 @@ def _key(table: Table, given: int | None, known: Collection[str]) -> int:
             f"Give the column of feature names as {ref('id')}."
         )
     return 0
-
-
-def _are_numbered_alike(names: list[str]) -> bool:
-    """Whether names differ only in their numbers, as s1, s2 and s3 do."""
-    stems = {re.sub(r"\d+", "", name) for name in names}
-    return len(names) > 2 and len(stems) == 1 and any(map(str.isalpha, stems.pop()))
 
 
 def require_header(table: Table, key: int, layout: Layout, known: Collection[str]) -> None:
@@ -152,7 +146,7 @@ def _lacks_numbers(table: Table, name: str) -> bool:
     return not any(map(is_number, table.text_of(name).head(50)))
 
 
-def _named_rows(names: pl.Series, table: Table, notes: Notes) -> NDArray[np.intp]:
+def _named_rows(names: pl.Series, table: Table, hints: Hints, notes: Notes) -> NDArray[np.intp]:
     words = names.filter(names.str.to_lowercase().is_in(MISSING_WORDS)).to_list()
     # The fly has genes named na and nan.
     genes = [name for name in ("na", "nan") if words.count(name) == 1]
@@ -166,7 +160,8 @@ def _named_rows(names: pl.Series, table: Table, notes: Notes) -> NDArray[np.intp
             "nameless",
             f"Left out {counted(n_nameless, 'row')} of {table.source} with no feature name.",
         )
-    if (totals := names.str.contains(f"^({UNASSIGNED})$")).any():
+    unassigned = names.filter(names.str.contains(f"^({UNASSIGNED})$"))
+    if (totals := names.is_in([name for name in unassigned if not hints.names(name)])).any():
         notes.warn(
             "unassigned",
             f"Left out the counts of unassigned reads: {listing(names.filter(totals))}.",

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from polars_tsp._core.checks import counted, listing
-from polars_tsp._core.errors import InputError
+from polars_tsp._core.errors import InputError, ref
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.names import find_name, unused_name
 from polars_tsp.data.vocabulary import names_a_person
@@ -57,6 +57,8 @@ def split_roles(
                 raise InputError(f"{values.table.source} repeats {name!r}. Keep one of them.")
             found.append(values.column(own))
             taken.add(own)
+        if not found:
+            _refuse_repeated_key(sheets, role, name)
         if not found and name in optional:
             continue
         if not found:
@@ -70,6 +72,19 @@ def split_roles(
     if taken:
         values = values.select([p for p in range(len(values.names)) if p not in taken])
     return list(columns.values()), values
+
+
+def _refuse_repeated_key(sheets: list[Table], role: str, name: str) -> None:
+    for sheet in sheets:
+        choices: list[str] = []
+        while (position := find_name(sheet.names, f"{name}#{len(choices) + 1}")) is not None:
+            values = listing(filter(None, sheet.text(position).unique(maintain_order=True)), most=3)
+            choices.append(f"{ref(role, sheet.names[position])} for {values}")
+        if choices:
+            raise InputError(
+                f"In {sheet.source}, a sample has several values of {name!r}. "
+                f"Choose {', or '.join(choices)}."
+            )
 
 
 def patients(sheets: list[Table], present: Sequence[str]) -> list[pl.Series]:

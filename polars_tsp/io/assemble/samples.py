@@ -1,7 +1,6 @@
 """From a file's table to sample ids and their values, in either orientation."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from polars_tsp.io.assemble.features import features_from_rows, require_header
 from polars_tsp.io.assemble.id_column import find_id_column
 from polars_tsp.io.assemble.long import pivoted
 from polars_tsp.io.assemble.values import MatrixValues, SamplesInRows, Values
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.rows import UNASSIGNED
 from polars_tsp.io.parse.table import ROW_NAMES, ParsedFile, Table, refuse_repeats, unknown_name
 
@@ -28,7 +27,7 @@ class Samples(NamedTuple):
 
 
 def find_samples(
-    opened: ParsedFile, sheet: Table | None, layout: Layout, notes: Notes, optional: Collection[str]
+    opened: ParsedFile, sheet: Table | None, layout: Layout, notes: Notes, hints: Hints
 ) -> Samples:
     """The sample ids, and the other columns less the excluded ones."""
     table, in_sheet = opened.table, [] if sheet is None else sheet.names
@@ -52,38 +51,42 @@ def find_samples(
             raise OptionError(
                 f"{ref('exclude')} leaves no column of {table.source}. Exclude fewer."
             )
-        samples = _oriented(opened, kept.table, sheet, layout, notes)
+        samples = _oriented(opened, kept.table, sheet, layout, notes, hints)
     values, exclude = _excluding(samples.values, exclude, notes)
-    if unknown := [name for name in exclude if find_name([*others, *optional], name) is None]:
+    if unknown := [name for name in exclude if find_name([*others, *hints.optional], name) is None]:
         raise unknown_name(table.source, unknown[0], "exclude", values.names)
     return Samples(samples.ids, values)
 
 
 def _oriented(
-    opened: ParsedFile, table: Table, sheet: Table | None, layout: Layout, notes: Notes
+    opened: ParsedFile,
+    table: Table,
+    sheet: Table | None,
+    layout: Layout,
+    notes: Notes,
+    hints: Hints,
 ) -> Samples:
     in_rows = opened.features_in_rows
     if in_rows is None and layout.features_in_rows:
         named = (p for p, name in enumerate(table.names) if folded(name) in SAMPLE_NAMES[:3])
         if long := pivoted(table, next(named, None), layout, notes):
-            return _split_ids(long, 0, layout, notes)
+            return _split_ids(long, 0, layout, notes, hints)
     if in_rows is None and sheet is None:
         _refuse_other_orientation(table, layout)
     if not (layout.features_in_rows if in_rows is None else in_rows):
         column = find_id_column(table, opened.key, sheet, layout)
         if long := pivoted(table, column, layout, notes):
-            return _split_ids(long, 0, layout, notes)
+            return _split_ids(long, 0, layout, notes, hints)
         if re.fullmatch(UNASSIGNED, str(table.columns[0][-1])):
             require_header(table, 0, layout, ())
         if layout.measure is not None:
             raise OptionError(f"{ref('measure')} needs {ref('features_in_rows')} or a long table.")
-        return _split_ids(table, column, layout, notes)
+        return _split_ids(table, column, layout, notes, hints)
     in_sheet = [] if sheet is None else sheet.names
     renames = find_name(table.names, layout.id) is None
     if layout.id and renames and find_name([*in_sheet, _DEFAULT_ID], layout.id) is None:
         raise unknown_name(table.source, layout.id, "id", [*table.names, *in_sheet])
-    known = {cell for p in range(len(in_sheet)) for cell in sheet.text(p)} if sheet else set()
-    turned = features_from_rows(replace(opened, table=table), layout, known - {""}, notes)
+    turned = features_from_rows(replace(opened, table=table), layout, hints, notes)
     return Samples(pl.Series((renames and layout.id) or _DEFAULT_ID, turned.table.names), turned)
 
 
@@ -121,11 +124,12 @@ def _excluding(values: Values, exclude: list[str], notes: Notes) -> tuple[Values
     return values, [name for name in exclude if name not in found]
 
 
-def _split_ids(table: Table, position: int | None, layout: Layout, notes: Notes) -> Samples:
+def _split_ids(
+    table: Table, position: int | None, layout: Layout, notes: Notes, hints: Hints
+) -> Samples:
     column = None if position is None else table.names[position]
-    named = {column, *(name for _, name in layout.roles)}
     unassigned = (table.names[p] for p in matching(table.names, UNASSIGNED))
-    if totals := [name for name in unassigned if name not in named]:
+    if totals := [name for name in unassigned if name != column and not hints.names(name)]:
         notes.warn("unassigned", f"Left out the counts of unassigned reads: {listing(totals)}.")
         table = table.without(totals)
         position = None if column is None else table.names.index(column)

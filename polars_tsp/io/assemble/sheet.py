@@ -1,5 +1,6 @@
 """Joining a sample sheet."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import polars as pl
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.identifiers import counts_rows, is_row_number
-from polars_tsp.data.names import find_candidates, find_name, folded, match_names
+from polars_tsp.data.names import Matches, find_candidates, find_name, folded, match_names
 from polars_tsp.data.vocabulary import SAMPLE_NAMES, is_id_name, names_a_person
 from polars_tsp.io.assemble.values import Values
 from polars_tsp.io.layout import Layout, Notes
@@ -17,6 +18,11 @@ from polars_tsp.io.parse.cells import typed
 from polars_tsp.io.parse.table import ROW_NAMES, ParsedFile, Table
 
 PATIENT = "patient"
+
+# The GDC's project, site and patient, then the kind of sample: 01 to 09 for a tumour.
+_BARCODE = re.compile(
+    r"[A-Z]{3,}[-._][A-Z\d]{2}[-._][A-Z\d]{4,6}[-._](\d\d)[A-Z]?(?![A-Z\d])", re.IGNORECASE
+)
 
 
 class Joined(NamedTuple):
@@ -55,6 +61,14 @@ def join(
             f"Left out {counted(len(unknown), 'sample')} of {source} with no row in "
             f"{sheet.source}: {listing(unknown)}.",
         )
+    if find_name(sheet.names, target) is not None and (normal := _normal_tissue(matches.found)):
+        notes.warn(
+            "normal_tissue",
+            f"Left out {counted(len(normal), 'sample')} of {source} whose barcodes mark normal "
+            f"tissue, as {sheet.source} describes patients: {listing(normal)}.",
+            "To keep them, give the sheet a row for each sample.",
+        )
+        matches = Matches({a: b for a, b in matches.found.items() if a not in normal})
     used = set(matches.found.values())
     if unused := [name for name in row_of if name not in used]:
         notes.warn(
@@ -68,6 +82,14 @@ def join(
         patients = sheet.text_of(key)
         sheet = replace(sheet, names=[*sheet.names, PATIENT], columns=[*sheet.columns, patients])
     return Joined(known, sheet, target)
+
+
+def _normal_tissue(found: dict[str, str]) -> list[str]:
+    """Among tumours, the samples of other tissue that were matched by their patient alone."""
+    kinds = {sample: barcode[1] for sample in found if (barcode := _BARCODE.search(sample))}
+    if not any(kind.startswith("0") for kind in kinds.values()):
+        return []
+    return [s for s, kind in kinds.items() if kind[0] in "12" and not _BARCODE.search(found[s])]
 
 
 def _by_position(n_samples: int, sheet: Table, source: str, layout: Layout, notes: Notes) -> Joined:

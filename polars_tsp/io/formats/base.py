@@ -1,13 +1,12 @@
 """What a file format declares, and the file that it is given."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from polars_tsp.data.options import ValueOptions
 from polars_tsp.io.files import read_utf8
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.table import ParsedFile
 
 
@@ -16,10 +15,7 @@ class File:
     path: Path
     layout: Layout
     notes: Notes
-    needed: Collection[str] | None = None
-    """A signature's genes."""
-    trained: ValueOptions | None = None
-    """What of AnnData that signature was learnt on."""
+    hints: Hints
 
     @property
     def name(self) -> str:

@@ -2,6 +2,7 @@
 
 from polars_tsp._core.checks import listing
 from polars_tsp._core.errors import InputError
+from polars_tsp.data.names import find_name
 from polars_tsp.io.formats.base import File, Format
 from polars_tsp.io.layout import Notes
 from polars_tsp.io.parse.table import ParsedFile, Table
@@ -28,8 +29,12 @@ def _read(file: File) -> ParsedFile:
             "names. It may be cut short: copy it again, or fix line 1."
         )
     if not set(used) <= set(names):
+        # A word means the name that it spells, whatever its case and place.
+        spelt = {label: find_name(names, label) for label in used if not label.isdecimal()}
+        used = [label for label in used if spelt.get(label) is None]
+        names = [name for position, name in enumerate(names) if position not in spelt.values()]
         meaning = _meaning(used, names, source, file.notes)
-        labels = [meaning[label] for label in labels]
+        labels = [meaning.get(label, label) for label in labels]
     return ParsedFile(Table.of(source, {"class": labels}), by_position=True)
 
 

@@ -16,14 +16,17 @@ from polars_tsp.data.names import find_name
 from polars_tsp.io.formats.base import File, Format
 from polars_tsp.io.formats.tools import from_grid
 from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.parse.numbers import find_notation
 from polars_tsp.io.parse.rows import HEAD_ROWS, Row, find_header
-from polars_tsp.io.parse.table import ParsedFile, Table, fits_int64
+from polars_tsp.io.parse.table import ParsedFile, Table, as_text, fits_int64
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
 
 _BYTES_PER_XML_BYTE = 5
 _TOP_ROWS = 10 * HEAD_ROWS
+_BOOK, _STRINGS = "xl/workbook.xml", "sharedStrings"
+_DOTTED = re.compile(rb"<t(?: [^>]*)?>(-?\d+\.\d+)</t>")
 _ERROR = re.compile(rb't="e"[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>([^<]*)')
 _FORMULA = re.compile(rb"<f\b(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*))?")
 _EMPTY_TEXT = re.compile(rb't="str"[^>]*><f\b(?:[^>]*/>|[^>]*>[^<]*</f>)<v(?:></v|\s*/)>')
@@ -47,18 +50,32 @@ def _read(file: File) -> ParsedFile:
             book = fastexcel.read_excel(path.read_bytes())
             name = _choose_sheet(book, layout, path.name)
             notes.add("sheet", f"Read sheet {name!r} of {path.name}.")
-            _check_formulas(archive, name, path.name, notes)
+            xml = _sheet_xml(archive, name)
+            _check_formulas(xml, archive.read(_BOOK), path.name, notes)
+            shared = [archive.read(part) for part in archive.namelist() if _STRINGS in part]
+            typed_as_text = {
+                cell.decode() for part in (xml, *shared) for cell in _DOTTED.findall(part)
+            }
         top = _load(book, name, 0, n_rows=_TOP_ROWS, dtypes="string").fill_null("")
         rows = (Row(line, list(cells)) for line, cells in enumerate(top.iter_rows(), 1))
         header = find_header(rows, path.name, layout, notes)
-        columns = _columns(book, name, header.line, layout.decimal or ".")
+        columns = _columns(book, name, header.line, layout.decimal or ".", typed_as_text)
     except (*damage, UnicodeError, fastexcel.FastExcelError):
         raise InputError(
             f"{path.name} is damaged, or a zip file that is no xlsx workbook. "
             "Unpack it, or save it again."
         ) from None
     lines = header.line + 1 + np.arange(len(columns[0]))
-    return from_grid(Table(path.name, header.names, columns, lines), header, file)
+    table = Table(path.name, header.names, columns, lines)
+    if typed_as_text and layout.decimal is None:
+        _require_clear_marks(table, typed_as_text)
+    return from_grid(table, header, file)
+
+
+def _require_clear_marks(table: Table, typed_as_text: set[str]) -> None:
+    """A number in a cell leaves no doubt, but text such as 1.200 does, as in a text file."""
+    if any(c.dtype == pl.String and c.is_in(typed_as_text).any() for c in table.columns):
+        find_notation(lambda: map(as_text, table.columns), "\t", table.place_of)
 
 
 def _load(book: "ExcelReader", sheet: str, skipped: int, **options: Any) -> pl.DataFrame:
@@ -66,7 +83,9 @@ def _load(book: "ExcelReader", sheet: str, skipped: int, **options: Any) -> pl.D
     return loaded.to_polars()
 
 
-def _columns(book: "ExcelReader", sheet: str, skipped: int, decimal: str) -> list[pl.Series]:
+def _columns(
+    book: "ExcelReader", sheet: str, skipped: int, decimal: str, typed_as_text: set[str]
+) -> list[pl.Series]:
     columns = _load(book, sheet, skipped, schema_sample_rows=None).get_columns()
     exact = None
     for position, column in enumerate(columns):
@@ -78,18 +97,22 @@ def _columns(book: "ExcelReader", sheet: str, skipped: int, decimal: str) -> lis
             numbers = exact.to_series(position)
             rounded = (column.cast(pl.Float64, strict=False) != numbers).fill_null(False)
             text = numbers.cast(pl.String).zip_with(rounded, column)
-            columns[position] = text.str.replace(r"^(-?\d+)\.(\d+)$", f"${{1}}{decimal}$2")
+            text = text.str.replace(r"^(-?\d+)\.(\d+)$", f"${{1}}{decimal}$2")
+            columns[position] = column.zip_with(column.is_in(typed_as_text).fill_null(False), text)
     return columns
 
 
-def _check_formulas(archive: zipfile.ZipFile, sheet: str, source: str, notes: Notes) -> None:
-    """Tell of the cells that fastexcel reads as empty or as 0, though they are neither."""
-    book = archive.read("xl/workbook.xml")
+def _sheet_xml(archive: zipfile.ZipFile, sheet: str) -> bytes:
+    book = archive.read(_BOOK)
     entry = next(e for e in ElementTree.fromstring(book).iter() if e.get("name") == sheet)
     link = next(value for key, value in entry.items() if key.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-    xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+
+
+def _check_formulas(xml: bytes, book: bytes, source: str, notes: Notes) -> None:
+    """Tell of the cells that fastexcel reads as empty or as 0, though they are neither."""
     notes.count_missing(word.decode() for word in _ERROR.findall(xml))
     results = _FORMULA.findall(xml)
     remedy = "Open and save it in a spreadsheet program, which computes them."

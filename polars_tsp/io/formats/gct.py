@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from polars_tsp._core.errors import InputError
 from polars_tsp.data.names import find_name
+from polars_tsp.io.parse.keys import annotations_of
 from polars_tsp.io.parse.rows import GCT_VERSIONS, Header
 from polars_tsp.io.parse.table import ParsedFile, Table
 
@@ -33,9 +33,11 @@ def read_gct(table: Table, header: Header, id: str | None) -> ParsedFile:
         table = replace(table, missing=(*table.missing, _NO_VALUE))
     samples, annotations = list(range(beside + 1, width)), None
     if above:
-        top, fields = table.select(samples), table.text(0)
-        rows = {fields[row]: top.row(row).replace(_NO_VALUE, "") for row in range(above)}
-        annotations = Table.of(table.source, {"": pl.Series(top.names)} | rows)
+        top, fields = table.select(samples), dict[str, dict[str, list[str]]]()
+        for row, field in enumerate(table.text(0).head(above)):
+            for sample, cell in zip(top.names, top.row(row).replace(_NO_VALUE, ""), strict=True):
+                fields.setdefault(field, {}).setdefault(sample, []).append(cell)
+        annotations = annotations_of(table.source, "", top.names, fields)
     key = find_name(table.names[: beside + 1], id) or 0
     values = table.select([key, *samples]).take(np.arange(above, table.height))
     values = replace(values, columns=[values.text(0).replace(_NO_VALUE, ""), *values.columns[1:]])

@@ -2,12 +2,16 @@
 
 import re
 from collections import defaultdict
+from typing import TypeAlias
 
 from polars_tsp._core.errors import InputError
 from polars_tsp.data.names import find_name
 from polars_tsp.io.formats.base import File, Format
 from polars_tsp.io.formats.text import read_text, split_rows
+from polars_tsp.io.parse.keys import annotations_of
 from polars_tsp.io.parse.table import ParsedFile, Table
+
+_Fields: TypeAlias = dict[str, dict[str, list[str]]]
 
 _ONE_SAMPLE = re.compile(r"^#(.+?) = Value for ", re.MULTILINE)
 _NEXT_KEY = re.compile(r";(?=[^;:]+: )")
@@ -41,11 +45,13 @@ def _read_soft(file: File) -> ParsedFile:
         return ParsedFile(read_text(_split(data, b"platform", source)[1], file)[0])
     top, values = _split(data, b"dataset", source)
     table = read_text(values, file, separator="\t")[0]
-    subsets: dict[str, dict[str, str]] = defaultdict(dict)
+    subsets: _Fields = defaultdict(lambda: defaultdict(list))
     for entry in top.decode().split("^SUBSET")[1:]:
         about = dict(re.findall(r"^!subset_(\w+) *= *(.*?)\s*$", entry, re.MULTILINE))
         for sample in filter(None, about.get("sample_id", "").split(",")):
-            subsets[about.get("type", "subset")][sample.strip()] = about.get("description", "")
+            subsets[about.get("type", "subset")][sample.strip()].append(
+                about.get("description", "")
+            )
     ids = _ONE_SAMPLE.findall(top.decode()) or table.names[2:]
     key = table.names[find_name(table.names, file.layout.id) or 0]
     table = table.without(set(table.names) - {key, *ids})
@@ -66,25 +72,23 @@ def _split(data: bytes, kind: bytes, source: str) -> tuple[bytes, bytes]:
     return top, b"\n" * top.count(b"\n") + values
 
 
-def _characteristics(
-    fields: list[tuple[str, list[str]]], ids: list[str]
-) -> dict[str, dict[str, str]]:
-    """Each sample's value for each key. A key can be on any line, as samples differ in theirs."""
-    found: dict[str, dict[str, str]] = defaultdict(dict)
+def _characteristics(fields: list[tuple[str, list[str]]], ids: list[str]) -> _Fields:
+    """Each sample's values for each key. A key can be on any line, as samples differ in theirs."""
+    found: _Fields = defaultdict(lambda: defaultdict(list))
     for field, cells in fields:
         for sample, cell in zip(ids, cells, strict=False):
             if field in _OWN_FIELDS:
-                found[field].setdefault(sample, cell)
+                found[field][sample].append(cell)
             elif field.startswith("characteristics") and cell:
                 for key, colon, value in (part.partition(":") for part in _NEXT_KEY.split(cell)):
                     name = key.strip() + ":ch2" * field.endswith("ch2") if colon else field
-                    found[name].setdefault(sample, value if colon else key)
+                    again = rf"[,;|]\s*{re.escape(key.strip())}:"
+                    found[name][sample] += re.split(again, value) if colon else [key]
     return found
 
 
-def _described(source: str, ids: list[str], fields: dict[str, dict[str, str]]) -> Table:
-    columns = {name: [values.get(id, "") for id in ids] for name, values in fields.items()}
-    return Table.of(source, {"geo_accession": ids} | columns)
+def _described(source: str, ids: list[str], fields: _Fields) -> Table:
+    return annotations_of(source, "geo_accession", ids, fields)
 
 
 def _opened(table: Table, annotations: Table | None) -> ParsedFile:

@@ -28,7 +28,9 @@ def _read(given: File) -> ParsedFile:
         with h5py.File(path) as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", anndata.OldFormatWarning)
             has_raw, layers = "raw/X" in file, list(file.get("layers", ()))
-            asked = choose_matrix(layout, given.trained, layers, has_x="X" in file, has_raw=has_raw)
+            asked = choose_matrix(
+                layout, given.hints.trained, layers, has_x="X" in file, has_raw=has_raw
+            )
             part = file["raw"] if asked.use_raw else file
             obs, var = anndata.io.read_elem(file["obs"]), anndata.io.read_elem(part["var"])
             stored = part["X" if asked.layer is None else f"layers/{asked.layer}"]
@@ -37,7 +39,7 @@ def _read(given: File) -> ParsedFile:
             if layout.id not in (None, "sample", obs.index.name, *obs.columns, *var.columns):
                 raise unknown_name(path.name, str(layout.id), "id", [*obs.columns, *var.columns])
             symbols = layout.gene_symbols or (layout.id if layout.id in var.columns else None)
-            names, symbols, notes = gene_names(var, symbols, given.needed)
+            names, symbols, notes = gene_names(var, symbols, given.hints.needed)
             given.notes.all += notes
             matrix = FeatureMatrix.of(anndata.io.read_elem(stored), names)
             described = from_pandas(obs, index=True)

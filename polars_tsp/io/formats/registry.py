@@ -2,16 +2,15 @@
 
 import re
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from polars_tsp._core.checks import FilePath
 from polars_tsp._core.errors import InputError, OptionError, ref
-from polars_tsp.data.options import ValueOptions
 from polars_tsp.io.files import local_file
 from polars_tsp.io.formats import arrow, cls, excel, geo, h5ad, text
 from polars_tsp.io.formats.base import File
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.cells import require_room
 from polars_tsp.io.parse.numbers import Notation
 from polars_tsp.io.parse.rows import no_rows
@@ -30,14 +29,10 @@ FORMATS = (
 
 
 def open_table(
-    given: FilePath,
-    layout: Layout,
-    notes: Notes,
-    needed: Collection[str] | None = None,
-    trained: ValueOptions | None = None,
+    given: FilePath, layout: Layout, notes: Notes, hints: Hints | None = None
 ) -> ParsedFile:
     """Read a local file. Its first bytes tell the format, so its name does not matter."""
-    file = File(path := local_file(given), layout, notes, needed, trained)
+    file = File(path := local_file(given), layout, notes, hints or Hints())
     try:
         with path.open("rb") as stream:
             first = stream.read(16)
@@ -59,7 +54,7 @@ def open_table(
 
 def open_sheet(given: FilePath, layout: Layout, notes: Notes) -> ParsedFile:
     """A file that accompanies the table. Of a workbook, the sheet that has the target is read."""
-    hints = Layout(
+    own = Layout(
         target=layout.target,
         labels=given,
         id=layout.id,
@@ -67,7 +62,7 @@ def open_sheet(given: FilePath, layout: Layout, notes: Notes) -> ParsedFile:
         encoding=layout.encoding,
         missing=layout.missing,
     )
-    opened = open_table(given, hints, notes)
+    opened = open_table(given, own, notes, Hints(named=[name for _, name in layout.roles]))
     return ParsedFile(opened.annotations) if opened.annotations else opened
 
 

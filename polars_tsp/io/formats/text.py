@@ -40,7 +40,9 @@ def read_text(data: bytes, file: File, separator: str | None = None) -> tuple[Ta
         "format", f"Read {source} as {SEPARATORS.get(separator, repr(separator))}-separated text."
     )
     data = _with_doubled_quotes(data, separator)
-    header = find_header(split_rows(data, separator, source), source, layout, notes)
+    header = find_header(
+        split_rows(data, separator, source), source, layout, notes, file.hints.known
+    )
     table = read_regular(data, separator, header, source, layout)
     if table is None:
         n_cells = data.count(separator.encode()) + data.count(b"\n")

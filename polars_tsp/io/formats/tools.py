@@ -58,7 +58,7 @@ def from_grid(table: Table, header: Header, file: File) -> ParsedFile:
 def cleaned(table: Table, file: File, key: str | None = None) -> ParsedFile:
     """The table without what is no data, and as its program means it if a known one wrote it."""
     layout, notes = file.layout, file.notes
-    table = without_remarks(without_nameless(table, notes), notes)
+    table = without_remarks(without_nameless(table, notes), file.hints, notes)
     header = [folded(name) for name in table.names[:40]]
     for tool in _TOOLS:
         if not set(own := [folded(name) for name in tool.header.split()]) <= set(header):
@@ -70,7 +70,11 @@ def cleaned(table: Table, file: File, key: str | None = None) -> ParsedFile:
                 return ParsedFile(table, features_in_rows=False)  # Several samples, end to end.
             return _one_sample(table, at, header.index(folded(tool.value)), file)
         # Further columns of text, such as a gene's name, are found as in any table.
-        rest = [p for p in range(len(table.names)) if p >= 40 or header[p] not in own]
+        rest = [
+            p
+            for p, name in enumerate(table.names)
+            if p >= 40 or header[p] not in own or file.hints.names(name)
+        ]
         table = table.select([at, *(p for p in rest if p != at)])
         return ParsedFile(table, table.names[0], tool.features_in_rows)
     keys = [header.index(name) for name in _PROTEINS if name in header]

@@ -67,11 +67,7 @@ def parsed(table: Table, positions: list[int]) -> Iterator[Parsed]:
             text = [each if each.dtype == pl.String else as_text(each) for each in columns]
             yield as_text(pl.concat(text, rechunk=True))
 
-    def place(content: str) -> str:
-        position = next(p for p in positions if content in table.text(p))
-        return table.place(table.text(position).index_of(content) or 0, table.names[position])
-
-    notation = table.notation or find_notation(blocks, table.separator, place)
+    notation = table.notation or find_notation(blocks, table.separator, table.place_of)
     for group, text in zip(groups, blocks(), strict=True):
         values, kinds = (each.reshape(-1, height) for each in parse(text, notation, table.missing))
         for j, found in enumerate(np.bitwise_or.reduce(kinds, axis=1).tolist()):

@@ -10,7 +10,7 @@ from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp.data.names import matching
 from polars_tsp.data.vocabulary import NO_NAME
-from polars_tsp.io.layout import Notes
+from polars_tsp.io.layout import Hints, Notes
 from polars_tsp.io.parse.numbers import Notation, is_fraction, is_number, parse, proved_notation
 from polars_tsp.io.parse.rows import Row
 from polars_tsp.io.parse.table import ROW_NAMES, Table, as_text
@@ -44,7 +44,7 @@ def without_nameless(table: Table, notes: Notes) -> Table:
     return replace(table.select([*first, *named]), names=names)
 
 
-def without_remarks(table: Table, notes: Notes) -> Table:
+def without_remarks(table: Table, hints: Hints, notes: Notes) -> Table:
     """The table with no comment rows, no footer, and no last row or column that sums it up."""
     if table.columns[0].dtype == pl.String:
         first = table.columns[0].str
@@ -53,15 +53,20 @@ def without_remarks(table: Table, notes: Notes) -> Table:
             notes.add(
                 "comments", f"Skipped {counted(len(comments), 'comment line')} in {table.source}."
             )
-        table = _without_footer(_dropping(table, comments), notes)
-    while table.height and len(table.names) > 3 and _is_summary(table.names[-1]):
-        rows = [_numbers(table.row(row)) for row in range(min(table.height, _CHECKED_TOTALS))]
-        if not _sums_up(np.array(rows)[:, 1:]):
-            break
-        notes.warn(
-            "totals", f"Left out the column {table.names[-1]!r}, which sums up {table.source}."
-        )
-        table = table.select(range(len(table.names) - 1))
+        table = _without_footer(_dropping(table, comments), hints, notes)
+    end = len(table.names)
+    while (
+        table.height
+        and end > 3
+        and (_is_summary(name := table.names[end - 1]) or hints.names(name))
+    ):
+        if not hints.names(name):
+            rows = [_numbers(table.row(row)) for row in range(min(table.height, _CHECKED_TOTALS))]
+            if not _sums_up(np.array(rows)[:, 1:end]):
+                break
+            notes.warn("totals", f"Left out the column {name!r}, which sums up {table.source}.")
+            table = table.select([p for p in range(len(table.names)) if p != end - 1])
+        end -= 1
     return table
 
 
@@ -71,10 +76,12 @@ def is_remark(row: Row, name_above: str) -> bool:
     return _is_summary(row.cells[0]) or (is_wordier and not any(map(is_fraction, row.cells)))
 
 
-def _without_footer(table: Table, notes: Notes) -> Table:
+def _without_footer(table: Table, hints: Hints, notes: Notes) -> Table:
     names, end, width = table.columns[0].fill_null(""), table.height, len(table.names)
     while end > 1 and (" " in names[end - 1] or _is_summary(names[end - 1])):
         row = Row(table.lines[end - 1], table.row(end - 1).to_list())
+        if hints.names(row.cells[0]):
+            return table.take(np.arange(end))
         has_numbers = any(map(is_number, row.cells))
         if not has_numbers and row.filled <= max(1, width // 2) and is_remark(row, names[0]):
             notes.add("footer", f"Skipped the footer of {table.source} on line {row.line}.")

@@ -11,6 +11,7 @@ from polars_tsp.data.names import folded
 from polars_tsp.data.vocabulary import SAMPLE_NAMES
 from polars_tsp.io.layout import Layout, Notes
 from polars_tsp.io.parse.numbers import is_fraction, is_number
+from polars_tsp.io.parse.short_header import has_row_names
 from polars_tsp.io.parse.table import unescaped
 
 HEAD_ROWS = 20
@@ -49,7 +50,9 @@ class Header(NamedTuple):
     """The first few rows of data."""
 
 
-def find_header(rows: Iterator[Row], source: str, layout: Layout, notes: Notes) -> Header:
+def find_header(
+    rows: Iterator[Row], source: str, layout: Layout, notes: Notes, known: Collection[str] = ()
+) -> Header:
     """The header. The names that the options give help to tell it from a title."""
     named = (layout.id,) if layout.features_in_rows else (layout.id, layout.target)
     expected = {folded(name) for name in named if name}
@@ -66,7 +69,7 @@ def find_header(rows: Iterator[Row], source: str, layout: Layout, notes: Notes) 
     _require_names(names, header.line, source, expected)
     if header.is_marked and len(names[0]) > 1:
         names[0] = names[0].removeprefix("#").strip()
-    if _lacks_first_name(header, below):
+    if _lacks_first_name(names, below, source, layout, known):
         names.insert(0, "")
     if not below:
         raise no_rows(source)
@@ -149,8 +152,14 @@ def _require_names(names: list[str], line: int, source: str, expected: Collectio
         raise no_header(source, line, numbers[0])
 
 
-def _lacks_first_name(header: Row, below: list[Row]) -> bool:
+def _lacks_first_name(
+    names: list[str], below: list[Row], source: str, layout: Layout, known: Collection[str]
+) -> bool:
     """Whether the header is one field short, as R writes it above row names."""
     data = [row for row in below if not row.is_marked and row.filled > 1]
-    longer = [row for row in data if len(row.cells) == len(header.cells) + 1]
-    return 2 * len(longer) > len(data) and any(row.extent > header.extent for row in longer)
+    longer = [row for row in data if len(row.cells) == len(names) + 1]
+    if 2 * len(longer) <= len(data):
+        return False
+    if any(row.extent > Row(0, names).extent for row in longer):
+        return True
+    return has_row_names(names, [row.cells for row in longer], source, layout, known)

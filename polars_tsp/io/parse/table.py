@@ -92,6 +92,12 @@ class Table:
         words = cells.difference(MISSING_WORDS, map(str.lower, self.missing), ("inf", "-inf"))
         return bool(words) and not any(map(is_number, words))
 
+    def place_of(self, content: str) -> str:
+        position = next(p for p in range(len(self.names)) if content in as_text(self.columns[p]))
+        return self.place(
+            as_text(self.columns[position]).index_of(content) or 0, self.names[position]
+        )
+
     def place(self, row: int, name: str) -> str:
         where = "line" if self.separator else "row"
         return f"In {self.source}, {where} {self.lines[row]}, {name!r}"

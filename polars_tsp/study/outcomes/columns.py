@@ -31,10 +31,22 @@ def infer_task(column: pl.Series, name: str) -> Task:
     distinct = column.drop_nulls().n_unique()
     if distinct <= _MOST_WHOLE_NUMBER_CLASSES:
         return "classification"
+    if not _could_be_codes(column.drop_nulls().cast(pl.Float64).to_numpy()):
+        return "regression"
     raise InputError(
         f"The target {name!r} has {distinct:,} distinct whole numbers, which could be "
         f"classes or amounts. Pass {ref('task', 'classification')} or {ref('task', 'regression')}."
     )
+
+
+def _could_be_codes(values: Reals) -> bool:
+    """Classes are numbered from 0 or 1 with few gaps, or have codes far apart that all recur."""
+    levels, sizes = np.unique(values, return_counts=True)
+    filled = len(levels) / (levels[-1] - levels[0] + 1)
+    if levels[0] in (0, 1) and filled >= 0.9:
+        # Counts thin out into values that are seen once. Nothing but such values is a row number.
+        return not 0.2 <= np.mean(sizes == 1) < 1
+    return bool(filled < 0.5 and sizes.min() >= _SMALL_CLASS)
 
 
 def _has_fractions(column: pl.Series) -> bool:
