@@ -1,5 +1,6 @@
 """How well a signature predicted."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from polars_tsp._core.notes import Note
 from polars_tsp._core.wording import Wording
 from polars_tsp.results.signature import Label
 from polars_tsp.stats.curves import Chart
+from polars_tsp.stats.design import DesignTerms
 from polars_tsp.stats.metrics import Estimate
 
 FOLD_INFLATION = 2
@@ -24,10 +26,18 @@ class ValidationRecord:
     n_folds: int
     """Of all repeats together, or 0 for a new cohort."""
     options: dict[str, Any]
+    terms: DesignTerms
+    positive: Label | None
+    """The one of two classes that the figures speak of."""
     chance: float
+    ranking: tuple[str, float]
+    """The figure by which strata and models are compared, and its value by chance."""
     estimates: dict[str, Estimate]
     """Each figure with its 95% interval, the main one first."""
+    p_values: dict[str, float]
     charts: tuple[Chart, ...]
+    by_stratum: pl.DataFrame
+    comparison: pl.DataFrame
     per_class: pl.DataFrame
     confusion: pl.DataFrame
     recurrence: pl.DataFrame
@@ -37,4 +47,16 @@ class ValidationRecord:
 
     @property
     def beats_chance(self) -> bool:
-        return bool(next(iter(self.estimates.values())).low > self.chance)
+        return bool(next(iter(self.estimates.values()), Estimate()).low > self.chance)
+
+
+def decision_table(charts: Iterable[Chart]) -> pl.DataFrame:
+    """The points of the decision curves."""
+    numbers = dict.fromkeys(["threshold", "signature", "treat_all", "treat_none"], pl.Float64())
+    rows = [
+        (chart.subject, *point)
+        for chart in charts
+        if chart.style == "decision"
+        for point in zip(chart.curves[0].x, *(curve.y for curve in chart.curves), strict=True)
+    ]
+    return pl.DataFrame(rows, {"event": pl.String()} | numbers, orient="row")

@@ -3,8 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, codes_of, sum_by
 from polars_tsp.stats.design import Design
+from polars_tsp.stats.logistic import fit_logistic
+from polars_tsp.stats.projection import Projection
+
+_LEAST_CHANCE = 1e-12
 
 
 def class_table(labels: NDArray[np.integer], design: Design) -> Reals:
@@ -24,6 +28,19 @@ def balanced_weights(labels: NDArray[np.integer], design: Design) -> Reals:
     totals = inverse.sum(axis=1, keepdims=True)
     factors = inverse * np.count_nonzero(table, axis=1, keepdims=True) / np.where(totals, totals, 1)
     return np.asarray(design.weights * factors[design.strata, labels])
+
+
+def overlap_weights(labels: NDArray[np.integer], weights: Reals, projection: Projection) -> Reals:
+    """`balanced_weights` for covariates too, from the classes' fitted chances (Li and Li, 2019)."""
+    used, balanced = weights > 0, np.zeros(len(weights))
+    if len(classes := np.unique(labels[used])) > 1:
+        members, strata = labels[used] == classes[:, None], codes_of(projection.strata[used])
+        chances = fit_logistic(projection.predictors[:, used], members[None], weights[used], strata)
+        present = sum_by(1.0 * members, strata)[:, strata] > 0
+        inverse, n_present = present / np.maximum(chances[0][0], _LEAST_CHANCE), present.sum(axis=0)
+        own = (inverse * members).sum(axis=0) / inverse.sum(axis=0)
+        balanced[used] = weights[used] * own * n_present * (n_present > 1)
+    return balanced
 
 
 def class_sizes(labels: NDArray[np.integer], design: Design) -> NDArray[np.int64]:

@@ -1,13 +1,17 @@
-"""The points of ROC, calibration and Kaplan–Meier curves."""
+"""The points of ROC, calibration, decision and Kaplan–Meier curves."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, Strata
 
 _CALIBRATION_BINS = 5
+_ROC_STEPS = 400
+
+THRESHOLDS = np.arange(1, 100) / 100
+"""The risks at which one might choose to act."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Curve:
 class Chart:
     """Curves that share their axes."""
 
-    style: Literal["roc", "calibration", "survival", "scatter", "boxes", "forest"]
+    style: Literal["roc", "calibration", "decision", "survival", "scatter", "boxes", "forest"]
     title: str
     subject: str
     """The target or class that the axes speak of."""
@@ -34,6 +38,15 @@ class Chart:
     reference: float = 0.0
     """The value that means no effect."""
     logarithmic: bool = False
+    measure: str = ""
+    """What the upright axis shows, where the style leaves that open."""
+    time: float | None = None
+    """Of a chart of survival at one time."""
+
+    @property
+    def name(self) -> str:
+        """Unique within a result, and fit for a file."""
+        return self.style if self.time is None else f"{self.style}_at_{self.time:g}"
 
 
 def roc(scores: Reals, members: Mask, weights: Reals) -> tuple[Reals, Reals]:
@@ -44,6 +57,31 @@ def roc(scores: Reals, members: Mask, weights: Reals) -> tuple[Reals, Reals]:
         for side in (~members, members)
     )
     return false, true
+
+
+def mean_roc(scores: Reals, members: Mask, shares: Reals, strata: Strata) -> tuple[Reals, Reals]:
+    """The strata's ROC curves, averaged at each false positive rate by their members' shares."""
+    if not strata.any():
+        return roc(scores, members, shares)
+    false, true = np.linspace(0, 1, _ROC_STEPS + 1), np.zeros(_ROC_STEPS + 1)
+    for stratum in np.unique(strata[shares > 0]):
+        own = strata == stratum
+        curve = roc(scores[own], members[own], shares[own])
+        true += np.interp(false, *curve) * shares[own & members].sum() / shares[members].sum()
+    return np.r_[0, false], np.r_[0, true]
+
+
+def decision_chart(title: str, subject: str, risks: Reals, cases: Mask, weights: Reals) -> Chart:
+    """The net benefit of acting on those whose risk reaches a threshold, on all, or on none."""
+    shares, harm = weights / weights.sum(), THRESHOLDS / (1 - THRESHOLDS)
+
+    def net_benefit(label: str, risks: Reals) -> Curve:
+        treated = risks >= THRESHOLDS[:, None]
+        true, false = (np.einsum("tn,n->t", treated, shares * side) for side in (cases, ~cases))
+        return Curve(label, THRESHOLDS, true - false * harm)
+
+    policies = {"Signature": risks, "Treat all": np.ones(len(risks)), "Treat none": 0 * weights}
+    return Chart("decision", title, subject, tuple(map(net_benefit, policies, policies.values())))
 
 
 def calibration(probabilities: Reals, came_true: Mask, weights: Reals) -> Curve:

@@ -20,7 +20,9 @@ class Pooled(NamedTuple):
     """I²: the share of the estimates' spread that chance does not explain."""
 
 
-def random_effects(estimates: Reals | Sequence[Estimate], *, ratios: bool = False) -> Pooled:
+def random_effects(
+    estimates: Reals | Sequence[Estimate], *, ratios: bool = False, inflation: float = 1.0
+) -> Pooled:
     """DerSimonian and Laird's, from rows of value, low and high. Unknown rows are passed over.
 
     `ratios` are pooled as their logarithms. A standard error is taken from the longer arm of its
@@ -37,7 +39,8 @@ def random_effects(estimates: Reals | Sequence[Estimate], *, ratios: bool = Fals
     excess = max(spread - (len(values) - 1), 0.0)
     between = excess / (weights.sum() - weights @ weights / weights.sum())
     weights = 1 / (1 / weights + between)
-    ends = np.average(values, weights=weights) + np.array([0, -Z_95, Z_95]) / weights.sum() ** 0.5
+    reach = Z_95 * (inflation / weights.sum()) ** 0.5
+    ends = np.average(values, weights=weights) + np.array([0, -reach, reach])
     return Pooled(Estimate(*(np.exp(ends) if ratios else ends).tolist()), excess / (spread or 1))
 
 
@@ -49,13 +52,19 @@ def forest(
     *,
     ratios: bool = False,
     bounds: tuple[float, float] = (-np.inf, np.inf),
+    inflation: float = 1.0,
 ) -> Chart:
-    """From each stratum's name, size, value, low and high. `reference` means no effect."""
+    """From each stratum's name, size, value, low and high. `reference` means no effect.
+
+    `inflation` multiplies the variance of the summary, for rows that are not independent.
+    """
     curves = [
         Curve(name, np.array(ends, dtype=np.float64), np.empty(0), np.array([1.0 * size]))
         for name, size, *ends in rows
     ]
-    pooled = random_effects(np.array([curve.x for curve in curves]), ratios=ratios)
+    pooled = random_effects(
+        np.array([curve.x for curve in curves]), ratios=ratios, inflation=inflation
+    )
     if not np.isnan(pooled.heterogeneity):
         ends, remark = np.clip(pooled.estimate, *bounds), f"I² = {pooled.heterogeneity:.0%}"
         curves.append(Curve("Random effects", ends, np.empty(0), remark=remark))

@@ -1,18 +1,24 @@
 """Measures of prediction with their 95% intervals. Arrays in, numbers out."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import blocks_of
-from polars_tsp.stats.arrays import Mask, Reals, Strata
-from polars_tsp.stats.cox import fit_cox
+from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.class_weights import overlap_weights
+from polars_tsp.stats.design import Design
+from polars_tsp.stats.projection import Projection
 
 Z_95 = 1.959963984540054
+LEAST_PROBABILITY = 1e-15
 
-_WIDEST_INTERVAL = 100
+_FEW_SAMPLES = 7.5
+_LOG_RANGE = 100
+_TINY = 1e-300
 
 
 class Estimate(NamedTuple):
@@ -38,19 +44,59 @@ class Scores:
     """Samples × classes, or × 1 for an amount or a risk. NaN for none."""
     name: str
     """What a class's value is, such as "probability". Empty if only the calls are known."""
+    survival: Reals | None = None
+    """Samples × the estimator's times: the predicted chance of having had no event."""
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        survival = None if self.survival is None else self.survival[rows]
+        return replace(self, calls=self.calls[rows], values=self.values[rows], survival=survival)
+
+    def terms(self) -> Reals:
+        """Predictors × samples, on the scale of a regression: log odds for probabilities."""
+        values = self.values.T
+        if len(values) > 1 and self.name == "probability":
+            values = np.log(np.maximum(values, LEAST_PROBABILITY))
+        return values if len(values) == 1 else values[1:] - values[0]
+
+    def at_threshold(self, positive: int, threshold: float) -> Self:
+        """Of two classes, with the calls made anew."""
+        own = self.values[:, positive]
+        calls = np.where(own >= threshold, positive, 1 - positive)
+        return replace(self, calls=np.where(np.isnan(own), -1, calls))
 
 
 @dataclass(frozen=True)
 class MetricEstimator:
-    """The samples by which predictions are judged."""
+    """The samples by which predictions are judged. Only those of one stratum are compared.
+
+    A score of NaN ties with every other, so a missing prediction can never look like a good one.
+    """
 
     weights: Reals
-    groups: Strata
-    """Samples of one group are not independent."""
-    strata: Strata
-    """Amounts and times are compared within them."""
+    design: Design
     inflation: float = 1.0
     """Multiplies every variance."""
+    times: tuple[float, ...] = ()
+    """At which survival is judged."""
+    prevalence: float = np.nan
+    """The share of the positive class for which predictive values are given."""
+
+    @classmethod
+    def of(cls, design: Design, inflation: float = 1.0) -> Self:
+        return cls(design.weights, design, inflation)
+
+    def without_covariates(self) -> Self:
+        return replace(self, design=replace(self.design, covariates=self.design.covariates[:, :0]))
+
+    @cached_property
+    def projection(self) -> Projection:
+        return Projection.of(self.design.strata, self.design.weights, self.design.covariates)
+
+    def balanced(self, labels: NDArray[np.integer]) -> Self:
+        """With weights under which strata and covariates say nothing of these classes."""
+        if not (self.design.strata.any() or self.design.covariates.size):
+            return self
+        return replace(self, weights=overlap_weights(labels, self.weights, self.projection))
 
     def share(self, hits: Mask, among: Mask) -> Estimate:
         """With Wilson's interval."""
@@ -59,90 +105,114 @@ class MetricEstimator:
         share = np.average(hits[among], weights=self.weights[among])
         return _wilson(float(share), self._size(among))
 
+    def contrast_shares(self, inside: Mask) -> Reals:
+        """Each sample's share of its side. A stratum weighs the harmonic mean of its sides."""
+        ours, theirs = (self._totals(self.weights * side) for side in (inside, ~inside))
+        shares = self.weights * np.where(inside, theirs, ours) / np.maximum(ours + theirs, _TINY)
+        return np.asarray(shares / max(shares[inside].sum(), _TINY))
+
     def auc(self, scores: Reals, members: Mask) -> Estimate:
         """The mean over the columns of the area for their members, with DeLong's interval."""
-        if not all(self.weights[side].any() for one in members.T for side in (one, ~one)):
+        if not all(self.contrast_shares(inside).any() for inside in members.T):
             return Estimate()
         areas, influence = zip(*map(self._placements, scores.T, members.T), strict=True)
-        sizes = [(self._size(inside), self._size(~inside)) for inside in members.T]
+        sizes = np.array([(self._size(inside), self._size(~inside)) for inside in members.T])
         size = min(4 * m * n / (m + n + 2) for m, n in sizes)  # Hanley and McNeil's, near 1.
-        return self._probability(float(np.mean(areas)), np.mean(influence, axis=0), size)
+        area = float(np.mean(areas))
+        return self._probability(area, np.mean(influence, axis=0), size, sizes.min())
 
-    def concordance(self, risks: Reals, times: Reals, events: Mask) -> Estimate:
-        """Harrell's, with the infinitesimal jackknife's interval."""
+    def concordance(self, risks: Reals, times: Reals, events: Mask, expected: Reals) -> Estimate:
+        """Harrell's, with the infinitesimal jackknife's interval.
+
+        A pair weighs the chance that the `expected` log hazards gave to the other order.
+        """
         right, compared = np.zeros((2, len(risks)))
+        strata, hazards = self.design.strata, np.exp(np.clip(expected, -_LOG_RANGE, _LOG_RANGE))
         for span in blocks_of(int(events.sum()), len(risks)):
             early = np.flatnonzero(events)[slice(*span), None]
             outlived = (times > times[early]) | ((times == times[early]) & ~events)
-            pairs = (outlived & (self.strata == self.strata[early])) * self.weights
-            pairs *= self.weights[early]
-            ordered = pairs * ((risks[early] > risks) + (risks[early] == risks) / 2)
+            pairs = (outlived & (strata == strata[early])) * (self.weights * hazards)
+            pairs *= self.weights[early] / (hazards + hazards[early])
+            ordered = pairs * (1.0 + (risks[early] > risks) - (risks[early] < risks)) / 2
             for sums, cells in ((compared, pairs), (right, ordered)):
                 sums += cells.sum(axis=0)
                 sums[early[:, 0]] += cells.sum(axis=1)
         if not compared.any():
             return Estimate()
-        share = right.sum() / compared.sum()
+        share, size = right.sum() / compared.sum(), self._size(events)
         influence = 2 * (right - share * compared) / compared.sum()
-        return self._probability(float(share), influence, self._size(events))
-
-    def hazard_ratio(self, high: Mask, times: Reals, events: Mask) -> Estimate:
-        """Cox's, with Wald's interval. Unknown where one side has all the early events."""
-        if not (events[high].any() and events[~high].any()):
-            return Estimate()
-        cox = fit_cox(high[None].astype(float), times, events, self.weights, self.strata)
-        reach = Z_95 * (self.inflation / cox.information.item()) ** 0.5
-        if reach > _WIDEST_INTERVAL:
-            return Estimate()
-        return Estimate(*np.exp(cox.slopes[0] + np.array([0, -reach, reach])).tolist())
+        return self._probability(float(share), influence, size, size)
 
     def correlation(self, predicted: Reals, actual: Reals) -> Estimate:
-        """Pearson's, with Fisher's interval."""
-        x, y = (np.sqrt(self.weights) * self.centred(side) for side in (predicted, actual))
-        if not (lengths := np.linalg.norm(x) * np.linalg.norm(y)):
+        """Pearson's, of what strata and covariates leave, with Fisher's interval."""
+        projection = self.projection
+        x, y = (np.sqrt(self.weights) * projection.apply(side) for side in (predicted, actual))
+        if not (varies(x, predicted) and varies(y, actual)):
             return Estimate()
-        value = float(np.clip(x @ y / lengths, -1, 1))
-        freedom = self._size(self.weights > 0) - 2 - len(np.unique(self.strata))
-        if freedom <= 0:
+        value = float(np.clip(x @ y / np.linalg.norm(x) / np.linalg.norm(y), -1, 1))
+        n_terms = len(self.design.strata_names) + len(projection.basis)
+        if (freedom := self._size(self.weights > 0) - 2 - n_terms) <= 0:
             return Estimate(value, -1.0, 1.0)
         shift = float(np.tanh(Z_95 / np.sqrt(freedom)) * (1 - 1e-12))
         return Estimate(value, *((value + end) / (1 + value * end) for end in (-shift, shift)))
 
-    def centred(self, values: Reals) -> Reals:
-        """Less their stratum's mean."""
-        totals = np.bincount(self.strata, self.weights)
-        means = np.bincount(self.strata, self.weights * values) / np.where(totals, totals, 1)
-        return np.asarray(values - means[self.strata])
-
     def variance(self, influence: Reals) -> float:
         """Of a sum to which each sample adds its influence."""
-        return float(np.square(np.bincount(self.groups, influence)).sum() * self.inflation)
+        return float(np.square(np.bincount(self.design.groups, influence)).sum() * self.inflation)
+
+    def _totals(self, values: Reals) -> Reals:
+        """For each sample, the sum over its stratum."""
+        return np.asarray(np.bincount(self.design.strata, values)[self.design.strata])
 
     def _size(self, among: Mask) -> float:
         """As many independent samples of equal weight would tell as much."""
         weights = self.weights * among
-        return float(weights.sum() ** 2 / self.variance(weights))
+        return 1 / self.variance(weights / weights.sum())
 
     def _placements(self, scores: Reals, inside: Mask) -> tuple[float, Reals]:
         """The area under the ROC curve, and each sample's influence on it."""
-        influence = np.zeros(len(scores))
-        for side, signed in ((~inside, -scores), (inside, scores)):
-            order = np.argsort(rivals := signed[~side])
-            below = np.r_[0, self.weights[~side][order].cumsum()]
-            ends = (np.searchsorted(rivals[order], signed[side], end) for end in ("left", "right"))
-            placements = sum(below[end] for end in ends) / (2 * below[-1])
-            shares = self.weights[side] / self.weights[side].sum()
-            area, n_groups = float(shares @ placements), len(np.unique(self.groups[side]))
-            influence[side] = (
-                shares * (placements - area) * np.sqrt(n_groups / max(n_groups - 1, 1))
-            )
+        strata, known = self.design.strata.astype(np.int64), ~np.isnan(scores)
+        order = strata * len(scores) + np.unique(scores, return_inverse=True)[1]
+        ties = np.unique(order, return_inverse=True)[1]
+        shares, influence = self.contrast_shares(inside), np.zeros(len(scores))
+        for side, sign in ((~inside, -1), (inside, 1)):
+            rivals = self.weights * ~side
+            rivals = known * rivals / np.maximum(self._totals(rivals), _TINY)
+            tied, whole = np.bincount(ties, rivals), np.bincount(strata, rivals)
+            # Rivals below less those above, from running sums that pass through earlier strata.
+            lead = (2 * tied.cumsum() - tied)[ties] - (2 * whole.cumsum() - whole)[strata]
+            placements = (1 + sign * known * lead)[side] / 2
+            area = round(float(shares[side] @ placements), 14)
+            n_groups = len(np.unique(self.design.groups[side & (shares > 0)]))
+            influence[side] = shares[side] * (placements - area)
+            influence[side] *= np.sqrt(n_groups / max(n_groups - 1, 1))
         return area, influence
 
-    def _probability(self, value: float, influence: Reals, size: float) -> Estimate:
+    def _probability(self, value: float, influence: Reals, size: float, fewest: float) -> Estimate:
+        """A perfect order, or a few samples on one side, show less spread than there is."""
         reach = Z_95 * self.variance(influence) ** 0.5
-        if reach < 1e-9:  # A perfect order of a few samples proves no perfect test.
-            return _wilson(value, size)
-        return Estimate(value, max(value - reach, 0.0), min(value + reach, 1.0))
+        low, high = max(value - reach, 0.0), min(value + reach, 1.0)
+        if reach < 1e-9 or fewest * self.inflation < _FEW_SAMPLES:
+            wide = _wilson(value, size)
+            low, high = min(low, wide.low), max(high, wide.high)
+        return Estimate(value, low, high)
+
+
+def varies(left: Reals, whole: Reals) -> bool:
+    """Whether what a projection left of some values is more than their rounding."""
+    return bool(np.abs(left).max() > 1e-10 * np.abs(np.nan_to_num(whole)).max())
+
+
+def least_ratio(above: Estimate, below: Estimate) -> float:
+    """The low end of the interval for a ratio of independent shares, by Donner and Zou."""
+    product, near = above.value * below.value, above.low * (2 * above.value - above.low)
+    root = max(product**2 - near * below.high * (2 * below.value - below.high), 0.0) ** 0.5
+    return near / (product + root) if near > 0 else 0.0
+
+
+def averaged(repeats: list[Estimate]) -> Estimate:
+    """Repeats steady a figure, but add no samples, so they do not narrow its interval."""
+    return Estimate(*np.mean(repeats, axis=0).tolist())
 
 
 def mean_of(parts: list[Estimate]) -> Estimate:
@@ -156,4 +226,5 @@ def _wilson(share: float, size: float) -> Estimate:
     prior = Z_95**2 / size
     centre = (share + prior / 2) / (1 + prior)
     reach = (prior * (share * (1 - share) + prior / 4)) ** 0.5 / (1 + prior)
-    return Estimate(share, max(centre - reach, 0.0), min(centre + reach, 1.0))
+    low, high = np.clip([centre - reach, centre + reach], [0, share], [share, 1]).tolist()
+    return Estimate(share, low, high)

@@ -20,7 +20,7 @@ def test_the_plots_fit_the_target(task, titles, tmp_path):
     assert [axes.get_title("left") for axes in result.plot().axes] == titles
     result.write_report(tmp_path / "validation.html")
     page = (tmp_path / "validation.html").read_text("utf-8")
-    assert page.count('<img src="data:image/svg+xml') == len(titles)
+    assert page.count('<img src="data:image/svg+xml') == len(result.record.charts)
     assert "predicts better than chance" in page
 
 

@@ -40,7 +40,16 @@ def _calibration(axes: Axes, chart: Chart) -> None:
         text = f"n = {count:,.0f}"
         axes.annotate(text, (x, y), (-4, 4), textcoords="offset points", ha="right", size=7)
     of = f" of {shorten(chart.subject, 24)}" * bool(chart.subject)
-    _unit_square(axes, f"Predicted probability{of}", "Observed share, classes weighed equally")
+    _unit_square(axes, f"Predicted probability{of}", chart.measure)
+
+
+def _decision(axes: Axes, chart: Chart) -> None:
+    for curve, colour, dashes in zip(chart.curves, (ACCENT, MUTED, INK), _DASHES, strict=True):
+        axes.plot(curve.x, curve.y, c=colour, ls=dashes, lw=1.2, label=curve.label)
+    best = max(*(curve.y.max() for curve in chart.curves), 1e-3)
+    axes.set(xlim=(0, 1), ylim=(-0.15 * best, 1.1 * best), ylabel="Net benefit")
+    axes.set_xlabel(f"Risk of {shorten(chart.subject, 24)} at which one would treat")
+    axes.legend(loc="upper right")
 
 
 def _survival(axes: Axes, chart: Chart) -> None:
@@ -92,6 +101,7 @@ def _unit_square(axes: Axes, across: str, up: str) -> None:
 _STYLES = {
     "roc": _roc,
     "calibration": _calibration,
+    "decision": _decision,
     "survival": _survival,
     "scatter": _scatter,
     "boxes": _boxes,

@@ -33,14 +33,14 @@ def cross_validate_model(
     n_strata = int(study.design.strata.max()) + 1
     samples, strata = (units_of(training, whole_strata=whole) for whole in (False, True))
     if not strata.any():
-        result = _run(training, options, runner, samples, balanced=n_strata > 1)
+        result = _run(training, options, runner, samples)
         why = "Groups link all the strata" if n_strata > 1 else "There is only one stratum"
         notes = [f"{why}, so samples were held out, not strata."] if options.strata else []
     else:
-        result = _run(training, options, runner, strata, balanced=False)
+        result = _run(training, options, runner, strata)
         notes = [f"The {n_strata:,} strata were held out whole, so this is for a new stratum."]
         if n_strata <= FEW_STRATA:
-            result = replace(result, within=_run(training, options, runner, samples, balanced=True))
+            result = replace(result, within=_run(training, options, runner, samples))
     if (n_groups := int(samples.max()) + 1) < len(samples):
         notes.append(f"Each of the {n_groups:,} groups was held out whole, and counts once.")
     if options.pairs is not None:
@@ -54,8 +54,6 @@ def _run(
     options: ValidateOptions,
     runner: Runner,
     units: NDArray[np.intp],
-    *,
-    balanced: bool,
 ) -> Validation:
     study, model = training.study, MODELS[options.model]
     held_out_in = draw_folds(training, units, options.folds, options.repeats, study.seed)
@@ -75,13 +73,11 @@ def _run(
                 scores[repeat, held_out] = found.scores
                 chosen[repeat * folds + fold] = [rule[:3] for rule in fitted.rules]
             advance(1)
-    weights = training.weights if balanced else study.design.weights
     run = {"target": study.outcome.name, "folds": folds, "repeats": repeats, "seed": study.seed}
     return Validation(
         outcome=training.outcome,
         design=study.design,
         classes=list(training.classes),
-        weights=weights,
         samples={column.name: plain_cells(column) for column in study.samples},
         repeats=[Scores(*each, model.score_name) for each in zip(predicted, scores, strict=True)],
         held_out_in=held_out_in.tolist(),

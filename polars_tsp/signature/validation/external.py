@@ -67,10 +67,8 @@ def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -
     outcome, design, kept, notes = _read_outcomes(signature, data)
     table, roles, values = data.obs, data.asked, new.values[kept]
     design, repeats = group_repeats(data.take(kept), design)
-    weights = design.weights
     if design.strata.any():
         refuse_pure_strata(design.strata, outcome, design.terms.strata)
-        weights = outcome.weights(design)
         fact = f"The figures compare samples within the {len(design.strata_names):,} strata."
         notes.append(Note("validation.strata", "info", fact))
     found = signature.predict_arrays(values)
@@ -94,7 +92,6 @@ def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -
         outcome=outcome,
         design=design,
         classes=list(classes),
-        weights=weights,
         samples={each.name: plain_cells(each.alias("").gather(kept)) for each in described},
         repeats=[Scores(found.winners, found.scores, signature.score_name)],
         replicated=replicated,

@@ -16,20 +16,21 @@ from polars_tsp.report.finding import validation_finding
 from polars_tsp.report.signature import render_validation
 from polars_tsp.results import ValidationRecord
 from polars_tsp.results.signature import Label
+from polars_tsp.results.validation import decision_table
 from polars_tsp.signature.predictions import prediction_column, score_columns
 from polars_tsp.signature.rule import rule_types
 from polars_tsp.signature.samples import beside
 from polars_tsp.signature.validation import stored
-from polars_tsp.signature.validation.evaluation import evaluate
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.signature.validation.evaluation import Evaluation, evaluate
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Estimate, Scores
-from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes import Classes, Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHARES = ("share_favoured", "share_others", "share_tied", "p_value", "p_adjusted")
+_FIGURE = {"metric": pl.String(), **dict.fromkeys(Estimate._fields, pl.Float64())}
 
 
 def note_uncalled(calls: NDArray[np.int64]) -> Iterator[Note]:
@@ -53,14 +54,13 @@ def _figure(name: str, doc: str) -> Any:
 class Validation:
     """How well signatures predicted samples that they never saw.
 
-    A sample without a prediction counts as an error, or as a middling score. A figure is None
-    where the kind of target has none.
+    A sample without a prediction counts as an error, and ties with every score. A figure is None
+    where the kind of target has none, or where nothing was predicted.
     """
 
     outcome: Outcome
     design: Design
     classes: list[Label]
-    weights: Reals
     repeats: list[Scores]
     samples: dict[str, list[Any]]
     """The identifiers, target and design, by column."""
@@ -72,6 +72,10 @@ class Validation:
     """The rows of `replication`."""
     options: dict[str, Any]
     """The options in force, with the seed, and `folds` and `repeats` as they were run."""
+    baselines: list[dict[str, Any]] = field(default_factory=list)
+    """The rows of `comparison` for other models of the genes."""
+    cutoff: dict[str, float] | None = None
+    """The signature's cut-off as `risk`, and the training samples' `share_high` above it."""
     coded_notes: tuple[Note, ...]
     within: "Validation | None" = None
     """Where a few strata were held out whole: the same for new samples of the known strata."""
@@ -79,42 +83,93 @@ class Validation:
     balanced_accuracy = _figure("balanced_accuracy", "The mean of the classes' sensitivities.")
     accuracy = _figure("accuracy", "The share of right predictions.")
     auc = _figure("auc", "The area under the ROC curve, or its mean over more than two classes.")
-    sensitivity = _figure("sensitivity", "For the second of two classes, or the mean over more.")
-    specificity = _figure("specificity", "For the second of two classes, or the mean over more.")
+    sensitivity = _figure("sensitivity", "For the `positive` class, or the mean over more.")
+    specificity = _figure("specificity", "For the `positive` class, or the mean over more.")
+    ppv = _figure("ppv", "How often a positive call is right, at `prevalence`.")
+    npv = _figure("npv", "How often a negative call is right, at `prevalence`.")
     log_loss = _figure("log_loss", "Of the probabilities, with the classes weighed equally.")
     concordance = _figure("concordance", "How often the earlier event had the higher risk.")
-    hazard_ratio = _figure("hazard_ratio", "Of the risks above the median against the others.")
+    hazard_ratio = _figure("hazard_ratio", "Of the risks above their cohort's median.")
+    hazard_ratio_per_sd = _figure("hazard_ratio_per_sd", "For a standard deviation more of risk.")
+    share_high = _figure("share_high", "The share of risks above the signature's cut-off.")
     correlation = _figure("correlation", "Pearson's, of predicted and actual amounts.")
+
+    @cached_property
+    def _evaluation(self) -> Evaluation:
+        return evaluate(self.outcome, self.design, self.repeats, self.options, self.held_out_in)
 
     @cached_property
     def record(self) -> ValidationRecord:
         """All figures, for a report."""
-        found = evaluate(
-            self.outcome, self.design, self.repeats, self.weights, folded=bool(self.held_out_in)
-        )
-        ends = ("", "_low", "_high")
-        per_class = pl.DataFrame(
-            {"class": label}
-            | {n + end: x for n, each in own.items() for end, x in zip(ends, each, strict=True)}
-            for label, own in zip(self.classes, found.by_class, strict=True)
-        )
         return ValidationRecord(
             target=self.outcome.name,
             wording=self.outcome.worded(covariates=False),
             classes=self.classes,
-            n_samples=len(self.weights),
+            n_samples=len(self.design.groups),
             n_folds=len(self.chosen),
-            options=self.options,
+            options=self.options | {"prevalence": self.prevalence},
+            terms=self.design.terms,
+            positive=self.positive,
             chance=self.chance,
-            estimates=found.estimates,
-            charts=found.charts,
-            per_class=per_class,
+            ranking=self._evaluation.ranking,
+            estimates=self.estimates,
+            p_values=self._evaluation.p_values,
+            charts=self._evaluation.charts,
+            by_stratum=self.by_stratum,
+            comparison=self.comparison,
+            per_class=self.per_class,
             confusion=self.confusion,
             recurrence=self.recurrence,
             replication=self.replication,
             notes=self.coded_notes,
             within=self.within.record if self.within else None,
         )
+
+    @property
+    def positive(self) -> Label | None:
+        """The one of two classes that sensitivity, predictive values and the plots speak of."""
+        is_binary = isinstance(self.outcome, Classes) and len(self.classes) == 2
+        return self.classes[self.outcome.positive] if is_binary else None  # type: ignore[attr-defined]
+
+    @property
+    def prevalence(self) -> float | None:
+        """The share of the positive class that `ppv`, `npv` and the decision curve assume."""
+        return None if self.positive is None else self._evaluation.estimator.prevalence
+
+    @property
+    def threshold(self) -> float | None:
+        """The score from which the positive class was called, if one was chosen."""
+        return self.options.get("threshold")
+
+    @property
+    def log_rank_p(self) -> float | None:
+        """Of the risks above their cohort's median against the others, given the covariates."""
+        return self._evaluation.p_values.get("log_rank_p")
+
+    @property
+    def auc_at(self) -> dict[float, float]:
+        """Time → how often a sample with an event by then had a higher risk than one without."""
+        times = self._evaluation.estimator.times if self.estimates else ()
+        return {time: self.estimates[f"auc_at_{time:g}"].value for time in times}
+
+    @property
+    def by_stratum(self) -> pl.DataFrame:
+        """`stratum, n, metric, value, low, high`: the AUC, concordance or correlation in each."""
+        types = {"stratum": pl.String(), "n": pl.Int64()} | _FIGURE
+        return pl.DataFrame(self._evaluation.by_stratum, types, orient="row").fill_nan(None)
+
+    @property
+    def comparison(self) -> pl.DataFrame:
+        """`model, metric, value, low, high, p_value`: the signature alone, and its rivals."""
+        types = {"model": pl.String()} | _FIGURE | {"p_value": pl.Float64()}
+        rivals = [tuple(row[name] for name in types) for row in self.baselines]
+        rows = [*self._evaluation.comparison, *rivals]
+        return pl.DataFrame(rows, types, orient="row").fill_nan(None)
+
+    @property
+    def decision_curve(self) -> pl.DataFrame:
+        """`event, threshold`, and the net benefit of `signature`, `treat_all` and `treat_none`."""
+        return decision_table(self._evaluation.charts)
 
     @property
     def notes(self) -> list[str]:
@@ -128,17 +183,21 @@ class Validation:
     @property
     def chance(self) -> float:
         """The main figure of guessing. Of classes, only those that were tested count."""
-        return self.outcome.chance(self.weights)
+        return self.outcome.chance(self._evaluation.estimator.weights)
 
     @property
     def beats_chance(self) -> bool:
         """Whether the whole interval of the main figure lies above `chance`."""
-        return self.record.beats_chance
+        return bool(next(iter(self.estimates.values()), Estimate()).low > self.chance)
 
-    @property
+    @cached_property
     def estimates(self) -> dict[str, Estimate]:
         """Each figure with its 95% interval, the main one first. Repeats are averaged."""
-        return self.record.estimates
+        found, risks = self._evaluation.estimates, self.repeats[0].values[:, 0]
+        if found and self.cutoff:
+            high = self._evaluation.plain.share(risks > self.cutoff["risk"], ~np.isnan(risks))
+            return found | {"share_high": high}
+        return found
 
     @property
     def intervals(self) -> dict[str, tuple[float, float]]:
@@ -148,7 +207,12 @@ class Validation:
     @property
     def per_class(self) -> pl.DataFrame:
         """Each class against the rest: `sensitivity`, `specificity` and `auc`, with intervals."""
-        return self.record.per_class
+        ends = ("", "_low", "_high")
+        return pl.DataFrame(
+            {"class": label}
+            | {n + end: x for n, each in own.items() for end, x in zip(ends, each, strict=True)}
+            for label, own in zip(self.classes, self._evaluation.by_class, strict=True)
+        )
 
     @property
     def confusion(self) -> pl.DataFrame:
@@ -166,7 +230,7 @@ class Validation:
         """`samples`, with any `repeat` and `fold` (from 1), `prediction` and each class's score."""
         n_repeats, results = len(self.repeats), dict[str, Any]()
         if self.held_out_in:
-            results["repeat"] = np.repeat(np.arange(n_repeats), len(self.weights)) + 1
+            results["repeat"] = np.repeat(np.arange(n_repeats), len(self.design.groups)) + 1
             results["fold"] = np.ravel(self.held_out_in) + 1
         scores = np.concatenate([each.values for each in self.repeats])
         results["prediction"] = prediction_column(self.classes, np.ravel(self.predicted), scores)
@@ -199,11 +263,11 @@ class Validation:
         """The main figures in words."""
         return validation_finding(self.record)
 
-    def plot(self) -> "Figure":
-        """ROC and calibration curves, Kaplan–Meier curves, or predicted against actual amounts."""
+    def plot(self, name: str | None = None) -> "Figure":
+        """The main charts, or the one with a name such as "roc", "decision" or "forest"."""
         from polars_tsp.report.figures.validation import plot_validation
 
-        return plot_validation(self.record)
+        return plot_validation(self.record, name)
 
     def write_report(self, path: FilePath) -> None:
         """Write one HTML file that needs nothing else, whole or not at all."""

@@ -225,14 +225,29 @@ class Outcome(ABC):
     def chance(self, weights: Reals) -> float:
         """What guessing gives for the first of `metrics`."""
 
-    def neutral_score(self, known: Reals) -> float:
-        """A score that tells nothing, for a sample without a prediction."""
-        return float(np.median(known)) if known.size else self.chance(known)
+    def estimator(self, plain: MetricEstimator) -> MetricEstimator:
+        """With the weights and defaults under which this outcome's figures are taken."""
+        return plain
 
     @abstractmethod
     def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
         """How good the predictions are, the main figure first."""
 
+    def ranking(self, scores: Scores, estimator: MetricEstimator) -> tuple[str, Estimate]:
+        """The one of `metrics` by which models and strata are compared."""
+        return next(self.metrics(scores, estimator))
+
+    def tests(self, scores: Scores, estimator: MetricEstimator) -> dict[str, float]:
+        """P-values of the predictions, by name."""
+        return {}
+
     @abstractmethod
-    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
-        """The same, to be drawn."""
+    def curves(self, repeats: list[Scores], estimator: MetricEstimator) -> list[Chart]:
+        """The figures, to be drawn."""
+
+    def likelihood_fit(self, x: Reals, within: Projection, ridge: float) -> tuple[float, Reals]:
+        """For predictors × rows: the log likelihood, and slopes with a column for each score."""
+        left, y = (np.sqrt(within.weights) * within.apply(each) for each in (x, self.values))
+        slopes = np.linalg.solve(left @ left.T + ridge * np.eye(len(x)), left @ y)
+        squares = max(float(np.square(y - slopes @ left).sum()), 1e-300)
+        return -within.weights.sum() * np.log(squares) / 2, slopes.astype(float)[:, None]

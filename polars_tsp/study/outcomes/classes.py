@@ -210,16 +210,30 @@ class Classes(Outcome):
         return platt_scaling(sums, truth, weights, absent, rarity - rarity.mean(), SLOPES)
 
     def chance(self, weights: Reals) -> float:
-        return 1 / len(set(self.values[weights > 0]))
+        return 1 / len(set(self.values[weights > 0]) or self.classes)
 
-    def neutral_score(self, known: Reals) -> float:
-        return 1 / len(self.classes)
+    def estimator(self, plain: MetricEstimator) -> MetricEstimator:
+        return class_metrics.estimator_for(self.values, self._shown, plain)
 
     def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
-        return class_metrics.overall(self.values, scores, estimator)
+        return class_metrics.overall(self.values, self._shown, scores, estimator)
 
-    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
-        return class_metrics.charts(self.values, self.classes, repeats, weights)
+    def ranking(self, scores: Scores, estimator: MetricEstimator) -> tuple[str, Estimate]:
+        return class_metrics.ranking(self.values, scores, estimator)
+
+    def curves(self, repeats: list[Scores], estimator: MetricEstimator) -> list[Chart]:
+        return [*class_metrics.charts(self.values, self.classes, self._shown, repeats, estimator)]
+
+    def likelihood_fit(self, x: Reals, within: Projection, ridge: float) -> tuple[float, Reals]:
+        members, slopes = self.members().T, np.zeros((len(x), len(self.classes)))
+        chances, fitted = fit_logistic(x, members[None], within.weights, within.strata, ridge)
+        slopes[:, np.unique(self.values)[:-1]] = fitted[0].T
+        return float(within.weights @ np.log(chances[0].T[members.T])), slopes
+
+    @property
+    def _shown(self) -> int | None:
+        """The class that the figures speak of, unless they are means over more than two."""
+        return self.positive if len(self.classes) == 2 else None
 
     def _refit(
         self, projection: Projection, orders: NDArray[np.integer], ridge: float

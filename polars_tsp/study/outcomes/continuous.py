@@ -71,7 +71,7 @@ class Continuous(Outcome):
     def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
         yield "correlation", estimator.correlation(scores.values[:, 0], self.values)
 
-    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
+    def curves(self, repeats: list[Scores], estimator: MetricEstimator) -> list[Chart]:
         predicted = np.where(repeats[0].calls < 0, np.nan, repeats[0].values[:, 0])
         points = Curve("", predicted, self.values)
         return [Chart("scatter", "Predicted and actual amounts", self.name, (points,))]

@@ -16,6 +16,7 @@ from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import Projection, in_row_space
 from polars_tsp.stats.ratios import bounded_ratio
+from polars_tsp.stats.survival_metrics import FollowUp, usual_time
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
 
 LONGER, SHORTER = "longer survival", "shorter survival"
@@ -44,10 +45,11 @@ class Survival(Outcome):
         prediction="the risk score, a log hazard ratio",
         predicted="risk",
         metrics="Concordance is how often, of two samples, the one with the earlier event had the "
-        "higher risk score. The hazard ratio and the curves compare the scores above the median "
-        "with the others.",
+        "higher risk score. The hazard ratio and the curves compare the scores above their "
+        "cohort's median with the others.",
         intervals="the infinitesimal jackknife's for Harrell's concordance, and Wald's for the "
-        "hazard ratio of the risks above the median",
+        "hazard ratios. The log-rank test and a hazard ratio compare the risks above their "
+        "cohort's median with the others, and the time-dependent AUC is weighted for censoring",
     )
 
     events: Mask
@@ -132,20 +134,25 @@ class Survival(Outcome):
     def chance(self, weights: Reals) -> float:
         return 0.5
 
-    def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
-        risks = scores.values[:, 0]
-        yield "concordance", estimator.concordance(risks, self.values, self.events)
-        yield "hazard_ratio", estimator.hazard_ratio(_high_risk(risks), self.values, self.events)
+    def estimator(self, plain: MetricEstimator) -> MetricEstimator:
+        return replace(plain, times=plain.times or usual_time(self.values, self.events))
 
-    def curves(self, repeats: list[Scores], weights: Reals) -> list[Chart]:
-        high = _high_risk(repeats[0].values[:, 0])
-        return [self.compare({"Low risk": ~high, "High risk": high})]
+    def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
+        return FollowUp(self.values, self.events, estimator).metrics(scores)
+
+    def tests(self, scores: Scores, estimator: MetricEstimator) -> dict[str, float]:
+        follow_up = FollowUp(self.values, self.events, estimator)
+        return {"log_rank_p": follow_up.log_rank_p(scores.values[:, 0])}
+
+    def curves(self, repeats: list[Scores], estimator: MetricEstimator) -> list[Chart]:
+        follow_up, scores = FollowUp(self.values, self.events, estimator), repeats[0]
+        high, known = follow_up.high(scores.values[:, 0]), scores.calls >= 0
+        sides = {"Low risk": known & ~high, "High risk": high}
+        return [self.compare(sides), *follow_up.charts(scores)] if known.any() else []
+
+    def likelihood_fit(self, x: Reals, within: Projection, ridge: float) -> tuple[float, Reals]:
+        cox = self._cox(x, within, ridge)
+        return cox.log_likelihood, cox.slopes[:, None]
 
     def _cox(self, x: Reals, projection: Projection, *ridge: float) -> CoxFit:
         return fit_cox(x, self.values, self.events, projection.weights, projection.strata, *ridge)
-
-
-def _high_risk(risks: Reals) -> Mask:
-    """Above the median, or else at it, if no risk is higher."""
-    above = risks > np.median(risks)
-    return np.asarray(above if above.any() else risks == risks.max())
