@@ -75,6 +75,23 @@ def with_covariates(kind: str, count: int, **details: float) -> Callable[[Genera
     return simulate
 
 
+def curved(kind: str, shape: str) -> Callable[[Generator], Simulated]:
+    """The target and the genes follow a covariate, but not along a line."""
+
+    def simulate(random: Generator) -> Simulated:
+        x, other, batch = *random.normal(size=(2, 100)), random.integers(1, 5, 100)
+        given, causes = {
+            "logarithm": ({"dose": np.exp(1.5 * x)}, [1.5 * x]),
+            "square": ({"age": x, "weight": other}, [x**2 - 1, other]),
+            "coded": ({"batch": batch}, [np.array([1.0, -1.5, 1.5, -1.0])[batch - 1]]),
+        }[shape]
+        columns, signal, options = _outcome(random, kind, np.sum(causes, axis=0))
+        options |= {"covariates": list(given)}
+        return Simulated(_genes(random, *causes), columns | given, signal, options)
+
+    return simulate
+
+
 def batches(random: Generator) -> Simulated:
     """Each of two batches holds 75% of one class."""
     y, batch = np.arange(120) >= 60, (np.arange(120) // 15 % 8 >= 3) ^ (np.arange(120) // 15 == 7)
@@ -122,14 +139,24 @@ def mixed_groups(random: Generator) -> Simulated:
     return Simulated(genes, {"y": y, "who": person}, y * 1.0, {"groups": "who"})
 
 
+def partly_paired(random: Generator) -> Simulated:
+    """20 patients with both classes and 60 with one, named as strata."""
+    rows = np.arange(100)
+    patient, y = np.where(rows < 40, rows // 2, rows - 20), rows % 2 == 0
+    genes = _genes(random, _levels(patient))
+    return Simulated(genes, {"y": y, "patient": patient}, y * 1.0, {"strata": "patient"})
+
+
 DESIGNS: dict[str, Callable[[Generator], Simulated]] = {
     "classes": with_covariates("classes", 0),
     "classes, batches": batches,
     "classes, matched pairs": matched_pairs("classes"),
     "classes, matched pairs, age": matched_pairs("classes", aged=True),
+    "classes, partly paired": partly_paired,
     "classes, age": with_covariates("classes", 1),
     "classes, 15% in one, age": with_covariates("classes", 1, shift=-2.0),
     "classes, three covariates": with_covariates("classes", 3),
+    "classes, a square and a line": curved("classes", "square"),
     "four classes, age": with_covariates("four classes", 1),
     "classes, groups of 1 to 5": grouped("classes"),
     "classes that vary in some groups": mixed_groups,
@@ -137,6 +164,8 @@ DESIGNS: dict[str, Callable[[Generator], Simulated]] = {
     "amounts": with_covariates("amounts", 0),
     "amounts, skewed, age": with_covariates("skewed", 1),
     "amounts, three covariates": with_covariates("amounts", 3),
+    "amounts, a logarithm": curved("amounts", "logarithm"),
+    "amounts, numbered batches": curved("amounts", "coded"),
     "amounts, groups of 1 to 5": grouped("amounts"),
     "survival": with_covariates("survival", 0),
     "survival, age": with_covariates("survival", 1),

@@ -18,7 +18,9 @@ def prepare(
     source: Source, options: StudyOptions, *, permuted: bool = True, constants: bool = False
 ) -> Study:
     """`read_study`, with the defaults that keep a finding true. `constants` are features too."""
-    study = replace(read_study(source, options, keep_lacking=True), seed=resolve_seed(options.seed))
+    # A p-value must hold beside every covariate, so a test cannot use a cohort that lacks one.
+    study = read_study(source, options, keep_lacking=not permuted)
+    study = replace(study, seed=resolve_seed(options.seed))
     outcome, given = study.outcome, study.design
     # Before any thinning, after which no two samples are identical.
     design, repeats = group_repeats(study.dataset, given, outcome)
