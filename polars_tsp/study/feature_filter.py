@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,38 +17,48 @@ from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import matching
 from polars_tsp.data.roles import as_metadata
 from polars_tsp.data.vocabulary import ID_NAME, are_clinical
+from polars_tsp.stats.arrays import Mask
+from polars_tsp.study.metadata.signs import unlike_measurements
+from polars_tsp.study.metadata.values import are_determined, are_rising, whole_among_fractions
 from polars_tsp.study.outcomes import Outcome
-from polars_tsp.study.subsample import WIDE, some_rows, spread
-
-Mask: TypeAlias = NDArray[np.bool_]
-Values: TypeAlias = NDArray[np.float64]
+from polars_tsp.study.subsample import WIDE
 
 _FEW, _MANY = 0.1, 0.3
+_LEAST_FEATURES = 10
 
 
 def drop_metadata_columns(
     data: Dataset, outcome: Outcome, rows: NDArray[np.intp]
 ) -> tuple[Dataset, list[Note]]:
-    """The `rows` that `target` describes and, in a wide table, a note on the columns left out."""
-    X, wide, reasons, told = data.X.numeric(), len(data.names) >= WIDE, dict[str, str](), []
+    """The `rows` that `outcome` describes, and a note on the columns left out."""
+    X, reasons, told = data.X.numeric(), dict[str, str](), []
+    wide, panel = len(data.names) >= WIDE, len(data.names) >= _LEAST_FEATURES
 
-    def leave_out(reason: str, unwanted: Mask) -> None:
+    def leave_out(found: dict[str, str], *, tell: bool = True) -> None:
         nonlocal X
+        found = {name: why for name, why in found.items() if name not in data.listed}
         # What many columns have in common is the nature of the measurements.
-        if 0 < unwanted.sum() <= max(4, _MANY * len(unwanted)):
-            reasons.update(dict.fromkeys(names := list(compress(X.names, unwanted)), reason))
-            X = X.select(np.flatnonzero(~unwanted))
-            if wide and reason != IDENTIFIER:
-                told.append(f"{listing(names)} ({reason})")
+        if 0 < len(found) <= max(4, _MANY * len(X.names)):
+            reasons.update(found)
+            X = X.select([at for at, name in enumerate(X.names) if name not in found])
+            for why in dict.fromkeys(found.values()) if tell else ():
+                told.append(f"{listing([name for name in found if found[name] == why])} ({why})")
 
-    leave_out(ROW_NUMBER, find_row_numbers(X, any_order=wide))
+    def because(reason: str, unwanted: Mask) -> dict[str, str]:
+        return dict.fromkeys(compress(X.names, unwanted), reason)
+
+    leave_out(because(ROW_NUMBER, find_row_numbers(X, any_order=wide)), tell=wide)
     if data.X.is_frame:
-        leave_out(IDENTIFIER, _named_as_ids(X))
+        leave_out(because(IDENTIFIER, _named_as_ids(X)), tell=False)
     X = X.take(rows)
     if wide:
-        leave_out("clinical name", are_clinical(X.names))
-        leave_out("determined by the target", _determined(X, outcome))
-        leave_out("whole numbers among fractions", _whole_among_fractions(X))
+        leave_out(because("clinical name", are_clinical(X.names)))
+        leave_out(because("determined by the target", are_determined(X, outcome)))
+        leave_out(because("whole numbers among fractions", whole_among_fractions(X, _FEW)))
+    if panel and not _is_sorted_amount(outcome):
+        leave_out(because("serial number", are_rising(X)))
+    if panel:
+        leave_out(unlike_measurements(X, outcome))
     data = as_metadata(data, reasons)
     data = replace(data, obs=data.obs[rows], X=X)
     if not told:
@@ -77,56 +86,7 @@ def _named_as_ids(X: FeatureMatrix) -> Mask:
     return found
 
 
-def _determined(X: FeatureMatrix, outcome: Outcome) -> Mask:
-    """One value for each class, or for events and censoring; or amounts in the target's order."""
-    return np.asarray(np.any([_functions_of(X, *each) for each in outcome.variables()], axis=0))
-
-
-def _functions_of(X: FeatureMatrix, outcome: NDArray[Any], ordered: bool) -> Mask:
-    def agree(values: Values, keys: NDArray[Any]) -> Mask:
-        """Rows come sorted by `keys`. A missing value agrees with any."""
-        up, down = values[1:] > values[:-1], values[1:] < values[:-1]
-        level = ~(up | down)[keys[1:] == keys[:-1]].any(axis=0)
-        return np.asarray(level & ~(up.any(axis=0) & down.any(axis=0)) if ordered else level)
-
-    order = np.argsort(outcome, kind="stable")
-    rows = order[spread(len(order), 32)]
-    found = agree(some_rows(X, rows), outcome[rows])
-    # Among thousands of genes, a few rows agree by chance.
-    least_rows, least_moved = (20, 10) if ordered else (12, 4)
-    for positions, values in X.column_blocks(np.flatnonzero(found)):
-        values, keys = values[order], outcome[order]
-        present = ~np.isnan(values)
-        holds = (present.sum(axis=0) >= least_rows) & (_above_least(values) >= least_moved)
-        holds &= agree(values, keys)
-        for column in np.flatnonzero(holds):  # Again, across the gaps.
-            kept = present[:, column]
-            telling = ordered or 2 * len(np.unique(keys[kept])) <= kept.sum()
-            holds[column] = telling and agree(values[kept, column, None], keys[kept])[0]
-        found[positions] = holds
-    return found
-
-
-def _whole_among_fractions(X: FeatureMatrix) -> Mask:
-    n_rows, n_columns = X.shape
-    probe = some_rows(X, spread(n_rows, 32))
-    whole, none = are_whole(probe), np.zeros(n_columns, dtype=np.bool_)
-    if whole.all() or not whole.any():
-        return none
-    others = probe[:, ~whole]
-    raised = others[others > np.fmin.reduce(others)]
-    if 4 * np.count_nonzero(raised == np.floor(raised)) > len(raised):
-        return none  # Estimated counts, of which many are whole.
-    # In log2(count + 1), a gene that is seen once or not at all has whole numbers.
-    logged = np.fmin.reduce(others, axis=None) == 0 and others[others > 0].min() == 1
-    found = none.copy()
-    for positions, values in X.column_blocks(np.flatnonzero(whole)):
-        whole[positions] = are_whole(values)
-        faint = logged & (np.fmax.reduce(values) <= 4)
-        found[positions] = whole[positions] & (_above_least(values) >= 3) & ~faint
-    return found if found.sum() <= _FEW * (found | ~whole).sum() else none
-
-
-def _above_least(values: Values) -> NDArray[np.intp]:
-    finite = np.where(np.isinf(values), np.nan, values)  # The logarithm of a zero.
-    return np.asarray((finite > np.fmin.reduce(finite)).sum(axis=0))
+def _is_sorted_amount(outcome: Outcome) -> bool:
+    """In a series of doses or times, a gene too can rise with the rows."""
+    steps = np.diff(outcome.values)
+    return not outcome.classes and not ((steps > 0).any() and (steps < 0).any())

@@ -86,8 +86,8 @@ def test_genes_stay(values):
     assert set(left_out(as_frame(values, np.arange(len(values)) % 2)).values()) <= {"constant"}
 
 
-def test_a_narrow_table_loses_only_row_numbers_in_order():
-    table = FRACTIONS[:, -20:].with_columns(age=RANDOM.permutation(40), x=np.arange(40) + 7)
+def test_under_ten_features_only_row_numbers_in_order_are_left_out():
+    table = FRACTIONS[:, -8:].with_columns(age=RANDOM.permutation(40), x=np.arange(40) + 7)
     assert left_out(table) == {"x": "row number"}
 
 

@@ -1,0 +1,1 @@
+"""The signs by which numeric columns that describe the samples are told from measurements."""
