@@ -57,6 +57,8 @@ def _encode(value: Any, paths: Iterator[Path]) -> Any:
     if isinstance(value, pl.DataFrame | pl.Series):
         write_draft(pl.DataFrame(value), path := next(paths).with_suffix(".arrow"))
         return {kind.__name__: path.name}
+    if isinstance(value, complex):
+        return {"complex": repr(complex(value))}
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -64,6 +66,8 @@ def _decode(folder: FilePath, item: dict[str, Any]) -> Any:
     ((kind, content),) = item.items()
     if kind in _CONTAINERS:
         return _CONTAINERS[kind](content)
+    if kind == "complex":
+        return complex(content)
     if kind == "array":
         # As the very type that was saved, writable and aligned, since numba tells them apart.
         array = np.asarray(np.load(Path(folder, content), mmap_mode="c"))
