@@ -8,70 +8,22 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.random import Generator
-from numpy.typing import NDArray
 
+from benchmarks.uneven_tables import PLANTED, Gaps, Groups, Limits, Reads, labelled
 from polars_tsp import InputError, TspWarning, screen
 from polars_tsp.datasets import golub
 
-Values: TypeAlias = NDArray[np.float64]
 Maker: TypeAlias = Callable[[Generator], pl.DataFrame]
 
 QUICK: dict[str, Any] = {"nperm": 99, "relief": False}
-PLANTED = 3
-
-
-def labelled(values: Values, y: NDArray[Any]) -> pl.DataFrame:
-    names = [f"g{column}" for column in range(values.shape[1])]
-    return pl.from_numpy(values, names, orient="row").with_columns(y=y)
-
-
-def per_million(counts: Values, prior: float = 0) -> Values:
-    return np.asarray(1e6 * (counts + prior) / counts.sum(axis=1, keepdims=True))
-
-
-def normalised(counts: Values, form: str, random: Generator) -> Values:
-    """`form` is "counts", "log-CPM", "log-CPM with a prior" or "log-RPKM"."""
-    if form == "counts":
-        return counts
-    if form == "log-CPM":
-        return np.log2(per_million(counts) + 1)
-    lengths = random.lognormal(0.7, 0.7, counts.shape[1]) if form == "log-RPKM" else 1
-    return np.log2(per_million(counts, prior=0.5) / lengths)
-
-
-@dataclass(frozen=True)
-class Reads:
-    """Gamma-Poisson counts with log-normal gene means, the last class sequenced `deeper` times."""
-
-    rows: int = 60
-    genes: int = 400
-    deeper: float = 3
-    classes: tuple[float, ...] = (0.5, 0.5)
-    least_mean: float = 0
-    form: str = "counts"
-    centred: bool = False
-    planted: float = 0
-    """The fold change with which the genes of the first pairs swap places."""
-
-    def __call__(self, random: Generator) -> pl.DataFrame:
-        y = np.searchsorted(np.cumsum(self.classes), (np.arange(self.rows) + 0.5) / self.rows)
-        last = y == y.max()
-        means = np.tile(random.lognormal(1, 2, self.genes), (self.rows, 1))
-        if self.planted:
-            means[:, : 2 * PLANTED] = 20 * self.planted ** (last[:, None] ^ ([0, 1] * PLANTED))
-        depths = random.lognormal(0, 0.25, self.rows) * np.where(last, self.deeper, 1)
-        rates = means * depths[:, None] * random.gamma(25, 1 / 25, means.shape)
-        counts = random.poisson(rates).astype(np.float64)
-        kept = counts.any(axis=0) & (counts.mean(axis=0) >= self.least_mean)
-        values = normalised(counts[:, kept], self.form, random)
-        return labelled(values - values.mean(axis=0) if self.centred else values, y)
+ROLES = {"strata": "site", "groups": "person", "event": "died"}
 
 
 def entered_twice(random: Generator, repeated: int) -> pl.DataFrame:
@@ -103,10 +55,30 @@ TABLES: dict[str, Maker] = {
     "Counts, 400 genes": Reads(),
     "Counts, three unequal classes": Reads(rows=120, classes=(0.5, 0.3, 0.2)),
     "Log-RPKM, prior count 0.5": Reads(form="log-RPKM"),
-    "Log-CPM, centred by gene": Reads(form="log-CPM", centred=True),
+    "Log-CPM, centred by gene": Reads(form="log-CPM", genewise="centred"),
     "Log-CPM, mean ≥ 10, 200 samples": replace(FILTERED, form="log-CPM"),
     "Log-RPKM, 1.5×, 200 samples": Reads(200, deeper=1.5, form="log-RPKM"),
-    "Log-CPM, centred, 1.5×, 200 samples": Reads(200, deeper=1.5, form="log-CPM", centred=True),
+    "Log-CPM, centred, 1.5×, 200 samples": Reads(
+        200, deeper=1.5, form="log-CPM", genewise="centred"
+    ),
+    "Log-CPM, mean ≥ 10": Reads(least_mean=10, form="log-CPM"),
+    "Log-RPKM, mean ≥ 10": Reads(least_mean=10, form="log-RPKM"),
+    "Log-RPKM, standardised, 1.5×": Reads(deeper=1.5, form="log-RPKM", genewise="standardised"),
+    "Log-counts, sparse": Reads(120, 200, level=-3, spread=2, form="log-counts"),
+    "Groups of 1 and 5": Groups(),
+    "Groups of 1 to 5, by an amount": Groups(task="amount"),
+    "Groups of 1 to 5, by survival": Groups(task="survival"),
+    "Half missing in one class": Gaps(),
+    "Half missing, by an amount": Gaps(task="amount"),
+    "Half missing, by survival": Gaps(task="survival"),
+    "Half missing in blocks": Gaps(pattern="blocks"),
+    "Half missing in other genes": Gaps(pattern="genes"),
+    "Limits, low values missing": Limits(filling="missing"),
+    "Limits, imputed as a constant": Limits(filling="constant"),
+    "Limits, imputed at random": Limits(),
+    "Limits, imputed for each gene": Limits(filling="constant", by_gene=True),
+    "Limits, by an amount": Limits(task="amount"),
+    "Limits, by survival": Limits(task="survival"),
     "30 samples entered twice": partial(entered_twice, repeated=30),
     "6 of 30 samples entered twice": partial(entered_twice, repeated=6),
     "30 patients sampled twice": sampled_twice,
@@ -117,12 +89,17 @@ WITH_PAIRS = {
     "Counts, mean ≥ 10, 200 samples": replace(FILTERED, planted=1.2),
     "Counts, 45 genes": replace(FEW_GENES, planted=1.45),
     "Counts, 400 genes": Reads(planted=1.55),
+    "Log-CPM, mean ≥ 10": Reads(least_mean=10, form="log-CPM", planted=1.55),
 }
+
+
+def roles_of(table: pl.DataFrame) -> dict[str, Any]:
+    return {role: name for role, name in ROLES.items() if name in table.columns}
 
 
 def outcome(table: pl.DataFrame, seed: int) -> str:
     try:
-        result = screen(table, "y", seed=seed, **QUICK)
+        result = screen(table, "y", seed=seed, **QUICK, **roles_of(table))
     except InputError as error:
         if "depth" not in error.options:
             raise
@@ -133,12 +110,12 @@ def outcome(table: pl.DataFrame, seed: int) -> str:
 def finds_unguarded(table: pl.DataFrame, seed: int) -> bool:
     """With every column a feature, no groups, and depth kept."""
     table = table.drop("patient", "sample", strict=False)
-    features = [name for name in table.columns if name != "y"]
+    features = [name for name in table.columns if name not in ("y", *ROLES.values())]
     # A speck in one column keeps repeated rows from being identical, and changes no order.
     speck = pl.Series(np.arange(table.height) * 1e-9)
     table = table.with_columns(speck=speck - 1e6)
-    result = screen(table, "y", [*features, "speck"], seed=seed, **QUICK, depth="keep")
-    return not result.significant.is_empty()
+    options = QUICK | roles_of(table) | {"seed": seed, "depth": "keep"}
+    return not screen(table, "y", [*features, "speck"], **options).significant.is_empty()
 
 
 def power(make: Maker, draws: int) -> float:

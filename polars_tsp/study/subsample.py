@@ -27,9 +27,14 @@ def some_rows(measurements: FeatureMatrix, rows: NDArray[np.intp]) -> Reals:
     return measurements.take(rows).block(0, len(rows))
 
 
-def some_columns(measurements: FeatureMatrix) -> Reals:
-    """Up to 1,000 columns: few rows need fewer, and very many allow fewer. Infinite is missing."""
+def some_positions(measurements: FeatureMatrix) -> NDArray[np.intp]:
+    """Of up to 1,000 columns: few rows need fewer, and very many allow fewer."""
     n_rows, n_columns = measurements.shape
     most = min(max(400, 10 * n_rows), 1000, max(WIDE, _MOST_CELLS // n_rows))
-    values = measurements.columns(by_name(measurements)[spread(n_columns, most)])
+    return by_name(measurements)[spread(n_columns, most)]
+
+
+def some_columns(measurements: FeatureMatrix) -> Reals:
+    """Those at `some_positions`. Infinite is missing."""
+    values = measurements.columns(some_positions(measurements))
     return np.where(np.isfinite(values), values, np.nan)

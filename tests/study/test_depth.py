@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.false_findings import FEW_GENES, Reads, outcome, power
-from polars_tsp import InputError, TspWarning
+from polars_tsp import InputError
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.depth.downsampling import matched_totals
 from polars_tsp.study.options import StudyOptions
@@ -17,8 +17,8 @@ QUICK = {"k": 5, "relief": False, "nperm": 99, "seed": 1}
 SECOND = np.arange(60) >= 30
 NORMALISED = {
     "level of zeros": Reads(form="log-RPKM"),
-    "share of zeros": Reads(form="log-CPM", centred=True),
-    "noise": Reads(genes=800, least_mean=10, form="log-CPM"),
+    "share of zeros": Reads(form="log-CPM", genewise="centred"),
+    "noise": Reads(genes=800, least_mean=10, form="log-RPKM"),
 }
 
 
@@ -113,10 +113,9 @@ def test_classes_that_depth_separates_stop_the_screen(trace):
         prepared(draw(replace(NORMALISED[trace], deeper=6)))
 
 
-def test_a_difference_beyond_the_noise_is_kept():
-    table = draw(replace(NORMALISED["noise"], deeper=6, planted=4))
-    with pytest.warns(TspWarning, match="weaker pairs"):
-        assert table.tsp.screen("y", **QUICK).significant.height >= 3
+def test_a_true_difference_does_not_excuse_noise_that_separates_the_classes():
+    with pytest.raises(InputError, match="noise"):
+        prepared(draw(replace(NORMALISED["noise"], deeper=6, planted=4)))
 
 
 @pytest.mark.parametrize("form", ["counts", "log-CPM", "log-RPKM"])
@@ -140,12 +139,12 @@ def test_a_scale_of_each_sample_is_not_taken_for_depth(golub):
     assert not prepared(table.rename({"class": "y"})).notes
 
 
-def test_rounding_does_not_make_counts_of_a_normalised_table():
+def test_rounded_cpm_are_not_taken_for_counts_of_equal_depth():
     table = draw(Reads(deeper=6, form="log-CPM")).with_columns(
         ((pl.exclude("y") * np.log(2)).exp() - 1).round()
     )
-    with pytest.raises(InputError, match="share of zeros"):
-        prepared(table)
+    assert "worked out" in prepared(table).notes[0].fact
+    assert table.tsp.screen("y", **QUICK).significant.is_empty()
 
 
 @pytest.mark.parametrize("reads", [Reads(), FEW_GENES, Reads(200, deeper=1.6, form="log-CPM")])

@@ -7,90 +7,111 @@ changes how often a ≥ b holds, with no change in either gene.
 import numpy as np
 
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp._core.notes import Note, warning
+from polars_tsp._core.notes import Note
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Mask
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.design import Design
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.depth import downsampling
+from polars_tsp.study.depth.lattice import Lattice
 from polars_tsp.study.depth.proxies import DepthProxy, find_depth_proxy
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.options import Depth
-from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.precision.comparison import DIFFERS, extremes
+from polars_tsp.study.precision.detection_limit import floor_at_limit
 from polars_tsp.study.subsample import WIDE, some_columns
 
-_TOTALS_DIFFER = 0.01
+_EVEN = 0.02  # As rarefied totals are, once rare features are dropped.
+_MOST_FOLD = 5
 _KEEP = f"{ref('depth', 'keep')} if this is the biology"
 
 
 def even_depth(
-    measurements: FeatureMatrix, outcome: Outcome, design: Design, depth: Depth
+    measurements: FeatureMatrix, test: AssociationTest, depth: Depth
 ) -> tuple[FeatureMatrix, Design, list[Note]]:
     """For "auto" and "check": the study with depth taken out, and notes on what was done."""
-    if measurements.shape[1] < downsampling.LEAST_FEATURES:
-        return measurements, design, []
-    test, subsample = AssociationTest.of(outcome, design), some_columns(measurements)
+    unchanged = measurements, test.design, list[Note]()
+    if downsampling.were_rarefied(measurements):
+        return unchanged
+    counts, subsample, lattice = measurements, some_columns(measurements), None
+    as_given = downsampling.are_counts(subsample) and downsampling.have_singles(subsample)
+    if measurements.shape[1] >= downsampling.LEAST_FEATURES and not as_given:
+        lattice = Lattice.find(measurements)
+    if lattice:
+        counts = lattice.counts(measurements)
+        subsample = some_columns(counts)
     if downsampling.are_counts(subsample):
-        columns = downsampling.count_columns(measurements)
-        totals = _totals(measurements, columns)
-        # One abundant gene can move the totals, but only depth moves the other genes too.
-        typical = np.nansum(np.log1p(np.abs(subsample)), axis=1)
-        if all(test.is_associated(each, _TOTALS_DIFFER) for each in (totals.values, typical)):
+        columns = downsampling.count_columns(counts)
+        totals = downsampling.sum_rows(counts, columns)
+        if _depth_differs(totals, subsample, test):
+            proxy = DepthProxy("total count", totals, "a sample has {} counts", ",.0f")
             if depth == "check":
-                raise _refusal(find_depth_proxy(measurements, subsample, test) or totals, test)
-            return _thin(measurements, columns, totals, test)
-        if not downsampling.were_rescaled(subsample):
-            return measurements, design, []
-    proxy = (
-        find_depth_proxy(measurements, subsample, test) if measurements.shape[1] >= WIDE else None
-    )
-    if proxy is None:
-        return measurements, design, []
+                raise _refusal(proxy, test)
+            return _thin(counts, columns, proxy, test, lattice)
+        if lattice or as_given:
+            return unchanged
+    measurements, notes = floor_at_limit(measurements, test)
+    if notes and depth == "check":
+        raise InputError(
+            f"The limit of detection seems to differ with {test.outcome.name!r}, which alone makes "
+            f"pairs significant. Pass {ref('depth', 'auto')} to correct for it, or {_KEEP}."
+        )
+    if measurements.shape[1] < WIDE or not (found := find_depth_proxy(measurements, test)):
+        return measurements, test.design, notes
     if depth == "check":
-        raise _refusal(proxy, test)
-    return measurements, *_adjust(proxy, test)
+        raise _refusal(found, test)
+    design, note = _adjust(found, test)
+    return measurements, design, [*notes, note]
 
 
-def _totals(measurements: FeatureMatrix, columns: Mask) -> DepthProxy:
-    totals = downsampling.sum_rows(measurements, columns)
-    return DepthProxy("total count", totals, "a sample has {} counts", ",.0f")
+def _depth_differs(totals: Reals, counts: Reals, test: AssociationTest) -> bool:
+    """A few genes can move the totals, but only depth moves the typical genes too."""
+    if totals.std() <= _EVEN * totals.mean() or not test.is_associated(totals, DIFFERS):
+        return False
+    counts, means = np.abs(np.nan_to_num(counts)), test.means(totals)
+    deep, shallow = (
+        counts[test.levels == at].mean(axis=0) for at in (means.argmax(), means.argmin())
+    )
+    folds = np.log((deep + 0.5) / (shallow + 0.5))
+    typical = np.abs(folds - np.median(folds)) <= np.log(_MOST_FOLD)
+    return test.is_associated(np.log1p(counts[:, typical]).sum(axis=1), DIFFERS)
 
 
 def _thin(
-    measurements: FeatureMatrix,
+    counts: FeatureMatrix,
     columns: Mask,
     totals: DepthProxy,
     test: AssociationTest,
+    lattice: Lattice | None,
 ) -> tuple[FeatureMatrix, Design, list[Note]]:
     design = test.design
     matched = downsampling.matched_totals(totals.values, test.levels, test.projection.strata)
     shares = matched / np.where(totals.values > 0, totals.values, 1)
-    thinned = downsampling.thin_by_share(measurements, columns, shares)
+    thinned = downsampling.thin_by_share(counts, columns, shares)
+    which = "The counts behind the values were worked out and" if lattice else "Counts were"
     sentence = (
-        f"{_sign(totals, test)} Counts were thinned at random to even that out, which kept "
+        f"{_sign(totals, test)} {which} thinned at random to even that out, which kept "
         f"{matched.sum() / totals.values.sum():.0%} of them."
     )
     # Depth can still follow the target within a bin of amounts, or given the covariates.
     if test.is_associated(matched, 0.05):
         design = design.with_covariate(totals.name, np.log1p(matched))
         sentence += " Pairs were adjusted for the differences that remained."
+    thinned = lattice.values(thinned, shares) if lattice else thinned
     return thinned, design, [Note("depth.downsampled", "change", sentence)]
 
 
-def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, list[Note]]:
+def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, Note]:
     sign = _sign(proxy, test)
     design = test.design.with_covariate(proxy.name, proxy.values)
-    if not _separates(design, test):
-        fact = f"{sign} Pairs were adjusted for each sample's {proxy.name}."
-        return design, [Note("depth.adjusted", "change", fact)]
-    if proxy.beside_signal:
-        caveat = "Some features differ by more than that explains, but weaker pairs may reflect it."
-        return test.design, [warning("depth.unadjusted", f"{sign} {caveat}", level="change")]
-    raise InputError(
-        f"{sign} That alone makes pairs significant, and the classes overlap too little in their "
-        f"{proxy.name} to adjust for it. Give the raw counts, which can be thinned, or pass "
-        f"{_KEEP}."
-    )
+    if _separates(design, test):
+        raise InputError(
+            f"{sign} That alone makes pairs significant, and the classes overlap too little in "
+            f"their {proxy.name} to adjust for it. Give the raw counts, which can be thinned, or "
+            f"pass {_KEEP}."
+        )
+    fact = f"{sign} Pairs were adjusted for each sample's {proxy.name}."
+    return design, Note("depth.adjusted", "change", fact)
 
 
 def _separates(adjusted: Design, test: AssociationTest) -> bool:
@@ -111,10 +132,7 @@ def _refusal(proxy: DepthProxy, test: AssociationTest) -> InputError:
 
 
 def _sign(proxy: DepthProxy, test: AssociationTest) -> str:
-    means = test.means(proxy.values)
-    most, least = means.argmax(), means.argmin()
     return (
-        f"Sequencing depth seems to differ with {test.outcome.name!r}: on average "
-        f"{proxy.wording.format(format(means[most], proxy.form))} {test.places[most]}, "
-        f"and {means[least]:{proxy.form}} {test.places[least]}."
+        f"Sequencing depth seems to differ with {test.outcome.name!r}: "
+        f"{extremes(test, proxy.values, proxy.wording, proxy.form)}."
     )

@@ -11,7 +11,7 @@ from polars_tsp.data.frames import are_whole
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
-from polars_tsp.study.subsample import by_name
+from polars_tsp.study.subsample import by_name, some_rows, spread
 
 LEAST_FEATURES = 30
 
@@ -30,13 +30,32 @@ def are_counts(subsample: Reals) -> bool:
     if are_whole(subsample).mean() < 0.95 and (whole < 0.5 or positive.max() < 100):
         return False
     sums = np.nansum(subsample, axis=0)
-    return bool(sums.max() >= 10 * np.quantile(sums[sums > 0], 0.1))
+    return bool(sums.max() >= 10 * np.quantile(sums[sums > 0], 0.1)) and not _are_clipped(subsample)
 
 
-def were_rescaled(subsample: Reals) -> bool:
-    """Whether whole numbers were scaled up and rounded: samples then have zeros but no ones."""
-    gapped = ((subsample == 0).mean(axis=1) >= 0.05) & ~(subsample == 1).any(axis=1)
-    return bool(gapped.mean() > 0.2)
+def _are_clipped(subsample: Reals) -> bool:
+    """Whether values pile up at a floor, above which they do not fall off as counts do."""
+    least = np.fmin.reduce(subsample, axis=None)
+    pile, first, *later = (np.count_nonzero(subsample == least + step) for step in range(7))
+    return bool(pile > 10 * first and pile > subsample.size / 100 and first < 1.3 * np.mean(later))
+
+
+def have_singles(subsample: Reals) -> bool:
+    """Whether nearly all samples have a count of 1, which those that were scaled up have not."""
+    return bool((subsample == 1).any(axis=1).mean() >= 0.8)
+
+
+def were_rarefied(measurements: FeatureMatrix) -> bool:
+    """Whether all samples are one number of reads, as counts or as shares."""
+    probe = some_rows(measurements, spread(measurements.shape[0], 32))
+    totals = np.nansum(probe, axis=1, where=np.isfinite(probe))
+    if (probe < 0).any() or not np.ptp(totals) < 1e-3 * totals.mean():
+        return False
+    if are_whole(probe).all() and not np.ptp(totals):
+        return True
+    least = np.min(probe, axis=1, where=probe > 0, initial=np.inf)
+    # TPM rounded to two decimals share their least value too.
+    return bool(np.mean(least == least.min()) >= 0.8 and totals.mean() < 5e5 * least.min())
 
 
 def count_columns(measurements: FeatureMatrix) -> Mask:

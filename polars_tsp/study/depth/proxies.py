@@ -10,13 +10,14 @@ from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.association import AssociationTest
-from polars_tsp.study.subsample import spread
+from polars_tsp.study.subsample import some_positions, spread
 
 CLEAR = 0.001
 """The p-value at which a proxy follows the target. No pair follows it as closely as the proxy."""
 
 _HINT = 0.05
-_ANCHORS = 9
+_ANCHORS, _PROBED = 9, 25
+_BLUR = 0.03
 _LEAST_ZEROS = 0.02
 _BROAD = 0.1
 
@@ -30,14 +31,14 @@ class DepthProxy:
     """A clause with a place for a value."""
     form: str
     """How to write that value."""
-    beside_signal: bool = False
-    """Whether some features differ in a way that this cannot explain."""
 
 
-def find_depth_proxy(
-    measurements: FeatureMatrix, subsample: Reals, test: AssociationTest
-) -> DepthProxy | None:
-    """The most exact proxy that follows the target. `subsample` is some of the columns."""
+def find_depth_proxy(measurements: FeatureMatrix, test: AssociationTest) -> DepthProxy | None:
+    """The most exact proxy that follows the target."""
+    subsample = measurements.columns(some_positions(measurements))
+    # The logarithm of a zero lies below all other values.
+    below = np.min(subsample, where=np.isfinite(subsample), initial=0) - 1
+    subsample = np.nan_to_num(subsample, nan=np.nan, posinf=np.nan, neginf=below)
 
     def proxies() -> Iterator[DepthProxy | None]:
         yield _floor(subsample, test)
@@ -48,36 +49,44 @@ def find_depth_proxy(
 
 
 def _floor(subsample: Reals, test: AssociationTest) -> DepthProxy | None:
-    """The level to which a prior count lifts a sample's zeros, whatever was added to each gene.
-
-    In log((count + prior) / total / length), all genes that are 0 in two samples differ between
-    them by one amount. Genes that keep turning up in that crowd are 0 nearly everywhere.
-    """
+    """The level to which a prior count lifts a sample's zeros, however each gene was scaled."""
     values = subsample[:, ~np.isnan(subsample).any(axis=0)]
     if values.shape[1] < 3 * _ANCHORS:
         return None
-    gaps = np.diff(values[spread(len(values), 13)], axis=0)
-    blur, votes = 0.02 * np.median(gaps.std(axis=1)), np.zeros(values.shape[1])
-    for gap, ordered in zip(gaps, np.sort(gaps, axis=1), strict=True):
-        crowds = np.searchsorted(ordered, ordered + blur) - np.arange(len(gap))
-        votes += (gap >= ordered[crowds.argmax()]) & (gap < ordered[crowds.argmax()] + blur)
-    by_votes = np.argsort(-votes, kind="stable")
-    anchors = values[:, by_votes[:_ANCHORS]]
+    gaps = np.diff(values[spread(len(values), _PROBED)], axis=0)
+    chosen = _mostly_zero(gaps)
+    with np.errstate(all="ignore"):
+        slopes = np.median((gaps[:, chosen] + 1e-12) / (gaps[:, chosen[:1]] + 1e-12), axis=0)
+    anchors = values[:, chosen] / np.where(slopes > 0, slopes, 1)
     levelled = anchors - np.median(anchors - anchors[:, :1], axis=0)
     floor = np.sort(levelled, axis=1)[:, 1]  # A count can only lift a value.
-    if floor.std() <= 2 * blur or np.mean(np.abs(levelled - floor[:, None]) < blur / 2) < 0.5:
+    if np.mean(np.abs(levelled - floor[:, None]) < _BLUR * floor.std()) < 0.5:
         return None
-    above = values[:, by_votes[_ANCHORS:]] - floor[:, None]
-    zeros = np.count_nonzero(above < above.min(axis=0) + blur) - above.shape[1]
     # Zeros that tie within a sample keep their place among the others, wherever they are lifted.
-    tied = np.mean(anchors == floor[:, None]) >= 0.5
-    if tied or zeros < _LEAST_ZEROS * above.size or not test.is_associated(floor, _HINT):
+    tied = np.mean(values[:, chosen] == values.min(axis=1, keepdims=True)) >= 0.5
+    if tied or not test.is_associated(floor, _HINT):
         return None
-    if not test.is_associated(fractional_ranks(values)[:, by_votes[:_ANCHORS]].mean(axis=1), _HINT):
+    if not test.is_associated(fractional_ranks(values)[:, chosen].mean(axis=1), _HINT):
         return None
     # The total, which set the floor, is a rougher measure of depth than all genes together.
     level = floor - values.mean(axis=1)
     return DepthProxy("level of zeros", level, "the zeros lie at {} from a sample's mean", "+.3g")
+
+
+def _mostly_zero(gaps: Reals) -> NDArray[np.intp]:
+    """Some genes that are 0 nearly everywhere, from the gaps between consecutive samples.
+
+    In log((count + prior) / total), all genes that are 0 in three samples have their two gaps in
+    one ratio. These genes keep turning up in that crowd.
+    """
+    votes = np.zeros(gaps.shape[1])
+    for angles in np.arctan2(gaps[1:], gaps[:-1]):
+        ordered = np.sort(angles)
+        start = ordered[
+            (np.searchsorted(ordered, ordered + _BLUR) - np.arange(len(votes))).argmax()
+        ]
+        votes += (angles >= start) & (angles < start + _BLUR)
+    return np.argsort(-votes, kind="stable")[:_ANCHORS]
 
 
 def _zeros(
@@ -93,6 +102,8 @@ def _zeros(
     seen = are_zero(subsample)
     means = test.means(seen.mean(axis=1))
     if means.max() < _LEAST_ZEROS or not test.is_associated(seen.mean(axis=1), _HINT):
+        return None
+    if _are_clipped(np.where(np.isnan(floors), subsample, subsample - floors), seen):
         return None
     sides = test.levels == means.argmax(), test.levels == means.argmin()
     # A gene that has zeros on one side only may be switched off, and says nothing of depth.
@@ -110,6 +121,20 @@ def _zeros(
         measured += (~np.isnan(values[:, typical])).sum(axis=1)
     shares = zeros / np.maximum(measured, 1)
     return DepthProxy("share of zeros", shares, "{} of the values are zero", ".1%")
+
+
+def _are_clipped(values: Reals, zero: Mask) -> bool:
+    """Whether a gene's values run right down to its floor. From no read to one, there is a jump."""
+    zero = zero & ~np.isnan(values)
+    n_above = (~zero & ~np.isnan(values)).sum(axis=0)
+    telling = (n_above >= 6) & (zero.mean(axis=0) >= 0.15)
+    if telling.sum() < _ANCHORS:
+        return False
+    values, zero = values[:, telling], zero[:, telling]
+    heights = np.where(zero, np.nan, values - values.mean(axis=0, where=zero))
+    jumps = np.nanmin(heights, axis=0) / np.maximum(np.nanmedian(heights, axis=0), 1e-300)
+    # The least of m values that start at the floor is about 1 / m of their median.
+    return bool(np.median(jumps - 2 / n_above[telling]) < 0.02)
 
 
 def _rough(values: Reals) -> NDArray[np.float32]:
@@ -145,12 +170,13 @@ def _noise(subsample: Reals, test: AssociationTest) -> DepthProxy | None:
     moved = (explained >= 0.06) & (z >= test.z_at(0.005))
     if moved.mean() >= _BROAD:
         return None
-    # A prior count can shift a weak gene a long way, but not a strong one.
-    signal = (explained >= 0.3) & (z >= test.z_at(CLEAR / len(z))) & (usual > 0.4)
     ranks = fractional_ranks(subsample[:, ~moved])
     distances = _distances(ranks - _usual(ranks))
+    # A smaller difference moves no pair by a fifth of its standard error.
+    if np.ptp(test.means(distances)) < 0.7 * distances.mean() / np.sqrt(len(distances)):
+        return None
     wording = "a feature strays from its usual rank by {} of all ranks"
-    return DepthProxy("noise", distances, wording, ".1%", bool(signal.any()))
+    return DepthProxy("noise", distances, wording, ".1%")
 
 
 def _usual(ranks: Reals) -> Reals:
