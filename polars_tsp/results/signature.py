@@ -20,3 +20,5 @@ class SignatureRecord:
     method: str
     leading_genes: dict[str, str] = field(default_factory=dict)
     leading_pairs: list[str] = field(default_factory=list)
+    by_size: pl.DataFrame | None = None
+    """`k, n_genes, metric, value, se, chosen`: accuracy in the inner folds, for each size."""

@@ -4,6 +4,7 @@ from polars_tsp.signature.base import Signature
 from polars_tsp.signature.fitting import cross_validate, fit
 from polars_tsp.signature.models.published import from_pairs
 from polars_tsp.signature.models.registry import load
+from polars_tsp.signature.models.registry import unpickle as unpickle
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.validation.result import Validation
 

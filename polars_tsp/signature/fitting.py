@@ -1,14 +1,17 @@
 """Fitting and cross-validating a signature, on a frame or on a prepared study."""
 
 from dataclasses import replace
+from typing import cast
 
 from polars_tsp._core.errors import InputError
 from polars_tsp._core.options import takes
 from polars_tsp._core.parallel import Runner
 from polars_tsp.data.dataset import Source
 from polars_tsp.signature.base import Signature
+from polars_tsp.signature.gene_order import genes_to_watch, usual_order
 from polars_tsp.signature.models.registry import MODELS
 from polars_tsp.signature.options import FitOptions, ValidateOptions, recorded_options
+from polars_tsp.signature.sizes import SIZES
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.signature.validation.cross import cross_validate_model
 from polars_tsp.signature.validation.result import Validation
@@ -49,20 +52,43 @@ def training_set(frame: Source, options: FitOptions) -> TrainingSet:
     return TrainingSet.of(prepare(frame, options, permuted=False), options, options.runner)
 
 
-def fit_model(training: TrainingSet, options: FitOptions, runner: Runner) -> Signature:
-    study, signature = training.study, MODELS[options.model].train(training, options, runner)
+def fit_model(
+    training: TrainingSet, options: FitOptions, runner: Runner, *, by_size: bool = False
+) -> Signature:
+    """`by_size` also measures how well smaller signatures do, for a report."""
+    study, model = training.study, MODELS[options.model]
+    signature, outcome, data = (
+        model.train(training, options, runner),
+        training.outcome,
+        study.dataset,
+    )
     if not signature.rules:
         raise NoRulesError(
             f"No pair's order varies with {study.outcome.name!r}, so there is no rule to learn. "
             "Give more features, on one scale."
         )
+    sized = signature.training
+    if by_size and not sized and len(sizes := options.sizes or [model.default_k]) == 1:
+        smaller = [size for size in SIZES if size < sizes[0]]
+        rows = model.accuracy_by_size(training, options, [*smaller, *sizes], runner)
+        sized = {"chosen_k": rows[-1]["k"], "by_size": rows} if rows else {}
+    watched = genes_to_watch(training, signature.genes)
     return replace(
         signature,
+        positive=training.positive,
         event=options.event,
+        censored=options.censored,
+        event_value=cast("tuple[str, ...]", options.event_value or ()),
+        last_follow_up=options.last_follow_up,
+        layer=data.layer,
+        use_raw=data.use_raw,
+        units=data.units,
         ids=tuple(study.ids),
-        training=training.outcome.sizes()
+        training=outcome.sizes()
         | {"n_features": len(training.positions)}
-        | recorded_options(training, options),
+        | recorded_options(training, options)
+        | sized,
+        gene_order=usual_order(watched, training.values(watched), training.weights),
         left_out=study.left_out,
         notes=list(map(str, study.notes)),
     )

@@ -21,7 +21,9 @@ MAX_REPEATS = 1_000
 @dataclass(frozen=True, kw_only=True)
 class Modelled(Options):
     model: str = option(
-        "panel", "Weighted ranks of a panel of genes, or votes of pairs.", kind=Literal[_FITTED]
+        "panel",
+        "Weighted ranks of a panel of genes, a weighted sum of 0/1 pairs, or votes of pairs.",
+        kind=Literal[_FITTED],
     )
 
 
@@ -49,7 +51,7 @@ def recorded_options(training: TrainingSet, options: FitOptions) -> dict[str, An
     """The options that shaped a fit, as JSON can hold them."""
     design = training.design.terms._asdict()
     return {
-        "k": options.sizes or [MODELS[options.model].default_k],
+        "k": "auto" if options.k == "auto" else options.sizes or [MODELS[options.model].default_k],
         "disjoint": options.disjoint,
         "allowed_pairs": None if training.allowed is None else len(training.allowed),
         "depth": options.depth,

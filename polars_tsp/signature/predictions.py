@@ -8,13 +8,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp.data.dataset import Source
+from polars_tsp.data.options import ValueOptions
 from polars_tsp.results.signature import Label
 from polars_tsp.signature.rule import Rule
+from polars_tsp.signature.samples import NewSamples
 from polars_tsp.stats.arrays import Mask, Reals
 
 UNDECIDED = -1
 
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,22 @@ class Predictor(Protocol):
     def rules(self) -> tuple[Rule, ...]: ...
     @property
     def genes(self) -> list[str]: ...
+    @property
+    def positive(self) -> Label | None: ...
+    @property
+    def censored(self) -> str | None: ...
+    @property
+    def event_value(self) -> tuple[str, ...]: ...
+    @property
+    def last_follow_up(self) -> str | None: ...
+    @property
+    def cutoff(self) -> float | None: ...
+    @property
+    def share_high(self) -> float | None: ...
+    @property
+    def horizon(self) -> float | None: ...
+    def read(self, frame: Source, options: ValueOptions) -> NewSamples: ...
+    def survival_at(self, risks: Reals, times: Sequence[float]) -> Reals: ...
     def predict_arrays(self, values: Reals) -> Predictions: ...
 
 
@@ -82,7 +101,7 @@ def unique_argmax(*criteria: Reals) -> NDArray[np.int64]:
     level = np.ones(criteria[0].shape, dtype=np.bool_)
     for criterion in criteria:
         left = np.where(level & ~np.isnan(criterion), criterion, -np.inf)
-        level &= left >= left.max(axis=1, keepdims=True) - _ROUNDING
+        level &= left >= left.max(axis=1, keepdims=True) - ROUNDING
     return np.where(level.sum(axis=1) == 1, level.argmax(axis=1), UNDECIDED)
 
 

@@ -1,7 +1,7 @@
 """One pair of a signature."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -16,6 +16,11 @@ class Rule(NamedTuple):
     b: str
     favours: Label
     score: float
+
+
+def genes_of(pairs: Iterable[tuple[Any, ...]]) -> list[str]:
+    """Each once, in order, from tuples that start with two genes."""
+    return list(dict.fromkeys(gene for pair in pairs for gene in pair[:2]))
 
 
 def rule_types(classes: Sequence[Label]) -> dict[str, pl.DataType]:

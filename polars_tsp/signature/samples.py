@@ -17,8 +17,8 @@ from polars_tsp.data.frames import cells_of, is_nominal, schema_of
 from polars_tsp.data.identifiers import is_identifier
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import match_names, unused_name
+from polars_tsp.data.options import ValueOptions
 from polars_tsp.data.words import check_numeric
-from polars_tsp.signature.rule import Rule
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.ranks import pair_signs
 
@@ -30,14 +30,27 @@ class NewSamples:
     columns: dict[str, str]
     """Each gene that the table has → its name there."""
     notes: list[Note]
+    source: FeatureMatrix
+    """All the table's features."""
 
     @classmethod
-    def of(cls, frame: Source, genes: list[str], layer: str | None = None) -> Self:
-        data = convert(frame, layer)
+    def of(
+        cls,
+        frame: Source,
+        genes: list[str],
+        asked: ValueOptions | str | None = None,
+        trained: ValueOptions | None = None,
+    ) -> Self:
+        data = convert(frame, asked, needed=genes, trained=trained)
         schema, wanted = data.X.schema, set(genes)
         known = [name for name, dtype in schema.items() if name in wanted or dtype.is_numeric()]
         matches = match_names(genes, known)
         columns = matches.found
+        if 2 * len(columns) < len(genes) and data.has_raw and not data.use_raw:
+            raise InputError(
+                f"The table has only {len(columns):,} of the signature's {len(genes):,} genes. Its "
+                f"`raw` may have them all: read that with {ref('use_raw', True)}."
+            )
         if genes and not columns:
             raise InputError(
                 f"The table has none of the signature's genes, such as {listing(genes[:2])}. Its "
@@ -61,11 +74,25 @@ class NewSamples:
         values = np.full((data.X.shape[0], len(genes)), np.nan)
         if filled:
             values[:, [gene in filled for gene in genes]] = data.X.named([*filled.values()]).dense()
-        return cls(replace(data, X=FeatureMatrix(genes, values)), columns, notes)
+        return cls(replace(data, X=FeatureMatrix(genes, values)), columns, notes, data.X)
 
     @property
     def values(self) -> Reals:
         return np.asarray(self.dataset.X.values)
+
+    @property
+    def lacks_most(self) -> bool:
+        return 2 * len(self.columns) < len(self.dataset.names)
+
+    def values_of(self, genes: Sequence[str]) -> Reals:
+        """Rows × genes. Those not asked for at first count if they are numbers and named alike."""
+        own = {gene: self.values[:, at] for at, gene in enumerate(self.dataset.names)}
+        if others := [gene for gene in genes if gene not in own]:
+            schema = self.source.schema
+            if others := [gene for gene in others if gene in schema and schema[gene].is_numeric()]:
+                own |= zip(others, self.source.named(others).dense().T, strict=True)
+        absent = np.full(len(self.values), np.nan)
+        return np.transpose([own.get(gene, absent) for gene in genes])
 
     def ids(self, given: Columns, known: Sequence[str], others: Collection[str]) -> list[pl.Series]:
         """Those `given`, or the `known` ones, or else the text that differs in each row."""
@@ -82,12 +109,12 @@ class NewSamples:
 
 
 def compare_genes(
-    values: Reals, genes: list[str], rules: Sequence[Rule]
+    values: Reals, genes: list[str], rules: Sequence[tuple[Any, ...]]
 ) -> tuple[list[str], Reals]:
     """The rules' names, and rows × rules of sign(a − b), which is NaN if a value is missing."""
     at = {gene: position for position, gene in enumerate(genes)}
-    a, b = (values[:, [at[rule[end]] for rule in rules]] for end in (0, 1))  # type: ignore[index]
-    return [f"{rule.a} > {rule.b}" for rule in rules], pair_signs(a, b)
+    a, b = (values[:, [at[rule[end]] for rule in rules]] for end in (0, 1))
+    return [f"{rule[0]} > {rule[1]}" for rule in rules], pair_signs(a, b)
 
 
 def beside(ids: list[pl.Series], results: pl.DataFrame) -> pl.DataFrame:

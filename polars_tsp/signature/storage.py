@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import field, fields
 from pathlib import Path
-from types import UnionType
+from types import NoneType, UnionType
 from typing import (
     Any,
     ClassVar,
@@ -16,13 +16,13 @@ from typing import (
     get_origin,
 )
 
-from polars_tsp._core.atomic import write_text
+from polars_tsp._core.atomic import output_path, write_text
 from polars_tsp._core.checks import FilePath, listing, path_text
-from polars_tsp._core.errors import InputError
+from polars_tsp._core.errors import InputError, OptionError
 from polars_tsp._core.limits import require_memory
 
 FORMAT = "polars_tsp signature"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _IMPLIED_BY_VERSION_1 = {
     "model": "votes",
@@ -31,6 +31,18 @@ _IMPLIED_BY_VERSION_1 = {
     "ties": "switchbox",
 }
 _BYTES_PARSED = 10  # For each byte of the file.
+_OTHER_FORMATS = {
+    ".csv",
+    ".tsv",
+    ".xls",
+    ".xlsx",
+    ".r",
+    ".rds",
+    ".parquet",
+    ".arrow",
+    ".h5ad",
+    ".gz",
+}
 
 
 class Stored(Protocol):
@@ -43,10 +55,30 @@ class Stored(Protocol):
 
 
 Model = TypeVar("Model", bound=Stored)
+Value = TypeVar("Value")
 
 
 class FormatError(Exception):
     """What is amiss with a signature's data, as a clause."""
+
+
+def added(version: int, default: Value) -> Value:
+    """A field that files have from `version` on. Those of earlier versions get the default."""
+    return field(default=default, metadata={"since": version})
+
+
+def rounded(number: float, digits: int = 6) -> float:
+    """Further digits are noise, and would differ between machines."""
+    return float(f"{number:.{digits}g}")
+
+
+def check_name(path: FilePath) -> None:
+    """Refuse a name under which JSON would pass for a table or a program."""
+    if (name := output_path(path)).suffix.lower() in _OTHER_FORMATS:
+        raise OptionError(
+            f"A signature is saved as JSON, which {name.name!r} would not tell. End the name in "
+            ".json, or use `export` for .csv, .xlsx or .R."
+        )
 
 
 def to_data(signature: Stored) -> dict[str, Any]:
@@ -57,6 +89,14 @@ def to_data(signature: Stored) -> dict[str, Any]:
 
 def from_data(data: dict[str, Any], models: Iterable[type[Model]]) -> Model:
     """The checked signature, as one of `models`."""
+    signature = decoded(data, models)
+    if fault := signature.fault():
+        raise FormatError(fault)
+    return signature
+
+
+def decoded(data: dict[str, Any], models: Iterable[type[Model]]) -> Model:
+    """The signature, with only the types of its fields checked."""
     if type(version := data.get("format_version")) is not int or version < 1:
         raise FormatError("'format_version' is not a version number")
     if version == 1:
@@ -64,14 +104,12 @@ def from_data(data: dict[str, Any], models: Iterable[type[Model]]) -> Model:
     model = next((model for model in models if model.model == data.get("model")), None)
     if model is None:
         raise FormatError("'model' is missing or unknown")
-    saved = [each for each in fields(model) if each.compare]
-    signature = model(**{f.name: _decode(f.type, data.get(f.name), repr(f.name)) for f in saved})
-    if fault := signature.fault():
-        raise FormatError(fault)
-    return signature
+    saved = [f for f in fields(model) if f.compare and f.metadata.get("since", 1) <= version]
+    return model(**{f.name: _decode(f.type, data.get(f.name), repr(f.name)) for f in saved})
 
 
 def write(signature: Stored, path: FilePath) -> None:
+    check_name(path)
     lines = [f'  "{name}": {_lines(value)}' for name, value in to_data(signature).items()]
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
@@ -126,6 +164,10 @@ def _parse(file: Path) -> object:
 def _decode(kind: Any, value: Any, what: str) -> Any:
     """`value` as the annotation `kind` has it."""
     origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin in (Union, UnionType) and float in parts and type(value) is float:
+        return _decode(float, value, what)
+    if parts == (float, NoneType) and type(value) is int:
+        return _decode(float, value, what)
     if origin is tuple and isinstance(value, list):
         return tuple(_decode(parts[0], v, f"{what}, entry {n},") for n, v in enumerate(value, 1))
     if hasattr(kind, "_fields"):

@@ -16,13 +16,14 @@ from polars_tsp.results.signature import Label
 from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.model_options import TrainingOptions
+from polars_tsp.signature.platform import for_platform
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.samples import plain_cells
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.ranks import pair_signs
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes import Classes, Outcome
 from polars_tsp.study.outcomes.base import HIGH
 from polars_tsp.study.reading import Study
 
@@ -49,6 +50,8 @@ class TrainingSet:
     def of(cls, study: Study, options: TrainingOptions, runner: Runner) -> Self:
         from polars_tsp.search.ranks import Ranks
 
+        if options.platform is not None:
+            study = for_platform(study, options.platform)
         kept, notes = study.outcome.learnable(study.design)
         if notes:
             study = replace(study.take(np.flatnonzero(kept)), notes=(*study.notes, *notes))
@@ -73,6 +76,15 @@ class TrainingSet:
     @property
     def classes(self) -> tuple[Label, ...]:
         return tuple(self.cells[name] for name in self.outcome.classes)
+
+    @property
+    def positive(self) -> Label | None:
+        outcome, classes = self.outcome, self.classes
+        return (
+            classes[outcome.positive]
+            if isinstance(outcome, Classes) and len(classes) == 2
+            else None
+        )
 
     @cached_property
     def weights(self) -> Reals:

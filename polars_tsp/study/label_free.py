@@ -49,7 +49,7 @@ def filter_features(
         data = keep(shares >= least, "rarely detected", rule)
     if (most := options.most_variable) is not None and most < len(data.names):
         variances, logged = _variances(data.X, design)
-        order = np.lexsort((data.names, -variances))
+        order = np.lexsort((np.array(data.names), -variances))
         rule = f"those whose {'logarithms' if logged else 'values'} vary most"
         rule += " within strata" * bool(design.strata.any())
         data = keep(np.argsort(order) < most, "not among the most variable", rule)

@@ -127,7 +127,7 @@ def test_depth_does_not_pass_for_biology(model):
     ("options", "error", "message"),
     [
         ({"k": 0}, OptionError, "k must be a whole number"),
-        ({"k": "auto"}, OptionError, "not 'auto'"),
+        ({"k": "best"}, OptionError, "not 'best'"),
         ({"k": [2, 2.5]}, OptionError, "not 2.5"),
         ({"k": range(5, 2)}, OptionError, "is empty"),
         ({"k": range(1, 10**12)}, LimitError, "past the limit"),
@@ -136,7 +136,6 @@ def test_depth_does_not_pass_for_biology(model):
         ({"pairs": [("g0", "G1")]}, InputError, "Did you mean 'g1'"),
         ({"pairs": [("g0", "g1")], "exclude": "g0"}, OptionError, r"g0 \(excluded\)"),
         ({"target": "g0", "model": "votes"}, InputError, "Votes predict classes"),
-        ({"k": [2, 3]}, OptionError, 'Add model="votes"'),
         ({"ties": "switchbox"}, OptionError, 'Add model="votes"'),
         ({"strata": "sample"}, InputError, "give them as `groups`"),
     ],

@@ -104,7 +104,7 @@ def test_other_files_are_refused(path, content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3, "rules": None}, "format version 3.*Upgrade"),
+        ({"format_version": 4, "rules": None}, "format version 4.*Upgrade"),
         ({"format_version": "1"}, "damaged: 'format_version'"),
         ({"target": None}, "damaged: 'target'"),
         ({"classes": ["AML"]}, "damaged: 'classes'"),

@@ -13,6 +13,7 @@ from polars_tsp.pairs.options import Pairs, read_pairs
 from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
 from polars_tsp.signature.base import Signature, Terms
+from polars_tsp.signature.export.formula import Formula
 from polars_tsp.signature.model_options import TrainingOptions, VoteTies
 from polars_tsp.signature.models.votes import VoteSignature
 from polars_tsp.signature.predictions import Predictions
@@ -37,6 +38,9 @@ class SumSignature(Signature):
         names, signs = compare_genes(values, self.genes, self.rules)
         holds = np.where(np.isnan(signs), 0.5, signs > 0)
         return Terms("rule", names, holds, np.array([[rule.score] for rule in self.rules]))
+
+    def formula(self) -> Formula:
+        return self._formula(pairs=[rule[:2] for rule in self.rules], missing=0.5)
 
     def in_words(self) -> list[str]:
         return [f"If {rule.a} > {rule.b}, add {rule.score:g}." for rule in self.rules]

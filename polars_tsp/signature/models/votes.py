@@ -1,6 +1,8 @@
 """The k-TSP classifier: a few rules, a > b, that vote."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,6 +13,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.parallel import Runner
 from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.base import Signature, Terms
+from polars_tsp.signature.export.formula import Formula
 from polars_tsp.signature.model_options import TrainingOptions, VoteTies
 from polars_tsp.signature.predictions import UNDECIDED, Predictions, unique_argmax
 from polars_tsp.signature.rule import Rule
@@ -45,18 +48,35 @@ class VoteSignature(Signature):
 
     @classmethod
     def train(cls, training: TrainingSet, options: TrainingOptions, runner: Runner) -> Self:
+        """Among several given sizes, each class gets the one that switchBox would choose."""
+        if options.k == "auto" or len(sizes := options.sizes) < 2:
+            return super().train(training, options, runner)
+        blank, found = cls._search(training, options, sizes[-1], runner)
+        kept = (best[: replace(blank, rules=best)._best_size(training, sizes)] for best in found)
+        return replace(blank, rules=tuple(chain(*kept)))
+
+    @classmethod
+    def fit_sizes(
+        cls, training: TrainingSet, options: TrainingOptions, sizes: Sequence[int], runner: Runner
+    ) -> list[Self]:
+        blank, found = cls._search(training, options, max(sizes), runner)
+        return [replace(blank, rules=tuple(chain(*(best[:k] for best in found)))) for k in sizes]
+
+    @classmethod
+    def _search(
+        cls, training: TrainingSet, options: TrainingOptions, k: int, runner: Runner
+    ) -> tuple[Self, list[tuple[Rule, ...]]]:
+        """A signature without rules, and the best rules of each class."""
         if not training.classes:
             raise InputError(
                 f"Votes predict classes, and {training.outcome.name!r} has none. "
                 f"Use {ref('model', 'panel')}."
             )
-        sizes, rules = options.sizes or [cls.default_k], list[Rule]()
-        blank = cls.of(training, rules=(), ties=options.ties)
-        top_k = TopK(k=sizes[-1], disjoint=options.disjoint)
-        for favours, contrast in training.contrasts():
-            best = training.rules(_best_voters(training, contrast, top_k, runner), favours)
-            rules += best[: replace(blank, rules=best)._best_size(training, sizes)]
-        return replace(blank, rules=tuple(rules))
+        top_k = TopK(k=k, disjoint=options.disjoint)
+        return cls.of(training, rules=(), ties=options.ties), [
+            training.rules(_best_voters(training, contrast, top_k, runner), favours)
+            for favours, contrast in training.contrasts()
+        ]
 
     def score(self, values: Reals) -> Predictions:
         _, _, ballots, sides = self.terms(values)
@@ -81,6 +101,17 @@ class VoteSignature(Signature):
             ballots[ballots == 0] = -1
         sides = np.eye(len(self.classes))[[self.classes.index(r.favours) for r in self.rules]]
         return Terms("rule", names, np.nan_to_num(ballots), sides)
+
+    def formula(self) -> Formula:
+        sides = self.terms(np.zeros((1, len(self.genes)))).weights
+        return self._formula(
+            pairs=[rule[:2] for rule in self.rules],
+            weights=sides - sides[:, ::-1] * (len(self.classes) == 2),
+            equal=-1 if self.ties == "switchbox" else 0,
+            below=-1,
+            tie_scores=[0.0 if self.ties == "switchbox" else rule.score for rule in self.rules],
+            tie_to_first=self.ties == "switchbox",
+        )
 
     def in_words(self) -> list[str]:
         otherwise = "otherwise" if self.ties == "switchbox" else "if less,"

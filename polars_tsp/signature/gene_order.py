@@ -1,0 +1,133 @@
+"""The usual order of a signature's genes, and the tables whose values cannot be read by it.
+
+Genes differ in level far more than samples do, so most keep their order on any platform. Where
+that order is reversed or gone, the values are no amounts, and every prediction would be wrong.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp.data.dataset import Dataset
+from polars_tsp.signature.samples import NewSamples
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.ranks import fractional_ranks, pair_signs
+from polars_tsp.study.subsample import spread
+
+_LEAST_GENES, _MOST_GENES, _MOST_ROWS = 20, 100, 200
+_STABLE = 1.5
+"""Two genes keep their order if their ranks differ by so many standard deviations."""
+_LEAST_PAIRS, _ENOUGH_GENES = 3, 8
+_KEPT, _REVERSED, _REVERSED_IN_ONE = 0.5, -0.3, -0.5
+_ALIKE = 0.01
+
+
+class UsualRank(NamedTuple):
+    """The mean and standard deviation of a gene's rank among those listed, in training."""
+
+    gene: str
+    rank: float
+    sd: float
+
+
+def genes_to_watch(training: TrainingSet, genes: list[str]) -> list[str]:
+    """A few genes may have no usual order, so others from all levels join them."""
+    if len(genes) >= _LEAST_GENES:
+        return genes[:_MOST_GENES]
+    levels, names = training.ranks.doubled.sum(axis=1, dtype=np.int64), list(training.positions)
+    others = [names[at] for at in np.lexsort((names, levels)) if names[at] not in genes]
+    return [*genes, *(others[at] for at in spread(len(others), _LEAST_GENES - len(genes)))]
+
+
+def usual_order(genes: list[str], values: Reals, weights: Reals) -> tuple[UsualRank, ...]:
+    ranks = np.ma.masked_invalid(fractional_ranks(values))
+    means = np.ma.average(ranks, axis=0, weights=weights)
+    deviations = np.ma.average((ranks - means) ** 2, axis=0, weights=weights) ** 0.5
+    figures = (np.ma.filled(each, 0.5).round(3).tolist() for each in (means, deviations))
+    return tuple(map(UsualRank, genes, *figures))
+
+
+def check_order(
+    order: Sequence[UsualRank], new: NewSamples, units: str | None, *, may_be_scaled: bool
+) -> None:
+    """Refuse values that are reversed, or were scaled gene by gene. `units` are the training's."""
+    data, values = new.dataset, new.values_of([each.gene for each in order])
+    values = np.where(np.isfinite(values), values, np.nan)
+    present = ~np.isnan(values).all(axis=0)
+    if new.lacks_most and present.sum() < _ENOUGH_GENES:
+        return  # There will be no predictions, and a handful of genes can be reversed by chance.
+    agreement = _agreement(order, values[spread(len(values), _MOST_ROWS)])
+    if agreement is not None and (sign := _sign_of_scaling(values[:, present], agreement, data)):
+        if may_be_scaled:
+            return
+        remedy = (
+            f"Read the AnnData's `raw` with {ref('use_raw', True)}."
+            if data.has_raw and not data.use_raw
+            else f"Give the unscaled values, which AnnData may have in `raw` or a {ref('layer')}."
+        )
+        raise InputError(
+            f"The table was scaled gene by gene ({sign}), so the order of genes within a sample "
+            f"means nothing. {remedy}"
+        )
+    if data.units == "expression":
+        return
+    # One sample strays further by chance than the mean of many.
+    limit = _REVERSED + (_REVERSED_IN_ONE - _REVERSED) / len(values)
+    if agreement is not None and agreement < limit:
+        remedy = (
+            f"They were read with {ref('units', 'ct')}: leave that out if higher means more."
+            if data.units == "ct"
+            else f"If higher means less, as with qPCR cycles, pass {ref('units', 'ct')}. If higher "
+            f"does mean more, pass {ref('units', 'expression')}."
+        )
+        raise InputError(
+            f"The order of the table's genes is reversed: {(1 - agreement) / 2:.0%} of the "
+            f"comparisons that were stable in training go the other way. {remedy}"
+        )
+    if units == "ct" and data.units is None and (agreement is None or agreement < -_REVERSED):
+        raise InputError(
+            "The signature was learnt from qPCR cycles, and the order of these genes does not "
+            f"tell whether they are cycles too. Pass {ref('units', 'ct')} if higher means less, "
+            f"or else {ref('units', 'expression')}."
+        )
+
+
+def _agreement(order: Sequence[UsualRank], values: Reals) -> float | None:
+    """From 1 if the stable pairs all keep their order to −1. None if too few can be compared."""
+    ranks, deviations = np.array([[each.rank, each.sd] for each in order]).T
+    a, b = np.nonzero(ranks[:, None] - ranks > _STABLE * np.hypot(deviations[:, None], deviations))
+    signs = np.nan_to_num(pair_signs(values[:, a], values[:, b]))
+    if np.count_nonzero(signs.any(axis=0)) < _LEAST_PAIRS:
+        return None
+    return float(signs.sum() / np.count_nonzero(signs))
+
+
+def _sign_of_scaling(values: Reals, agreement: float, data: Dataset) -> str | None:
+    """A lost order alone is none: the ratios of two-colour arrays have little, yet predict."""
+    deviations, has_negatives = np.nanstd(values, axis=0), bool((values < 0).any())
+    if len(values) > 2 and np.count_nonzero(deviations) > _LEAST_PAIRS:
+        varied, deviations = values[:, deviations > 0], deviations[deviations > 0]
+
+        def are_alike(figures: Reals) -> bool:
+            return bool(
+                np.median(np.abs(figures - np.median(figures))) < _ALIKE * deviations.mean()
+            )
+
+        if are_alike(np.nanmean(varied, axis=0)):
+            return "its genes have one mean"
+        if has_negatives and agreement < _KEPT and are_alike(np.nanmedian(varied, axis=0)):
+            return "its genes have one median"
+        if agreement < _KEPT and all(are_alike(end(varied, 0)) for end in (np.nanmin, np.nanmax)):
+            return "its genes have one range"
+        if np.ptp(deviations) < _ALIKE / 10 * deviations.mean() and abs(deviations[0] - 1) < 0.2:
+            return "its genes have one standard deviation"
+    if not has_negatives or abs(agreement) >= _KEPT or data.units == "expression":
+        return None
+    if data.has_raw and not data.use_raw:
+        return "it has negative values, and the genes have lost their usual order"
+    if abs(np.nanmean(values)) < 0.4 and abs(np.nanstd(values) - 1) < 0.3:
+        return "its values look like z-scores, and the genes have lost their usual order"
+    return None

@@ -1,0 +1,119 @@
+"""Fitting for the assay on which a signature will be used. Its labels are never read."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from polars_tsp._core.checks import FilePath, listing, must_be
+from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.notes import Note
+from polars_tsp.data.convert import convert
+from polars_tsp.data.dataset import Dataset, Source
+from polars_tsp.data.matrix import FeatureMatrix
+from polars_tsp.data.names import find_candidates
+from polars_tsp.io import Layout, load
+from polars_tsp.io.files import local_file, read_utf8
+from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.ranks import fractional_ranks
+from polars_tsp.study.reading import Study
+
+Platform: TypeAlias = Source | Iterable[str] | FilePath
+
+STEADY_SHARE = 1 / 3
+LEAST_STEADY = 50
+_LEAST_SAMPLES = 5
+_REVERSED = -0.5
+
+
+def as_platform(name: str, given: Any) -> Dataset | tuple[str, ...] | FilePath:
+    """The check of the option: a table, gene names, or the path of either."""
+    if isinstance(given, str | PathLike):
+        return given
+    if isinstance(given, Dataset | pl.LazyFrame) or len(getattr(given, "shape", ())) == 2:
+        return convert(given)
+    if not isinstance(given, Iterable):
+        raise must_be(name, "a table, gene names or a file", given)
+    names = tuple(given)
+    if not all(isinstance(each, str) for each in names):
+        raise must_be(name, "a table, gene names or a file", names[:3])
+    return names
+
+
+def read_platform(path: FilePath, layout: Layout) -> Dataset | tuple[str, ...]:
+    """A list with a gene a line, or a table that is laid out as the training table is."""
+    with suppress(InputError, OSError, UnicodeError):  # The reader says what is amiss.
+        lines = read_utf8(local_file(path), layout.encoding).decode().splitlines()
+        lines = [line.strip().strip('"') for line in lines if not line.startswith("#")]
+        if not any(re.search("[\0\t,;]|( .*){3}", line) for line in lines):
+            return tuple(filter(None, lines))
+    kept = ("features_in_rows", "measure", "missing", "missing_as_zero", "decimal", "encoding")
+    return load(path, Layout(**{name: getattr(layout, name) for name in kept})).dataset
+
+
+def shared_genes(tables: Iterable[Iterable[str]], genes: Sequence[str]) -> list[str]:
+    """Those of `genes` that each of the tables names, in any spelling."""
+    for names in tables:
+        genes = list(_matches(genes, names))
+    return list(genes)
+
+
+def for_platform(study: Study, platform: Any) -> Study:
+    """With the genes that the platform has. Given its values, only the steadiest of those."""
+    if isinstance(platform, str | PathLike):
+        platform = read_platform(platform, Layout())
+    data = study.dataset
+    names = _measured(platform.X) if isinstance(platform, Dataset) else platform
+    if len(found := _matches(data.names, names)) < 2:
+        raise InputError(
+            f"The table's genes ({listing(data.names, most=3)}) and those of {ref('platform')} "
+            f"({listing(names, most=3) or 'none'}) have fewer than two in common. Name them alike."
+        )
+    fact = f"The platform has {len(found):,} of the {len(data.names):,} genes"
+    data = data.without({name: "not on the platform" for name in data.names if name not in found})
+    has_values = isinstance(platform, Dataset) and platform.X.shape[0] >= _LEAST_SAMPLES
+    if has_values and len(found) > LEAST_STEADY:
+        steady = _steadiest(data.X, platform.X.named(list(found.values())))
+        data = data.without(dict.fromkeys(compress(data.names, ~steady), "unlike on the platform"))
+        fact += f", of which the {steady.sum():,} with the most alike ranks there were searched."
+    else:
+        fact += ", and only those were searched."
+    note = Note("signature.platform", "info", fact)
+    return replace(study, dataset=data, notes=(*study.notes, note))
+
+
+def _matches(genes: Sequence[str], names: Iterable[str]) -> dict[str, str]:
+    found = find_candidates(genes, names, barcodes=False)
+    return {gene: others[0] for gene, others in found.items() if len(others) == 1}
+
+
+def _measured(X: FeatureMatrix) -> list[str]:
+    """The columns that hold a number."""
+    X = X.named([name for name, dtype in X.schema.items() if dtype.is_numeric()])
+    if not X.names:
+        return []
+    filled = np.any([~np.isnan(block).all(axis=0) for block in X.blocks()], axis=0)
+    return list(compress(X.names, filled))
+
+
+def _steadiest(own: FeatureMatrix, other: FeatureMatrix) -> Mask:
+    """The genes whose mean rank within a sample differs least between the two tables."""
+    here, there = _mean_ranks(own), _mean_ranks(other)
+    if np.corrcoef(here, there)[0, 1] < _REVERSED:  # Such as qPCR cycles.
+        there = 1 - there
+    order = np.lexsort((np.array(own.names), np.abs(here - there).round(12)))
+    return np.argsort(order) < max(LEAST_STEADY, round(STEADY_SHARE * len(order)))
+
+
+def _mean_ranks(X: FeatureMatrix) -> Reals:
+    sums, counts = np.zeros((2, X.shape[1]))
+    for ranks in map(fractional_ranks, X.blocks()):
+        sums += np.nansum(ranks, axis=0)
+        counts += np.count_nonzero(~np.isnan(ranks), axis=0)
+    return np.asarray(sums / np.maximum(counts, 1))

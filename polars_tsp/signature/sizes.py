@@ -1,0 +1,60 @@
+"""Accuracy against the number of pairs, and the smallest number that does about as well as any."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from polars_tsp.signature.folds import inner_folds
+from polars_tsp.signature.predictions import UNDECIDED, Predictor
+from polars_tsp.signature.storage import rounded
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.stats.arrays import Mask
+from polars_tsp.stats.metrics import Z_95, MetricEstimator, Scores
+
+SIZES = 1, 2, 3, 5, 7, 9, 13, 18, 25
+"""Those that k="auto" compares."""
+
+
+def inner_parts(training: TrainingSet) -> Iterator[tuple[TrainingSet, Mask]]:
+    """What each inner fold learns from, and the rows that it holds out, if it has all classes."""
+    for held_out in inner_folds(training):
+        if (part := training.take(np.flatnonzero(~held_out))).classes == training.classes:
+            yield part, held_out
+
+
+def accuracy_by_size(
+    training: TrainingSet,
+    sizes: Sequence[int],
+    fit: Callable[[TrainingSet], Sequence[Predictor]],
+) -> list[dict[str, Any]]:
+    """For each size, the main figure in the inner folds. `fit` gives a signature for each size.
+
+    Sizes past the pairs that there are, and those that the samples cannot judge, are left out.
+    """
+    outcome, design = training.outcome, training.design
+    calls = np.full((len(sizes), len(training.labels)), UNDECIDED)
+    scores = np.full((*calls.shape, len(training.classes) or 1), np.nan)
+    n_genes, n_rules = np.zeros((2, len(sizes)), np.int64)
+    for part, held_out in inner_parts(training):
+        for at, fitted in enumerate(fit(part)):
+            if fitted.rules:
+                found = fitted.predict_arrays(training.values(fitted.genes)[held_out])
+                calls[at, held_out], scores[at, held_out] = found.winners, found.scores
+                n_genes[at] = max(n_genes[at], len(fitted.genes))
+                n_rules[at] += len(fitted.rules)
+    estimator, rows = MetricEstimator(training.weights, design.groups, design.strata), []
+    for at in np.flatnonzero(np.diff(n_rules, prepend=0)).tolist():
+        neutral = outcome.neutral_score(scores[at][~np.isnan(scores[at])])
+        filled = Scores(calls[at], np.nan_to_num(scores[at], nan=neutral), "")
+        metric, (value, low, high) = next(outcome.metrics(filled, estimator))
+        if not np.isnan(value):
+            figures = {"value": rounded(value, 4), "se": rounded((high - low) / (2 * Z_95), 4)}
+            rows.append({"k": sizes[at], "n_genes": int(n_genes[at]), "metric": metric} | figures)
+    return rows
+
+
+def smallest_good_size(rows: list[dict[str, Any]]) -> int:
+    """The first within one standard error of the best."""
+    best = max(rows, key=lambda row: row["value"])
+    return int(next(row["k"] for row in rows if row["value"] >= best["value"] - best["se"]))
