@@ -24,6 +24,8 @@ class Wording:
     permuted: str = "the residuals"
     matched_on: str = ""
     """What samples are matched on for a permutation, given covariates."""
+    positive: str | None = None
+    """Of two classes, the one that odds ratios speak of."""
     effect: str
     effect_of: str
     effect_source: str

@@ -112,9 +112,13 @@ def _test(result: ScreenRecord) -> Iterator[str]:
         "significant."
     )
     wording, adjusted = result.wording, "" if result.design.is_plain else ", under the same design"
+    if result.method.matched and wording.effect == "odds ratio":
+        adjusted = ", conditional on each matched set"
+    robust = ", with a variance that is robust to the groups," * result.method.clustered
     yield (
         f"The {wording.effect}{wording.effect_subject} for a ≥ b against a < b is "
-        f"{wording.effect_source}{adjusted}; it is not corrected for the selection of the pair."
+        f"{wording.effect_source}{adjusted}. Neither it nor its 95% Wald interval{robust} is "
+        "corrected for the selection of the pair."
     )
     if wording.effect_guard:
         yield f"Where it would have been 0 or infinite, {wording.effect_guard}."

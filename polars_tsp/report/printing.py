@@ -29,7 +29,11 @@ def screen_html(result: ScreenRecord) -> str:
 
 def _screen_notes(table: Grid, result: ScreenRecord) -> list[str]:
     shares = f"Percentages are of samples with {shares_in_words(result, _MOST_ROWS)}. "
-    return [shares * bool(table.rows) + _footer(table, result), *further_notes(result)]
+    notes = [shares * bool(table.rows) + _footer(table, result), *further_notes(result)]
+    positive = result.wording.positive
+    if positive is None or not table.rows:
+        return notes
+    return [f"Odds ratios are of {shorten(positive, _WIDEST_NAME, '...')}.", *notes]
 
 
 def permuted_text(result: PermuteRecord) -> str:

@@ -37,6 +37,10 @@ class ScreenMethod:
     several_components: bool
     padded: bool
     """Whether rare classes were given less weight."""
+    matched: bool
+    """Whether the strata are small sets, such as a patient's samples."""
+    clustered: bool
+    """Whether some samples share one outcome, as a patient's do."""
     exhaustive: bool
     """Whether every arrangement of the target was used once, rather than `nperm` drawn."""
     smallest_p: float

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.options import declared
 from polars_tsp._core.parallel import Runner
+from polars_tsp.data.options import EventColumns
 from polars_tsp.pairs.options import Scaling
 from polars_tsp.pairs.scaling import standardize
 from polars_tsp.relief.batch import for_batch
@@ -16,6 +17,7 @@ from polars_tsp.relief.options import resolve_settings
 from polars_tsp.relief.tuning import Tuning
 from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF, MOST_DRAWN, ScreenMethod
 from polars_tsp.screening.binning import searched_outcome
+from polars_tsp.screening.effects import adjustment_for
 from polars_tsp.screening.labelings import Labelings
 from polars_tsp.screening.options import ScreenOptions, SearchOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
@@ -31,6 +33,7 @@ from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.max_t import MaxT, keys_of
 from polars_tsp.stats.permutations import ALPHA
 from polars_tsp.study.arrangements import smallest_p_value
+from polars_tsp.study.label_free import LabelFreeFilters
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
@@ -94,7 +97,7 @@ def build_result(
         genes=significant.genes(runner),
         order=study.outcome.order(study.design),
         sides=sides,
-        wording=study.outcome.worded(covariates=method.covariates),
+        wording=study.outcome.worded(covariates=method.covariates or method.matched),
         method=method,
         changed_relief_options={
             each.name: in_force[each.name]
@@ -130,6 +133,7 @@ def _margins(ranks: "Ranks", labelings: Labelings, pairs: NDArray[np.void], top_
 
 def _method(study: Study, searched: Outcome, labelings: Labelings) -> ScreenMethod:
     model, per_class = NullModel.of(searched, study.design), len(labelings.contrasts) > 1
+    adjustment = adjustment_for(NullModel.of(study.outcome, study.design), study.design)
     several = len(searched.contrasts()) > 1 and not per_class
     return ScreenMethod(
         wording=searched.wording,
@@ -139,6 +143,8 @@ def _method(study: Study, searched: Outcome, labelings: Labelings) -> ScreenMeth
         mixed_groups=bool(model.units.max() > study.design.groups.max()),
         several_components=several,
         padded=several and bool(model.padding.any()),
+        matched=adjustment.is_matched,
+        clustered=adjustment.clusters is not None,
         exhaustive=labelings.exhaustive,
         smallest_p=smallest_p_value(model, labelings.orders),
     )
@@ -159,10 +165,13 @@ def _in_force(study: Study, options: ScreenOptions, seed: int) -> dict[str, Any]
     return {
         "target": study.outcome.name,
         "task": study.outcome.task,
+        "positive": study.outcome.worded(covariates=False).positive,
         "strata": strata[0] if len(strata) == 1 else list(strata) or None,
         "covariates": covariates or None,
         "groups": options.groups,
-        "event": options.event,
+        **options.part(EventColumns).as_dict(),
+        "units": options.units,
+        **options.part(LabelFreeFilters).as_dict(),
         "depth": options.depth,
         **options.part(Scaling).as_dict(),
         **options.part(SearchOptions, seed=seed).as_dict(),

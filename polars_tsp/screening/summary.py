@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp.screening.description import ClassContrasts, in_blocks, shares
+from polars_tsp.screening.effects import adjustment_for, effects_of
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
@@ -23,7 +24,8 @@ def describe_pairs(
     `target` is the one that was searched. If `by_class`, a pair's `labeling` is its class.
     """
     classes = ClassContrasts.of(NullModel.of(outcome, study.design))
-    model = NullModel.of(study.outcome, study.design)
+    adjustment = adjustment_for(NullModel.of(study.outcome, study.design), study.design)
+    positive = study.outcome.worded(covariates=False).positive
     (codes, names), marked = outcome.categories(), study.outcome.compact().classes
 
     def describe(some: NDArray[np.void]) -> pl.DataFrame:
@@ -33,6 +35,9 @@ def describe_pairs(
             marks = some["labeling"].copy()
         elif len(classes.names) > 2:
             marks = classes.most_distinct(sides)
+        elif positive is not None:
+            marks = np.full(len(some), marked.index(positive))
+        sizes = effects_of(study.outcome, sides, marks, adjustment)
         columns = {
             "favours": classes.named(favours),
             "marks": pl.Series([*marked, None], dtype=pl.String).gather(
@@ -40,7 +45,7 @@ def describe_pairs(
             ),
             "n_used": np.count_nonzero(~np.isnan(signs), axis=1),
             **shares(signs, codes, names),
-            "effect": study.outcome.effects(model.projection, sides, marks[:, None] == codes),
+            **dict(zip(["effect", "effect_low", "effect_high"], sizes.T, strict=True)),
         }
         return pl.DataFrame(columns)
 

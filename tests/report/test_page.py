@@ -152,9 +152,10 @@ def test_a_long_list_folds_away(table, run):
         ({"covariates": "amount"}, "like fitted probability"),
         ({"groups": "pair"}, "group (“pair”) together weighed as one"),
         ({"groups": "pair"}, "with only a stratum for each group in which the target varied"),
-        ({"covariates": "amount"}, "shrunk by a ridge penalty"),
-        ({"strata": "pair", "covariates": "batch"}, "Haenszel estimate, under the same design"),
-        ({"target": "amount", "event": "y01"}, "(Prentice, 1978) of a Cox model"),
+        ({"covariates": "amount"}, "half a case and half a control"),
+        ({"strata": "pair", "covariates": "batch"}, "conditional on each matched set"),
+        ({"strata": "batch"}, "Haenszel estimate, under the same design"),
+        ({"target": "amount", "event": "y01"}, "log-rank scores"),
     ],
 )
 def test_methods_follow_the_options(table, run, found, options, phrase):

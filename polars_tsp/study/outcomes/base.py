@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.notes import Note
 from polars_tsp._core.wording import Wording
-from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of, sum_by
+from polars_tsp.stats.arrays import Mask, Reals, Strata, sum_by
 from polars_tsp.stats.bins import quantile_bins
 from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.design import Design
+from polars_tsp.stats.effects import Adjustment
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
-from polars_tsp.stats.projection import NOTHING_LEFT, Projection
+from polars_tsp.stats.projection import Projection
 from polars_tsp.study.outcomes.columns import as_numbers
 
 HIGH = "high"
@@ -170,20 +171,9 @@ class Outcome(ABC):
         """Those of the second of two classes, or those above what the null model expects."""
         return np.asarray(residuals[0] > 0)
 
-    def effects(self, projection: Projection, sides: Reals, marked: Mask) -> Reals:
-        """For pairs × rows of 1, 0 and NaN. `marked` tells the rows of each pair's class."""
-        found = np.full(len(sides), np.nan)
-        for pair, side in enumerate(sides):
-            rows = np.flatnonzero(~np.isnan(side))
-            strata, covariates = codes_of(projection.strata[rows]), projection.predictors.T[rows]
-            own = Projection.of(strata, projection.weights[rows], covariates)
-            if own.squares(own.apply(side[rows])) >= NOTHING_LEFT:
-                found[pair] = self.take(rows).effect(own, side[rows], marked[pair, rows])
-        return found
-
     @abstractmethod
-    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
-        """Of one pair without missing values, for a ≥ b against a < b."""
+    def effects(self, sides: Reals, adjustment: Adjustment) -> Reals:
+        """For pairs × rows of 1, 0 and NaN: the effect of a ≥ b, and the ends of its interval."""
 
     def compare(self, sides: Mapping[str, Mask]) -> Chart | None:
         """The outcome in some sets of rows, where a table of shares does not show it."""

@@ -19,10 +19,10 @@ from polars_tsp.stats.arrays import NO_RIDGE, Mask, Reals, Strata, codes_of
 from polars_tsp.stats.class_weights import absent_classes, balanced_weights, class_sizes
 from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.design import Design
+from polars_tsp.stats.effects import Adjustment, odds_ratios
 from polars_tsp.stats.logistic import fit_logistic
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import LITTLE_LEFT, Projection
-from polars_tsp.stats.ratios import bounded_ratio, mantel_haenszel
 from polars_tsp.stats.softmax import fit_softmax, platt_scaling, softmax
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
 from polars_tsp.study.outcomes.columns import as_classes
@@ -50,7 +50,7 @@ class Classes(Outcome):
         effect_of="Of that class",
         effect_source="from a logistic model",
         effect_subject=" of the marked class",
-        effect_guard="it was shrunk by a ridge penalty",
+        effect_guard="half a case and half a control were added as a prior",
         regression="logistic",
         prediction="each class's probability",
         intervals="DeLong's for the AUC, and Wilson's for shares",
@@ -84,6 +84,11 @@ class Classes(Outcome):
             metrics="Balanced accuracy is the share of right predictions, averaged over the "
             f"classes. Sensitivity and specificity are {positive or 'averaged over the classes'}.",
         )
+        if len(two := self.compact().classes) == 2:
+            name = two[self.compact().positive]
+            wording = replace(
+                wording, positive=name, effect_of=f"Of {name}", effect_subject=f" of “{name}”"
+            )
         if covariates:
             return wording
         source, guard = "the Mantel–Haenszel estimate", "half a sample was added to each cell"
@@ -157,15 +162,8 @@ class Classes(Outcome):
     def high_rows(self, residuals: Reals) -> Mask:
         return np.asarray(self.values == 1)
 
-    def effects(self, projection: Projection, sides: Reals, marked: Mask) -> Reals:
-        if len(projection.basis):
-            return super().effects(projection, sides, marked)
-        return mantel_haenszel(sides, marked, projection)
-
-    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
-        x, both = np.vstack([side, projection.predictors]), np.array([[marked, ~marked]])
-        within = projection.weights, projection.strata
-        return bounded_ratio(lambda ridge: fit_logistic(x, both, *within, ridge)[1][0, 0, 0])
+    def effects(self, sides: Reals, adjustment: Adjustment) -> Reals:
+        return odds_ratios(self.values == self.positive, sides, adjustment)
 
     def weights(self, design: Design) -> Reals:
         return balanced_weights(self.values, design)

@@ -9,6 +9,7 @@ from polars_tsp._core.wording import Wording
 from polars_tsp.stats.arrays import Mask, Reals, Strata
 from polars_tsp.stats.curves import Chart, Curve
 from polars_tsp.stats.design import Design
+from polars_tsp.stats.effects import Adjustment, differences
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import Projection, in_row_space
 from polars_tsp.stats.ranks import normal_scores
@@ -43,8 +44,8 @@ class Continuous(Outcome):
         scores = normal_scores(self.values, projection.weights)
         return projection.apply(scores[None]), np.empty((0, len(scores)))
 
-    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
-        return projection.slope(side, self.values)
+    def effects(self, sides: Reals, adjustment: Adjustment) -> Reals:
+        return differences(self.values, sides, adjustment)
 
     def compare(self, sides: Mapping[str, Mask]) -> Chart:
         boxes = (Curve(name, np.empty(0), self.values[rows]) for name, rows in sides.items())

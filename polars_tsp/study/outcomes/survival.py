@@ -13,9 +13,9 @@ from polars_tsp.stats.arrays import Mask, Reals, Strata
 from polars_tsp.stats.cox import CoxFit, fit_cox, survival_scores
 from polars_tsp.stats.curves import Chart, kaplan_meier
 from polars_tsp.stats.design import Design
+from polars_tsp.stats.effects import Adjustment, hazard_ratios
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import Projection, in_row_space
-from polars_tsp.stats.ratios import bounded_ratio
 from polars_tsp.stats.survival_metrics import FollowUp, usual_time
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
 
@@ -94,9 +94,8 @@ class Survival(Outcome):
         risk = self.residuals(projection)[0].T * weights * [-1, 1]
         return [LONGER, SHORTER], np.hstack([weights] * 2), risk
 
-    def effect(self, projection: Projection, side: Reals, marked: Mask) -> float:
-        x = np.vstack([side, projection.predictors])
-        return bounded_ratio(lambda ridge: self._cox(x, projection, ridge).slopes[0])
+    def effects(self, sides: Reals, adjustment: Adjustment) -> Reals:
+        return hazard_ratios(self.values, self.events, sides, adjustment)
 
     def compare(self, sides: Mapping[str, Mask]) -> Chart:
         curves = tuple(
