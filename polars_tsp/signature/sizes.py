@@ -32,7 +32,7 @@ def accuracy_by_size(
 
     Sizes past the pairs that there are, and those that the samples cannot judge, are left out.
     """
-    outcome, design = training.outcome, training.design
+    outcome = training.outcome
     calls = np.full((len(sizes), len(training.labels)), UNDECIDED)
     scores = np.full((*calls.shape, len(training.classes) or 1), np.nan)
     n_genes, n_rules = np.zeros((2, len(sizes)), np.int64)
@@ -43,14 +43,14 @@ def accuracy_by_size(
                 calls[at, held_out], scores[at, held_out] = found.winners, found.scores
                 n_genes[at] = max(n_genes[at], len(fitted.genes))
                 n_rules[at] += len(fitted.rules)
-    estimator, rows = MetricEstimator(training.weights, design.groups, design.strata), []
+    estimator, rows = outcome.estimator(MetricEstimator.of(training.design)), []
     for at in np.flatnonzero(np.diff(n_rules, prepend=0)).tolist():
-        neutral = outcome.neutral_score(scores[at][~np.isnan(scores[at])])
-        filled = Scores(calls[at], np.nan_to_num(scores[at], nan=neutral), "")
-        metric, (value, low, high) = next(outcome.metrics(filled, estimator))
+        figures = outcome.metrics(Scores(calls[at], scores[at], ""), estimator)
+        metric, (value, low, high) = next(figures)
         if not np.isnan(value):
-            figures = {"value": rounded(value, 4), "se": rounded((high - low) / (2 * Z_95), 4)}
-            rows.append({"k": sizes[at], "n_genes": int(n_genes[at]), "metric": metric} | figures)
+            size = {"k": sizes[at], "n_genes": int(n_genes[at]), "metric": metric}
+            error = (high - low) / (2 * Z_95)
+            rows.append(size | {"value": rounded(value, 4), "se": rounded(error, 4)})
     return rows
 
 

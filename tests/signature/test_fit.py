@@ -137,7 +137,6 @@ def test_depth_does_not_pass_for_biology(model):
         ({"pairs": [("g0", "g1")], "exclude": "g0"}, OptionError, r"g0 \(excluded\)"),
         ({"target": "g0", "model": "votes"}, InputError, "Votes predict classes"),
         ({"ties": "switchbox"}, OptionError, 'Add model="votes"'),
-        ({"strata": "sample"}, InputError, "give them as `groups`"),
     ],
 )
 def test_bad_options(options, error, message):

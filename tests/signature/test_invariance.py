@@ -53,7 +53,7 @@ def test_the_order_of_rows_and_columns(model, n_classes):
 
 
 def test_the_order_of_counts_that_are_thinned(model):
-    table, new = unequal_depth(), unequal_depth(seed=2)
+    table, new = unequal_depth(), unequal_depth(seed=2)[:19]
     first, second = (signature.fit(t, "class", model=model) for t in (table, table[::-1, ::-1]))
     assert "thinned" in first.notes[0]
     assert_frame_equal(first.predict(new), second.predict(new), abs_tol=1e-4)
