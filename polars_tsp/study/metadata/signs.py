@@ -14,6 +14,7 @@ from polars_tsp.study.subsample import WIDE, some_rows, spread
 _MOST_ROWS = 128
 _FEW_COLUMNS = 5
 _PANEL = 30
+_MOST_LOG_SPREAD = 3
 
 
 def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
@@ -43,8 +44,9 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
 
     found = (odd | known) & (scale | kind | course)
     found |= odd & (known | timed)
-    found |= place & ((odd & spelling.very_odd) | kind)
-    if is_one_scale and whole.mean() < 0.5:  # Counts have a few giants, as logarithms do not.
+    found |= place & ((odd & (spelling.very_odd | (not is_one_scale))) | kind)
+    # Counts and intensities have a few giants, as their logarithms do not.
+    if is_one_scale and whole.mean() < 0.5 and np.median(spreads) <= _MOST_LOG_SPREAD:
         found |= scale & _stands_alone(spreads, usual) & (place | (n_columns >= _PANEL))
     found &= np.fmax.reduce(values) > np.fmin.reduce(values)
     signs = {

@@ -25,7 +25,8 @@ def identical_rows(measurements: FeatureMatrix) -> Strata:
         rows = np.add(block, 0.0, order="C")  # Makes −0 and 0 the same bytes.
         telling = count_raised(rows) >= LEAST_RAISED
         if rows.shape[1] < WIDE:  # A few coded answers agree by chance.
-            telling &= (np.diff(np.sort(rows), axis=1) > 0).sum(axis=1) + 1 >= _LEAST_DISTINCT
+            ordered = np.sort(rows)
+            telling &= (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + 1 >= _LEAST_DISTINCT
         for row, tells in zip(rows, telling, strict=True):
             keys.append(hash(row.tobytes()) if tells else len(keys))
     return codes_of(np.array(keys))
@@ -42,23 +43,26 @@ def near_copies(profiles: Profiles) -> Strata:
     if len(filled) < _LEAST_ROWS or n_features < LEAST_FEATURES:
         return codes_of(codes)
     found = [each for rows in _parts(profiles, filled) for each in _closed_sets(profiles, rows)]
-    p_values = np.ones(n_rows)
-    for members, p_value in found:
-        p_values[members] = np.minimum(p_values[members], p_value)
-    cutoff = _cutoff(p_values, _LIKELY)
-    # Likely copies count only where some are sure, or where there are very many.
-    if _cutoff(p_values, _SURE) >= 0 or np.sum(p_values <= cutoff) >= max(_MANY, n_rows / 4):
-        for members, p_value in sorted(found, key=lambda each: len(each[0])):
-            if p_value <= cutoff:
-                codes[members] = members[0]
+    taken = _discoveries(found, len(filled), _SURE)
+    # Where very many of the other rows look like copies, most of those are.
+    sure = {row for members in taken for row in members}
+    others = [each for each in found if sure.isdisjoint(each[0])]
+    likely = _discoveries(others, n_others := len(filled) - len(sure), _LIKELY)
+    if len({row for members in likely for row in members}) >= max(_MANY, n_others / 4):
+        taken += likely
+    for members in sorted(taken, key=len):
+        codes[members] = members[0]
     return codes_of(codes)
 
 
-def _cutoff(p_values: Reals, rate: float) -> float:
-    """Benjamini and Hochberg's, or −1 if nothing passes."""
-    ordered = np.sort(p_values)
-    passes = ordered <= rate * np.arange(1, len(ordered) + 1) / len(ordered)
-    return float(ordered[passes].max(initial=-1))
+def _discoveries(sets: list[tuple[Rows, float]], n_rows: int, rate: float) -> list[Rows]:
+    """By Benjamini and Hochberg's rule, with each row counted once."""
+    sets, covered, count = sorted(sets, key=lambda each: each[1]), set[int](), 0
+    for place, (members, p_value) in enumerate(sets):
+        covered.update(members.tolist())
+        if p_value <= rate * len(covered) / n_rows:
+            count = place + 1
+    return [members for members, _ in sets[:count]]
 
 
 def _parts(profiles: Profiles, rows: Rows) -> Iterator[Rows]:

@@ -108,7 +108,8 @@ def by_cohort(
         inside = samples.likeness(split, (first[~across], second[~across]))
         if shared.z >= _LIKELY and shared.excess >= inside.excess / 2:
             continue
-        if inside.n_pairs and inside.z_above(shared) >= ALIKE and shared.z < ALIKE:
+        margin = _LIKELY if is_named else 1  # The name speaks for one person.
+        if inside.z >= ALIKE and inside.z_above(shared) >= margin and shared.z < ALIKE:
             return split, [_restarted(column, name)]
         if is_named and name == strata and _each_counts_from_one(column, codes):
             if samples.profiles.vectors.shape[1] < _TELLING_FEATURES:
