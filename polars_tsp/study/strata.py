@@ -31,7 +31,7 @@ def partly_paired(columns: Mapping[str, pl.Series], outcome: Outcome) -> str | N
         sizes = np.bincount(codes := level_codes(text))
         if len(sizes) < _MANY_PATIENTS or np.median(sizes) >= _LEAST_BATCH:
             continue
-        if varies_within(codes, outcomes).all():
+        if (mixed := varies_within(codes, outcomes)).all() or not mixed.any():
             continue
         # Numbers may be ages, which are no patients unless each repeat is of another class.
         matched = codes_of(codes, outcomes).max() + 1 == len(codes) and bool(outcome.classes)
