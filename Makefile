@@ -5,6 +5,10 @@ BIN := .venv/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 PYTEST := -m pytest --quiet
 OLD_POLARS := .venv/polars-1.44
+LOWEST := .venv/lowest
+# Between them, these call on every dependency.
+LOWEST_TESTS := tests/cli tests/io/test_any_format.py tests/test_foreign.py tests/test_selectors.py \
+	tests/workflow/test_workflow.py::test_each_file_that_a_key_names_is_an_input_of_its_own_rule
 
 R_ENV := $(CURDIR)/.venv-r
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
@@ -14,13 +18,13 @@ R_PYTHON := "$(CONDA)" run --prefix "$(R_ENV)" python
 PEER_PYTHON ?= $(if $(CONDA),$(R_PYTHON),$(BIN)/python)
 PEER_ENV := $(if $(filter file,$(origin PEER_PYTHON)),$(if $(CONDA),.venv-r/peers,.venv/peers))
 
-.PHONY: run test lint unit old-polars wheel live parity bench clean
+.PHONY: run test lint unit old-polars lowest wheel live parity bench clean
 .NOTPARALLEL:
 
 run: .venv/workflow
 	$(BIN)/snakemake --snakefile workflow/Snakefile --cores all $(ARGS)
 
-test: lint unit old-polars wheel live
+test: lint unit old-polars lowest wheel live
 
 lint: .venv/dev
 	$(BIN)/ruff check
@@ -34,6 +38,16 @@ unit: .venv/dev
 old-polars: .venv/dev $(OLD_POLARS)
 	PYTHONPATH="$(CURDIR)/$(OLD_POLARS)" $(BIN)/python $(PYTEST) --numprocesses auto \
 		--maxprocesses 4 --ignore-glob 'parity/test_live_*' --ignore tests/workflow
+
+# Later Pythons have no wheels of these versions.
+ifeq ($(shell $(PYTHON) -c 'import sys; print(sys.version_info < (3, 13))'),True)
+lowest: $(LOWEST)/ready
+	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/kernels" $(LOWEST)/bin/python $(PYTEST) $(LOWEST_TESTS)
+else
+lowest:
+	@echo "The lowest versions were skipped: they need Python 3.11 or 3.12."
+	@test "$(CI)" != true
+endif
 
 wheel: .venv/dev
 	.ci/check-wheel $(BIN)/python
@@ -70,6 +84,13 @@ $(BIN)/python:
 
 $(OLD_POLARS): | $(BIN)/python
 	$(BIN)/python $(PIP) --target $@ 'polars>=1.44,<1.45'
+
+$(LOWEST)/ready: pyproject.toml .ci/floors.py | $(BIN)/python
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) .ci/floors.py > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/python $(PIP) --constraint $(LOWEST)/floors.txt \
+		--editable '.[anndata,excel,sklearn,workflow]' hypothesis pyarrow pytest
+	touch $@
 
 .venv-r/ready: parity/environment.yaml pyproject.toml
 	rm -rf .venv-r
