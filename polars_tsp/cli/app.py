@@ -21,6 +21,7 @@ app = typer.Typer(
 for command in (
     *(screening.screen, screening.demo, tables.transform, tables.rank, tables.relief),
     *(signatures.fit, signatures.predict, signatures.validate),
+    *(signatures.recalibrate, signatures.export),
 ):
     app.command(cls=StrictCommand)(with_flags(command))
 app.command(context_settings=workflow.PASS_ON)(workflow.workflow)

@@ -1,7 +1,7 @@
-"""`fit`, `predict` and `validate`."""
+"""`fit`, `predict`, `validate`, `recalibrate` and `export`."""
 
 from dataclasses import replace
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import typer
 
@@ -18,9 +18,13 @@ from polars_tsp.pipeline.reading import load_noted, read_for
 from polars_tsp.pipeline.signature_run import validate_file
 from polars_tsp.pipeline.values import file_names, paths_of
 from polars_tsp.report.signature import render_validation
+from polars_tsp.report.text import number
+from polars_tsp.signature import storage
+from polars_tsp.signature.export import check_name
 from polars_tsp.signature.fitting import fit_model, training_set
-from polars_tsp.signature.model_options import Calling, CohortOptions
+from polars_tsp.signature.model_options import Calling, CohortOptions, Predicting
 from polars_tsp.signature.options import ValidateOptions
+from polars_tsp.signature.platform import read_platform
 from polars_tsp.signature.validation.cross import cross_validate_model
 
 SignaturePath: TypeAlias = Annotated[
@@ -37,7 +41,7 @@ def fit(
     ] = None,
     k: Annotated[
         str | None,
-        flag("The pairs for each class, or for votes a range such as 2-10.", "N", "--k", "-k"),
+        flag("The pairs for each class, a range such as 2-10, or auto.", "N", "--k", "-k"),
     ] = None,
     pairs: PairsFile = None,
     validate: Annotated[bool, flag("Cross-validate, with a new search in each fold.")] = True,
@@ -45,13 +49,18 @@ def fit(
     """Learn a signature that predicts from the order of a few genes in one sample."""
     out = default_file(SIGNATURE) if out is None else out
     check_file(out, [*tables, *paths_of(layout, options), pairs])
+    storage.check_name(out)
     options = replace(options, k=_sizes(k), pairs=read_pair_list(pairs))
+    if isinstance(options.platform, str):
+        options = replace(options, platform=read_platform(options.platform, layout))
     loaded, options = read_for(tables, layout, options)
     training = training_set(loaded.dataset, options)
     summary = [signature := fit_model(training, options, options.runner), *signature.notes]
     if validate:
         validation = cross_validate_model(training, options, options.runner)
         summary[1:] = validation, f"The folds were drawn with seed {training.study.seed}."
+    if (by_size := signature.by_size) is not None:
+        summary += [_size_in_words(**row) for row in by_size.iter_rows(named=True)]
     with writing():
         signature.save(out)
     show(*summary, f"The signature is in {out}.")
@@ -61,7 +70,7 @@ def predict(
     signature: SignaturePath,
     table: TablePath,
     layout: Layout,
-    calling: Calling,
+    options: Predicting,
     out: OutFile = None,
     explain: Annotated[
         int | None, flag("List instead the N genes that weighed most for each sample.", "N")
@@ -71,13 +80,17 @@ def predict(
     check_table(out, [signature, table, *paths_of(layout)])
     if explain is not None:
         whole_number("explain", explain, least=1)
+        if options.times:
+            raise OptionError(f"Give {ref('explain')} or {ref('times')}, not both.")
     model = polars_tsp.signature.load(signature)
-    loaded = load_noted(table, layout, needed=model.genes)
+    loaded = load_noted(table, layout, model.genes, model.trained)
     ids = [name for name in (loaded.id, layout.target) if name is not None] or None
     if explain is None:
-        emit(model.predict(loaded.dataset, ids=ids, **calling.as_dict()), out)
+        emit(model.predict(loaded.dataset, ids=ids, **options.as_dict()), out)
     else:
-        emit(model.explain(loaded.dataset, explain, ids=ids, **calling.as_dict()), out)
+        emit(
+            model.explain(loaded.dataset, explain, ids=ids, **options.part(Calling).as_dict()), out
+        )
 
 
 def validate(
@@ -98,13 +111,49 @@ def validate(
     show(result, f"The report is in {out}.")
 
 
-def _sizes(k: str | None) -> range | None:
+def recalibrate(
+    signature: SignaturePath,
+    table: TablePath,
+    layout: Layout,
+    out: Annotated[str, flag("Where to save the new signature.", "FILE")],
+) -> None:
+    """Centre a signature on unlabelled reference samples from another platform or laboratory."""
+    check_file(out, [signature, table, *paths_of(layout)])
+    storage.check_name(out)
+    model = polars_tsp.signature.load(signature)
+    centred = model.recalibrate(load_noted(table, layout, model.genes, model.trained).dataset)
+    with writing():
+        centred.save(out)
+    show(f"The recalibrated signature is in {out}.")
+
+
+def export(
+    signature: SignaturePath,
+    out: Annotated[str, flag("A .csv, .tsv, .xlsx or .R file.", "FILE")],
+) -> None:
+    """Write a signature as a table, a workbook with live formulas, or a function in base R."""
+    check_file(out, [signature])
+    check_name(out)
+    model = polars_tsp.signature.load(signature)
+    with writing():
+        model.export(out)
+    show(f"The exported signature is in {out}.")
+
+
+def _size_in_words(k: int, n_genes: int, metric: str, value: float, se: float, chosen: bool) -> str:
+    figure = f"{metric.replace('_', ' ')} {number(value)} ± {number(se)}"
+    return f"{'*' if chosen else ' '} k = {k}, {n_genes} genes: {figure} in the inner folds"
+
+
+def _sizes(k: str | None) -> range | Literal["auto"] | None:
     if k is None:
         return None
+    if k == "auto":
+        return "auto"
     first, _, last = k.partition("-")
     try:
         return range(int(first), int(last or first) + 1)
     except ValueError:
         raise OptionError(
-            f"{ref('k')} must be a number or a range such as 2-10, not {k!r}."
+            f"{ref('k')} must be a number, a range such as 2-10, or auto, not {k!r}."
         ) from None

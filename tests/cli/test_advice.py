@@ -81,6 +81,12 @@ REFUSALS = {
         "--missing",
         "--target class --missing lost",
     ),
+    "patients as strata": (
+        TABLE.with_columns(patient=pl.format("p{}", ROW // 4 * 2 + ROW % 2)),
+        "--target class --strata patient",
+        "--groups",
+        "--target class --groups patient",
+    ),
     "a layer of a text file": (TABLE, "--target class --layer counts", "--layer", "--target class"),
 }
 

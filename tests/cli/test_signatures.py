@@ -82,3 +82,35 @@ def test_labels_by_position_are_not_the_cohorts(printed):
 def test_a_wrong_explain_is_named_by_its_flag(printed):
     printed("fit train.csv --target class --k 2 --no-validate")
     assert "--explain must be" in printed("predict signature.json cohort.csv --explain 0", 1).err
+
+
+def test_fit_for_a_platform_with_a_chosen_size_then_export_and_recalibrate(printed):
+    genes = [f"g{number}" for number in range(12)]
+    Path("assay.txt").write_text("\n".join(genes))
+    line = "fit train.csv --target class --platform assay.txt --model pairs -k auto --seed 1"
+    out = printed(f"{line} --no-validate").out
+    options = {"platform": genes, "model": "pairs", "k": "auto", "seed": 1}
+    expected = signature.fit(planted(shift=1), "class", **options)
+    assert signature.load("signature.json").rules == expected.rules
+    assert f"* k = {expected.by_size.filter('chosen')['k'].item()}," in out
+
+    printed("export signature.json --out ours.R")
+    expected.export("expected.R")
+    assert Path("ours.R").read_text("utf-8") == Path("expected.R").read_text("utf-8")
+
+    cohort = planted(shift=1, seed=2).with_columns(pl.col(expected.genes[0]) + 1)
+    cohort.write_csv("cohort.csv")
+    printed("recalibrate signature.json cohort.csv --out local.json")
+    local = signature.load("local.json").predict(cohort)
+    assert local.equals(expected.recalibrate(cohort).predict(cohort))
+    assert not local.equals(expected.predict(cohort))
+
+
+def test_survival_at_given_times(printed):
+    (table := outcomes().select("sample", "days", "died", GENES)).write_csv("train.csv")
+    printed("fit train.csv --target days --event died --no-validate")
+    times = [round(table["days"].quantile(share), 2) for share in (0.25, 0.5)]
+    printed(f"predict signature.json train.csv --times {times[0]},{times[1]} --out calls.parquet")
+    expected = signature.load("signature.json").predict(table, times=times)
+    assert pl.read_parquet("calls.parquet").equals(expected)
+    assert sum(name.startswith("survival_") for name in expected.columns) == 2
