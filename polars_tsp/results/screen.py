@@ -51,6 +51,8 @@ class ScreenMethod:
 class ScreenRecord:
     summary: pl.DataFrame
     """One row a pair, best first. A pair holds up when `mi_p_adjusted` ≤ 0.05."""
+    by_stratum: pl.DataFrame
+    """`pair, stratum, n, effect, low, high`, for each row of `summary` in turn."""
     permutations: pl.DataFrame
     """`permutation, pair, a, b, mi, relief`: each permuted labeling's own best pairs."""
     test: MaxT
@@ -63,11 +65,13 @@ class ScreenRecord:
     groups: pl.Series
     """Each sample's class, its bin of a numeric target, or its event, as an Enum."""
     genes: pl.DataFrame
-    """`gene, n_pairs, direction, partner, mi, pair_score, own_score`, by falling `n_pairs`."""
+    """One row a gene, by falling `n_pairs`. Its `role` is `marker`, `reference` or null."""
     order: NDArray[Any]
     """What a figure sorts the samples of one group by."""
     sides: tuple[Chart, ...]
     """Any amounts or times on each side of the best pairs."""
+    forests: tuple[Chart, ...]
+    """Any effects of the best pairs in each stratum."""
     wording: Wording
     design: Design
     method: ScreenMethod
@@ -131,6 +135,12 @@ class ScreenRecord:
     def significant(self) -> pl.DataFrame:
         """The rows of `summary` that hold up."""
         return self.summary.filter(pl.col("mi_p_adjusted") <= ALPHA)
+
+    @property
+    def markers(self) -> pl.DataFrame:
+        """The rows of `genes` that hold up by themselves, best first."""
+        markers = self.genes.filter(role="marker")
+        return markers.sort("own_score", descending=True, maintain_order=True)
 
     def share(self, row: int, samples: Any, holds: np.ufunc = np.greater_equal) -> float:
         """Of those `samples` that have both values of a pair, the share in which a ≥ b `holds`."""

@@ -1,5 +1,6 @@
 """The last stage of a screen: from each labeling's pairs to the p-values and the result."""
 
+from math import comb
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from polars_tsp.relief.options import resolve_settings
 from polars_tsp.relief.tuning import Tuning
 from polars_tsp.results.screen import FEWEST_PAIRS_FOR_RELIEF, MOST_DRAWN, ScreenMethod
 from polars_tsp.screening.binning import searched_outcome
-from polars_tsp.screening.effects import adjustment_for
+from polars_tsp.screening.effects import EffectModel, forests
+from polars_tsp.screening.genes import GeneTally, gene_table
 from polars_tsp.screening.labelings import Labelings
 from polars_tsp.screening.options import ScreenOptions, SearchOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
@@ -35,7 +37,6 @@ from polars_tsp.stats.permutations import ALPHA
 from polars_tsp.study.arrangements import smallest_p_value
 from polars_tsp.study.label_free import LabelFreeFilters
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
 
 if TYPE_CHECKING:
@@ -66,9 +67,17 @@ def build_result(
             notes.append(warning("relief.few_pairs", few_pairs(len(real))))
     elif options.relief:
         notes.append(Note("relief.left_out", "info", no_relief))
-    described = describe_pairs(study, outcome, ranks, real, by_class=len(by_contrast) > 1)
-    favours, marks, n_used, *sizes = described.get_columns()
-    summary = named.hstack([favours, n_used]).with_columns(
+    best = [keys_of(pairs[0]).max(initial=0) for pairs in by_contrast]
+    significant = SignificantPairs(
+        ranks, names, outcome, labelings.contrasts, study.design, options.part(TopK),
+        null := labelings.null_counts(ranks, test, options, runner), best, sep,
+    )  # fmt: skip
+    tally, bins = GeneTally(len(names)), null.bins(keys_of(real))
+    counts = significant.count(int(bins.min(initial=significant.lowest_holding)), runner, tally.add)
+    effects = EffectModel(NullModel.of(study.outcome, study.design), study.design)
+    described, by_stratum = describe_pairs(effects, outcome, ranks, real, by_class=len(best) > 1)
+    n_tests = comb(len(names), 2) * max(len(study.outcome.contrasts()), 1)
+    summary = named.hstack(described["favours", "n_used"]).with_columns(
         mi=real["score"].copy(),
         margin=_margins(ranks, labelings, real, options),
         mi_p_adjusted=adjusted,
@@ -78,26 +87,31 @@ def build_result(
         },
         holds_up=adjusted <= ALPHA,
     )
-    best = [keys_of(pairs[0]).max(initial=0) for pairs in by_contrast]
-    significant = SignificantPairs(
-        ranks, names, outcome, labelings.contrasts, study.design, options.part(TopK),
-        test, best, sep,
-    )  # fmt: skip
+    summary = summary.hstack(described.drop("favours", "n_used")).with_columns(
+        pair_adds_p=np.clip(described["pair_adds_p"].to_numpy() * n_tests, adjusted, 1),
+        fdr=null.rates(counts)[bins],
+    )
+    each_pair = np.arange(len(real)).repeat(by_stratum.height // max(len(real), 1))
+    by_stratum.insert_column(0, named["pair"].gather(each_pair))
     once, (codes, classes) = real[columns["index"].to_numpy()], outcome.categories()
     flags = ranks.compare(once["a"], once["b"])
-    method, sides = _method(study, outcome, labelings), _sides(ranked, real)
+    searched = NullModel.of(outcome, study.design)
+    method, sides = _method(effects, searched, labelings), _sides(ranked, real)
+    wording = study.outcome.worded(covariates=method.covariates or method.matched)
     return ScreenResult(
-        summary=summary.hstack([marks, *sizes]).fill_nan(None),
+        summary=summary.fill_nan(None),
+        by_stratum=by_stratum,
         permutations=_permutations(names, permuted, relief[1:], sep),
         test=test,
         options=in_force,
         features=study.samples.hstack(_as_columns(flags, columns["pair"])),
         values=_values(study, real, options.scale),
         groups=pl.Series("group", classes, pl.Enum(classes))[codes],
-        genes=significant.genes(runner),
+        genes=gene_table(names, ranks, searched, labelings, tally, runner),
         order=study.outcome.order(study.design),
         sides=sides,
-        wording=study.outcome.worded(covariates=method.covariates or method.matched),
+        forests=forests(summary, by_stratum, wording),
+        wording=wording,
         method=method,
         changed_relief_options={
             each.name: in_force[each.name]
@@ -131,16 +145,19 @@ def _margins(ranks: "Ranks", labelings: Labelings, pairs: NDArray[np.void], top_
     return found
 
 
-def _method(study: Study, searched: Outcome, labelings: Labelings) -> ScreenMethod:
-    model, per_class = NullModel.of(searched, study.design), len(labelings.contrasts) > 1
-    adjustment = adjustment_for(NullModel.of(study.outcome, study.design), study.design)
+def _method(effects: EffectModel, model: NullModel, labelings: Labelings) -> ScreenMethod:
+    searched, adjustment, per_class = (
+        model.outcome,
+        effects.adjustment,
+        len(labelings.contrasts) > 1,
+    )
     several = len(searched.contrasts()) > 1 and not per_class
     return ScreenMethod(
         wording=searched.wording,
-        binned=searched is not study.outcome,
+        binned=searched is not effects.model.outcome,
         per_class=per_class,
         covariates=len(model.projection.basis) > 0,
-        mixed_groups=bool(model.units.max() > study.design.groups.max()),
+        mixed_groups=bool(model.units.max() > effects.design.groups.max()),
         several_components=several,
         padded=several and bool(model.padding.any()),
         matched=adjustment.is_matched,

@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.errors import ref
 from polars_tsp._core.limits import require_memory
+from polars_tsp._core.parallel import Runner
 from polars_tsp.screening.binning import searched_outcome
 from polars_tsp.screening.options import SearchOptions
 from polars_tsp.search.choice import is_adjusted, statistic_for
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.design import Design
+from polars_tsp.stats.fdr import NullCounts
+from polars_tsp.stats.max_t import MaxT
 from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.arrangements import all_orders
 from polars_tsp.study.null_model import NullModel
@@ -21,6 +24,7 @@ from polars_tsp.study.permutations import draw_orders
 from polars_tsp.study.reading import Study
 
 if TYPE_CHECKING:
+    from polars_tsp.search.ranks import Ranks
     from polars_tsp.search.statistic import Statistic
 
 MOST_PAIRS_FOR_RELIEF = 50
@@ -90,6 +94,12 @@ class Labelings:
                 rest = statistic.take(np.arange(apart, count))
                 searches.append(Search(rest, few, number * count + apart))
         return searches
+
+    def null_counts(self, ranks: "Ranks", test: MaxT, top_k: TopK, runner: Runner) -> NullCounts:
+        from polars_tsp.search.null_tail import null_tail
+
+        statistics = [statistic_for(each, self.design, self.orders) for each in self.contrasts]
+        return NullCounts.of(*null_tail(ranks, statistics, top_k, self.seed, runner), test)
 
     def split(self, picked: NDArray[np.void]) -> list[list[NDArray[np.void]]]:
         """The pairs of each contrast under each labeling."""

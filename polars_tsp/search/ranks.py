@@ -1,6 +1,6 @@
 """Ranks within each sample: all that a comparison of two columns needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -62,6 +62,16 @@ class Ranks:
         doubled = _blank(self.n_columns, len(rows))
         doubled[:, : len(rows)] = self.doubled[:, rows]
         return type(self)(doubled, len(rows), self.has_gaps, self.has_ties)
+
+    def take_columns(self, columns: NDArray[np.intp]) -> Self:
+        doubled = _blank(len(columns), self.n_rows)
+        np.take(self.doubled, columns, axis=0, out=doubled, mode="clip")
+        return replace(self, doubled=doubled)
+
+    def fractions(self, columns: slice | NDArray[np.int32]) -> Reals:
+        """Columns × rows: the rank in the row over half the number of columns, NaN if missing."""
+        doubled = self.doubled[columns, : self.n_rows]
+        return np.where(doubled > 0, doubled / self.n_columns, np.nan)
 
     def compare(self, a: NDArray[np.int32], b: NDArray[np.int32]) -> NDArray[np.int8]:
         """Rows × pairs: 1 where column a ≥ column b, 0 where it is less, −1 if one is missing."""

@@ -16,20 +16,23 @@ from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import Statistic
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Mask
+from polars_tsp.stats.max_t import SCORE_STEP, keys_of
 
 _SAMPLED_A_BAND = 64
 
 
-class _FixedCutoff:
-    """Stands in for a shortlist, and passes on every candidate above one score."""
+class FixedCutoff:
+    """Stands in for a shortlist, and passes on every candidate whose key is `least` or more."""
 
-    def __init__(self, least: float, take: Callable[[Candidates], object]) -> None:
-        self.cutoffs = np.zeros(1, CANDIDATE)
-        self.cutoffs["score"], self.cutoffs["margin"] = max(least, 0), -np.inf
-        self._take, self._lock = take, Lock()
+    def __init__(
+        self, least: complex, n_labelings: int, take: Callable[[Candidates], object]
+    ) -> None:
+        self.cutoffs = np.zeros(n_labelings, CANDIDATE)
+        self.cutoffs["score"], self.cutoffs["margin"] = max(least.real - SCORE_STEP, 0), -np.inf
+        self._least, self._take, self._lock = np.complex128(least), take, Lock()
 
     def add(self, candidates: Candidates) -> None:
-        if len(candidates):
+        if len(candidates := candidates[keys_of(candidates) >= self._least]):
             with self._lock:
                 self._take(candidates)
 
@@ -38,14 +41,14 @@ def visit_pairs(
     ranks: Ranks,
     statistic: Statistic,
     top_k: TopK,
-    least: float,
+    least: complex,
     take: Callable[[Candidates], object],
     runner: Runner,
 ) -> None:
-    """Hand `take` the pairs that score `least` or more under one labeling, in any order."""
+    """Hand `take` the pairs whose key is `least` or more under one labeling, in any order."""
     scanner = statistic.scanner(ranks, top_k, range(1, ranks.n_columns), runner)
     with runner.tracking("Listing the pairs that hold up", len(scanner.blocks)) as advance:
-        for _ in scan_blocks(scanner, _FixedCutoff(least, take), runner):
+        for _ in scan_blocks(scanner, FixedCutoff(least, 1, take), runner):
             advance(1)
 
 

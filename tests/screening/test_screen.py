@@ -24,7 +24,8 @@ def test_golub_finds_its_known_pair(golub):
         *("pair", "a", "b", "favours", "n_used", "mi", "margin", "mi_p_adjusted"),
         *("relief", "standardized", "p_value", "p_adjusted"),
         *("holds_up", "marks", "share_ALL", "share_AML", "share_tied"),
-        *("effect", "effect_low", "effect_high"),
+        *("effect", "effect_low", "effect_high", "pair_adds_p"),
+        *("heterogeneity", "carried_by", "fdr"),
     ]
     assert (best["a"], best["b"], best["favours"]) == ("J04615_at", "M27891_at", "ALL")
     assert max(best["mi_p_adjusted"], best["p_adjusted"]) <= 0.01
@@ -153,7 +154,7 @@ def test_no_pairs_give_an_empty_summary():
     table = pl.DataFrame({"a": [1, 2] * 4, "b": [8, 9] * 4, "y": list("xxxxyyyy")})
     with pytest.warns(TspWarning, match="No pair holds any information"):
         result = table.tsp.screen("y", nperm=9)
-    assert result.summary.shape == (0, 20)
+    assert result.summary.shape == (0, 24)
     assert result.features.shape == (8, 1)
 
 
