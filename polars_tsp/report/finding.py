@@ -8,12 +8,9 @@ from polars_tsp.results import (
     ALPHA,
     PermuteRecord,
     ScreenRecord,
-    ValidationRecord,
 )
 
 FEWEST_PERMUTATIONS = math.ceil(1 / ALPHA) - 1
-
-_TITLES = {"auc": "AUC", "log_loss": "log-loss"}
 
 
 def headline(result: ScreenRecord) -> str:
@@ -78,21 +75,6 @@ def relief_finding(result: PermuteRecord) -> str:
         f"{passed:,} of {counted(result.summary.height, 'feature')} "
         f"{'has' if passed == 1 else 'have'} an adjusted p-value of at most {ALPHA}."
     )
-
-
-def metric_title(name: str) -> str:
-    return _TITLES.get(name, name.replace("_", " "))
-
-
-def validation_finding(record: ValidationRecord) -> str:
-    """The main figures in words."""
-    shown = [f"{metric_title(name)} {each}" for name, each in list(record.estimates.items())[:2]]
-    where = counted(record.n_samples, "new sample")
-    if record.n_folds:
-        folding = "{repeats:,} × {folds:,}-fold".format_map(record.options)
-        where = f"{folding} cross-validation of {counted(record.n_samples, 'sample')}"
-    figures = ", ".join([f"{shown[0]} against {record.chance:.2f} by chance", *shown[1:]])
-    return f"{figures[0].upper()}{figures[1:]}, in {where}."
 
 
 def _lacks_samples(result: ScreenRecord) -> bool:

@@ -12,7 +12,7 @@ from polars_tsp.report.finding import (
     headline,
 )
 from polars_tsp.report.methods import methods
-from polars_tsp.report.signature import signature_methods, signature_values
+from polars_tsp.report.signature import SignatureSection
 from polars_tsp.report.tables import (
     gene_table,
     pair_table,
@@ -41,6 +41,7 @@ def render_report(
     validation: Recorded[ValidationRecord] | None = None,
     no_signature: str | None = None,
     cohorts: Mapping[str, Recorded[ValidationRecord]] | None = None,
+    pooled: Recorded[ValidationRecord] | None = None,
 ) -> str:
     """The report of a screen, as HTML to be saved in UTF-8. The same result gives the same page.
 
@@ -52,6 +53,7 @@ def render_report(
         validation: Its cross-validation.
         no_signature: A sentence on why there is none.
         cohorts: Its validations on other tables, by their names.
+        pooled: Its validation on all of those together.
 
     >>> from polars_tsp import datasets, screen
     >>> result = screen(datasets.golub()[:, :302], "class", k=5, nperm=99, seed=1)
@@ -60,11 +62,7 @@ def render_report(
     """
     from polars_tsp.report.figures import report_pictures
 
-    fitted, crossed = (
-        (signature.record if signature else None),
-        (validation.record if validation else None),
-    )
-    tested = {name: cohort.record for name, cohort in (cohorts or {}).items()}
+    section = SignatureSection.of(signature, validation, cohorts or {}, pooled)
     return fill(
         "report.html",
         result=result,
@@ -82,14 +80,14 @@ def render_report(
         relief=relief_table(result),
         pictures=None if result.summary.is_empty() else report_pictures(result),
         no_signature=no_signature,
-        **signature_values(fitted, crossed, tested),
+        **section.values(),
         input_name=input_name,
         input_notes=input_notes,
         group_sizes=result.groups.value_counts().sort("group").rows(),
         left_out=_by_reason(result.left_out),
         methods=methods(
             result,
-            signature_methods(fitted, crossed, tested),
+            section.methods(),
             versions or installed_versions(),
         ),
     )

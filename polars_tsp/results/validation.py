@@ -11,8 +11,19 @@ from polars_tsp._core.wording import Wording
 from polars_tsp.results.signature import Label
 from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.design import DesignTerms
+from polars_tsp.stats.meta_analysis import MOST_FOREST_ROWS
 from polars_tsp.stats.metrics import Estimate
 
+__all__ = [
+    "FOLD_INFLATION",
+    "MOST_FOREST_ROWS",
+    "RANDOM_PANELS",
+    "Estimate",
+    "ValidationRecord",
+    "decision_table",
+]
+
+RANDOM_PANELS = 39
 FOLD_INFLATION = 2
 """Each held-out sample also trains the other folds, which can double the variance in noise."""
 

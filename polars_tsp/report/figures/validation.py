@@ -1,23 +1,29 @@
 """How well a signature predicted."""
 
+from functools import lru_cache
+
 from matplotlib.figure import Figure
 
 from polars_tsp._core.checks import one_of
 from polars_tsp._core.errors import InputError
-from polars_tsp.report.figures.canvas import as_data_url, blank, house_style
+from polars_tsp.report.downloads import Download
+from polars_tsp.report.figures.canvas import blank, house_style
 from polars_tsp.report.figures.charts import draw_chart
 from polars_tsp.report.figures.compose import titled
 from polars_tsp.report.figures.forest import forest_height
-from polars_tsp.report.finding import validation_finding
+from polars_tsp.report.verdict import validation_finding
 from polars_tsp.results import Chart, ValidationRecord
 
 _WIDE, _HIGH = 4.4, 3.9
 
 
-def validation_pictures(record: ValidationRecord) -> dict[str, str]:
-    """Title → data URL."""
+@lru_cache(maxsize=32)  # A run asks twice: for its report, and for its folder.
+def chart_files(record: ValidationRecord, prefix: str) -> dict[str, list[Download]]:
+    """Title → its files."""
     with house_style():
-        return {chart.title: as_data_url(_figure(chart)) for chart in record.charts}
+        return {
+            c.title: Download.of_figure(f"{prefix}_{c.name}", _figure(c)) for c in record.charts
+        }
 
 
 def plot_validation(record: ValidationRecord, name: str | None) -> Figure:

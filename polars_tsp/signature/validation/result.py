@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from polars_tsp._core.atomic import write_text
 from polars_tsp._core.checks import FilePath
 from polars_tsp._core.notes import Note
-from polars_tsp.report.finding import validation_finding
 from polars_tsp.report.signature import render_validation
+from polars_tsp.report.verdict import details_in_words, validation_finding
 from polars_tsp.results import ValidationRecord
 from polars_tsp.results.signature import Label
 from polars_tsp.results.validation import decision_table
@@ -286,7 +286,7 @@ class Validation:
         return isinstance(other, Validation) and self.to_data() == other.to_data()
 
     def __repr__(self) -> str:
-        lines = [self.finding, *self.notes]
+        lines = [self.finding, *details_in_words(self.record), *self.notes]
         if self.within is not None:
             lines.append(f"Within the known strata: {self.within.finding}")
         if self.replicated:
