@@ -64,7 +64,7 @@ def drop_metadata_columns(
     if not told:
         return data, []
     fact = f"Columns that are no measurements were left out: {'; '.join(told)}."
-    warn(f"{fact} Name a column in {ref('features')} to keep it.")
+    warn(f"{fact} To keep one, list it with the measurements in {ref('features')}.")
     return data, [Note("features.metadata", "change", fact)]
 
 

@@ -1,5 +1,7 @@
 """Samples that are not independent: one entered or measured twice, or several from one patient."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from polars_tsp._core.checks import counted
@@ -43,7 +45,7 @@ def group_repeats(
     ]:
         design, found = _with_groups(design, name, kind, codes)
         notes += found
-    samples = Samples(profiles, design, categories, outcomes)
+    samples = replace(samples, design=design, profiles=replace(profiles, vectors=profiles.unshrunk))
     unused = [each for each in columns if not _are_within(each.codes, design.groups)]
     return design, [*notes, *(note for each in unused for note in note_batch(each, samples))]
 

@@ -17,6 +17,8 @@ class Spelling:
     """Words among codes, as `visit_2` is among `g1` and `g2`."""
     very_odd: Mask
     """Plain words in another case, as `months` is among `TP53` and `ESR1`."""
+    numbered: Mask
+    """Those that differ from most others in their digits alone."""
     are_codes: bool
     """Whether the names are like those of genes or probes, rather than of clinical variables."""
 
@@ -38,7 +40,7 @@ class Spelling:
         numbered = _shared_by_most(text.str.replace_all(r"\d+", "0"))
         odd = word & (case | rarely(r"[ _]") | (numbered.any() & ~numbered))
         are_codes = digit.mean() >= _SOME or _shared_by_most(text.str.head(3)).any()
-        return cls(odd, odd & case & ~digit, bool(are_codes))
+        return cls(odd, odd & case & ~digit, numbered, bool(are_codes))
 
 
 def _shared_by_most(text: pl.Series) -> Mask:

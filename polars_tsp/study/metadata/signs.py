@@ -32,7 +32,7 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
         return {}  # Clinical variables, each of which is unlike the rest.
 
     known, whole = are_clinical(X.names), are_whole(values)
-    scale = _far_above(spreads, usual) | (is_one_scale & _far_level(values, usual))
+    scale = _far_above(spreads, usual) | (is_one_scale & _far_level(values, usual, 0.5))
     kind = whole_among_fractions(X, most=0.3) | (~whole & (np.sum(~whole) <= n_columns // 10))
     course = are_determined(X, outcome) | are_rising(X)
     place = _at_the_ends(spelling.odd | known | scale | kind)
@@ -44,10 +44,14 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
 
     found = (odd | known) & (scale | kind | course)
     found |= odd & (known | timed)
-    found |= place & ((odd & (spelling.very_odd | (not is_one_scale))) | kind)
+    # Where each gene has a scale of its own, no column can stand out by it.
+    found |= place & odd & (spelling.very_odd | (not is_one_scale))
+    by_values = place & kind
     # Counts and intensities have a few giants, as their logarithms do not.
     if is_one_scale and whole.mean() < 0.5 and np.median(spreads) <= _MOST_LOG_SPREAD:
-        found |= scale & _stands_alone(spreads, usual) & (place | (n_columns >= _PANEL))
+        alone = _stands_alone(spreads, usual) & _far_level(values, usual, 0.9)
+        by_values |= alone & (place | (n_columns >= _PANEL))
+    found |= by_values & ~spelling.numbered
     found &= np.fmax.reduce(values) > np.fmin.reduce(values)
     signs = {
         "name": odd | known,
@@ -86,12 +90,13 @@ def _far_above(spreads: Reals, usual: Mask) -> Mask:
     return np.asarray(spreads > high * max(3, (high / low) ** 1.5))
 
 
-def _far_level(values: Reals, usual: Mask) -> Mask:
+def _far_level(values: Reals, usual: Mask, share: float) -> Mask:
+    """Whether a quantile of each column lies far outside the range of the usual values."""
     if not usual.any():
         return usual
-    lower, middle, upper = _quantile(values, 0.1), _quantile(values, 0.5), _quantile(values, 0.9)
+    lower, own, upper = (_quantile(values, each) for each in (0.1, share, 0.9))
     low, high = np.quantile(lower[usual], 0.1), np.quantile(upper[usual], 0.9)
-    return np.asarray((middle > high + (high - low)) | (middle < low - (high - low) / 2))
+    return np.asarray((own > high + (high - low)) | (own < low - (high - low) / 2))
 
 
 def _stands_alone(spreads: Reals, usual: Mask) -> Mask:

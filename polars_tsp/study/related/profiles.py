@@ -26,6 +26,8 @@ class Profiles:
 
     vectors: Reals
     """Rows × features, of unit length, so that the product of two rows is their correlation."""
+    unshrunk: Reals
+    """The same with what many samples share, such as a batch, at its full size."""
     grain: Reals
     """For each row, about the squared distance that one swap of ranks or one more zero makes."""
     filled: Mask
@@ -43,8 +45,10 @@ class Profiles:
         lowest = 1 - (raised + 1) / present.sum(axis=1).clip(1)
         grain = 2 * step**2 / _squares(ranks) + 2 * lowest.clip(0) / raised.clip(1)
         # Scaled only in part, or one rare feature would make two samples alike.
-        vectors = _without_dominant_axes(ranks / (spreads + spreads.mean() + step))
-        return cls(vectors / np.sqrt(_squares(vectors))[:, None], grain, raised >= LEAST_RAISED)
+        ranks /= spreads + spreads.mean() + step
+        return cls(
+            _unit(_without_dominant_axes(ranks)), _unit(ranks), grain, raised >= LEAST_RAISED
+        )
 
     def distances(self, rows: Rows, others: Rows) -> Reals:
         """Squared, and never below the grain: among few features, equal orders are no wonder."""
@@ -117,6 +121,10 @@ def _without_dominant_axes(values: Reals) -> Reals:
     scores, sizes, turn = np.linalg.svd(values @ axes, full_matrices=False)
     excess = (sizes - sizes[n_axes]).clip(0)
     return np.asarray(values - (scores * excess) @ (turn @ axes.T))
+
+
+def _unit(rows: Reals) -> Reals:
+    return np.asarray(rows / np.sqrt(_squares(rows))[:, None])
 
 
 def _squares(rows: Reals) -> Reals:
