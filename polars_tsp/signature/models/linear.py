@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
 from polars_tsp.search.top_k import TopK
-from polars_tsp.signature.base import Signature, Terms
+from polars_tsp.signature.base import Signature
+from polars_tsp.signature.model import Terms
 from polars_tsp.signature.model_options import TrainingOptions
 from polars_tsp.signature.predictions import Predictions, unique_argmax
 from polars_tsp.signature.risk import baseline_survival

@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from polars_tsp._core.checks import counted
-from polars_tsp.signature.base import Terms
 from polars_tsp.signature.export.formula import Formula
+from polars_tsp.signature.model import Terms
 from polars_tsp.signature.models.linear import LinearSignature
 from polars_tsp.signature.predictions import Predictions
 from polars_tsp.signature.rule import Rule, genes_of
@@ -78,7 +78,7 @@ class PairsSignature(LinearSignature):
 
     def decision_in_words(self) -> str:
         return (
-            f"Starting from {self._amounts(self._constants())}, the sum gives "
+            f"The sum starts at {self._amounts(self._constants())}, and gives "
             f"{self._wording.prediction}. A pair that lacks a value counts as average."
         )
 
@@ -106,8 +106,8 @@ class PairsSignature(LinearSignature):
         return tuple(self._sums(np.zeros((1, len(self.weighted_pairs))))[0].tolist())
 
     def _amounts(self, weights: tuple[float, ...]) -> str:
-        if len(self.classes) == 2:
-            return f"{weights[1] - weights[0]:.4g} for the log odds of {self.classes[1]}"
+        if len(self.classes) == 2:  # One sum is then enough: the log odds.
+            return f"{weights[1] - weights[0]:.4g} for {self.classes[1]}"
         named = zip(weights, self.classes, strict=False)
         return ", ".join(f"{each:.4g} for {label}" for each, label in named) or f"{weights[0]:.4g}"
 

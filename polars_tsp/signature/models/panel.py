@@ -7,8 +7,8 @@ import numpy as np
 
 from polars_tsp._core.checks import counted
 from polars_tsp.results import SignatureRecord
-from polars_tsp.signature.base import Terms
 from polars_tsp.signature.export.formula import Formula
+from polars_tsp.signature.model import Terms
 from polars_tsp.signature.models.linear import LinearSignature
 from polars_tsp.signature.rule import Rule, genes_of
 from polars_tsp.signature.training import TrainingSet

@@ -12,8 +12,9 @@ from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.pairs.options import Pairs, read_pairs
 from polars_tsp.results.signature import Label
 from polars_tsp.signature import storage
-from polars_tsp.signature.base import Signature, Terms
+from polars_tsp.signature.base import Signature
 from polars_tsp.signature.export.formula import Formula
+from polars_tsp.signature.model import Terms
 from polars_tsp.signature.model_options import TrainingOptions, VoteTies
 from polars_tsp.signature.models.votes import VoteSignature
 from polars_tsp.signature.predictions import Predictions

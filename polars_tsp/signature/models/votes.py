@@ -12,8 +12,9 @@ from polars_tsp._core.checks import counted
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.parallel import Runner
 from polars_tsp.search.top_k import TopK
-from polars_tsp.signature.base import Signature, Terms
+from polars_tsp.signature.base import Signature
 from polars_tsp.signature.export.formula import Formula
+from polars_tsp.signature.model import Terms
 from polars_tsp.signature.model_options import TrainingOptions, VoteTies
 from polars_tsp.signature.predictions import UNDECIDED, Predictions, unique_argmax
 from polars_tsp.signature.rule import Rule
