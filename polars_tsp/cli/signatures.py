@@ -22,7 +22,8 @@ from polars_tsp.report.text import number
 from polars_tsp.signature import storage
 from polars_tsp.signature.export import check_name
 from polars_tsp.signature.fitting import fit_model, training_set
-from polars_tsp.signature.model_options import Calling, CohortOptions, Predicting
+from polars_tsp.signature.model_options import Calling, Predicting
+from polars_tsp.signature.validation.options import CohortOptions
 from polars_tsp.signature.options import ValidateOptions
 from polars_tsp.signature.platform import read_platform
 from polars_tsp.signature.validation.cross import cross_validate_model

@@ -1,5 +1,6 @@
 """A validation in words: does the signature replicate, where, and beyond what?"""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -88,6 +89,11 @@ def details_in_words(record: ValidationRecord) -> Iterator[str]:
             f"It {beats} panels of random genes (p = {text.p_value(random['p_value'])}), whose "
             f"{metric} is {_estimate(random)}. A model of all genes has "
             f"{_estimate(models['all_genes'])}."
+        )
+    if (high := record.estimates.get("share_high")) and not math.isnan(high.value):
+        yield (
+            f"Its stored cut-off calls {text.percent(high.value)} of the samples high-risk, "
+            f"against {text.percent(record.training_share_high or 0)} in training."
         )
     if record.positive is not None and "sensitivity" in record.estimates:
         threshold, found = record.options.get("threshold"), record.estimates

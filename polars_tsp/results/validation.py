@@ -40,6 +40,7 @@ class ValidationRecord:
     terms: DesignTerms
     positive: Label | None
     """The one of two classes that the figures speak of."""
+    training_share_high: float | None
     chance: float
     ranking: tuple[str, float]
     """The figure by which strata and models are compared, and its value by chance."""

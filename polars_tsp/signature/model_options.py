@@ -9,7 +9,6 @@ from polars_tsp._core.checks import must_be, real_number, whole_number
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.limits import MAX_K
 from polars_tsp._core.options import Options, option
-from polars_tsp.data.options import DesignColumns
 from polars_tsp.pairs.options import Pairs, read_pairs
 from polars_tsp.signature.platform import Platform, as_platform
 
@@ -89,10 +88,3 @@ class Predicting(Calling):
     @property
     def all_times(self) -> list[float]:
         return list(cast("Sequence[float]", self.times or ()))
-
-
-@dataclass(frozen=True, kw_only=True)
-class CohortOptions(DesignColumns):
-    """Those of `Signature.validate`."""
-
-    target: str | None = option(None, "The column of outcomes. By default, named as in training.")

@@ -10,12 +10,10 @@ from polars_tsp.signature.model_options import (
 )
 from polars_tsp.signature.models.registry import MODELS
 from polars_tsp.signature.training import TrainingSet
+from polars_tsp.signature.validation.options import CrossValidationOptions
 from polars_tsp.study.options import StudyOptions
 
 _FITTED = tuple(name for name, model in MODELS.items() if hasattr(model, "default_k"))
-
-FOLDS = 5
-MAX_REPEATS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +35,7 @@ class FitOptions(Running, TrainingOptions, Modelled, StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Folding(Options):
-    folds: int = option(FOLDS, "Each fold holds out an equal part of every class.", least=2)
-    repeats: int = option(1, "How often the folds are dealt afresh.", least=1, limit=MAX_REPEATS)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ValidateOptions(Folding, FitOptions):
+class ValidateOptions(CrossValidationOptions, FitOptions):
     """Those of `cross_validate`."""
 
 

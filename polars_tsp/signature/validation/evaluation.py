@@ -64,7 +64,7 @@ class Evaluation:
             own = np.flatnonzero(design.strata == code)
             plain = MetricEstimator.of(design.take(own), self.stratum_inflation)
             part = Evaluation(self.outcome.take(own), [s.take(own) for s in self.repeats], plain, 1)
-            rows.append((name, len(own), self.ranking[0], *part.ranking_estimate()))
+            rows.append((name, len(own), self.ranking[0], *part._ranked()))
         return rows
 
     @cached_property
@@ -73,8 +73,7 @@ class Evaluation:
         if not self._has_predictions:
             return []
         metric = self.ranking[0]
-        alone = replace(self, plain=self.plain.without_covariates()).ranking_estimate()
-        rows: list[Any] = [("signature", metric, *alone, None)]
+        rows: list[Any] = [("signature", metric, *self.alone(), None)]
         if len(covariates := self.plain.projection.predictors):
             terms = self.repeats[0].terms()
             for model, x, p_value in (
@@ -103,7 +102,12 @@ class Evaluation:
             )
         return tuple(charts)
 
-    def ranking_estimate(self) -> Estimate:
+    def alone(self, scores: Scores | None = None) -> Estimate:
+        """How well these scores, or the signature's, rank samples if covariates are set aside."""
+        repeats = [scores] if scores else self.repeats
+        return replace(self, repeats=repeats, plain=self.plain.without_covariates())._ranked()
+
+    def _ranked(self) -> Estimate:
         if not self._has_predictions:
             return Estimate()
         return averaged([self.outcome.ranking(each, self.estimator)[1] for each in self.repeats])

@@ -1,32 +1,32 @@
 """A fitted signature on a new cohort: how well it predicts, and which pairs replicate."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
-from polars_tsp._core.errors import InputError, OptionError, ref
-from polars_tsp._core.notes import Note, warning
-from polars_tsp.data.columns import Columns
+from polars_tsp._core.errors import OptionError, ref
+from polars_tsp._core.notes import Note
+from polars_tsp.data.columns import Columns, has_selector
+from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
-from polars_tsp.data.options import Task
+from polars_tsp.data.options import DesignColumns, ValueOptions
 from polars_tsp.data.roles import with_roles, with_target
-from polars_tsp.signature.model_options import CohortOptions
+from polars_tsp.results.signature import Label
+from polars_tsp.signature.model_options import Units
 from polars_tsp.signature.predictions import Predictor
-from polars_tsp.signature.rule import position_of
 from polars_tsp.signature.samples import NewSamples, compare_genes, plain_cells
+from polars_tsp.signature.validation.cohort import Cohort, with_measurements
+from polars_tsp.signature.validation.options import CohortOptions
 from polars_tsp.signature.validation.replication import replicate
 from polars_tsp.signature.validation.result import Validation, note_uncalled
-from polars_tsp.stats.design import Design
-from polars_tsp.stats.metrics import Scores
-from polars_tsp.study.design_columns import read_design
+from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.metrics import MetricEstimator, Scores
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.outcomes import Classes, Outcome
-from polars_tsp.study.outcomes.reading import read_target
-from polars_tsp.study.permutations import refuse_pure_strata
-from polars_tsp.study.repeats import group_repeats
+from polars_tsp.study.outcomes import Classes
 
 
 def validate(
@@ -35,103 +35,136 @@ def validate(
     target: str | pl.Expr | None = None,
     *,
     event: str | None = None,
+    censored: str | None = None,
+    event_value: Sequence[str | float] | str | float | None = None,
+    last_follow_up: str | None = None,
     strata: Columns = None,
     groups: str | None = None,
     covariates: Columns = None,
+    positive: Label | None = None,
+    prevalence: float | None = None,
+    threshold: float | None = None,
+    times: float | Iterable[float] | None = None,
+    training: Source | None = None,
     layer: str | None = None,
+    use_raw: bool | None = None,
+    gene_symbols: str | None = None,
+    units: Units | None = None,
 ) -> Validation:
     """How well it predicts a new cohort, and which of its pairs replicate there.
 
-    `target` and `event` are by default named as in training. The figures are taken within
-    `strata`, and a group of `groups` counts as one sample. `covariates` adjust the tests
-    of the pairs.
+    The outcome is by default recorded as in training. The figures are taken within `strata`, count
+    a group of `groups` as one sample, and allow for those `covariates` that the table has.
+
+    Args:
+        positive: The class that sensitivity and predictive values speak of.
+        prevalence: Its share, for predictive values. By default, its share in the table.
+        threshold: Call it from this probability on.
+        times: For survival, when to give the AUC and the calibration.
+        training: The training table. Its patients and near copies of its samples are left out.
     """
-    new = NewSamples.of(frame, self.genes, layer)
+    given: dict[str, Any] = locals().copy()
+    new = self.read(frame, ValueOptions(**{name: given[name] for name in ValueOptions().as_dict()}))
     if isinstance(target, pl.Expr):
-        table, target, _ = with_target(new.dataset.obs, target)
+        table, given["target"], _ = with_target(new.dataset.obs, target)
         new = replace(new, dataset=replace(new.dataset, obs=table))
-    options = CohortOptions(
-        target=target, event=event, strata=strata, groups=groups, covariates=covariates
-    )
-    return validate_on(self, new, options)
+    options = CohortOptions(**{name: given[name] for name in CohortOptions().as_dict()})
+    seen = None if training is None else _training_data(self, training, options)
+    return validate_on(self, new, options, seen)[0]
 
 
-def validate_on(signature: Predictor, new: NewSamples, options: CohortOptions) -> Validation:
-    classes = signature.classes
-    if options.event is not None and classes:
+def validate_on(
+    signature: Predictor, new: NewSamples, options: CohortOptions, training: Dataset | None = None
+) -> tuple[Validation, Cohort]:
+    options = as_in_training(signature, options)
+    table = replace(new.dataset, X=new.source)
+    cohort = Cohort.read(table, new.dataset.X, signature.classes, options, training)
+    ids = new.ids(None, signature.ids, cohort.data.asked)
+    samples = {each.name: plain_cells(each.alias("").gather(cohort.rows)) for each in ids}
+    result = judge(signature, cohort, options)
+    notes = (*new.notes, *result.coded_notes)
+    return replace(result, samples=samples | result.samples, coded_notes=notes), cohort
+
+
+def as_in_training(signature: Predictor, options: CohortOptions) -> CohortOptions:
+    """With the signature's way of recording the outcome, where the options name no other."""
+    if options.event is not None and signature.classes:
         raise OptionError(f"This signature predicts classes. Leave out {ref('event')}.")
-    options = replace(
-        options, target=options.target or signature.target, event=options.event or signature.event
-    )
-    data = with_roles(new.dataset, str(options.target), options)
-    outcome, design, kept, notes = _read_outcomes(signature, data)
-    table, roles, values = data.obs, data.asked, new.values[kept]
-    design, repeats = group_repeats(data.take(kept), design)
-    if design.strata.any():
-        refuse_pure_strata(design.strata, outcome, design.terms.strata)
-        fact = f"The figures compare samples within the {len(design.strata_names):,} strata."
-        notes.append(Note("validation.strata", "info", fact))
+    own: dict[str, Any] = {}
+    if options.target is None:
+        own |= {"target": signature.target, "last_follow_up": signature.last_follow_up}
+    if options.event is None:
+        own["event"] = signature.event
+        if options.event_value is None:
+            own |= {"censored": signature.censored, "event_value": signature.event_value or None}
+    if signature.positive is not None:
+        own["positive"] = str(signature.positive)
+    return replace(options, **{n: v for n, v in own.items() if getattr(options, n) is None})
+
+
+def judge(signature: Predictor, cohort: Cohort, options: CohortOptions) -> Validation:
+    outcome, design, values = cohort.outcome, cohort.design, cohort.data.X.dense()
     found = signature.predict_arrays(values)
-    if unusual := np.count_nonzero(found.outlier_score > 1):
-        fact = f"Unusual samples: {unusual:,} of {len(kept):,}, against 5% in training."
-        notes.append(Note("validation.unusual", "info", fact))
-    models = {
-        label: NullModel.of(
-            outcome.against_rest(classes.index(label)) if isinstance(outcome, Classes) else outcome,
-            design,
-        )
-        for label in {rule.favours for rule in signature.rules}
-    }
-    signs = compare_genes(values, signature.genes, signature.rules)[1]
-    replicated = replicate(signature.rules, signs, [models[r.favours] for r in signature.rules])
-    if untested := sum(row["p_value"] is None for row in replicated):
-        fact = f"{counted(untested, 'pair')} could not be tested: a gene or class is absent."
-        notes.append(Note("validation.untested", "info", fact))
-    described = [*new.ids(None, signature.ids, roles), *map(table.get_column, roles)]
-    return Validation(
+    scores = options.called(Scores(found.winners, found.scores, signature.score_name), outcome)
+    times = outcome.estimator(replace(MetricEstimator.of(design), times=options.listed)).times
+    if times and signature.horizon is not None:
+        survival = np.full((len(values), len(times)), np.nan)
+        if n_known := sum(time <= signature.horizon for time in times):
+            survival[:, :n_known] = signature.survival_at(found.scores[:, 0], times[:n_known])
+        scores = replace(scores, survival=survival)
+    replicated = _replicated(signature, cohort, values)
+    result = Validation(
         outcome=outcome,
         design=design,
-        classes=list(classes),
-        samples={each.name: plain_cells(each.alias("").gather(kept)) for each in described},
-        repeats=[Scores(found.winners, found.scores, signature.score_name)],
+        classes=list(signature.classes),
+        samples={name: plain_cells(cohort.data.obs.get_column(name)) for name in cohort.data.asked},
+        repeats=[scores],
         replicated=replicated,
-        options={
-            key: value for key, value in options.as_dict().items() if not isinstance(value, pl.Expr)
-        },
-        coded_notes=(*new.notes, *notes, *repeats, *note_uncalled(found.winners)),
+        options={name: v for name, v in options.as_dict().items() if not has_selector(v)},
+        cutoff=signature.cutoff if times else None,
+        training_share_high=signature.share_high if times else None,
+        coded_notes=cohort.notes,
     )
+    notes = _notes(signature, result, found.outlier_score, times)
+    return replace(result, coded_notes=(*cohort.notes, *notes, *note_uncalled(scores.calls)))
 
 
-def _read_outcomes(
-    signature: Predictor, data: Dataset
-) -> tuple[Outcome, Design, NDArray[np.intp], list[Note]]:
-    """The target and design of the rows that can be judged, those rows, and notes."""
-    task: Task = "classification" if signature.classes else "regression"
-    outcome = read_target(data.obs, data.target, task)
-    outcome, design, rows, notes = read_design(data, outcome)
-    if not signature.classes:
-        return outcome, design, np.flatnonzero(rows), notes
-    outcome = _in_own_classes(outcome, signature, notes)
-    known = np.flatnonzero(outcome.values >= 0)
-    return outcome.take(known), design.take(known), np.flatnonzero(rows)[known], notes
-
-
-def _in_own_classes(outcome: Outcome, signature: Predictor, notes: list[Note]) -> Outcome:
-    """With the signature's codes, and −1 for a class that it does not know."""
-    texts = tuple(map(str, signature.classes))
-    own = np.array([position_of(label, texts) for label in outcome.classes])[outcome.values]
-    strange = [outcome.classes[code] for code in np.unique(outcome.values[own < 0])]
-    if len(set(own.tolist()) - {-1}) < 2:
-        raise InputError(
-            f"The signature's classes are {listing(signature.classes)}, and {outcome.name!r} holds "
-            f"{listing(outcome.classes)}. Spell at least two of them as in training."
+def _replicated(signature: Predictor, cohort: Cohort, values: Reals) -> list[dict[str, Any]]:
+    outcome, rules = cohort.outcome, signature.rules
+    models = {
+        label: NullModel.of(
+            outcome.against_rest(signature.classes.index(label))
+            if isinstance(outcome, Classes)
+            else outcome,
+            cohort.design,
         )
-    if strange:
-        lost = counted(int(np.sum(own < 0)), "row")
-        notes.append(
-            warning(
-                "validation.unknown_class",
-                f"Left out {lost} of classes that the signature lacks: {listing(strange)}.",
-            )
-        )
-    return replace(outcome, values=own.astype(np.int32), classes=texts)
+        for label in {rule.favours for rule in rules}
+    }
+    signs = compare_genes(values, signature.genes, rules)[1]
+    return replicate(rules, signs, [models[rule.favours] for rule in rules])
+
+
+def _notes(
+    signature: Predictor, result: Validation, outlier_scores: Reals, times: Sequence[float]
+) -> Iterator[Note]:
+    if (n_strata := len(result.design.strata_names)) > 1:
+        fact = f"The figures compare samples within the {n_strata:,} strata."
+        yield Note("validation.strata", "info", fact)
+    if unusual := np.count_nonzero(outlier_scores > 1):
+        fact = f"Unusual samples: {unusual:,} of {len(outlier_scores):,}, against 5% in training."
+        yield Note("validation.unusual", "info", fact)
+    if untested := sum(row["p_value"] is None for row in result.replicated):
+        fact = f"{counted(untested, 'pair')} could not be tested: a gene or class is absent."
+        yield Note("validation.untested", "info", fact)
+    if signature.horizon and (late := [time for time in times if time > signature.horizon]):
+        fact = f"The signature predicts survival up to {signature.horizon:g}, so there is no "
+        yield Note("validation.horizon", "info", f"{fact}calibration at {listing(late)}.")
+
+
+def _training_data(signature: Predictor, training: Source, options: CohortOptions) -> Dataset:
+    """Only its ids and values count, so it may lack the target."""
+    data = convert(training, trained=signature.trained)
+    columns = [*data.obs.columns, *data.annotations.columns]
+    groups = options.groups if options.groups in columns else None
+    target = signature.target if signature.target in columns else pl.lit(0).alias(signature.target)
+    return with_measurements(with_roles(data, target, DesignColumns(groups=groups)))

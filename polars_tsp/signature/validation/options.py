@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from polars_tsp._core.checks import counted, must_be, real_number
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import Options, option
-from polars_tsp.data.options import DesignColumns
-from polars_tsp.study.outcomes import Outcome
+from polars_tsp.data.options import DesignColumns, Positive
+from polars_tsp.stats.metrics import Scores
+from polars_tsp.study.outcomes import Classes, Outcome
 
 FOLDS = 5
 MAX_REPEATS = 1_000
@@ -49,6 +50,17 @@ class FigureOptions(Options):
         None, "Call the positive class from this probability on, in the validation.", check=_share
     )
 
+    @property
+    def listed(self) -> tuple[float, ...]:
+        """The times, in rising order."""
+        return cast("tuple[float, ...]", self.times or ())
+
+    def called(self, scores: Scores, outcome: Outcome) -> Scores:
+        """With the calls of `threshold`."""
+        if self.threshold is None or not isinstance(outcome, Classes):
+            return scores
+        return scores.at_threshold(outcome.positive, self.threshold)
+
     def check_for(self, outcome: Outcome) -> None:
         """Refuse those that this kind of target has no use for."""
         if self.times and outcome.events is None:
@@ -68,7 +80,7 @@ class CrossValidationOptions(FigureOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CohortOptions(FigureOptions, DesignColumns):
+class CohortOptions(FigureOptions, Positive, DesignColumns):
     """Those of `Signature.validate`."""
 
     target: str | None = option(None, "The column of outcomes. By default, named as in training.")

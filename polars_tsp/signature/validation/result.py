@@ -1,5 +1,6 @@
 """How well a signature predicts: the result of a cross-validation, or of a new cohort."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -74,8 +75,10 @@ class Validation:
     """The options in force, with the seed, and `folds` and `repeats` as they were run."""
     baselines: list[dict[str, Any]] = field(default_factory=list)
     """The rows of `comparison` for other models of the genes."""
-    cutoff: dict[str, float] | None = None
-    """The signature's cut-off as `risk`, and the training samples' `share_high` above it."""
+    cutoff: float | None = None
+    """The risk above which the signature calls a sample high."""
+    training_share_high: float | None = None
+    """The share of its training samples above that."""
     coded_notes: tuple[Note, ...]
     within: "Validation | None" = None
     """Where a few strata were held out whole: the same for new samples of the known strata."""
@@ -95,7 +98,7 @@ class Validation:
     correlation = _figure("correlation", "Pearson's, of predicted and actual amounts.")
 
     @cached_property
-    def _evaluation(self) -> Evaluation:
+    def evaluation(self) -> Evaluation:
         return evaluate(self.outcome, self.design, self.repeats, self.options, self.held_out_in)
 
     @cached_property
@@ -110,11 +113,12 @@ class Validation:
             options=self.options | {"prevalence": self.prevalence},
             terms=self.design.terms,
             positive=self.positive,
+            training_share_high=self.training_share_high,
             chance=self.chance,
-            ranking=self._evaluation.ranking,
+            ranking=self.evaluation.ranking,
             estimates=self.estimates,
-            p_values=self._evaluation.p_values,
-            charts=self._evaluation.charts,
+            p_values=self.evaluation.p_values,
+            charts=self.evaluation.charts,
             by_stratum=self.by_stratum,
             comparison=self.comparison,
             per_class=self.per_class,
@@ -134,7 +138,7 @@ class Validation:
     @property
     def prevalence(self) -> float | None:
         """The share of the positive class that `ppv`, `npv` and the decision curve assume."""
-        return None if self.positive is None else self._evaluation.estimator.prevalence
+        return None if self.positive is None else self.evaluation.estimator.prevalence
 
     @property
     def threshold(self) -> float | None:
@@ -144,32 +148,32 @@ class Validation:
     @property
     def log_rank_p(self) -> float | None:
         """Of the risks above their cohort's median against the others, given the covariates."""
-        return self._evaluation.p_values.get("log_rank_p")
+        return self.evaluation.p_values.get("log_rank_p")
 
     @property
     def auc_at(self) -> dict[float, float]:
         """Time → how often a sample with an event by then had a higher risk than one without."""
-        times = self._evaluation.estimator.times if self.estimates else ()
+        times = self.evaluation.estimator.times if self.estimates else ()
         return {time: self.estimates[f"auc_at_{time:g}"].value for time in times}
 
     @property
     def by_stratum(self) -> pl.DataFrame:
         """`stratum, n, metric, value, low, high`: the AUC, concordance or correlation in each."""
         types = {"stratum": pl.String(), "n": pl.Int64()} | _FIGURE
-        return pl.DataFrame(self._evaluation.by_stratum, types, orient="row").fill_nan(None)
+        return pl.DataFrame(self.evaluation.by_stratum, types, orient="row").fill_nan(None)
 
     @property
     def comparison(self) -> pl.DataFrame:
         """`model, metric, value, low, high, p_value`: the signature alone, and its rivals."""
         types = {"model": pl.String()} | _FIGURE | {"p_value": pl.Float64()}
         rivals = [tuple(row[name] for name in types) for row in self.baselines]
-        rows = [*self._evaluation.comparison, *rivals]
+        rows = [*self.evaluation.comparison, *rivals]
         return pl.DataFrame(rows, types, orient="row").fill_nan(None)
 
     @property
     def decision_curve(self) -> pl.DataFrame:
         """`event, threshold`, and the net benefit of `signature`, `treat_all` and `treat_none`."""
-        return decision_table(self._evaluation.charts)
+        return decision_table(self.evaluation.charts)
 
     @property
     def notes(self) -> list[str]:
@@ -183,7 +187,7 @@ class Validation:
     @property
     def chance(self) -> float:
         """The main figure of guessing. Of classes, only those that were tested count."""
-        return self.outcome.chance(self._evaluation.estimator.weights)
+        return self.outcome.chance(self.evaluation.estimator.weights)
 
     @property
     def beats_chance(self) -> bool:
@@ -193,9 +197,9 @@ class Validation:
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
         """Each figure with its 95% interval, the main one first. Repeats are averaged."""
-        found, risks = self._evaluation.estimates, self.repeats[0].values[:, 0]
-        if found and self.cutoff:
-            high = self._evaluation.plain.share(risks > self.cutoff["risk"], ~np.isnan(risks))
+        found, risks = self.evaluation.estimates, self.repeats[0].values[:, 0]
+        if found and self.cutoff is not None:
+            high = self.evaluation.plain.share(risks > self.cutoff, ~np.isnan(risks))
             return found | {"share_high": high}
         return found
 
@@ -211,7 +215,7 @@ class Validation:
         return pl.DataFrame(
             {"class": label}
             | {n + end: x for n, each in own.items() for end, x in zip(ends, each, strict=True)}
-            for label, own in zip(self.classes, self._evaluation.by_class, strict=True)
+            for label, own in zip(self.classes, self.evaluation.by_class, strict=True)
         )
 
     @property
@@ -283,7 +287,11 @@ class Validation:
         return cls(**stored.from_data(data), within=within)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Validation) and self.to_data() == other.to_data()
+        return isinstance(other, Validation) and self._as_text() == other._as_text()
+
+    def _as_text(self) -> str:
+        """In which a list and a tuple are the same."""
+        return json.dumps(self.to_data(), sort_keys=True)
 
     def __repr__(self) -> str:
         lines = [self.finding, *details_in_words(self.record), *self.notes]

@@ -14,7 +14,16 @@ from polars_tsp.study.outcomes import OUTCOMES
 FORMAT_VERSION = 3
 """Versions 1 and 2 have no number, and are told apart by their keys."""
 
-_PLAIN = ("samples", "held_out_in", "chosen", "replicated", "options", "baselines", "cutoff")
+_PLAIN = (
+    "samples",
+    "held_out_in",
+    "chosen",
+    "replicated",
+    "options",
+    "baselines",
+    "cutoff",
+    "training_share_high",
+)
 _OWN_FIELDS = ("event", "positive")
 
 

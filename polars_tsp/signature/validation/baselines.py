@@ -1,0 +1,79 @@
+"""What other models of the same genes reach in the same folds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polars_tsp._core.parallel import Runner, blocks_of
+from polars_tsp.results.validation import RANDOM_PANELS
+from polars_tsp.signature.models.linear import fit_weights, term_means
+from polars_tsp.signature.training import TrainingSet
+from polars_tsp.signature.validation.evaluation import Evaluation
+from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.metrics import Estimate, Scores
+from polars_tsp.stats.ranks import fractional_ranks
+
+_MOST_COMPONENTS = 400  # A ridge penalty leaves next to nothing of the smaller ones.
+
+
+def baselines(
+    training: TrainingSet,
+    fold_of: NDArray[np.int64],
+    own: Evaluation,
+    n_genes: int,
+    runner: Runner,
+) -> list[dict[str, Any]]:
+    """The rows `random` and `all_genes` of a comparison. `own` evaluates the signature."""
+    genes, random = sorted(training.positions), np.random.default_rng(abs(training.study.seed))
+    panels = [random.choice(genes, n_genes, replace=False).tolist() for _ in range(RANDOM_PANELS)]
+    models = [fractional_ranks(training.values(panel)) for panel in panels]
+    models.append(_components(training))
+    with runner.tracking("Fitting baselines", int(fold_of.max()) + 1) as advance:
+        *found, all_genes = map(own.alone, _held_out(training, fold_of, models, advance))
+    figures, signature = np.array([each.value for each in found]), own.alone().value
+    p_value = (1 + np.sum(~(figures < signature))) / (1 + RANDOM_PANELS)
+    spread = Estimate(*np.quantile(figures, [0.5, 0.025, 0.975]).tolist())
+    return [
+        {"model": model, "metric": own.ranking[0], "p_value": p}
+        | {name: None if np.isnan(x) else round(x, 10) for name, x in each._asdict().items()}
+        for model, each, p in (("random", spread, float(p_value)), ("all_genes", all_genes, None))
+    ]
+
+
+def _held_out(
+    training: TrainingSet,
+    fold_of: NDArray[np.int64],
+    models: list[Reals],
+    advance: Callable[[int], object],
+) -> list[Scores]:
+    """For each of some rows × terms, the held-out scores of a ridge regression on them."""
+    scores = np.full((len(models), len(fold_of), len(training.classes) or 1), np.nan)
+    for fold in np.unique(fold_of):
+        known = np.flatnonzero(~(held_out := fold_of == fold))
+        if len(known) > 1 and (part := training.take(known)).contrasts():
+            columns = np.ix_(held_out, np.unique(training.labels[known]))
+            for terms, own in zip(models, scores, strict=True):
+                centred = np.nan_to_num(terms - term_means(terms[known], part.weights[:, None]))
+                weights, intercepts = fit_weights(centred[known], part)
+                own[held_out] = 0
+                own[columns] = part.outcome.link(centred[held_out] @ weights + intercepts)
+        advance(1)
+    calls = np.where(np.isnan(scores[..., 0]), -1, scores.argmax(axis=2))
+    return [Scores(*each, "probability") for each in zip(calls, scores, strict=True)]
+
+
+def _components(training: TrainingSet) -> Reals:
+    """Rows × the principal components of all genes' ranks, on which ridge gives the same fit."""
+    genes, n_rows = list(training.positions), len(training.labels)
+    present = np.count_nonzero(training.ranks.doubled[: len(genes), :n_rows], axis=0)
+    products = np.zeros((n_rows, n_rows))
+    for span in blocks_of(len(genes), n_rows):
+        ranks = training.values(genes[slice(*span)]) / (2 * np.maximum(present, 1))[:, None]
+        centred = np.nan_to_num(ranks - term_means(ranks, np.ones((n_rows, 1))))
+        products += centred @ centred.T
+    variances, axes = np.linalg.eigh(products)
+    return np.asarray(axes * np.sqrt(variances.clip(min=0)))[
+        :, -min(_MOST_COMPONENTS, len(genes)) :
+    ]
