@@ -22,6 +22,7 @@ from polars_tsp.study.precision.detection_limit import floor_at_limit
 from polars_tsp.study.subsample import WIDE, some_columns
 
 _EVEN = 0.02  # As rarefied totals are, once rare features are dropped.
+_ARRAYS_DIFFER = 1.5  # Older microarrays hold whole numbers too, clipped at a floor.
 _MOST_FOLD = 5
 _KEEP = f"{ref('depth', 'keep')} if this is the biology"
 
@@ -30,9 +31,8 @@ def even_depth(
     measurements: FeatureMatrix, test: AssociationTest, depth: Depth
 ) -> tuple[FeatureMatrix, Design, list[Note]]:
     """For "auto" and "check": the study with depth taken out, and notes on what was done."""
-    unchanged = measurements, test.design, list[Note]()
     if downsampling.were_rarefied(measurements):
-        return unchanged
+        return measurements, test.design, []
     counts, subsample, lattice = measurements, some_columns(measurements), None
     as_given = downsampling.are_counts(subsample) and downsampling.have_singles(subsample)
     if measurements.shape[1] >= downsampling.LEAST_FEATURES and not as_given:
@@ -47,16 +47,15 @@ def even_depth(
             proxy = DepthProxy("total count", totals, "a sample has {} counts", ",.0f")
             if depth == "check":
                 raise _refusal(proxy, test)
-            return _thin(counts, columns, proxy, test, lattice)
-        if lattice or as_given:
-            return unchanged
+            thinned, design, notes = _thin(counts, columns, proxy, test, lattice)
+            return _clip_again(thinned, measurements, subsample), design, notes
+    is_counted = as_given or lattice is not None
     measurements, notes = floor_at_limit(measurements, test)
-    if notes and depth == "check":
-        raise InputError(
-            f"The limit of detection seems to differ with {test.outcome.name!r}, which alone makes "
-            f"pairs significant. Pass {ref('depth', 'auto')} to correct for it, or {_KEEP}."
-        )
-    if measurements.shape[1] < WIDE or not (found := find_depth_proxy(measurements, test)):
+    if (
+        is_counted
+        or measurements.shape[1] < WIDE
+        or not (found := find_depth_proxy(measurements, test))
+    ):
         return measurements, test.design, notes
     if depth == "check":
         raise _refusal(found, test)
@@ -68,7 +67,10 @@ def _depth_differs(totals: Reals, counts: Reals, test: AssociationTest) -> bool:
     """A few genes can move the totals, but only depth moves the typical genes too."""
     if totals.std() <= _EVEN * totals.mean() or not test.is_associated(totals, DIFFERS):
         return False
-    counts, means = np.abs(np.nan_to_num(counts)), test.means(totals)
+    means = test.means(totals)
+    if downsampling.are_clipped(counts) and means.max() < _ARRAYS_DIFFER * means.min():
+        return False
+    counts = np.abs(np.nan_to_num(counts))
     deep, shallow = (
         counts[test.levels == at].mean(axis=0) for at in (means.argmax(), means.argmin())
     )
@@ -99,6 +101,18 @@ def _thin(
         sentence += " Pairs were adjusted for the differences that remained."
     thinned = lattice.values(thinned, shares) if lattice else thinned
     return thinned, design, [Note("depth.downsampled", "change", sentence)]
+
+
+def _clip_again(thinned: FeatureMatrix, given: FeatureMatrix, counts: Reals) -> FeatureMatrix:
+    """Thinning takes counts below any floor at which they were clipped, but in deep samples only."""
+    least = np.fmin.reduce(counts, axis=1, keepdims=True)
+    piles, above = ((counts == least + step).sum(axis=1) for step in (0, 1))
+    clipped = (least[:, 0] > 0) & (piles > np.maximum(1.5 * above, 0.05 * counts.shape[1]))
+    if clipped.mean() < 0.1:
+        return thinned
+    floors = np.concatenate([np.fmin.reduce(block, axis=1) for block in given.blocks()])
+    floor = np.quantile(floors[clipped], 0.9, method="higher")
+    return thinned.mapped(lambda _, block: np.maximum(block, floor))
 
 
 def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, Note]:

@@ -30,10 +30,10 @@ def are_counts(subsample: Reals) -> bool:
     if are_whole(subsample).mean() < 0.95 and (whole < 0.5 or positive.max() < 100):
         return False
     sums = np.nansum(subsample, axis=0)
-    return bool(sums.max() >= 10 * np.quantile(sums[sums > 0], 0.1)) and not _are_clipped(subsample)
+    return bool(sums.max() >= 10 * np.quantile(sums[sums > 0], 0.1))
 
 
-def _are_clipped(subsample: Reals) -> bool:
+def are_clipped(subsample: Reals) -> bool:
     """Whether values pile up at a floor, above which they do not fall off as counts do."""
     least = np.fmin.reduce(subsample, axis=None)
     pile, first, *later = (np.count_nonzero(subsample == least + step) for step in range(7))

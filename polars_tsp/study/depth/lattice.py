@@ -53,7 +53,8 @@ class Lattice:
             lowest = transform.undo(np.vstack([_lowest(block) for block in measurements.blocks()]))
             units = _units(lowest)
             units = np.where(units > 0, units, np.nanmax(units))
-            origin = _origin(lowest[:, 0], units)
+            # Values that were clipped lie off the lattice.
+            origin = _origin(lowest[:, 0], units) or _origin(lowest[:, 1], units)
             highest = transform.undo(np.fmax.reduce(probe, axis=None))
         if origin is None or not highest < _MOST_READS * np.median(units):
             return None
@@ -97,6 +98,8 @@ def _lowest(values: Reals) -> Reals:
 def _units(lowest: Reals) -> Reals:
     """Each row's smallest gap, made more exact by the gaps that are a few times as large."""
     gaps = np.diff(lowest, axis=1)
+    # The gap above a floor can be any part of a unit.
+    gaps[np.isfinite(gaps).sum(axis=1) > _MOST_STEPS, 0] = np.nan
     units = np.fmin.reduce(gaps, axis=1)
     for most in (1, _MOST_STEPS):
         steps = np.rint(gaps / units[:, None])

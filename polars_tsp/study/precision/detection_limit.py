@@ -8,40 +8,77 @@ import numpy as np
 
 from polars_tsp._core.notes import Note
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.association import AssociationTest
-from polars_tsp.study.precision.comparison import by_level, level_means
+from polars_tsp.study.precision.comparison import DIFFERS, by_level, level_means
 from polars_tsp.study.subsample import some_columns
 
-_CELLS_A_BIN, _MOST_BINS = 40, 40
+_CELLS_A_BIN, _FEWEST_BINS, _MOST_BINS = 25, 5, 40
+_LEAST_PILE, _LEAST_RUN = 0.04, 3
 _HIGHEST = 0.8
 _DESERTED = 0.5
 _CLEAR = 1e-4
 _LEFT_OVER = 0.25
 
 
+def floor_at_shared_limit(
+    measurements: FeatureMatrix, test: AssociationTest
+) -> tuple[FeatureMatrix, list[Note]]:
+    """For runs of samples that each have one number for all their low values."""
+    values = some_columns(measurements)
+    least, piles, above = _piles(values)
+    floors, which, sizes = np.unique(least, return_inverse=True, return_counts=True)
+    # A prior count gives each sample a floor of its own, which is a sign of depth.
+    if not 1 < len(floors) <= max(3, len(least) / 10):
+        return measurements, []
+    limits = []
+    for run in np.flatnonzero(sizes >= _LEAST_RUN):
+        rows = which == run
+        limit = above[rows].min()
+        if piles[rows].mean() > max(_LEAST_PILE, 2 * np.mean(values[rows] == limit)):
+            limits.append((limit, floors[run]))
+    if not limits or not by_level(test).is_associated(least, 5 * DIFFERS):
+        return measurements, []
+    limit, floor = max(limits)
+    if floor == floors[0] or np.mean(values <= limit) > _HIGHEST:
+        return measurements, []
+    return _floored(measurements, limit, float(np.mean(values <= limit)), test)
+
+
 def floor_at_limit(
     measurements: FeatureMatrix, test: AssociationTest
 ) -> tuple[FeatureMatrix, list[Note]]:
-    """With all values under the highest limit raised to it. Features may each have their own."""
+    """For limits that show only in how the values are spread. Features may each have their own."""
     test, values = by_level(test), some_columns(measurements)
-    if (limit := _limit(values, test)) is not None:
-        floors, where = np.full(measurements.shape[1], limit), f"{limit:.4g}"
-        share = float(np.mean(values <= limit))
-    elif (place := _limit(fractional_ranks(values.T).T, test)) is not None:
-        blocks = measurements.column_blocks(np.arange(measurements.shape[1]))
-        floors = np.concatenate([_quantiles(block, place) for _, block in blocks])
-        share, where = place, "each feature's own limit"
-    else:
+    for find in (_limit_of_piles, _limit_of_gaps):
+        if (limit := find(values, test)) is not None:
+            return _floored(measurements, limit, float(np.mean(values <= limit)), test)
+    if (place := _limit_of_gaps(fractional_ranks(values.T).T, test)) is None:
         return measurements, []
+    blocks = measurements.column_blocks(np.arange(measurements.shape[1]))
+    limits = np.concatenate([_quantiles(block, place) for _, block in blocks])
+    return _floored(measurements, limits, place, test)
+
+
+def _floored(
+    measurements: FeatureMatrix, limit: float | Reals, share: float, test: AssociationTest
+) -> tuple[FeatureMatrix, list[Note]]:
+    where = "each feature's own limit" if np.ndim(limit) else f"{limit:.4g}"
     fact = (
         f"The limit of detection seems to differ with {test.outcome.name!r}, and values under it "
         f"to have been imputed. In all samples, the lowest {share:.0%} of the values were raised "
         f"to {where}."
     )
-    floored = measurements.mapped(lambda _, block: np.maximum(block, floors))
+    floored = measurements.mapped(lambda _, block: np.maximum(block, limit))
     return floored, [Note("precision.detection_limit", "change", fact)]
+
+
+def _piles(values: Reals) -> tuple[Reals, Reals, Reals]:
+    """Each sample's least value, the share of its cells that have it, and its next value."""
+    least = np.fmin.reduce(values, axis=1, keepdims=True)
+    above = np.min(values, axis=1, where=values > least, initial=np.inf)
+    return least[:, 0], _share(values == least, values), above
 
 
 def _quantiles(values: Reals, place: float) -> Reals:
@@ -49,12 +86,26 @@ def _quantiles(values: Reals, place: float) -> Reals:
     return np.asarray(np.take_along_axis(np.sort(values, axis=0), at[None], axis=0)[0])
 
 
-def _limit(values: Reals, test: AssociationTest) -> float | None:
+def _limit_of_piles(values: Reals, test: AssociationTest) -> float | None:
+    """Where one number stands for all low values, a sample's limit is its next value."""
+    least, piles, limits = _piles(values)
+    tied = (values == least[:, None]).sum(axis=1) > 1
+    piled = tied & (piles >= _LEAST_PILE) & np.isfinite(limits)
+    if not piled.any() or not test.is_associated(piles, DIFFERS):
+        return None
+    worst = piled & (test.levels == test.means(piles).argmax())
+    if not worst.any() or not test.is_associated(limits, DIFFERS):
+        return None
+    # One odd sample must not set the limit of all.
+    limit = float(np.quantile(limits[worst], 0.9, method="higher"))
+    return limit if _evens_out(values, limit, np.ptp(test.means(piles)), test) else None
+
+
+def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
+    """Just above the highest range of values that some samples all but lack."""
     seen, levels = ~np.isnan(values), test.levels.astype(np.int32)
-    n_bins = min(
-        int(np.bincount(levels).min() * seen.mean(axis=0).sum()) // _CELLS_A_BIN, _MOST_BINS
-    )
-    if n_bins < 5:
+    cells = int(np.bincount(levels).min() * seen.mean(axis=0).sum())
+    if (n_bins := min(cells // _CELLS_A_BIN, _MOST_BINS)) < _FEWEST_BINS:
         return None
     pooled = np.sort(values[seen])
     edges = np.unique(pooled[np.arange(1, n_bins) * len(pooled) // n_bins])
@@ -69,8 +120,21 @@ def _limit(values: Reals, test: AssociationTest) -> float | None:
         return None
     # The limit lies within the next bin, or further up if detection sets in gradually.
     alike = np.flatnonzero((z < test.z_at(0.05)) & (np.arange(len(z)) > deserted[-1]))
-    if not len(alike) or under[:, top := alike[0]].mean() > _HIGHEST:
+    if not len(alike):
         return None
-    gaps = np.ptp(level_means(under, levels), axis=0)
-    differs = test.is_associated(under[:, top], 0.01) and gaps[top] > _LEFT_OVER * gaps[:top].max()
-    return None if differs else float(edges[top])
+    limit, gap = (
+        float(edges[alike[0]]),
+        np.ptp(level_means(under, levels), axis=0)[: alike[0]].max(),
+    )
+    return limit if _evens_out(values, limit, gap, test) else None
+
+
+def _evens_out(values: Reals, limit: float, gap: float, test: AssociationTest) -> bool:
+    """Whether a `gap` between the shares of low values closes at the limit, as depth's does not."""
+    under = _share(values <= limit, values)
+    stays = np.ptp(test.means(under)) > _LEFT_OVER * gap and test.is_associated(under, DIFFERS)
+    return bool(under.mean() <= _HIGHEST and not stays)
+
+
+def _share(cells: Mask, values: Reals) -> Reals:
+    return np.asarray(cells.sum(axis=1) / np.maximum((~np.isnan(values)).sum(axis=1), 1))
