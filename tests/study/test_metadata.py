@@ -86,7 +86,20 @@ def test_a_gene_that_stands_out_stays(values, name, column):
 
 @pytest.mark.parametrize("case", [str.lower, str.upper, lambda name: name])
 def test_clinical_variables_all_stay(case):
-    names = "age,sex,BMI,SBP,ALT,AST,LDL,HDL,CRP,HbA1c,WBC,platelets".split(",")
+    names = [
+        "age",
+        "sex",
+        "BMI",
+        "SBP",
+        "ALT",
+        "AST",
+        "LDL",
+        "HDL",
+        "CRP",
+        "HbA1c",
+        "WBC",
+        "platelets",
+    ]
     scales = np.array([10, 0.4, 4, 15, 20, 20, 1, 0.3, 8, 0.7, 2, 60_000])
     values = np.abs(RANDOM.normal(3, 1, (40, 12))) * scales
     values[:, [0, 1, 11]] = values[:, [0, 1, 11]].round()
