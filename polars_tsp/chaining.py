@@ -105,7 +105,7 @@ def _keep(
     frame: SameFrame, options: Keeping, best: Callable[[Dataset, list[str]], pl.DataFrame]
 ) -> SameFrame:
     """`best` takes the table and the columns that are no features. Every row stays."""
-    data = convert(frame, options.layer)
+    data = convert(frame, options)
     schema = schema_of(data.obs)
     keep = column_names(schema, options.keep, "keep")
     known = schema if data.is_whole_frame else schema | data.X.schema

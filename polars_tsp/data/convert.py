@@ -86,10 +86,6 @@ def from_matrix(values: Any, names: list[str], obs: pl.DataFrame | None = None) 
     return Dataset(pl.DataFrame() if obs is None else obs, FeatureMatrix.of(values, names))
 
 
-def no_layers() -> OptionError:
-    return OptionError(f"The table is no AnnData, so has no layers. Drop {ref('layer')}.")
-
-
 def _as_frame(table: Any) -> pl.DataFrame:
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return table.collect() if isinstance(table, pl.LazyFrame) else table

@@ -108,7 +108,7 @@ def bin(frame: Source, options: FeatureOptions) -> pl.DataFrame:
     >>> bin(pl.DataFrame({"p": [0.1, 0.2, None, 0.9], "q": [5, 5, 7, 9]})).rows()
     [(1, 5), (1, 5), (None, 7), (2, 9)]
     """
-    table = collect(as_table(frame, options.layer, options.exclude))
+    table = collect(as_table(frame, options, options.exclude))
     names = choose_features(table, options.features, exclude=options.exclude).names
     kinds, rows, binned = kinds_of(table, names), np.arange(table.height), []
     for start, stop in blocks_of(len(names), table.height, share=1 / 4):

@@ -50,7 +50,7 @@ class Coded:
     @classmethod
     def of(cls, frame: Source, options: Variables, *, each_other: bool = False) -> Self:
         """Features that meet `each_other` are worth sorting by Z or Y: a cell fills fewer words."""
-        whole, known = convert(frame, options.layer), {}
+        whole, known = convert(frame, options), {}
         given, conditions = _given(whole, options)
         table, target, chosen, kinds = _find_quickly(whole, options, given)
         require_features(chosen, 1 + each_other, whole.X.shape[0])

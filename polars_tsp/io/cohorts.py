@@ -1,5 +1,6 @@
 """Several files as one study, stacked on the genes that they share."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +14,10 @@ from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import columns_of, require_table, schema_of
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import match_names, unused_name
+from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.io.files import local_file
 from polars_tsp.io.layout import Hints, Layout, Notes
-from polars_tsp.io.parse.table import as_text, unknown_name
+from polars_tsp.io.parse.table import as_text
 
 COHORT = "cohort"
 """The column that names each sample's file."""
@@ -36,11 +38,22 @@ def read_all(
     if len(paths) == 1:
         return read(paths[0], layout, hints)
     own = replace(layout, strata=[name for name in layout.strata or () if name != COHORT])
-    hints = replace(hints, optional=[*(layout.covariates or ()), *(layout.exclude or ())])
-    parts = {}
+    parts, lacking = {}, Counter[tuple[str, str]]()
     for number, (name, path) in enumerate(_named(paths).items()):
-        parts[name] = read(path, replace(own, labels=sheets[number : number + 1] or sheets), hints)
-    return _stacked(parts, layout)
+        sheet = sheets if len(sheets) == 1 else sheets[number : number + 1]
+        parts[name] = read(path, replace(own, labels=sheet), replace(hints, lacking=lacking))
+    notes = Notes()
+    notes.all += [note for part in parts.values() for note in part.notes]
+    for (option, name), count in lacking.items():
+        if count == len(paths) and option != "labels":
+            raise InputError(f"None of the tables has {name!r} (given as {ref(option)}).")
+    least = len(paths) if len(sheets) == 1 else 1
+    if unused := [
+        name for (option, name), n in lacking.items() if option == "labels" and n >= least
+    ]:
+        fact = f"Left out {counted(len(unused), 'row')} of the sample sheets with no sample"
+        notes.warn("unused_labels", f"{fact}: {listing(unused)}.")
+    return _stacked(parts, layout, notes)
 
 
 def _named(paths: list[FilePath]) -> dict[str, Path]:
@@ -57,9 +70,8 @@ def _named(paths: list[FilePath]) -> dict[str, Path]:
     return {"/".join(parts[-depth:]): file for parts, file in zip(stems, files, strict=True)}
 
 
-def _stacked(parts: dict[str, Dataset], layout: Layout) -> Dataset:
-    notes, roles = Notes(), [name for _, name in layout.roles]
-    notes.all += [note for part in parts.values() for note in part.notes]
+def _stacked(parts: dict[str, Dataset], layout: Layout, notes: Notes) -> Dataset:
+    roles = [name for _, name in layout.roles]
     spellings = _shared_genes(parts, roles, notes)
     id = next((part.id for part in parts.values() if part.id is not None), None)
     described, others = [], []
@@ -69,12 +81,15 @@ def _stacked(parts: dict[str, Dataset], layout: Layout) -> Dataset:
         others.append(other)
     obs, annotations = _end_to_end(described), _end_to_end(others)
     for name in layout.covariates or ():
-        if name not in obs.columns:
-            raise unknown_name("The stack of tables", name, "covariates", obs.columns)
         if lacking := [c for c, own in zip(parts, described, strict=True) if name not in own]:
             notes.warn("no_covariate", f"There is no {name!r} in {listing(lacking)}.")
-    if id is not None:
-        obs = _with_ids_apart(obs, id, notes)
+    if id is not None and (twice := repeated(obs.get_column(id).drop_nulls())):
+        notes.warn(
+            "restarting_ids",
+            f"Several tables have the ids {listing(twice, most=3)}. They are taken as different "
+            "samples, and the ids of samples and patients now start with their cohort.",
+        )
+        obs, annotations = (_apart(table, {id, layout.groups}) for table in (obs, annotations))
     X = _values([p.X.named([*s.values()]) for p, s in zip(parts.values(), spellings, strict=True)])
     taken = {*obs.columns, *X.names}
     annotations = columns_of(annotations, (n for n in annotations.columns if n not in taken))
@@ -145,23 +160,21 @@ def _end_to_end(tables: list[dict[str, pl.Series]]) -> pl.DataFrame:
             kind = kinds.pop() if len(kinds) == 1 else pl.Float64()
         else:
             pieces = [as_text(piece).replace("", None) for piece in pieces]
-            kind = pl.Categorical() if pl.Categorical in kinds else pl.String()
+            kind = pl.Categorical() if pl.Categorical in list(kinds) else pl.String()
         filled = (p if p.count() else pl.Series([None] * len(p)) for p in pieces)
         columns[name] = pl.concat([piece.alias("").cast(kind) for piece in filled])
     return pl.DataFrame(columns)
 
 
-def _with_ids_apart(obs: pl.DataFrame, id: str, notes: Notes) -> pl.DataFrame:
-    ids = obs.get_column(id).alias("")
-    if not (twice := repeated(ids.drop_nulls())):
-        return obs
-    notes.warn(
-        "restarting_ids",
-        f"Several tables have the ids {listing(twice, most=3)}. They are taken as different "
-        "samples, and each id now starts with its cohort.",
-    )
-    apart = obs.get_column(COHORT).cast(pl.String) + ":" + ids
-    return obs.replace_column(obs.get_column_index(id), apart.alias(id))
+def _apart(table: pl.DataFrame, ids: set[str | None]) -> pl.DataFrame:
+    """With the cohort before the ids of samples and patients."""
+    cohorts = table.get_column(COHORT).cast(pl.String)
+    for position, column in enumerate(table.get_columns()):
+        if column.name in ids or names_a_person(column.name):
+            text = cohorts + ":" + as_text(column.alias("")).replace("", None)
+            kind = pl.String if column.dtype == pl.String else pl.Categorical
+            table.replace_column(position, text.cast(kind).alias(column.name))
+    return table
 
 
 def _values(parts: list[FeatureMatrix]) -> FeatureMatrix:

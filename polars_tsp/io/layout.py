@@ -140,10 +140,17 @@ class Hints:
     """What of AnnData that signature was learnt on."""
     named: Collection[str] = ()
     """The rows and columns that the user names, which are never left out unasked."""
-    optional: Collection[str] = ()
-    """Those of them that the file may lack."""
     known: Collection[str] = ()
     """The cells of its sample sheet."""
+
+    lacking: Counter[tuple[str, str]] | None = None
+    """For a stack of files: an option and a name → how many of them lack it."""
+
+    def excuses(self, option: str, name: str) -> bool:
+        """Count a name that this file lacks, if another file of a stack may have it."""
+        if self.lacking is not None:
+            self.lacking[option, name] += 1
+        return self.lacking is not None
 
     def names(self, name: str) -> bool:
         return any(find_name([name], each) == 0 for each in self.named)

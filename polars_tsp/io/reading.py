@@ -93,13 +93,13 @@ def _read_one(path: FilePath, layout: Layout, hints: Hints) -> Dataset:
         has_all = opened.measured and sheet.table.height == len(opened.table.names) - 1
         if sheet.by_position and has_all:
             sheet = replace(sheet, table=_annotations(opened, sheet.table, ids))
-        joined = join(ids, values, sheet, layout, notes)
+        joined = join(ids, values, sheet, layout, hints, notes)
         layout = replace(layout, target=joined.target)
         values = _take(values, joined.samples, layout, notes)
         ids = None if ids is None else ids[joined.samples]
         sheets = [joined.sheet, *(each.take(joined.samples) for each in sheets)]
     ids = None if ids is None else rename_clashing_ids(ids, values, sheets, layout)
-    first, values = split_roles(ids, values, sheets, layout, notes, hints.optional)
+    first, values = split_roles(ids, values, sheets, layout, notes, hints)
     if ids is not None:
         first.insert(0, ids.alias("").replace("", None).alias(ids.name))
     if sheets and layout.groups is None:
@@ -110,7 +110,9 @@ def _read_one(path: FilePath, layout: Layout, hints: Hints) -> Dataset:
         target = next((column for column in first if column.name == layout.target), None)
         if target is None:
             raise OptionError(f"{ref('classes')} needs {ref('target')}, which holds them.")
-        rows = in_classes(target, list(map(str, layout.classes)), notes).arg_true().to_numpy()
+        rows = (
+            in_classes(target, list(map(str, layout.classes)), hints, notes).arg_true().to_numpy()
+        )
         first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
         sheets = [each.take(rows) for each in sheets]
     features = feature_matrix(values, layout, hints.needed, notes)

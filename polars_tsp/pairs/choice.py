@@ -19,7 +19,7 @@ from polars_tsp.data.columns import (
     require_column,
     require_features,
 )
-from polars_tsp.data.convert import no_layers
+from polars_tsp.data.convert import require_as_read
 from polars_tsp.data.dataset import Source
 from polars_tsp.data.frames import Frame, Schema, schema_of
 from polars_tsp.data.words import text_as_numbers, without_blanks
@@ -77,10 +77,10 @@ class PairSource:
 
     @classmethod
     def of(cls, frame: Source, options: TransformOptions) -> Self:
-        if not isinstance(frame, pl.LazyFrame):
-            frame = as_table(frame, options.layer, options.keep, options.exclude)
-        elif options.layer is not None:
-            raise no_layers()
+        if isinstance(frame, pl.LazyFrame) and options.units != "ct":
+            require_as_read(options)
+        else:
+            frame = as_table(frame, options, options.keep, options.exclude)
         schema = schema_of(frame)
         kept = set(column_names(schema, options.keep, "keep"))
         excluded = set(column_names(schema, options.exclude, "exclude"))

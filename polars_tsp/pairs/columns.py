@@ -6,20 +6,22 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp._core.options import Options
 from polars_tsp.data.columns import Columns, column_names
 from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Source
 from polars_tsp.data.frames import schema_of
+from polars_tsp.data.options import ValueOptions
 
 
-def as_table(source: Source, layer: str | None, *mentioned: Columns) -> pl.DataFrame:
+def as_table(source: Source, asked: Options | None, *mentioned: Columns) -> pl.DataFrame:
     """A table for a call without a target.
 
     What describes the samples of a matrix is no feature, so its numbers stay only if `mentioned`.
     """
-    if isinstance(source, pl.DataFrame) and layer is None:
+    if isinstance(source, pl.DataFrame) and not (asked and asked.part(ValueOptions).changed()):
         return source
-    if (data := convert(source, layer)).is_whole_frame:
+    if (data := convert(source, asked)).is_whole_frame:
         return data.obs
     known = (own := schema_of(data.obs)) | data.X.schema
     named = {name for columns in mentioned for name in column_names(known, columns, "features")}

@@ -14,20 +14,19 @@ from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import Options, option
 from polars_tsp.data.columns import Columns
 from polars_tsp.data.frames import Frame
-from polars_tsp.data.options import columns_option
+from polars_tsp.data.options import ValueOptions, columns_option
 from polars_tsp.stats.r_random import Seeded
 
 Pairs: TypeAlias = Iterable[Sequence[str]] | Frame
 
 
 @dataclass(frozen=True)
-class FeatureOptions(Options):
+class FeatureOptions(ValueOptions):
     """For a call that has no target."""
 
     features: Columns = columns_option("Use only these columns.")
     _: KW_ONLY
     exclude: Columns = columns_option("Columns to leave out.")
-    layer: str | None = option(None, "The layer of AnnData to use in place of X.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,7 +36,7 @@ def kendall(frame: Source, options: KendallOptions) -> pl.DataFrame:
     >>> kendall(pl.DataFrame({"p": [5, 1, 5]}))["p"].to_list()
     ['>', '=', '<', '<', '=', '>']
     """
-    table = collect(as_table(frame, options.layer, options.exclude))
+    table = collect(as_table(frame, options, options.exclude))
     chosen = choose_features(table, options.features, exclude=options.exclude, categories=True)
     n = table.height
     require_features(chosen, 1, n)
@@ -65,7 +65,7 @@ def kendall_inverse(frame: Source, options: FeatureOptions) -> pl.DataFrame:
     >>> kendall_inverse(kendall(pl.DataFrame({"p": [5, 1, 5, 9]})))["p"].to_list()
     [2.5, 1.0, 2.5, 4.0]
     """
-    table = collect(as_table(frame, options.layer, options.exclude))
+    table = collect(as_table(frame, options, options.exclude))
     chosen = choose_features(table, options.features, exclude=options.exclude, categories=True)
     require_features(chosen, 1, n_rows=0)
     n = math.isqrt(table.height) + 1

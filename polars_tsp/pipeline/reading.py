@@ -28,7 +28,9 @@ def read_for(table: Paths, layout: Layout, options: Part) -> tuple[Loaded, Part]
     """The table, and the options as they apply to what was read."""
     named = [name for key in ("features", "keep") for name in getattr(options, key, None) or ()]
     loaded = load_noted(table, layout, named=named)
-    changes: dict[str, Any] = {"exclude": None}  # The reader has applied it.
+    # The reader has applied these.
+    applied = ["exclude", *ValueOptions().as_dict()]
+    changes: dict[str, Any] = {name: None for name in applied if hasattr(options, name)}
     for path in files_of(options).get("features", ()):
         if path not in (*loaded.dataset.obs.columns, *loaded.dataset.names):
             changes["features"] = read_features(path, loaded.dataset, layout.encoding)

@@ -1,5 +1,10 @@
+import shlex
+
 import polars as pl
 import pytest
+
+from polars_tsp.cli.app import run
+from tests.io.study import FILES
 
 
 @pytest.fixture
@@ -25,3 +30,29 @@ def save(tmp_path):
         return path
 
     return save
+
+
+class Command:
+    """Runs a command among the sample files, and keeps what it `said`."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def status(self, line):
+        status = run(shlex.split(line))
+        self.printed, self.said = self.capsys.readouterr()
+        return status
+
+    def __call__(self, line):
+        assert self.status(line) == 0, self.said
+        return pl.read_csv(self.printed.encode(), separator="\t")
+
+    def fails(self, line):
+        assert self.status(line) == 1
+        return self.said
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    monkeypatch.chdir(FILES)
+    return Command(capsys)

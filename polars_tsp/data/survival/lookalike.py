@@ -8,11 +8,12 @@ import polars as pl
 from polars_tsp._core.options import Options
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.survival.columns import cells_named, described
-from polars_tsp.data.survival.status import is_flag, is_worded, status_levels
+from polars_tsp.data.survival.status import is_flag, is_worded, names_censoring, status_levels
 from polars_tsp.data.vocabulary import are_clinical, names_a_time, names_an_event
 from polars_tsp.data.words import as_labels
 
 _ENOUGH = 4
+_SPREAD = 0.4  # Of the mean. Ages and most measurements vary less.
 _MOST_STATUSES = 5
 _STANDARD_ERRORS = 2.58
 
@@ -32,7 +33,7 @@ def likely_status(data: Dataset, target: str, asked: Options) -> str | None:
     is_named = names_a_time(target)
     if not known.size or (not is_named and (known.min() < 0 or are_clinical([target])[0])):
         return None
-    is_spread = known.std() > known.mean() / 2 and 3 * len(np.unique(known)) > len(known)
+    is_spread = known.std() > _SPREAD * known.mean() and 3 * len(np.unique(known)) > len(known)
     if not (is_named or is_spread):
         return None
     given = [getattr(asked, option, None) for option in ("strata", "covariates")]
@@ -51,7 +52,7 @@ def _signs(name: str, cells: pl.Series, times: np.ndarray) -> int | None:
     """None for a column that can be no status."""
     if cells.head(20).n_unique() > 2 * _MOST_STATUSES or cells.n_unique() > 2 * _MOST_STATUSES:
         return None
-    levels, is_named = status_levels(cells), names_an_event(name)
+    levels, is_named = status_levels(cells), names_an_event(name) or bool(names_censoring(name))
     if not 2 <= len(levels) <= _MOST_STATUSES:
         return None
     is_said = is_worded(levels)

@@ -18,9 +18,9 @@ _HAPPENED = re.compile(r"\b(event|dead|death|died|deceased|expired|recur|relaps|
 _SPARED = re.compile(r"\b(alive|living|censor|ned\b|disease ?free)")
 _NEGATED = re.compile(r"^(no|non|not|never|without|un(?=censor)) ?|free$")
 _CODED = re.compile(r"(\d+)\s*:\s*(.*)")  # cBioPortal writes 1:DECEASED.
-_NAMES_CENSORING = re.compile(
-    r"(?<!un)cens(?!us)|cnsr|alive|living|surviv(ed|or)|free$", re.IGNORECASE
-)
+names_censoring = re.compile(
+    r"(?i)(?<!un|li)cens(?!us)|cnsr|alive|living|surviv(ed|or)|free$"
+).search
 _NOTABLE_BLANKS = 0.2
 
 
@@ -131,7 +131,7 @@ def _as_censoring(level: str) -> bool | None:
 def _could_mean_censored(levels: list[str], name: str) -> bool:
     are_codes = all(level.isdecimal() or level.lower() in _ANSWERS for level in levels)
     has_zero = False in map(_meaning, levels)
-    return are_codes and has_zero and bool(_NAMES_CENSORING.search(name))
+    return are_codes and has_zero and bool(names_censoring(name))
 
 
 def _meaning(level: str) -> bool | None:

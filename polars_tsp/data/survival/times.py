@@ -62,14 +62,22 @@ def _completing(
     signs = {}
     for name, column in described(data, target):
         others = None if name == event or _differ_in_unit(name, target) else _times(column)
-        if others is None or others.n_unique() <= 3 or (others < 0).sum() > others.count() / 10:
+        if others is None or not _are_alike(others, times):
             continue
         if others.is_not_null().to_numpy()[lacking].mean() >= _NEARLY_ALL:
             own = _filled(others, status)
             mirrors = own[filled.argmin()] - own[filled.argmax()] >= _MANY_GAPS
-            signs[name] = 2 * bool(_LAST_CONTACT.search(name)) + mirrors + names_a_time(name)
+            signs[name] = names_a_time(name) + 2 * (bool(_LAST_CONTACT.search(name)) + mirrors)
     best = [name for name, count in signs.items() if count == max(2, *signs.values())]
     return best[0] if len(best) == 1 else None
+
+
+def _are_alike(a: pl.Series, b: pl.Series) -> bool:
+    """Whether both could be waiting times in one unit, as an age or a year could not."""
+    ours, theirs = (column.drop_nulls().to_numpy() for column in (a, b))
+    if not (ours.size and theirs.size) or (len(ours) > 5 and ours.std() < ours.mean() / 4):
+        return False
+    return bool(theirs.mean() / 10 < ours.mean() < 10 * theirs.mean())
 
 
 def _filled(times: pl.Series, status: np.ndarray) -> np.ndarray:

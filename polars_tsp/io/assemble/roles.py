@@ -13,9 +13,11 @@ from polars_tsp.data.names import find_name, unused_name
 from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.data.words import PLAIN_WORDS, as_labels, missing_labels
 from polars_tsp.io.assemble.values import Values
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.cells import missing_numbers, refuse_malformed, typed, with_nulls
 from polars_tsp.io.parse.table import Table, unknown_name
+
+_MAY_LACK = ("covariates", "last_follow_up")
 
 
 def rename_clashing_ids(
@@ -37,7 +39,7 @@ def split_roles(
     sheets: list[Table],
     layout: Layout,
     notes: Notes,
-    optional: Collection[str],
+    hints: Hints,
 ) -> tuple[list[pl.Series], Values]:
     """The columns that the options name, spelt as those spell them, and the values without them.
 
@@ -59,9 +61,8 @@ def split_roles(
             taken.add(own)
         if not found:
             _refuse_repeated_key(sheets, role, name)
-        if not found and name in optional:
-            continue
-        if not found:
+            if role in _MAY_LACK and hints.excuses(role, name):
+                continue
             known = [each for sheet in sheets for each in sheet.names] or values.names
             raise unknown_name((sheets or [values.table])[0].source, name, role, known)
         if len(found) > 1:
@@ -131,7 +132,7 @@ def other_columns(
     return pl.DataFrame({unused_name(name, taken): column for name, column in columns.items()})
 
 
-def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Series:
+def in_classes(target: pl.Series, classes: Sequence[str], hints: Hints, notes: Notes) -> pl.Series:
     """Which rows belong to one of `classes`."""
     text = target.alias("").cast(pl.String)
     if target.dtype.is_float():
@@ -140,9 +141,10 @@ def in_classes(target: pl.Series, classes: Sequence[str], notes: Notes) -> pl.Se
     known = text.drop_nulls().unique(maintain_order=True).to_list()
     chosen = []
     for name in classes:
-        if (position := find_name(known, name)) is None:
+        if (position := find_name(known, name)) is not None:
+            chosen.append(known[position])
+        elif not hints.excuses("classes", name) or (name == classes[-1] and not chosen):
             raise unknown_name(f"The target {target.name!r}", name, "classes", known)
-        chosen.append(known[position])
     kept = text.is_in(chosen).fill_null(False)
     if dropped := int((~kept).sum()):
         others = [label for label in known if label not in chosen]

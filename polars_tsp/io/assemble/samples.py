@@ -53,8 +53,9 @@ def find_samples(
             )
         samples = _oriented(opened, kept.table, sheet, layout, notes, hints)
     values, exclude = _excluding(samples.values, exclude, notes)
-    if unknown := [name for name in exclude if find_name([*others, *hints.optional], name) is None]:
-        raise unknown_name(table.source, unknown[0], "exclude", values.names)
+    for name in exclude:
+        if find_name(others, name) is None and not hints.excuses("exclude", name):
+            raise unknown_name(table.source, name, "exclude", values.names)
     return Samples(samples.ids, values)
 
 

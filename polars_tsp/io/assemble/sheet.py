@@ -13,7 +13,7 @@ from polars_tsp.data.identifiers import counts_rows, is_row_number
 from polars_tsp.data.names import Matches, find_candidates, find_name, folded, match_names
 from polars_tsp.data.vocabulary import SAMPLE_NAMES, is_id_name, names_a_person
 from polars_tsp.io.assemble.values import Values
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.cells import typed
 from polars_tsp.io.parse.table import ROW_NAMES, ParsedFile, Table
 
@@ -34,7 +34,12 @@ class Joined(NamedTuple):
 
 
 def join(
-    ids: pl.Series | None, values: Values, opened: ParsedFile, layout: Layout, notes: Notes
+    ids: pl.Series | None,
+    values: Values,
+    opened: ParsedFile,
+    layout: Layout,
+    hints: Hints,
+    notes: Notes,
 ) -> Joined:
     source = values.table.source
     sheet = opened.table
@@ -70,7 +75,9 @@ def join(
         )
         matches = Matches({a: b for a, b in matches.found.items() if a not in normal})
     used = set(matches.found.values())
-    if unused := [name for name in row_of if name not in used]:
+    if unused := [
+        name for name in row_of if name not in used and not hints.excuses("labels", name)
+    ]:
         notes.warn(
             "unused_labels",
             f"Left out {counted(len(unused), 'row')} of {sheet.source} with no sample in "
