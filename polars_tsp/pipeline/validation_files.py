@@ -99,7 +99,7 @@ def load_cohort(
         if isinstance(given := getattr(layout, option), str):
             kept[option] = given if given in columns else None
         else:
-            kept[option] = [name for name in given or () if name in columns]
+            kept[option] = [name for name in given or () if name in columns] or None
     return load(paths, replace(layout, **kept), needed=genes, trained=trained)
 
 

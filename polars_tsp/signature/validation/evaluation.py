@@ -68,6 +68,10 @@ class Evaluation:
         return rows
 
     @cached_property
+    def added_value_p(self) -> float:
+        return added_value_p(self.outcome, self.plain, self.repeats[0].terms())
+
+    @cached_property
     def comparison(self) -> list[tuple[str, str, float, float, float, float | None]]:
         """Each model alone, and so without allowing for the covariates."""
         if not self._has_predictions:
@@ -75,10 +79,9 @@ class Evaluation:
         metric = self.ranking[0]
         rows: list[Any] = [("signature", metric, *self.alone(), None)]
         if len(covariates := self.plain.projection.predictors):
-            terms = self.repeats[0].terms()
             for model, x, p_value in (
                 ("covariates", covariates, None),
-                ("both", np.r_[covariates, terms], added_value_p(self.outcome, self.plain, terms)),
+                ("both", np.r_[covariates, self.repeats[0].terms()], self.added_value_p),
             ):
                 rows.append((model, metric, *fitted_figure(self.outcome, self.plain, x), p_value))
         return rows

@@ -69,7 +69,7 @@ def validate(
         table, given["target"], _ = with_target(new.dataset.obs, target)
         new = replace(new, dataset=replace(new.dataset, obs=table))
     options = CohortOptions(**{name: given[name] for name in CohortOptions().as_dict()})
-    seen = None if training is None else _training_data(self, training, options)
+    seen = None if training is None else training_data(self, training, options)
     return validate_on(self, new, options, seen)[0]
 
 
@@ -161,7 +161,7 @@ def _notes(
         yield Note("validation.horizon", "info", f"{fact}calibration at {listing(late)}.")
 
 
-def _training_data(signature: Predictor, training: Source, options: CohortOptions) -> Dataset:
+def training_data(signature: Predictor, training: Source, options: CohortOptions) -> Dataset:
     """Only its ids and values count, so it may lack the target."""
     data = convert(training, trained=signature.trained)
     columns = [*data.obs.columns, *data.annotations.columns]
