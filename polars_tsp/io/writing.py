@@ -5,11 +5,10 @@ from pathlib import Path
 import polars as pl
 
 from polars_tsp._core.atomic import output_path, staged
-from polars_tsp._core.checks import FilePath, listing, repeated
-from polars_tsp._core.errors import InputError, OptionError
-from polars_tsp.data.frames import is_nominal
+from polars_tsp._core.checks import FilePath, listing
+from polars_tsp._core.errors import OptionError
+from polars_tsp._core.spreadsheets import without_formulas
 
-_FORMULA_START = r"^([-=+@\t\r])"
 _TEXT_SUFFIXES = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (*_TEXT_SUFFIXES, ".parquet", ".arrow")
 
@@ -55,7 +54,7 @@ def write_draft(frame: pl.DataFrame, draft: Path, suffix: str | None = None) -> 
     suffix = suffix or draft.suffix
     with draft.open("wb") as file:
         if suffix in _TEXT_SUFFIXES:
-            _without_formulas(frame).write_csv(file, separator=_TEXT_SUFFIXES[suffix])
+            without_formulas(frame).write_csv(file, separator=_TEXT_SUFFIXES[suffix])
         elif suffix == ".parquet":
             try:
                 frame.write_parquet(file)
@@ -63,18 +62,3 @@ def write_draft(frame: pl.DataFrame, draft: Path, suffix: str | None = None) -> 
                 raise OSError(str(error).rpartition("IO error: ")[2]) from error
         else:
             frame.write_ipc(file)
-
-
-def _without_formulas(frame: pl.DataFrame) -> pl.DataFrame:
-    names = _as_text(pl.Series(frame.columns)).to_list()
-    if clashes := repeated(names):
-        raise InputError(f"As text, {listing(clashes)} would name two columns. Write Parquet.")
-    escaped = pl.DataFrame([_as_text(c) if is_nominal(c.dtype) else c for c in frame])
-    escaped.columns = names
-    return escaped
-
-
-def _as_text(cells: pl.Series) -> pl.Series:
-    """The cells with an apostrophe before anything that a spreadsheet would run."""
-    text = cells.alias("").cast(pl.String)  # polars would take a name like ^a$ as a pattern.
-    return text.str.replace(_FORMULA_START, "'$1").alias(cells.name)

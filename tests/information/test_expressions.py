@@ -46,6 +46,7 @@ def test_a_group_with_one_class_or_none_scores_0():
 
 
 def test_an_ambiguous_target_needs_a_task(table):
+    table = table.with_columns(count=pl.int_range(pl.len()) % 11)
     with pytest.raises(InputError, match="task="):
         table.select(score_expr(pl.col("flag"), "count"))
     result = table.select(score_expr(pl.col("flag"), "count", task="regression"))
