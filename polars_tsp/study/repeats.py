@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from polars_tsp._core.checks import counted
+from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import ref
 from polars_tsp._core.notes import Note
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.stats.arrays import Strata, codes_of
-from polars_tsp.stats.design import Design
+from polars_tsp.stats.design import Design, DesignTerms
 from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.reading import Study
 from polars_tsp.study.related.batches import note_batch
 from polars_tsp.study.related.copies import identical_rows, near_copies
 from polars_tsp.study.related.levels import Levels, other_columns
-from polars_tsp.study.related.profiles import Profiles
+from polars_tsp.study.related.profiles import Profiles, Rows
 from polars_tsp.study.related.subjects import (
     Samples,
     by_cohort,
@@ -24,30 +25,51 @@ from polars_tsp.study.related.subjects import (
 )
 from polars_tsp.study.subsample import some_columns
 
+_NEAR_COPIES = "near copies"
+_FEW = 0.1
 
-def group_repeats(
-    data: Dataset, design: Design, outcome: Outcome | None = None
-) -> tuple[Design, list[Note]]:
+
+def group_repeats(data: Dataset, design: Design, outcome: Outcome) -> tuple[Design, list[Note]]:
     """The design of these rows with its groups joined by the repeats, and a note on each kind."""
-    if outcome is None:
-        categories = outcomes = np.zeros_like(design.groups)
-    else:
-        categories, outcomes = codes_of(outcome.categories()[0]), codes_of(outcome.codes())
+    categories, outcomes = codes_of(outcome.categories()[0]), codes_of(outcome.codes())
     profiles, columns = Profiles.of(some_columns(data.X)), other_columns(data)
     samples = Samples(profiles, design, categories, outcomes)
-    copies = _without_classes(near_copies(profiles), outcome)
+    copies = _unexplained(near_copies(profiles), design, outcome)
     notes: list[Note] = []
     if not data.named("group"):
         design, notes = _group_by_columns(data, columns, samples, copies)
     for name, kind, codes in [
         ("identical samples", "have identical values", identical_rows(data.X)),
-        ("near copies", "are far more like each other than like any other", copies),
+        (_NEAR_COPIES, "are far more like each other than like any other", copies),
     ]:
         design, found = _with_groups(design, name, kind, codes)
         notes += found
     samples = replace(samples, design=design, profiles=replace(profiles, vectors=profiles.unshrunk))
     unused = [each for each in columns if not _are_within(each.codes, design.groups)]
     return design, [*notes, *(note for each in unused for note in note_batch(each, samples))]
+
+
+def without_few_copies(study: Study) -> Study:
+    """With one of each set of near copies, if they are few and are all that the design holds.
+
+    Classes then keep the exact information as their score, which finds more than the adjusted one.
+    """
+    design, n_rows = study.design, len(study.design.groups)
+    if design.terms != DesignTerms(groups=_NEAR_COPIES) or not study.outcome.classes:
+        return study
+    rows = np.unique(codes_of(design.groups, study.outcome.values), return_index=True)[1]
+    if n_rows - design.groups.max() - 1 > _FEW * n_rows:
+        return study
+    notes = [note for note in study.notes if note.code != "groups.found"]
+    if len(rows) < n_rows:
+        copies = np.setdiff1d(np.arange(n_rows), rows)
+        names = study.dataset.obs[study.ids[0]].gather(copies) if study.ids else ()
+        fact = (
+            f"Left out {counted(len(copies), 'sample')} with nearly the same values as an earlier "
+            f"one{f': {listing(names)}' if study.ids else ''}."
+        )
+        notes.append(Note("rows.near_copies", "change", fact))
+    return replace(study.take(rows), design=Design.plain(len(rows)), notes=tuple(notes))
 
 
 def _group_by_columns(
@@ -88,15 +110,18 @@ def _with_groups(
     return joined, [Note("groups.found", "change", fact, advice)]
 
 
-def _without_classes(copies: Strata, outcome: Outcome | None) -> Strata:
-    """The replicates of a class are rightly alike, so a set that is most of a class is no group."""
-    if outcome is None or not outcome.classes:
-        return copies
-    classes = codes_of(outcome.values)
-    cells = codes_of(copies, classes)
-    most = 2 * np.bincount(cells)[cells] > np.bincount(classes)[classes]
-    pure = np.bincount(cells)[cells] == np.bincount(copies)[copies]
-    return codes_of(copies, np.where(most & pure, np.arange(len(copies)), -1))
+def _unexplained(copies: Strata, design: Design, outcome: Outcome) -> Strata:
+    """Without sets that are rightly alike: a whole stratum, or the replicates of a class."""
+
+    def sizes(codes: Strata) -> Rows:
+        return np.bincount(codes)[codes]
+
+    shared = sizes(codes_of(copies, design.strata))
+    explained = (shared == sizes(copies)) & (shared == sizes(design.strata))
+    if outcome.classes:
+        shared = sizes(codes_of(copies, classes := codes_of(outcome.values)))
+        explained |= (shared == sizes(copies)) & (2 * shared > sizes(classes))
+    return codes_of(copies, np.where(explained, np.arange(len(copies)), -1))
 
 
 def _are_within(codes: Strata, groups: Strata) -> bool:

@@ -44,12 +44,14 @@ def near_copies(profiles: Profiles) -> Strata:
         return codes_of(codes)
     found = [each for rows in _parts(profiles, filled) for each in _closed_sets(profiles, rows)]
     taken = _discoveries(found, len(filled), _SURE)
-    # Where very many of the other rows look like copies, most of those are.
+    # Where copies are common, a weaker sign is enough.
     sure = {row for members in taken for row in members}
     others = [each for each in found if sure.isdisjoint(each[0])]
     likely = _discoveries(others, n_others := len(filled) - len(sure), _LIKELY)
     if len({row for members in likely for row in members}) >= max(_MANY, n_others / 4):
         taken += likely
+    elif len(sure) >= len(filled) / 10:
+        taken += _discoveries(others, n_others, _LIKELY / 2)
     for members in sorted(taken, key=len):
         codes[members] = members[0]
     return codes_of(codes)
