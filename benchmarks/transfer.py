@@ -169,7 +169,7 @@ def leave_one_out(table: pl.DataFrame, model: Callable[..., Risks]) -> tuple[flo
 
 
 def tuberculosis(folder: Path) -> Iterator[tuple[str, list[float]]]:
-    """Balanced accuracy from each cohort to each other that shares enough genes. No call is wrong."""
+    """Balanced accuracy in each other cohort that shares enough genes. No call is an error."""
     paths = sorted((folder / "studies").glob("tb_*.csv.gz"))
     names = [path.name.split(".")[0] for path in paths]
     tables = {name: read(folder, f"studies/{name}") for name in names}

@@ -161,7 +161,7 @@ class Signature(Model):
                 f"A reference needs {_LEAST_REFERENCE} samples that get a prediction, and this "
                 f"one has {usable.sum():,}. Give more samples, with half of the genes or more."
             )
-        listed = [each.gene for each in self.gene_order if each.gene in new.columns]
+        listed = [each.gene for each in self.gene_order]
         data, weights = new.dataset, np.ones(usable.sum())
         return replace(
             self.centred_on(new.values[usable]),

@@ -4,7 +4,7 @@ Genes differ in level far more than samples do, so most keep their order on any 
 that order is reversed or gone, the values are no amounts, and every prediction would be wrong.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +20,10 @@ from polars_tsp.study.subsample import spread
 _LEAST_GENES, _MOST_GENES, _MOST_ROWS = 20, 100, 200
 _STABLE = 1.5
 """Two genes keep their order if their ranks differ by so many standard deviations."""
-_LEAST_PAIRS, _ENOUGH_GENES = 3, 8
+_LEAST_PAIRS = 3
 _KEPT, _REVERSED, _REVERSED_IN_ONE = 0.5, -0.3, -0.5
-_ALIKE = 0.01
+_ALIKE, _NEAR_STANDARD = 0.01, 0.35
+_CYCLES = 10, 50
 
 
 class UsualRank(NamedTuple):
@@ -56,11 +57,8 @@ def check_order(
     """Refuse values that are reversed, or were scaled gene by gene. `units` are the training's."""
     data, values = new.dataset, new.values_of([each.gene for each in order])
     values = np.where(np.isfinite(values), values, np.nan)
-    present = ~np.isnan(values).all(axis=0)
-    if new.lacks_most and present.sum() < _ENOUGH_GENES:
-        return  # There will be no predictions, and a handful of genes can be reversed by chance.
     agreement = _agreement(order, values[spread(len(values), _MOST_ROWS)])
-    if agreement is not None and (sign := _sign_of_scaling(values[:, present], agreement, data)):
+    if agreement is not None and (sign := _sign_of_scaling(values, agreement, data)):
         if may_be_scaled:
             return
         remedy = (
@@ -74,9 +72,7 @@ def check_order(
         )
     if data.units == "expression":
         return
-    # One sample strays further by chance than the mean of many.
-    limit = _REVERSED + (_REVERSED_IN_ONE - _REVERSED) / len(values)
-    if agreement is not None and agreement < limit:
+    if agreement is not None and agreement < _reversal_limit(values):
         remedy = (
             f"They were read with {ref('units', 'ct')}: leave that out if higher means more."
             if data.units == "ct"
@@ -105,29 +101,38 @@ def _agreement(order: Sequence[UsualRank], values: Reals) -> float | None:
     return float(signs.sum() / np.count_nonzero(signs))
 
 
+def _reversal_limit(values: Reals) -> float:
+    """One sample strays further by chance than many. In the range of cycles, less is enough."""
+    if _CYCLES[0] <= np.nanmin(values) and np.nanmax(values) <= _CYCLES[1]:
+        return _REVERSED / 3
+    return _REVERSED + (_REVERSED_IN_ONE - _REVERSED) / len(values)
+
+
 def _sign_of_scaling(values: Reals, agreement: float, data: Dataset) -> str | None:
     """A lost order alone is none: the ratios of two-colour arrays have little, yet predict."""
-    deviations, has_negatives = np.nanstd(values, axis=0), bool((values < 0).any())
-    if len(values) > 2 and np.count_nonzero(deviations) > _LEAST_PAIRS:
-        varied, deviations = values[:, deviations > 0], deviations[deviations > 0]
+    varied = values[:, np.fmin.reduce(values) < np.fmax.reduce(values)]
+    has_negatives, is_lost = bool((values < 0).any()), agreement < _KEPT
+    if len(values) > 2 and varied.shape[1] > _LEAST_PAIRS:
+        deviations = np.nanstd(varied, axis=0)
 
-        def are_alike(figures: Reals) -> bool:
-            return bool(
-                np.median(np.abs(figures - np.median(figures))) < _ALIKE * deviations.mean()
-            )
+        def is_shared(figure: Callable[..., Reals]) -> bool:
+            """By most genes: scaling often clips the values of a few."""
+            gaps = np.abs((figures := figure(varied, axis=0)) - np.median(figures))
+            return bool(np.quantile(gaps, 0.75) < _ALIKE * np.median(deviations))
 
-        if are_alike(np.nanmean(varied, axis=0)):
+        if is_shared(np.nanmean):
             return "its genes have one mean"
-        if has_negatives and agreement < _KEPT and are_alike(np.nanmedian(varied, axis=0)):
+        if is_lost and has_negatives and is_shared(np.nanmedian):
             return "its genes have one median"
-        if agreement < _KEPT and all(are_alike(end(varied, 0)) for end in (np.nanmin, np.nanmax)):
+        if is_lost and is_shared(np.nanmin) and is_shared(np.nanmax):
             return "its genes have one range"
-        if np.ptp(deviations) < _ALIKE / 10 * deviations.mean() and abs(deviations[0] - 1) < 0.2:
+        if np.ptp(deviations) < _ALIKE / 10 and abs(deviations[0] - 1) < _NEAR_STANDARD:
             return "its genes have one standard deviation"
-    if not has_negatives or abs(agreement) >= _KEPT or data.units == "expression":
+    if not (has_negatives and is_lost) or data.units == "expression":
         return None
     if data.has_raw and not data.use_raw:
         return "it has negative values, and the genes have lost their usual order"
-    if abs(np.nanmean(values)) < 0.4 and abs(np.nanstd(values) - 1) < 0.3:
+    is_standard = max(abs(np.nanmean(values)), abs(np.nanstd(values) - 1)) < _NEAR_STANDARD
+    if is_standard and agreement > -_KEPT:
         return "its values look like z-scores, and the genes have lost their usual order"
     return None

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, get_args
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,7 @@ from polars_tsp.results.signature import Label
 from polars_tsp.signature import risk
 from polars_tsp.signature.export.formula import Formula
 from polars_tsp.signature.gene_order import UsualRank
-from polars_tsp.signature.model_options import Calling, TrainingOptions
+from polars_tsp.signature.model_options import Calling, TrainingOptions, Units
 from polars_tsp.signature.predictions import (
     UNDECIDED,
     Predictions,
@@ -180,6 +180,10 @@ class Model(ABC):
                 return f"rule {number} needs a score of at least 0"
         if self.positive is not None and self.positive not in classes:
             return "'positive' is none of 'classes'"
+        if self.units not in (None, *get_args(Units)):
+            return "'units' is unknown"
+        if self.layer is not None and self.use_raw:
+            return "it has both 'layer' and 'use_raw'"
         if not risk.is_sound(self.baseline):
             return "'baseline' needs rising times and falling survival"
         return self.model_fault() if self.rules else "it has no rules"

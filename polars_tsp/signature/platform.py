@@ -26,8 +26,8 @@ from polars_tsp.study.reading import Study
 
 Platform: TypeAlias = Source | Iterable[str] | FilePath
 
-STEADY_SHARE = 1 / 3
-LEAST_STEADY = 50
+_STEADY_SHARE, _LEAST_GENES, _PANEL_GENES = 1 / 3, 10, 50
+_SAME_RANK, _NEAR_RANK = 0.025, 0.1
 _LEAST_SAMPLES = 5
 _REVERSED = -0.5
 
@@ -78,7 +78,7 @@ def for_platform(study: Study, platform: Any) -> Study:
     fact = f"The platform has {len(found):,} of the {len(data.names):,} genes"
     data = data.without({name: "not on the platform" for name in data.names if name not in found})
     has_values = isinstance(platform, Dataset) and platform.X.shape[0] >= _LEAST_SAMPLES
-    if has_values and len(found) > LEAST_STEADY:
+    if has_values and len(found) > _LEAST_GENES:
         steady = _steadiest(data.X, platform.X.named(list(found.values())))
         data = data.without(dict.fromkeys(compress(data.names, ~steady), "unlike on the platform"))
         fact += f", of which the {steady.sum():,} with the most alike ranks there were searched."
@@ -103,12 +103,17 @@ def _measured(X: FeatureMatrix) -> list[str]:
 
 
 def _steadiest(own: FeatureMatrix, other: FeatureMatrix) -> Mask:
-    """The genes whose mean rank within a sample differs least between the two tables."""
+    """The genes whose mean rank within a sample differs least between the two tables.
+
+    Beside a third of them, any that hardly differ stay, and enough near ones to fill a panel.
+    """
     here, there = _mean_ranks(own), _mean_ranks(other)
     if np.corrcoef(here, there)[0, 1] < _REVERSED:  # Such as qPCR cycles.
         there = 1 - there
-    order = np.lexsort((np.array(own.names), np.abs(here - there).round(12)))
-    return np.argsort(order) < max(LEAST_STEADY, round(STEADY_SHARE * len(order)))
+    gaps = np.abs(here - there).round(12)
+    places = np.argsort(np.lexsort((np.array(own.names), gaps)))
+    steadiest = places < max(_LEAST_GENES, round(_STEADY_SHARE * len(gaps)))
+    return np.asarray(steadiest | (gaps <= np.where(places < _PANEL_GENES, _NEAR_RANK, _SAME_RANK)))
 
 
 def _mean_ranks(X: FeatureMatrix) -> Reals:

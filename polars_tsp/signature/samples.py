@@ -80,10 +80,6 @@ class NewSamples:
     def values(self) -> Reals:
         return np.asarray(self.dataset.X.values)
 
-    @property
-    def lacks_most(self) -> bool:
-        return 2 * len(self.columns) < len(self.dataset.names)
-
     def values_of(self, genes: Sequence[str]) -> Reals:
         """Rows × genes. Those not asked for at first count if they are numbers and named alike."""
         own = {gene: self.values[:, at] for at, gene in enumerate(self.dataset.names)}

@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 from polars_tsp import signature
 from tests.signature.tables import GENES, TARGETS, outcomes, planted, unequal_depth
 
-pytestmark = pytest.mark.parametrize("model", ["panel", "votes"])
+pytestmark = pytest.mark.parametrize("model", ["panel", "pairs", "votes"])
 every_size = pytest.mark.parametrize("n_classes", [2, 3])
 
 

@@ -1,16 +1,19 @@
 import json
 import math
+import pickle
+import re
 from pathlib import Path
 
 import polars as pl
 import pytest
 
-from polars_tsp import InputError, signature
-from tests.signature.tables import planted
+from polars_tsp import InputError, OptionError, signature
+from tests.signature.tables import GENES, TARGETS, outcomes, planted
 
 # Saved signatures must keep opening: never regenerate these files.
 VERSION_1 = Path(__file__).with_name("version_1.json")
 VERSION_2 = Path(__file__).with_name("version_2.json")
+VERSION_3 = Path(__file__).with_name("version_3.json")
 SAVED = json.loads(VERSION_1.read_text())
 RULE = SAVED["rules"][0]
 
@@ -65,7 +68,79 @@ def test_damage_to_a_panel_is_named(path, change, message):
         signature.load(path)
 
 
-@pytest.mark.parametrize("model", ["panel", "votes"])
+def test_version_3_opens_and_predicts():
+    new = pl.DataFrame({"p": [3, 1], "q": [1, 3], "r": [2, 2], "s": [1, None]})
+    predicted = signature.load(VERSION_3).predict(new, times=[1, 4])
+    assert predicted["prediction", "risk_group"].rows() == [(0.75, "high"), (-0.5, "low")]
+    assert predicted["survival_4"][0] == pytest.approx(0.5 ** math.exp(0.75))
+    assert predicted["survival_1"][1] == pytest.approx(0.81 ** (math.exp(-0.5) / 2))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"cutoff": "0"}, "'cutoff'"),
+        ({"cutoff": float("nan")}, "'cutoff'"),
+        ({"positive": "ill"}, "'positive'"),
+        ({"units": "cycles"}, "'units'"),
+        ({"layer": "counts", "use_raw": True}, "'layer'"),
+        ({"baseline": [{"time": 1, "survival": 1.5}]}, "falling survival"),
+        ({"level": [0, 0]}, "one number a class"),
+        ({"weighted_pairs": []}, "'weighted_pairs' lacks"),
+    ],
+)
+def test_damage_to_version_3_is_named(path, change, message):
+    path.write_text(json.dumps(json.loads(VERSION_3.read_text()) | change))
+    with pytest.raises(InputError, match=f"damaged: .*{message}"):
+        signature.load(path)
+
+
+def test_version_2_says_what_it_did_not_store(path):
+    table = outcomes()
+    fitted = signature.fit(table, **TARGETS["survival"], k=3)
+    fitted.save(path)
+    keys, data = json.loads(VERSION_2.read_text()), json.loads(path.read_text())
+    path.write_text(json.dumps({key: data[key] for key in keys} | {"format_version": 2}))
+    older = signature.load(path)
+    assert older.predict(table).equals(fitted.predict(table).drop("risk_group"))
+    assert older.cutoff is None
+    with pytest.raises(InputError, match=r"no baseline survival.*format 1 or 2"):
+        older.predict(table, times=1)
+    with pytest.raises(InputError, match=r"no training level.*format 1 or 2"):
+        older.recalibrate(table)
+
+
+def test_how_the_outcome_was_read_is_stored(path):
+    table = outcomes().with_columns(status=pl.col("died") + 1, alive=~pl.col("died"))
+    for options, stored in [
+        ({"event": "status", "event_value": 2}, ("status", None, ("2",))),
+        ({"censored": "alive"}, ("alive", "alive", ())),
+    ]:
+        signature.fit(table, "days", GENES, k=2, **options).save(path)
+        loaded = signature.load(path)
+        assert (loaded.event, loaded.censored, loaded.event_value) == stored
+        assert loaded.validate(table).concordance > 0.7
+    signature.fit(planted(), "class", k=2, positive="c0").save(path)
+    assert signature.load(path).positive == "c0"
+
+
+@pytest.mark.parametrize("name", ["x.csv", "x.TSV", "x.xlsx", "x.R", "x.csv.gz"])
+def test_json_is_not_saved_under_a_tables_name(tmp_path, name):
+    with pytest.raises(OptionError, match="`export`"):
+        signature.load(VERSION_1).save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("model", ["panel", "pairs", "votes"])
+def test_a_pickle_names_no_private_module(model):
+    fitted = signature.fit(planted().with_columns(flat=1.5), "class", model=model, k=2)
+    pickled = pickle.dumps(fitted)
+    restored = pickle.loads(pickled)
+    assert (restored, restored.left_out) == (fitted, fitted.left_out)
+    assert re.findall(rb"polars_tsp\.[a-z_.]+", pickled) == [b"polars_tsp.signature"]
+
+
+@pytest.mark.parametrize("model", ["panel", "pairs", "votes"])
 def test_saving_loses_nothing(path, model):
     fitted = signature.fit(planted(3).rename({"g0": 'β "0"\n'}), "class", model=model)
     fitted.save(path)

@@ -220,6 +220,7 @@ class LinearSignature(Signature):
     def _sums(self, term_values: Reals) -> Reals:
         """Not a matrix product, whose last digits would depend on the other rows."""
         _, _, centred, weights = self._terms(term_values)
+        centred = np.ascontiguousarray(centred)
         sums = np.transpose([(centred * column).sum(axis=1) for column in weights.T])
         return np.asarray(sums + self.intercepts)
 
