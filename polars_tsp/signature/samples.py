@@ -38,7 +38,7 @@ class NewSamples:
         cls,
         frame: Source,
         genes: list[str],
-        asked: ValueOptions | str | None = None,
+        asked: ValueOptions | None = None,
         trained: ValueOptions | None = None,
     ) -> Self:
         data = convert(frame, asked, needed=genes, trained=trained)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from polars_tsp.signature.folds import inner_folds
-from polars_tsp.signature.predictions import UNDECIDED, Predictor
+from polars_tsp.signature.predictions import UNDECIDED, Scorer
 from polars_tsp.signature.storage import rounded
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.stats.arrays import Mask
@@ -26,7 +26,7 @@ def inner_parts(training: TrainingSet) -> Iterator[tuple[TrainingSet, Mask]]:
 def accuracy_by_size(
     training: TrainingSet,
     sizes: Sequence[int],
-    fit: Callable[[TrainingSet], Sequence[Predictor]],
+    fit: Callable[[TrainingSet], Sequence[Scorer]],
 ) -> list[dict[str, Any]]:
     """For each size, the main figure in the inner folds. `fit` gives a signature for each size.
 

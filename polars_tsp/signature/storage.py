@@ -18,7 +18,7 @@ from typing import (
 
 from polars_tsp._core.atomic import output_path, write_text
 from polars_tsp._core.checks import FilePath, listing, path_text
-from polars_tsp._core.errors import InputError, OptionError
+from polars_tsp._core.errors import InputError, LimitError, OptionError
 from polars_tsp._core.limits import require_memory
 
 FORMAT = "polars_tsp signature"
@@ -154,6 +154,8 @@ def _parse(file: Path) -> object:
         raise InputError(
             f"Cannot read the signature {file}: {error.strerror or error}. Check the path."
         ) from None
+    except LimitError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{file} is damaged or not a signature: it is not JSON in UTF-8 ({error}). "

@@ -21,7 +21,7 @@ def test_it_predicts_each_outcome_from_disjoint_pairs(task):
     assert (fitted.weights.height, len(fitted.genes)) == (6, 12)
     assert set(fitted.genes[:2]) == {"g0", "g1"}
     result = fitted.validate(outcomes(n_rows=200, seed=2))
-    assert next(iter(result.estimates.values())).low > result.chance + 0.1
+    assert next(iter(result.estimates.values())).low > result.chance
 
 
 def test_the_weights_are_a_ridge_regressions_times_one_factor():

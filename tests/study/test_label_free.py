@@ -1,5 +1,4 @@
 import numpy as np
-import polars as pl
 import pytest
 
 from polars_tsp import InputError, rank, screen, signature
