@@ -11,10 +11,10 @@ import polars as pl
 from polars_tsp._core.checks import FilePath, counted, listing, repeated
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.dataset import Dataset
-from polars_tsp.data.frames import columns_of, require_table, schema_of
+from polars_tsp.data.frames import columns_of, require_table
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import match_names, unused_name
-from polars_tsp.data.vocabulary import names_a_person
+from polars_tsp.data.vocabulary import are_clinical, names_a_person
 from polars_tsp.io.files import local_file
 from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.table import as_text
@@ -72,11 +72,12 @@ def _named(paths: list[FilePath]) -> dict[str, Path]:
 
 def _stacked(parts: dict[str, Dataset], layout: Layout, notes: Notes) -> Dataset:
     roles = [name for _, name in layout.roles]
-    spellings = _shared_genes(parts, roles, notes)
+    genes = {cohort: _genes(part, roles) for cohort, part in parts.items()}
+    spellings = _shared_genes(genes, notes)
     id = next((part.id for part in parts.values() if part.id is not None), None)
     described, others = [], []
     for cohort, part in parts.items():
-        own, other = _describing(part, cohort, id, roles)
+        own, other = _describing(part, cohort, id, set(genes[cohort]))
         described.append(own)
         others.append(other)
     obs, annotations = _end_to_end(described), _end_to_end(others)
@@ -102,14 +103,18 @@ def _stacked(parts: dict[str, Dataset], layout: Layout, notes: Notes) -> Dataset
     )
 
 
-def _shared_genes(
-    parts: dict[str, Dataset], roles: list[str], notes: Notes
-) -> list[dict[str, str]]:
+def _genes(part: Dataset, roles: list[str]) -> list[str]:
+    """The age, say, is no gene, and stays though another file lacks it."""
+    kinds = zip(part.X.schema.items(), are_clinical(part.names), strict=True)
+    return [
+        name
+        for (name, dtype), is_clinical in kinds
+        if not part.is_whole_frame or (dtype.is_numeric() and not is_clinical and name not in roles)
+    ]
+
+
+def _shared_genes(genes: dict[str, list[str]], notes: Notes) -> list[dict[str, str]]:
     """For each file, from the first file's name of a shared gene to its own."""
-    genes = {
-        cohort: [n for n, dtype in part.X.schema.items() if dtype.is_numeric() and n not in roles]
-        for cohort, part in parts.items()
-    }
     shared, spellings = next(iter(genes.values())), []
     for cohort, own in genes.items():
         matches = match_names(shared, own)
@@ -132,13 +137,13 @@ def _shared_genes(
 
 
 def _describing(
-    part: Dataset, cohort: str, id: str | None, roles: list[str]
+    part: Dataset, cohort: str, id: str | None, genes: set[str]
 ) -> tuple[dict[str, pl.Series], dict[str, pl.Series]]:
     """A file's columns that the stack shows, and those that it keeps as annotations."""
     label = pl.repeat(cohort, part.X.shape[0], eager=True).cast(pl.Categorical)
     shown, others = {}, {COHORT: label, **part.annotations.to_dict()}
-    for name, dtype in schema_of(part.obs).items():
-        if name in roles or not dtype.is_numeric():
+    for name in part.obs.columns:
+        if name not in genes or not part.is_whole_frame:
             shown[id if id and name == part.id else name] = part.obs.get_column(name)
     for columns in (shown, others):  # A file's own column of cohorts may be finer.
         if columns.get(COHORT, label) is not label:

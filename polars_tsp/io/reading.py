@@ -11,8 +11,10 @@ from polars_tsp._core.checks import FilePath, counted, listing
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import takes
 from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.frames import cells_of
 from polars_tsp.data.identifiers import is_row_number
 from polars_tsp.data.matrix import FeatureMatrix, Positions
+from polars_tsp.data.names import find_name
 from polars_tsp.data.options import ValueOptions
 from polars_tsp.data.units import in_units
 from polars_tsp.io.assemble.matrix import feature_matrix
@@ -31,7 +33,7 @@ from polars_tsp.io.cohorts import read_all
 from polars_tsp.io.formats.registry import open_sheet, open_table
 from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.loaded import Loaded
-from polars_tsp.io.parse.table import ParsedFile, Table, refuse_repeats
+from polars_tsp.io.parse.table import ParsedFile, Table, as_text, refuse_repeats, unknown_name
 
 Paths: TypeAlias = FilePath | Sequence[FilePath]
 
@@ -73,6 +75,10 @@ def load(
     roles = [name for _, name in layout.roles]
     named = [*named, *roles, *(layout.exclude or ()), *(needed or ()), *filter(None, [layout.id])]
     data = read_all(paths, layout, Hints(needed, trained, named), _read_one)
+    if layout.positive is not None and layout.target is not None:
+        labels = as_text(cells_of(data.obs, layout.target)).unique().sort().to_list()
+        if find_name(labels, layout.positive) is None:
+            raise unknown_name(f"The target {layout.target!r}", layout.positive, "positive", labels)
     return Loaded(in_units(data, layout.units, roles, needed or ()), layout)
 
 
@@ -115,7 +121,7 @@ def _read_one(path: FilePath, layout: Layout, hints: Hints) -> Dataset:
         )
         first, values = [column[rows] for column in first], _take(values, rows, layout, notes)
         sheets = [each.take(rows) for each in sheets]
-    features = feature_matrix(values, layout, hints.needed, notes)
+    features = feature_matrix(values, layout, hints, notes)
     notes.add(
         "size",
         f"The table has {counted(values.n_samples, 'sample')} and "

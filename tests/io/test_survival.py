@@ -254,6 +254,8 @@ def test_an_event_among_a_files_annotations_is_seen(save, command):
     "columns",
     [
         {"t2e": TIMES, "Ausgang": status("dead", "alive")},
+        {"T": TIMES, "E": status(1, 0)},
+        {"y1": TIMES * status(0.3, 1.0), "y2": status(1, 0)},
         {"months": TIMES, "delta": status(1, 0)},
         {"y": TIMES.clip(0, 25), "d": status(1, 0) * (TIMES < 25)},
     ],
@@ -269,7 +271,7 @@ def test_a_time_is_told_by_values_where_names_fail(columns):
     "columns",
     [
         {"age": 40 + TIMES, "vital_status": status("Dead", "Alive")},
-        {"ic50": TIMES, "mutant": status(1, 0)},
+        {"ic50": TIMES, "mutant": pl.Series([0, 1] * 20)},
         {"doubling_time": TIMES, "sex": status(1, 2)},
     ],
 )

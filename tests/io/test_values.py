@@ -11,6 +11,8 @@ from scipy.sparse import csr_matrix
 import polars_tsp as tsp
 from polars_tsp.chaining import keep_best_pairs
 from polars_tsp.io import Layout, load, read_table
+from polars_tsp.study.options import DesignedRoles
+from polars_tsp.study.reading import read_study
 from tests.io.study import FILES, said
 
 SURVIVAL = pl.read_csv(FILES / "censoring-flag.csv").with_columns(age=pl.int_range(40) * 7 % 31)
@@ -196,3 +198,29 @@ def test_a_signature_reads_raw_in_place_of_scaled_values(command, tmp_path):
     path = fitted(command, tmp_path, "scaled-x.train.csv")
     assert "--use-raw" in command.fails(f"predict {path} scaled-x.h5ad")
     assert list(command(f"predict {path} scaled-x.h5ad --use-raw")["prediction"]) == ["ill"] * 12
+
+
+@pytest.mark.parametrize(
+    ("names", "asked", "expected"),
+    [
+        (("case", "control"), None, "case"),
+        (("Tumor", "adjacent normal"), None, "Tumor"),
+        (("TB", "non-TB"), None, "TB"),
+        (("abnormal", "normal"), None, "abnormal"),
+        (("ill", "well"), None, "well"),
+        (("ill", "well"), "ILL", "ill"),
+        ((0, 1), 0, "0"),
+        ((False, True), False, "false"),
+    ],
+)
+def test_the_positive_class(names, asked, expected):
+    table = TRAIN.with_columns(y=pl.Series(names * (TRAIN.height // 2))).drop("class")
+    outcome = read_study(table, DesignedRoles("y", positive=asked)).outcome
+    assert outcome.classes[outcome.positive] == expected
+
+
+def test_only_two_classes_have_a_positive_one():
+    with pytest.raises(tsp.OptionError, match="one of 'ill', 'well'"):
+        tsp.rank(TRAIN, "class", positive="sick")
+    with pytest.raises(tsp.OptionError, match="needs classes"):
+        tsp.rank(SURVIVAL, positive="ill", **DESIGN)

@@ -9,6 +9,7 @@ from polars_tsp._core.errors import InputError
 from polars_tsp.data.columns import require_column
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import cells_of, is_scalar, schema_of
+from polars_tsp.data.vocabulary import names_an_event
 
 _ENDS = 30  # Clinical columns stand before or after the genes, or beside the target.
 
@@ -29,8 +30,8 @@ def described(data: Dataset, target: str) -> Iterator[tuple[str, pl.Series]]:
         has_genes = table is data.X.values
         for position, (name, dtype) in enumerate(schema.items()):
             is_near = min(position, len(schema) - position, abs(position - own)) <= _ENDS
-            could_be = is_near or not has_genes or not dtype.is_float()
-            if could_be and name != target and is_scalar(dtype):
+            is_gene = has_genes and dtype.is_numeric() and not is_near
+            if (not is_gene or names_an_event(name)) and name != target and is_scalar(dtype):
                 yield name, cells_of(table, name)
 
 

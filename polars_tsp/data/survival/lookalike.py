@@ -13,6 +13,7 @@ from polars_tsp.data.vocabulary import are_clinical, names_a_time, names_an_even
 from polars_tsp.data.words import as_labels
 
 _ENOUGH = 4
+_TIMES = ("t", "duration", "tte", "t2e", "fu")  # As textbooks and lifelines call it.
 _SPREAD = 0.4  # Of the mean. Ages and most measurements vary less.
 _MOST_STATUSES = 5
 _STANDARD_ERRORS = 2.58
@@ -23,14 +24,15 @@ def likely_status(data: Dataset, target: str, asked: Options) -> str | None:
 
     A name like a time's or a status's counts 2, as do cells such as Dead and Alive, and a last
     day of follow-up that only one status reaches. Each of these counts 1: times spread as waiting
-    times are, times that differ by status, and there being no other column that could be one.
+    times are, shorter times for status 1, its place right after the target, and there being no
+    other column that could be a status.
     """
     column = cells_named(data, target, "target")
     if not column.dtype.is_numeric() or column.n_unique() <= 3:
         return None
     times = column.cast(pl.Float64).to_numpy()
     known = times[np.isfinite(times)]
-    is_named = names_a_time(target)
+    is_named = names_a_time(target) or target.lower() in _TIMES
     if not known.size or (not is_named and (known.min() < 0 or are_clinical([target])[0])):
         return None
     is_spread = known.std() > _SPREAD * known.mean() and 3 * len(np.unique(known)) > len(known)
@@ -39,10 +41,13 @@ def likely_status(data: Dataset, target: str, asked: Options) -> str | None:
     given = [getattr(asked, option, None) for option in ("strata", "covariates")]
     design = {n for each in given if isinstance(each, tuple) for n in each}
     design |= {each for each in given if isinstance(each, str)}
+    columns = [*data.obs.columns, *data.annotations.columns]
+    beside = columns[columns.index(target) + 1 :][:1] if is_spread else []
+    beside += data.annotations.columns if is_spread and data.annotations.width == 1 else []
     found = {}
     for name, cells in described(data, target):
         if name not in design and (signs := _signs(name, cells, times)) is not None:
-            found[name] = signs
+            found[name] = signs + (name in beside)
     own = 2 * is_named + is_spread + (len(found) == 1)
     likely = [name for name, signs in found.items() if own + signs >= _ENOUGH]
     return max(likely, key=lambda name: (_shared_words(name, target), found[name]), default=None)
@@ -67,14 +72,18 @@ def _signs(name: str, cells: pl.Series, times: np.ndarray) -> int | None:
     last = status[times == times.max()]
     side = status == last[0]
     is_cut_off = (last == last[0]).all() and side.mean() ** (len(last) - 1) < 0.05
-    return 2 * (is_named or is_said) + 2 * bool(is_cut_off) + _differ(times, side)
+    return (
+        2 * (is_named or is_said)
+        + 2 * bool(is_cut_off)
+        + _are_shorter(times, status == max(status))
+    )
 
 
-def _differ(times: np.ndarray, side: np.ndarray) -> bool:
-    """By the rank-sum test, at 1%."""
+def _are_shorter(times: np.ndarray, side: np.ndarray) -> bool:
+    """By the rank-sum test, at 0.5%."""
     ranks, n, size = pl.Series(times).rank().to_numpy(), len(times), side.sum()
     excess = ranks[side].sum() - size * (n + 1) / 2
-    return bool(abs(excess) > _STANDARD_ERRORS * np.sqrt(size * (n - size) * (n + 1) / 12))
+    return bool(-excess > _STANDARD_ERRORS * np.sqrt(size * (n - size) * (n + 1) / 12))
 
 
 def _shared_words(a: str, b: str) -> int:

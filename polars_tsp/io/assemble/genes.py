@@ -25,7 +25,9 @@ _DATE = (
 _DAY_NUMBER = r"(3[6-9]|4\d)\d{3}"
 
 
-def genes_of(probes: list[str], path: FilePath, layout: Layout, notes: Notes) -> dict[str, str]:
+def genes_of(
+    probes: list[str], path: FilePath, layout: Layout, notes: Notes, *, stacked: bool
+) -> dict[str, str]:
     """The gene of each probe that the map gives exactly one."""
     table = open_sheet(path, Layout(encoding=layout.encoding), notes).table
     if len(table.names) < 2:
@@ -41,8 +43,10 @@ def genes_of(probes: list[str], path: FilePath, layout: Layout, notes: Notes) ->
             f"({listing(columns[0][1:], most=3)}). Check {ref('gene_map')}."
         )
     key = counts.index(max(counts))
-    others = [p for p in range(len(columns)) if p != key]
-    value = max(others, key=lambda p: [word in folded(table.names[p]) for word in _GENE_WORDS])
+    signs = [[word in folded(name) for word in _GENE_WORDS] for name in table.names]
+    value = max((p for p in range(len(columns)) if p != key), key=signs.__getitem__)
+    if stacked and (signs[key], key) > (signs[value], value):
+        return {name: name for name in probes}  # The map is for another of the files.
     genes: dict[str, set[str]] = defaultdict(set)
     for probe, gene in zip(columns[key], as_labels(pl.Series(columns[value])), strict=True):
         genes[probe] |= {name.strip() for name in (gene or "").split(_BETWEEN_GENES)} - {""}

@@ -1,7 +1,5 @@
 """From the samples' values to the frame of their features."""
 
-from collections.abc import Collection
-
 import polars as pl
 
 from polars_tsp._core.checks import counted, listing, repeated
@@ -12,20 +10,19 @@ from polars_tsp.data.names import distinct, find_candidates, matching
 from polars_tsp.data.vocabulary import ID_NAME
 from polars_tsp.io.assemble.genes import collapsed, genes_of, warn_of_dates
 from polars_tsp.io.assemble.values import MatrixValues, Values
-from polars_tsp.io.layout import Layout, Notes
+from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.cells import refuse_malformed
 from polars_tsp.io.parse.table import as_text
 
 _NOTABLE_SHARE, _NOTABLE_COUNT = 0.1, 5
 
 
-def feature_matrix(
-    values: Values, layout: Layout, needed: Collection[str] | None, notes: Notes
-) -> FeatureMatrix:
-    """The features, under distinct names. Faults count only in those `needed`, if given."""
-    source, names = values.table.source, values.names
+def feature_matrix(values: Values, layout: Layout, hints: Hints, notes: Notes) -> FeatureMatrix:
+    """The features, under distinct names. Faults count only in those that are needed."""
+    source, names, needed = values.table.source, values.names, hints.needed
     if layout.gene_map is not None:
-        genes, is_text = genes_of(names, layout.gene_map, layout, notes), values.is_text()
+        genes = genes_of(names, layout.gene_map, layout, notes, stacked=hints.lacking is not None)
+        is_text = values.is_text()
         if lost := [name for p, name in enumerate(names) if name not in genes and not is_text[p]]:
             notes.warn(
                 "unmapped",
