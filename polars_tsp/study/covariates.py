@@ -15,8 +15,9 @@ from polars_tsp._core.notes import Note
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Reals, codes_of
 from polars_tsp.stats.design import Design
-from polars_tsp.stats.projection import NOTHING_LEFT, Projection
+from polars_tsp.stats.projection import Projection
 from polars_tsp.stats.ranks import fractional_ranks, normal_scores
+from polars_tsp.stats.score_test import f_test
 from polars_tsp.stats.splines import indicators, natural_spline
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
@@ -25,9 +26,9 @@ from polars_tsp.study.subsample import some_columns
 SAMPLES_A_LEVEL = 3
 """On average. With fewer, equal numbers are no sign of categories."""
 
-_FOLLOWED = 0.01
+_CLEARLY, _ON_AVERAGE, _AS_BY_CHANCE = 0.001, 0.25, 0.5
 _SAMPLES_A_COLUMN = 4
-_KNOTS = 4, 7
+_KNOTS = 4, 7, 13
 _SMALL_STUDY, _FEWEST_KNOTS = 30, 3
 _MOST_COLUMNS = 100
 _MOST_PRODUCTS = 10
@@ -59,8 +60,7 @@ def add_covariates(
         added = replace(wider, basis=wider.basis[len(model.projection.basis) :])
         if not len(added.basis) or len(wider.basis) * _SAMPLES_A_COLUMN > free + _SAMPLES_A_COLUMN:
             continue
-        left = free - len(wider.basis)
-        if _any_follows(ranks, added, left) or _any_follows(model.fit[0], added, left, joint=True):
+        if _is_followed(added, model.fit[0], ranks, free - len(wider.basis)):
             design = replace(design, covariates=np.column_stack([design.covariates, term.columns]))
             model, ranks = replace(model, projection=wider), added.apply(ranks)
             forms[term.subject] = term.form
@@ -69,6 +69,15 @@ def add_covariates(
         for subject, form in forms.items()
     )
     return design, [Note("covariates.flexible", "change", fact) for fact in facts]
+
+
+def _is_followed(added: Projection, residuals: Reals, ranks: Reals, free: int) -> bool:
+    uncorrelated = Projection.of(added.strata, added.weights, residuals.T).basis
+    # A term that the target follows less than it would by chance cannot make a finding.
+    if (target := f_test(uncorrelated, added, free).joint) > _AS_BY_CHANCE:
+        return False
+    features = f_test(ranks, added, free)
+    return min(target, features.best) < _CLEARLY or features.average < _ON_AVERAGE
 
 
 def _further_terms(design: Design, covariates: Mapping[str, Reals]) -> Iterator[_Term]:
@@ -99,19 +108,3 @@ def _curves(scores: Reals, size: float) -> Iterator[tuple[str, Reals]]:
         size / SAMPLES_A_LEVEL, _MOST_COLUMNS
     ):
         yield f"{count} categories", indicators(codes)
-
-
-def _any_follows(left: Reals, added: Projection, free: int, *, joint: bool = False) -> bool:
-    """By F tests on variables × rows of residuals: of the best variable, or of all `joint`ly."""
-    from scipy.special import betaincc
-
-    if joint:
-        left = Projection.of(added.strata, added.weights, left.T).basis
-    totals = added.squares(left)
-    if not (varied := totals > NOTHING_LEFT).any():
-        return False
-    along = np.einsum("vn,pn->vp", left[varied], added.basis * added.weights)
-    shares, count = (along**2).sum(axis=1) / totals[varied], int(varied.sum())
-    share, pooled, tests = (shares.mean(), count, 1) if joint else (shares.max(), 1, count)
-    p_value = betaincc(pooled * len(added.basis) / 2, pooled * free / 2, min(share, 1))
-    return bool(p_value * tests < _FOLLOWED)

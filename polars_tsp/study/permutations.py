@@ -111,7 +111,7 @@ def require_testable(model: NullModel, design: Design, *, permuted: bool) -> Non
     outcome, terms = model.outcome, design.terms
     refuse_pure_strata(model.projection.strata, outcome, terms.strata)
     tiny = np.bincount(model.projection.strata)[model.projection.strata] < _RUN
-    matched = len(model.projection.basis) and not outcome.is_refitted and len(model.fit[1])
+    matched = len(model.projection.basis) and outcome.events is not None
     if permuted and matched and tiny.mean() > 0.5:
         raise InputError(
             f"Most samples lie in strata of under {_RUN}, which hold no samples of like risk to "

@@ -1,6 +1,7 @@
 """An outcome that is an amount."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,12 @@ from polars_tsp.stats.effects import Adjustment, differences
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import Projection, in_row_space
 from polars_tsp.stats.ranks import normal_scores
+from polars_tsp.stats.score_test import f_test
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
 from polars_tsp.study.outcomes.classes import Classes
+
+_SPREAD_DIFFERS = 0.05
+_SPREAD_WEIGHT = 3
 
 
 class Continuous(Outcome):
@@ -26,6 +31,7 @@ class Continuous(Outcome):
         shaded=True,
         high_side="the samples with higher amounts",
         residuals="residuals of the target's normal scores in a linear model",
+        matched_on="fitted mean and spread, if the spread followed the covariates",
         effect="difference",
         effect_of="In the mean of the target",
         effect_source="from a linear model",
@@ -42,7 +48,15 @@ class Continuous(Outcome):
 
     def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
         scores = normal_scores(self.values, projection.weights)
-        return projection.apply(scores[None]), np.empty((0, len(scores)))
+        left = projection.apply(scores[None])
+        sizes, n_strata = np.abs(left), projection.strata.max() + 1
+        centred = replace(projection, basis=projection.basis[:0]).apply(sizes)
+        free = int(projection.weights.sum()) - n_strata - len(projection.basis)
+        if f_test(centred, projection, free).best >= _SPREAD_DIFFERS:
+            return left, left[:0]
+        # Residuals can change places only where the covariates give them a like spread.
+        both = np.vstack([scores, _SPREAD_WEIGHT * sizes])
+        return left, both - projection.apply(both)
 
     def effects(self, sides: Reals, adjustment: Adjustment) -> Reals:
         return differences(self.values, sides, adjustment)
