@@ -72,7 +72,7 @@ def test_an_interaction_that_genes_and_target_share_is_no_finding():
     table = pl.DataFrame(genes).with_columns(y=both + random.normal(size=150), age=age, sex=sex)
     for design in ({"covariates": ["age", "sex"]}, {"covariates": "age", "strata": "sex"}):
         result = screen(table, "y", **design, **QUICK)
-        assert result.summary["mi"][0] < 0.06  # Without the product it is 0.25.
+        assert result.summary["mi"][0] < 0.06  # Without the product it is 0.19.
         assert any("interaction" in note for note in result.notes)
 
 
