@@ -11,7 +11,7 @@ from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.permutations import note_split_groups, require_testable
 from polars_tsp.study.precision.levelling import level_precision
 from polars_tsp.study.reading import Study, read_study
-from polars_tsp.study.repeats import group_repeats
+from polars_tsp.study.repeats import group_repeats, without_few_copies
 
 
 def prepare(
@@ -29,6 +29,7 @@ def prepare(
     if permuted and not given.is_plain:
         require_testable(NullModel.of(outcome, given), given, permuted=True)
     study = replace(study, design=design, notes=(*study.notes, *repeats))
+    study = without_few_copies(study) if permuted else study
     study = level_precision(study, options.depth, permuted=permuted)
     data = study.dataset if constants else drop_constant_columns(study.dataset)
     data, filtered = filter_features(data, study.design, options)

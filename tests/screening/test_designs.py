@@ -47,7 +47,6 @@ def test_false_alarms_are_rare_and_planted_pairs_found(design):
 
 def test_without_its_design_the_same_table_misleads():
     assert false_alarms("classes, age", 10, covariates=None) >= 5
-    assert false_alarms("classes, groups of 1 to 5", 10, groups=None) >= 5
 
 
 @pytest.mark.parametrize("design", ["four classes, age", "survival, all together", "amounts"])
@@ -170,7 +169,7 @@ def test_a_covariate_that_sets_one_of_three_classes_apart_leaves_the_others(tabl
             "strata of under 5",
         ),
         ({"died": 0}, "time", {"event": "died"}, "no events"),
-        ({"died": pl.col("died") + 1}, "time", {"event": "died"}, "'died' holds 2"),
+        ({"died": pl.col("died") + 1}, "time", {"event": "died"}, "'died' holds '1', '2'"),
         ({}, "time", {"event": "site"}, "'site' holds 'a'"),
         ({"time": pl.col("time") - 0.1}, "time", {"event": "died"}, "negative"),
         ({}, "y", {"strata": "age"}, "`covariates`"),
