@@ -61,8 +61,14 @@ def test_threads_and_shards_change_nothing(design):
     for part in ("summary", "permutations", "genes"):
         assert getattr(merged, part).equals(getattr(whole, part))
     assert merged.all_significant().equals(whole.all_significant())
-    listed = rank(frame, "y", **study.options, k=60, disjoint=True, both_orders=True)
-    assert listed.equals(whole.summary[listed.columns])
+
+
+@pytest.mark.parametrize("design", ["classes, a square and a line", "survival, age", "amounts"])
+def test_rank_lists_what_screen_does_where_no_default_changes_the_values(design):
+    study = DESIGNS[design](np.random.default_rng(1))
+    frame, given = study.table(0.8), study.options | {"k": 60}
+    listed = rank(frame, "y", **given, disjoint=True, both_orders=True)
+    assert listed.equals(screen(frame, "y", **given, nperm=19).summary[listed.columns])
 
 
 def test_design_columns_are_no_features_and_relief_says_why_it_is_absent(table):

@@ -34,7 +34,7 @@ def test_a_batch_of_one_class_says_nothing_and_is_counted():
         pl.DataFrame(genes).with_columns(y=y, batch=batch), "y", strata="batch", **QUICK
     )
     assert any("60 samples could not be compared" in note for note in result.notes)
-    assert result.n_significant == 0
+    assert result.summary["mi"][0] < 0.1  # Pooled, the two batches would give 0.3.
 
 
 def test_ages_as_strata_are_not_taken_for_patients(table):
