@@ -42,7 +42,8 @@ old-polars: .venv/dev $(OLD_POLARS)
 # Later Pythons have no wheels of these versions.
 ifeq ($(shell $(PYTHON) -c 'import sys; print(sys.version_info < (3, 13))'),True)
 lowest: $(LOWEST)/ready
-	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/kernels" $(LOWEST)/bin/python $(PYTEST) $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/kernels" $(LOWEST)/bin/python $(PYTEST) $(LOWEST_TESTS) \
+		-W ignore::DeprecationWarning
 else
 lowest:
 	@echo "The lowest versions were skipped: they need Python 3.11 or 3.12."

@@ -39,7 +39,8 @@ def require_shape(n_rows: int, n_features: int) -> None:
 
 def require_memory(needed: float, work: str, remedy: str) -> None:
     """Refuse `work` (a noun phrase) before it starts if it needs more bytes than are free."""
-    if (needed > _ALWAYS_FITS or _ulimits()) and needed >= (free := free_memory()):
+    if (needed > _ALWAYS_FITS or _ulimits()) and needed >= (room := free_memory()):
+        needed, free = needed - min(room, 0), max(room, 0)
         raise LimitError(
             f"{work} needs about {max(needed / 1e9, 0.01):,.2f} GB of memory, and "
             f"{free / 1e9:,.2f} GB is free{' under ulimit' * bool(_ulimits())}. {remedy}"
@@ -49,8 +50,11 @@ def require_memory(needed: float, work: str, remedy: str) -> None:
 
 
 def free_memory() -> int:
-    """Bytes that this process can still take, under `ulimit` and container or job caps too."""
-    return max(0, min([int(psutil.virtual_memory().available), *_room_under_caps()]))
+    """Bytes that this process can still take, under `ulimit` and container or job caps too.
+
+    It is negative where a cap leaves too little for the libraries alone.
+    """
+    return min([int(psutil.virtual_memory().available), *_room_under_caps()])
 
 
 def limit_malloc_arenas() -> None:
