@@ -40,7 +40,8 @@ def staged_folder(
     """Give a folder to write the files `names` to. They move to `folder` together, at the end.
 
     A name that the block does not write is removed from `folder`, since it would belong to an
-    earlier run. Other files stay. After an error, `folder` is as it was.
+    earlier run. Other files stay. After an error, `folder` is as it was. A name may lie in a
+    subfolder, as `figures/a.svg` does.
 
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     with staged_folder(folder, ["a.txt", "b.txt"]) as drafts:
@@ -60,8 +61,9 @@ def staged_folder(
         prefix = f"{_UNFINISHED}-{os.getpid()}-"
         with tempfile.TemporaryDirectory(prefix=prefix, dir=final) as scratch:
             drafts, earlier = Path(scratch, "new"), Path(scratch, "old")
-            drafts.mkdir()
-            earlier.mkdir()
+            for inner in {Path(), *(Path(name).parent for name in names)}:
+                (drafts / inner).mkdir(parents=True, exist_ok=True)
+                (earlier / inner).mkdir(parents=True, exist_ok=True)
             yield drafts
             _publish(drafts, final, earlier, names)
         created = []
@@ -105,7 +107,7 @@ def _remove_stale_drafts(folder: Path) -> None:
     for scratch in folder.glob(".unfinished-*-*-*"):
         machine, pid, _ = scratch.name.rsplit("-", 2)
         ended = machine == _UNFINISHED and pid.isdecimal() and not psutil.pid_exists(int(pid))
-        if ended and not any(scratch.glob("old/*")):
+        if ended and not any(map(Path.is_file, scratch.glob("old/**/*"))):
             shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -120,7 +122,8 @@ def _refuse_overwriting(outputs: list[Path], inputs: list[Path]) -> None:
 
 
 def _publish(drafts: Path, final: Path, earlier: Path, names: list[str]) -> None:
-    if stray := sorted({path.name for path in drafts.iterdir()} - set(names)):
+    written = {path.relative_to(drafts).as_posix() for path in drafts.rglob("*") if path.is_file()}
+    if stray := sorted(written - set(names)):
         raise RuntimeError(f"Files were staged without being declared: {listing(stray)}.")
     # Earlier files step aside first, so that two runs never mix. One file needs one rename.
     # The first name leaves last and arrives first, so a record is there as long as its files.
@@ -131,9 +134,14 @@ def _publish(drafts: Path, final: Path, earlier: Path, names: list[str]) -> None
     try:
         for source, destination in moves:
             if os.path.lexists(source):
+                destination.parent.mkdir(exist_ok=True)
                 source.replace(destination)
                 done.append((source, destination))
     except BaseException:
         for source, destination in reversed(done):
             destination.replace(source)
         raise
+    finally:
+        for inner in {(final / name).parent for name in names} - {final}:
+            with suppress(OSError):  # Only an empty one goes.
+                inner.rmdir()

@@ -8,7 +8,7 @@ from polars_tsp.cli.output import check_inputs, show, writing
 from polars_tsp.datasets import GOLUB_PATH
 from polars_tsp.io import Layout
 from polars_tsp.pipeline.folder import check_folder
-from polars_tsp.pipeline.request import Request
+from polars_tsp.pipeline.request import OutputOptions, Request
 from polars_tsp.pipeline.results import Results, planned_files, signpost
 from polars_tsp.pipeline.signature_run import SignatureOptions
 from polars_tsp.screening.options import ScreenOptions, SearchOptions
@@ -24,10 +24,11 @@ def screen(
     layout: Layout,
     options: ScreenOptions,
     learning: SignatureOptions,
+    output: OutputOptions,
     out: OutFolder = "results",
 ) -> None:
     """Find the best pairs, test them, and write a report."""
-    _run(Request(tuple(tables), layout, options, learning), out)
+    _run(Request(tuple(tables), layout, options, learning, output), out)
 
 
 def demo(options: DemoOptions, out: OutFolder = "polars-tsp-demo") -> None:

@@ -1,32 +1,44 @@
 """`fit`, `predict`, `validate`, `recalibrate` and `export`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import typer
 
 import polars_tsp.signature
-from polars_tsp._core.atomic import staged
+from polars_tsp._core.atomic import write_text
 from polars_tsp._core.checks import whole_number
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp.cli.flags import OutFile, PairsFile, TablePath, TablePaths, flag
 from polars_tsp.cli.output import check_file, check_table, default_file, emit, show, writing
+from polars_tsp.data.dataset import Dataset
 from polars_tsp.io import Layout
 from polars_tsp.io.pair_list import read_pair_list
-from polars_tsp.pipeline.folder import SIGNATURE
+from polars_tsp.pipeline.folder import (
+    SIGNATURE,
+    as_writers,
+    check_folder,
+    possible_exports,
+    write_run,
+)
 from polars_tsp.pipeline.reading import load_noted, read_for
-from polars_tsp.pipeline.signature_run import validate_file
+from polars_tsp.pipeline.request import Exporting
+from polars_tsp.pipeline.validation_files import load_cohort, validate_cohort
 from polars_tsp.pipeline.values import file_names, paths_of
-from polars_tsp.report.signature import render_validation
+from polars_tsp.report.signature import SignatureSection, render_validation
 from polars_tsp.report.text import number
-from polars_tsp.signature import storage
+from polars_tsp.signature import Signature, storage
 from polars_tsp.signature.export import check_name
 from polars_tsp.signature.fitting import fit_model, training_set
 from polars_tsp.signature.model_options import Calling, Predicting
-from polars_tsp.signature.validation.options import CohortOptions
 from polars_tsp.signature.options import ValidateOptions
 from polars_tsp.signature.platform import read_platform
 from polars_tsp.signature.validation.cross import cross_validate_model
+from polars_tsp.signature.validation.external import training_data
+from polars_tsp.signature.validation.options import CohortOptions
+
+_NO_PAGES = (".csv", ".tsv", ".xlsx", ".parquet", ".arrow", ".json", ".pdf", ".svg")
 
 SignaturePath: TypeAlias = Annotated[
     str, typer.Argument(metavar="SIGNATURE", help="The JSON file that fit or screen wrote.")
@@ -96,20 +108,35 @@ def predict(
 
 def validate(
     signature: SignaturePath,
-    table: TablePath,
+    tables: TablePaths,
     layout: Layout,
     options: CohortOptions,
+    exporting: Exporting,
     out: Annotated[str | None, flag("The report. By default, validation.html.", "FILE")] = None,
+    training: Annotated[
+        str | None, flag("The training table, so that its samples are left out.", "FILE")
+    ] = None,
 ) -> None:
-    """Test a saved signature on a new cohort, and write a report."""
+    """Test a saved signature on new cohorts, and write a report."""
     out = default_file("validation.html") if out is None else out
-    check_file(out, [signature, table, *paths_of(layout)])
+    inputs = [signature, *tables, *paths_of(layout), *filter(None, [training])]
+    check_file(out, inputs)
+    if Path(out).suffix.lower() in _NO_PAGES:
+        raise OptionError(f"The report is HTML, which {out!r} would not tell. End it in .html.")
+    folder = f"{Path(out).with_suffix('')}_files"
+    if exporting.figures:
+        check_folder(folder, possible_exports(folder), inputs)
     model = polars_tsp.signature.load(signature)
-    result = validate_file(model, table, layout, options)
-    page = render_validation(result.record, signature=model.record, input_name=file_names([table]))
-    with writing(), staged(out) as draft:
-        draft.write_bytes(page.encode())
-    show(result, f"The report is in {out}.")
+    known = None if training is None else _training_samples(model, training, layout, options)
+    result, _ = validate_cohort(model, tables, layout, options, known)
+    page = render_validation(result.record, signature=model.record, input_name=file_names(tables))
+    with writing():
+        if exporting.figures:
+            exports = SignatureSection(pooled=result.record).exports(exporting.figures)
+            write_run(folder, as_writers(exports), {}, inputs)
+        write_text(out, page)
+    beside = f", and its figures and tables are in {folder}" if exporting.figures else ""
+    show(result, f"The report is in {out}{beside}.")
 
 
 def recalibrate(
@@ -139,6 +166,16 @@ def export(
     with writing():
         model.export(out)
     show(f"The exported signature is in {out}.")
+
+
+def _training_samples(
+    model: Signature, path: str, layout: Layout, options: CohortOptions
+) -> Dataset:
+    """It is read like the new tables, but needs none of their other columns."""
+    kept = ("id", "features_in_rows", "measure", "gene_map", "missing", "decimal", "encoding")
+    own = Layout(**{name: getattr(layout, name) for name in kept}, groups=layout.groups)
+    loaded = load_cohort(path, own, ["groups"], model.genes, model.trained)
+    return training_data(model, loaded.dataset, options)
 
 
 def _size_in_words(k: int, n_genes: int, metric: str, value: float, se: float, chosen: bool) -> str:

@@ -11,7 +11,7 @@ from polars_tsp._core.checks import did_you_mean
 from polars_tsp._core.errors import OptionError
 from polars_tsp._core.installation import GOLUB_PATH, installed_versions
 from polars_tsp._core.options import Option, Options, option
-from polars_tsp.pipeline.request import PARTS, RUNNING, Request
+from polars_tsp.pipeline.request import PARTS, RUNNING, OutputOptions, Request
 from polars_tsp.pipeline.signature_run import SignatureOptions
 from polars_tsp.pipeline.values import (
     REPEATABLE,
@@ -27,7 +27,12 @@ from polars_tsp.screening.options import PrepareOptions, ResultOptions, SearchOp
 # Snakemake starts a job with Python's repr of such text, which a shell reads otherwise.
 _LOST_IN_A_SHELL = re.compile(r"""\\|'.*["$`]|["$`].*'""")
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number"}
-_STAGES = {"search": SearchOptions, "result": ResultOptions, "learn": SignatureOptions}
+_STAGES = {
+    "search": SearchOptions,
+    "result": ResultOptions,
+    "learn": SignatureOptions,
+    "write": OutputOptions,
+}
 
 
 @dataclass(frozen=True, kw_only=True)

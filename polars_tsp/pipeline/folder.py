@@ -5,15 +5,21 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from polars_tsp._core.atomic import check_destination, output_path, staged_folder
 from polars_tsp._core.checks import FilePath, listing
 from polars_tsp._core.errors import InputError
+from polars_tsp._core.installation import installed_versions
 
+Writers: TypeAlias = dict[str, Callable[[Path], object]]
+"""The name of a file → what writes it to a given path."""
+
+FORMAT_VERSION = 2
 RECORD, SIGNATURE = "run.json", "signature.json"
 ALWAYS = (
     *("report.html", "pairs.tsv", "pairs.parquet", "significant.parquet", "genes.tsv"),
@@ -32,7 +38,8 @@ _MARKS = {
     SIGNATURE: b'"polars_tsp signature"',
 }
 _NOT_IN_FIRST_RELEASE = {"significant.parquet", "genes.tsv"}
-_PLAIN_NAME = re.compile(r"(\w+/)?\w[\w.-]*")  # So a record cannot claim a file elsewhere.
+_PLAIN_NAME = re.compile(r"(\w+/)?\w[\w.+-]*")  # So a record cannot claim a file elsewhere.
+_EXPORT = re.compile(r"(screen|(cross_)?validation)_.+\.(svg|pdf|tsv)")
 _BLOCK = 2**24
 
 
@@ -114,19 +121,36 @@ def check_folder(
     return replaced
 
 
-@contextmanager
-def replacing(
-    folder: FilePath, names: Iterable[str], inputs: Sequence[str], witness: Path | None = None
-) -> Iterator[Path]:
-    """Give a place to write `names` to. They then replace the earlier run's files, all at once."""
-    with staged_folder(folder, check_folder(folder, names, inputs, witness)) as drafts:
-        yield drafts
+def write_run(
+    folder: FilePath, writers: Writers, record: dict[str, Any], inputs: Sequence[str]
+) -> None:
+    """Replace an earlier run's files by those of `writers` and their `run.json`, all or none."""
+    with staged_folder(folder, check_folder(folder, writers, inputs)) as drafts:
+        for name, write in writers.items():
+            write(drafts / name)
+        head = {"format_version": FORMAT_VERSION, "versions": installed_versions()}
+        files = {name: checksum(drafts / name) for name in writers}
+        text = json.dumps(head | record | {"files": files}, indent=2)
+        (drafts / RECORD).write_bytes(f"{text}\n".encode())
 
 
-def copy_results(source: Path, folder: Path, inputs: Sequence[str] = ()) -> None:
+def as_writers(contents: dict[str, bytes]) -> Writers:
+    return {name: partial(Path.write_bytes, data=content) for name, content in contents.items()}
+
+
+def possible_exports(folder: FilePath) -> list[str]:
+    """What a run's figures and tables could replace, as their exact names are not known early."""
+    folder, found = output_path(folder), []
+    for inner in (folder / "figures", folder / "tables"):
+        found += [inner] if inner.is_file() else []
+        found += [path for path in sorted(inner.glob("*")) if _EXPORT.fullmatch(path.name)]
+    return [path.relative_to(folder).as_posix() for path in found]
+
+
+def copy_results(source: Path, folder: Path) -> None:
     names = listed_files(read_record(source))
     if not names:
         raise InputError(f"{source} holds no results. Delete it, and run the workflow again.")
-    with replacing(folder, names, inputs, witness=source) as drafts:
+    with staged_folder(folder, check_folder(folder, names, (), witness=source)) as drafts:
         for name in names:
             shutil.copyfile(source / name, drafts / name)

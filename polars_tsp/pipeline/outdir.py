@@ -26,9 +26,16 @@ WORK, LOGS = "intermediates", "logs"
 SETTINGS = "settings.json"
 LOG_HEAD = "# A log of polars-tsp"
 
-_STAGES = {"transform": "prepare", "merge": "search", "relief": "result", "signature": "learn"}
+_STAGES = {
+    "transform": "prepare",
+    "merge": "search",
+    "relief": "result",
+    "signature": "learn",
+    "report": "write",
+}
+"""Rule → the stage whose options it takes."""
 _SHARD = r"\d+-of-\d+"
-_LOG = re.compile(rf"({'|'.join(_STAGES)}|report|results|signature_file|mim\.{_SHARD})\.log")
+_LOG = re.compile(rf"({'|'.join(_STAGES)}|results|signature_file|mim\.{_SHARD})\.log")
 _STORED = re.compile(
     r"(state|shape|settings)\.json|\d+\.(npy|arrow)|\.snakemake_timestamp|\.unfinished-.*"
 )
@@ -87,7 +94,7 @@ class Outdir:
     def _stage_folders(self) -> list[Path]:
         work = self.path / WORK
         shards = [path for path in work.glob("mim/*") if re.fullmatch(_SHARD, path.name)]
-        return [*(work / rule for rule in _STAGES), self.rendered, *shards]
+        return [*(work / rule for rule in _STAGES), *shards]
 
     def _foreign_intermediates(self) -> Iterator[Path]:
         for folder in (self.path / LOGS, self.path / WORK, self.path / WORK / "mim"):

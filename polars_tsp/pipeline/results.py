@@ -1,14 +1,20 @@
 """The files of a finished run."""
 
-import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from polars_tsp._core.checks import FilePath
-from polars_tsp._core.installation import installed_versions
 from polars_tsp.io.writing import write_draft
-from polars_tsp.pipeline.folder import ALWAYS, FILES, RECORD, SIGNATURE, checksum, replacing
+from polars_tsp.pipeline.folder import (
+    ALWAYS,
+    SIGNATURE,
+    Writers,
+    as_writers,
+    possible_exports,
+    write_run,
+)
 from polars_tsp.pipeline.prepared import Prepared
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.signature_run import SignatureRun, learn
@@ -19,7 +25,7 @@ from polars_tsp.screening import ScreenResult
 from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.stages import search_shard
 
-FORMAT_VERSION = 2
+BY_STRATUM, FDR = "by_stratum.tsv", "fdr.parquet"
 
 
 @dataclass(frozen=True)
@@ -43,29 +49,31 @@ class Results:
 
     def write(self, folder: FilePath) -> None:
         """Replace the files of an earlier run, all of them or none."""
-        screen, learnt, threads = self.screen, self.learnt, self.request.screening.threads
+        request, screen, learnt = self.request, self.screen, self.learnt
         report = render_report(
             screen,
-            input_name=file_names(self.request.tables),
+            input_name=file_names(request.tables),
             input_notes=self.prepared.notes,
-            signature=learnt.signature,
-            validation=learnt.validation,
-            no_signature=learnt.no_signature,
-            cohorts=learnt.cohorts,
+            **learnt.report_values(),
         )
-        names = ALWAYS if learnt.signature is None else FILES
-        with replacing(folder, names, self.request.inputs) as drafts:
-            write_draft(screen.summary, drafts / "pairs.parquet")
-            write_draft(screen.summary, drafts / "pairs.tsv")
-            screen.write_significant(drafts / "significant.parquet", threads=threads)
-            write_draft(screen.genes, drafts / "genes.tsv")
-            write_draft(screen.features, drafts / "features.parquet")
-            if learnt.signature is not None:
-                learnt.signature.save(drafts / SIGNATURE)
-            (drafts / "report.html").write_bytes(report.encode())
-            files = {name: checksum(drafts / name) for name in names if name != RECORD}
-            record = self._record() | {"files": files}
-            (drafts / RECORD).write_bytes(f"{json.dumps(record, indent=2)}\n".encode())
+        significant = partial(screen.write_significant, threads=request.screening.threads)
+        writers: Writers = {
+            "report.html": partial(Path.write_bytes, data=report.encode()),
+            "pairs.tsv": partial(write_draft, screen.summary),
+            "pairs.parquet": partial(write_draft, screen.summary),
+            "significant.parquet": significant,
+            "genes.tsv": partial(write_draft, screen.genes),
+            "features.parquet": partial(write_draft, screen.features),
+        }
+        if learnt.signature is not None:
+            writers[SIGNATURE] = learnt.signature.save
+        if request.screening.strata and screen.by_stratum.height:
+            writers[BY_STRATUM] = partial(write_draft, screen.by_stratum)
+        if request.output.fdr is not None:
+            writers[FDR] = partial(significant, fdr=request.output.fdr)
+        if request.output.figures is not None:
+            writers |= as_writers(learnt.exports(request.output.figures))
+        write_run(folder, writers, self._record(), request.inputs)
 
     def __str__(self) -> str:
         """For a terminal: the finding, the top pairs and the signature's accuracy."""
@@ -76,8 +84,6 @@ class Results:
         files = {"labels", *self.prepared.files, *files_of(request.learning)}
         options = {key: value for key, value in request.settings.items() if key not in files}
         return {
-            "format_version": FORMAT_VERSION,
-            "versions": installed_versions(),
             **dict.fromkeys(["input", "labels"]) | self.prepared.files,
             "seed": screen.options["seed"],
             "options": options | screen.options,
@@ -98,7 +104,13 @@ class Results:
 
 def planned_files(request: Request, folder: FilePath) -> list[str]:
     """The files that a run may write to `folder`."""
-    return list(FILES if request.learning.signature else ALWAYS)
+    optional = {
+        SIGNATURE: request.learning.signature,
+        BY_STRATUM: request.screening.strata,
+        FDR: request.output.fdr,
+    }
+    exports = possible_exports(folder) if request.output.figures else []
+    return [*ALWAYS, *filter(optional.get, optional), *exports]
 
 
 def signpost(folder: str | Path) -> str:

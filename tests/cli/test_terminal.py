@@ -21,7 +21,7 @@ def coloured(table):
 @pytest.mark.parametrize(
     "line",
     [
-        "screen table.csv --target class --nperm 19 --validation table.csv",
+        "screen table.csv --target class --nperm 19 --fdr 0.1",
         "rank table.csv --target class",
         "rank table.csv --target class --classes absent,well",
         "relief table.csv --target class",
@@ -29,7 +29,7 @@ def coloured(table):
         "fit table.csv --target class --model votes -k 1",
         "predict signature.json table.csv",
         "predict signature.json table.csv --explain 3",
-        "validate signature.json table.csv --classes absent,well",
+        "validate signature.json table.csv --positive absent",
     ],
 )
 def test_a_terminal_is_shown_the_codes_as_text(capsys, monkeypatch, line):

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._core.options import Options, option
-from polars_tsp.pipeline.folder import FILES
 
 
 def planted(n_rows=24, n_genes=14):
@@ -22,7 +21,14 @@ def planted(n_rows=24, n_genes=14):
 
 def results_in(folder):
     """File name → content."""
-    return {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    names = (path.relative_to(folder) for path in paths)
+    return {
+        name.as_posix(): (folder / name).read_bytes()
+        for name in names
+        if name.as_posix() not in ("state.json", "settings.json")
+        and name.parts[0] not in ("logs", "intermediates")
+    }
 
 
 def everything():

@@ -12,7 +12,7 @@ from polars_tsp.cli.app import run
 from polars_tsp.pipeline.config import validate
 from polars_tsp.pipeline.folder import FILES
 from polars_tsp.pipeline.outdir import LOG_HEAD, Outdir
-from tests.pipeline.tables import everything
+from tests.pipeline.tables import everything, results_in
 
 SCREEN = "screen table.csv --target class --nperm 19 --out o"
 RELEASED = Path(__file__).parent / "released"
@@ -47,8 +47,6 @@ def check_outdir(**config):
 def released_run(version):
     """A released version's record, beside files that hold what that version's did."""
     assert succeeds(SCREEN)
-    shutil.rmtree("o/tables", ignore_errors=True)
-    shutil.rmtree("o/figures", ignore_errors=True)
     shutil.copy(RELEASED / f"run-{version}.json", "o/run.json")
     if version == "0.1.0":
         Path("o/genes.tsv").unlink()
@@ -88,6 +86,18 @@ def test_a_signature_beside_a_run_that_wrote_none_is_the_users(refused):
     refused(SCREEN, "signature.json")
     assert succeeds(f"{SCREEN} --no-signature")
     assert Path("o/signature.json").read_bytes() == fitted
+
+
+def test_figures_and_tables_come_and_go_among_the_users_own(refused):
+    write("figures/validation_1_roc.pdf")
+    refused(f"{SCREEN} --figures pdf", "figures/validation_1_roc.pdf")
+    Path("o/figures/validation_1_roc.pdf").rename("o/figures/mine.pdf")
+    assert succeeds(f"{SCREEN} --figures pdf --fdr 0.2")
+    assert {path.read_bytes()[:4] for path in Path("o/figures").glob("cross*")} == {b"%PDF"}
+    assert any(Path("o/tables").glob("cross_validation_*.tsv"))
+    assert succeeds(SCREEN)
+    assert set(results_in(Path("o"))) == {*FILES, "figures/mine.pdf"}
+    assert not Path("o/tables").exists()
 
 
 def test_a_record_cannot_claim_a_file_outside_its_folder():

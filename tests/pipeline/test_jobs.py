@@ -28,7 +28,7 @@ def in_one_process(**options):
 def take(options, job, stage, output, *, brief=True, **inputs):
     """As the job's rule does. Gives its error."""
     setup = validate(BASE | {"input": "table.csv"} | options)
-    params = setup.options(stage) if stage else {}
+    params = setup.options(stage)
     return jobs.Job(job, setup.request, inputs, Path(output), params, 1, Path("log")).run(
         brief=brief, standalone=False
     )
@@ -42,7 +42,7 @@ def as_jobs(n_shards, **options):
         job(jobs.merge, "search", "picked", study="study", shards=shards),
         job(jobs.relief, "result", "screen", study="study", picked="picked"),
         job(jobs.signature, "learn", "learnt", study="study"),
-        job(jobs.report, None, "results", study="study", screen="screen", learnt="learnt"),
+        job(jobs.report, "write", "results", study="study", screen="screen", learnt="learnt"),
     ]
     assert not any(errors)
     return results_in(Path("results"))

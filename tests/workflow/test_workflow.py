@@ -17,6 +17,7 @@ from polars_tsp.cli.app import run
 from polars_tsp.pipeline import SNAKEFILE
 from polars_tsp.pipeline.folder import ALWAYS
 from tests.pipeline.tables import everything, results_in
+from tests.signature.tables import GENES, outcomes
 
 WORKFLOW = [sys.executable, "-m", "polars_tsp", "workflow"]
 OWN_SNAKEFILE = [sys.executable, "-m", "snakemake", "--cores=2"]
@@ -126,6 +127,19 @@ def test_a_result_is_a_target_that_follows_the_config_and_is_in_the_report(table
     assert {Path(name).name for name in ZipFile("report.zip").namelist()} >= set(ALWAYS)
     table.reverse().write_csv("table.csv")
     assert "transform" in rules_in(snakemake(*config, flags=["--dry-run"]))
+
+
+def test_several_cohorts_give_the_commands_files(table):
+    for seed, name in enumerate("abcd"):
+        cohort = outcomes(seed=seed).select(pl.col("sample") + name, "days", "died", GENES)
+        cohort.write_csv(f"{name}.csv")
+    shared = {"target": "days", "event": "died", "nperm": 19, "seed": 1, "figures": "svg"}
+    shared |= {"validation": "c.csv,d.csv", "fdr": 0.1, "baselines": False}
+    snakemake("input=a.csv,b.csv", *(f"{key}={value}" for key, value in shared.items()))
+    flags = [f"--{key}={value}" for key, value in shared.items() if value]
+    assert run(["screen", "a.csv", "b.csv", *flags, "--no-baselines", "--out=direct"]) == 0
+    assert results_in(Path("results")) == (direct := results_in(Path("direct")))
+    assert {"by_stratum.tsv", "fdr.parquet", "tables/validation_by_stratum.tsv"} < set(direct)
 
 
 def test_each_file_that_a_key_names_is_an_input_of_its_own_rule(table):

@@ -32,6 +32,8 @@ rule report:
     resources:
         mem_mb=need("report", "mem_mb"),
         runtime=need("report", "runtime"),
+    params:
+        options=options("write"),
     run:
         take(jobs.report, wildcards, input, output, params, threads, log)
 
