@@ -1,11 +1,12 @@
-"""A signature's exported function, run in R, against `predict`."""
+"""A signature's exported function, run in R, against `predict`, and its baseline against R's."""
 
 import numpy as np
 import polars as pl
 import pytest
 
 from parity import r
-from tests.signature.tables import to_export, without_a_gene
+from polars_tsp.signature.risk import baseline_survival
+from tests.signature.tables import outcomes, to_export, without_a_gene
 
 pytestmark = pytest.mark.filterwarnings("ignore::polars_tsp.TspWarning")
 
@@ -62,3 +63,21 @@ def test_survival_at_some_times(cases, tmp_path, name):
     times = [0.0, 0.25, 1.0, fitted.horizon]
     expected = fitted.predict(new, times=times)
     check(fitted, tmp_path / "signature.R", new, expected=expected, times=pl.Series(times))
+
+
+_BASELINE = """function(d, times) {
+    library(survival)
+    fit <- coxph(Surv(days, died) ~ risk, d, w, ties = "breslow", init = 1, iter.max = 0)
+    summary(survfit(fit, data.frame(risk = 0), ctype = 1), times = times)$surv
+}"""
+
+
+def test_the_baseline_is_breslows():
+    r.require("survival")
+    table = outcomes(n_rows=300).select(
+        "died", days=pl.col("days").round(1) + 0.05, risk="g0", w=pl.int_range(300) % 3 + 1.0
+    )
+    points = baseline_survival(*(table[name].to_numpy() for name in ("days", "died", "risk", "w")))
+    times, survival = np.transpose(points)
+    assert len(times) > 5
+    np.testing.assert_allclose(survival, r.run(_BASELINE, table, pl.Series(times)), rtol=1e-3)

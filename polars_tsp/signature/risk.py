@@ -11,8 +11,9 @@ from polars_tsp.signature.storage import rounded
 from polars_tsp.stats.arrays import Mask, Reals
 
 _MOST_STEPS = 100
+_STRAIGHT = 0.002
 _LEAST_SAMPLES = 5
-"""At risk at the last time, and with an event in each step, so that none can be picked out."""
+"""At risk at the last time, and with an event in a step that has any, so that none can be picked out."""
 
 
 class SurvivalPoint(NamedTuple):
@@ -34,14 +35,27 @@ def baseline_survival(
     hazards, counts = np.r_[0, np.cumsum(weights * events / at_risk)], np.r_[0, np.cumsum(events)]
     unit = 10.0 ** math.floor(math.log10(last / _MOST_STEPS))
     step = next(unit * n for n in (1, 2, 5, 10) if last / (unit * n) <= _MOST_STEPS)
-    grid = [rounded(step * n) for n in range(1, int(last / step + 1e-9) + 1)]
-    ends, kept, counted = np.searchsorted(times, grid, "right"), list[int](), 0
-    for at, count in enumerate(counts[ends]):
-        if count >= counted + _LEAST_SAMPLES:
-            kept, counted = [*kept, at], count
-    if kept and kept[-1] != len(grid) - 1:  # The last few events join the step before.
-        kept[len(kept) - (counts[ends[-1]] > counted) :] = [len(grid) - 1]
-    return tuple(SurvivalPoint(grid[at], rounded(np.exp(-hazards[ends[at]]), 4)) for at in kept)
+    grid = np.array([rounded(step * n) for n in range(int(last / step + 1e-9) + 1)])
+    ends = np.r_[0, np.searchsorted(times, grid[1:], "right")]
+    if counts[ends[-1]] < _LEAST_SAMPLES:
+        return ()
+    kept = [*_bends(grid, hazards[ends], counts[ends]), len(grid) - 1]
+    points = zip(grid[kept].tolist(), np.exp(-hazards[ends[kept]]), strict=True)
+    return tuple(SurvivalPoint(time, rounded(survival, 4)) for time, survival in points)
+
+
+def _bends(times: Reals, hazards: Reals, counts: Reals) -> list[int]:
+    """Where to break the line from the first point to the last, with no step of only a few events.
+
+    The point that lies furthest from the line is taken first, as in Douglas and Peucker's method.
+    """
+    sides = np.array([counts - counts[0], counts[-1] - counts])
+    allowed = ((sides == 0) | (sides >= _LEAST_SAMPLES)).all(axis=0)
+    gaps = np.abs(hazards - np.interp(times, times[[0, -1]], hazards[[0, -1]])) * allowed
+    if gaps[at := int(gaps.argmax())] < _STRAIGHT:
+        return []
+    before = _bends(times[: at + 1], hazards[: at + 1], counts[: at + 1])
+    return [*before, at, *(at + each for each in _bends(times[at:], hazards[at:], counts[at:]))]
 
 
 def survival_at(baseline: Sequence[SurvivalPoint], risks: Reals, times: Sequence[float]) -> Reals:

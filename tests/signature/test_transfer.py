@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
+from scipy.stats import CensoredData, ecdf
 
 from polars_tsp import InputError, OptionError, TspWarning, signature
 from tests.signature.tables import GENES, TARGETS, expressed
@@ -53,8 +54,20 @@ def test_the_baseline_shows_no_single_patient():
     fitted = signature.fit(table, **SURVIVAL, k=3)
     times = [point.time for point in fitted.baseline]
     assert not set(times) & set(table["days"])
-    assert np.histogram(table.filter("died")["days"], [0, *times])[0].min() >= 5
+    counts = np.histogram(table.filter("died")["days"], [0, *times])[0]
+    assert counts[counts > 0].min() >= 5
     assert (table["days"] >= fitted.horizon).sum() >= 5
+
+
+def test_the_baseline_follows_a_curve_that_levels_off():
+    random = np.random.default_rng(1)
+    days = np.r_[random.uniform(0, 1_800, 48), random.uniform(1_800, 5_000, 102)]
+    table = expressed(n_rows=150).with_columns(days=days, died=days < 1_800)
+    fitted = signature.fit(table, **SURVIVAL, k=1)
+    times = np.arange(100, 4_500, 100)
+    expected = ecdf(CensoredData.right_censored(days, days >= 1_800)).sf.evaluate(times)
+    found = fitted.predict(table, times=times).select("^survival_.*$").mean().row(0)
+    np.testing.assert_allclose(found, expected, atol=0.02)
 
 
 def test_times_that_cannot_be_answered():

@@ -91,6 +91,8 @@ def _write(sheet: Any, row: int, column: int, cell: Any) -> None:
         sheet.write_formula(row, column, f"={cell}", None, "")
     elif isinstance(cell, str):
         sheet.write_string(row, column, cell)
+    elif isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
     elif not np.isnan(cell):
         sheet.write_number(row, column, cell)
 
@@ -163,7 +165,7 @@ class _Working:
         wins = self._by_class(
             "wins", lambda at: f"--AND(ISNUMBER({keys[at]}),{keys[at]}>={highest})"
         )
-        labels = [self._add("class", str(label)) for label in formula.classes]
+        labels = [self._add("class", label) for label in formula.classes]
         winner = f'IF(SUM({_span(wins)})=1,INDEX({_span(labels)},MATCH(1,{_span(wins)},0)),"")'
         return {"prediction": winner} | dict(
             zip(formula.named(formula.score_name), scores, strict=True)
