@@ -3,7 +3,7 @@
 import math
 
 from polars_tsp._core.checks import counted
-from polars_tsp.report.text import in_a_row, p_value
+from polars_tsp.report.text import in_a_row, p_value, shorten
 from polars_tsp.results import (
     ALPHA,
     PermuteRecord,
@@ -11,6 +11,8 @@ from polars_tsp.results import (
 )
 
 FEWEST_PERMUTATIONS = math.ceil(1 / ALPHA) - 1
+
+_NAMED_MARKERS = 3
 
 
 def headline(result: ScreenRecord) -> str:
@@ -43,6 +45,25 @@ def _searched(result: ScreenRecord) -> str:
         f", adjusted for {in_a_row(terms.covariates)}" if terms.covariates else "",
     ]
     return "".join(parts)
+
+
+def markers_found(result: ScreenRecord) -> str:
+    """Which genes carry the signal."""
+    if not (count := result.markers.height):
+        return "No gene holds up by itself."
+    best = in_a_row(shorten(name, 40, "...") for name in result.markers["gene"][:_NAMED_MARKERS])
+    held = "holds up by itself" if count == 1 else "hold up by themselves"
+    return f"{counted(count, 'gene')} {held}{', led by' if count > _NAMED_MARKERS else ':'} {best}."
+
+
+def pairs_adding(result: ScreenRecord) -> str:
+    """Which pairs say more than their genes."""
+    count = int((result.summary["pair_adds_p"] <= ALPHA).sum())
+    if not count:
+        return "No listed pair is shown to say more than the better of its genes."
+    return (
+        f"{counted(count, 'listed pair')} {'says' if count == 1 else 'say'} more than either gene."
+    )
 
 
 def further_notes(result: ScreenRecord) -> list[str]:
@@ -113,15 +134,15 @@ def _found(result: ScreenRecord) -> str:
     shown = (
         "" if listed >= total else f"; {listed:,} of them {'is' if listed == 1 else 'are'} listed"
     )
-    marker = " A marker is a pair with one class that it sets apart." * result.method.per_class
+    each = " A class marker is a pair with one class that it sets apart." * result.method.per_class
     allowing = f"after allowing for the search (adjusted p-value at most {ALPHA})"
     margin = " Shuffled targets reach the same score, but by narrower margins."
-    return f"{_held(result)} {allowing}{shown}.{margin * result.margin_decides}{marker}"
+    return f"{_held(result)} {allowing}{shown}.{margin * result.margin_decides}{each}"
 
 
 def count_held(result: ScreenRecord) -> str:
     """One pair can hold up for several classes, and so outnumber the pairs that there are."""
-    return counted(result.n_significant, "marker" if result.method.per_class else "pair")
+    return counted(result.n_significant, "class marker" if result.method.per_class else "pair")
 
 
 def _held(result: ScreenRecord) -> str:

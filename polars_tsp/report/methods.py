@@ -111,6 +111,17 @@ def _test(result: ScreenRecord) -> Iterator[str]:
         f"related to the target, and all pairs with values of at most {ALPHA} were taken as "
         "significant."
     )
+    yield (
+        "The false discovery rate at a pair is the mean number of pairs as good under permutation, "
+        "estimated from a random sample of pairs, over the real number; it was made monotone from "
+        "the best pair down, and bounded by the adjusted p-values. Each gene's own rank within its "
+        "sample was tested by a score test, with max-T over the genes under the same permutations. "
+        "A pair was taken to add to its genes if, in a regression of the residuals on the normal "
+        "scores of both, the slopes had opposite signs and the larger p-value passed Bonferroni's "
+        "correction for all pairs."
+    )
+    if result.forests:
+        yield "Effects were also estimated in each stratum, and their heterogeneity given as I²."
     wording, adjusted = result.wording, "" if result.design.is_plain else ", under the same design"
     if result.method.matched and wording.effect == "odds ratio":
         adjusted = ", conditional on each matched set"

@@ -4,20 +4,24 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from polars_tsp._core.installation import installed_versions
+from polars_tsp.report.downloads import Download
 from polars_tsp.report.finding import (
     caution,
     count_held,
     finding,
     further_notes,
     headline,
+    markers_found,
+    pairs_adding,
 )
 from polars_tsp.report.methods import methods
 from polars_tsp.report.signature import SignatureSection
 from polars_tsp.report.tables import (
-    gene_table,
+    marker_table,
     pair_table,
     relief_table,
     shares_in_words,
+    stratum_table,
 )
 from polars_tsp.report.templating import fill
 from polars_tsp.results import (
@@ -28,7 +32,7 @@ from polars_tsp.results import (
     ValidationRecord,
 )
 
-_MOST_TABLE_ROWS, _MOST_GENES = 1_000, 15
+_MOST_TABLE_ROWS, _MOST_GENES, _MOST_STRATUM_ROWS = 1_000, 15, 30
 
 
 def render_report(
@@ -76,7 +80,18 @@ def render_report(
         few_pairs=result.summary.height < FEWEST_PAIRS_FOR_RELIEF,
         table=pair_table(result, _MOST_TABLE_ROWS),
         shares=shares_in_words(result, _MOST_TABLE_ROWS),
-        genes=gene_table(result, _MOST_GENES),
+        markers=marker_table(result, _MOST_GENES),
+        markers_found=markers_found(result),
+        pairs_adding=pairs_adding(result),
+        strata=stratum_table(result, _MOST_STRATUM_ROWS),
+        files={
+            name: [Download.of_table(name, table)]
+            for name, table in (
+                ("pairs", result.summary),
+                ("markers", result.markers),
+                ("pairs-by-stratum", result.by_stratum),
+            )
+        },
         relief=relief_table(result),
         pictures=None if result.summary.is_empty() else report_pictures(result),
         no_signature=no_signature,

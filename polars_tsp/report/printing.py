@@ -2,7 +2,13 @@
 
 import textwrap
 
-from polars_tsp.report.finding import finding, further_notes, relief_finding
+from polars_tsp.report.finding import (
+    finding,
+    further_notes,
+    markers_found,
+    pairs_adding,
+    relief_finding,
+)
 from polars_tsp.report.tables import NAME_COLUMNS, Grid, feature_table, pair_table, shares_in_words
 from polars_tsp.report.templating import fill
 from polars_tsp.report.text import printable, shorten, width
@@ -14,7 +20,7 @@ from polars_tsp.results import (
 
 _LINE = 100
 _MOST_ROWS = 20
-_WIDEST_HEADING, _WIDEST_NAME = 14, 72
+_WIDEST_HEADING, _WIDEST_CLASS, _WIDEST_NAME = 14, 40, 72
 
 
 def screen_text(result: ScreenRecord) -> str:
@@ -28,12 +34,16 @@ def screen_html(result: ScreenRecord) -> str:
 
 
 def _screen_notes(table: Grid, result: ScreenRecord) -> list[str]:
-    shares = f"Percentages are of samples with {shares_in_words(result, _MOST_ROWS)}. "
-    notes = [shares * bool(table.rows) + _footer(table, result), *further_notes(result)]
-    positive = result.wording.positive
-    if positive is None or not table.rows:
-        return notes
-    return [f"Odds ratios are of {shorten(positive, _WIDEST_NAME, '...')}.", *notes]
+    lines = []
+    if result.n_significant or result.markers.height:
+        lines.append(f"{markers_found(result)} {pairs_adding(result)}")
+    if table.rows:
+        lines.append(f"Percentages are of samples with {shares_in_words(result, _MOST_ROWS)}.")
+    if table.rows and result.wording.positive is not None:
+        lines[-1] += (
+            f" Odds ratios are of {shorten(result.wording.positive, _WIDEST_CLASS, '...')}."
+        )
+    return [*lines, _footer(table, result), *further_notes(result)]
 
 
 def permuted_text(result: PermuteRecord) -> str:
@@ -64,13 +74,19 @@ def _as_html(opening: str, table: Grid, notes: list[str]) -> str:
 
 
 def _as_text(opening: str, table: Grid, notes: list[str]) -> str:
-    closing = "\n".join(textwrap.fill(printable(note), _LINE) for note in notes)
+    closing = "\n".join(map(_wrapped, notes))
     parts = [
-        textwrap.fill(printable(opening), _LINE),
+        _wrapped(opening),
         *([_grid(table)] if table.rows else []),
         closing,
     ]
     return "\n\n".join(parts)
+
+
+def _wrapped(text: str) -> str:
+    """Letters that take two cells of a terminal make the lines shorter."""
+    text = printable(text)
+    return textwrap.fill(text, _LINE if width(text) <= len(text) else _LINE // 2)
 
 
 def _grid(table: Grid) -> str:

@@ -15,7 +15,17 @@ from polars_tsp.results import (
     ScreenRecord,
 )
 
-NAME_COLUMNS = ("a", "b", "favours", "marks", "feature", "gene", "direction", "partner")
+NAME_COLUMNS = (
+    "a",
+    "b",
+    "favours",
+    "marks",
+    "feature",
+    "gene",
+    "direction",
+    "partner",
+    "carried_by",
+)
 
 _TIES_WORTH_SHOWING = 0.1
 _DECIMALS = {"standardized": 1, "observed": 4, "null_mean": 4, "null_sd": 4}
@@ -40,11 +50,11 @@ def by_p_value(summary: pl.DataFrame, score: str) -> pl.DataFrame:
 
 def shares_in_words(result: ScreenRecord, most: int) -> str:
     """What the percentages of `pair_table` are."""
-    return "a > b / a < b; the rest are tied" if _has_ties(result, most) else "a > b"
+    return "a > b / a = b" if _has_ties(result, most) else "a > b"
 
 
 def pair_table(result: ScreenRecord, most: int, *, brief: bool = False) -> Grid:
-    """With one p-value."""
+    """If `brief`, with one effect and one p-value."""
     shown, classes = result.summary.head(most), result.groups.unique().sort()
     tied = _has_ties(result, most)
 
@@ -65,8 +75,10 @@ def pair_table(result: ScreenRecord, most: int, *, brief: bool = False) -> Grid:
         described += [shares("in the rest", (~rows for rows in inside))]
     gaps = [shown["n_used"]] * bool((shown["n_used"] < len(result.groups)).any())
     effect = shown["effect"].alias(result.effect_kind)
-    sizes = [effect] if brief else [*gaps, effect, shown["mi"]]
-    columns = [shown["a"], shown["b"], *described, *sizes, shown["mi_p_adjusted"]]
+    columns = [shown["a"], shown["b"], *described, effect, shown["mi_p_adjusted"]]
+    if not brief:
+        columns[-2:-1] = *gaps, effect, _intervals(shown), shown["mi"]
+        columns += [shown["fdr"], shown["pair_adds_p"]]
     return _grid(
         pl.DataFrame(columns).with_row_index("#", 1), "mi_p_adjusted", result.summary.height
     )
@@ -78,10 +90,20 @@ def relief_table(result: ScreenRecord) -> Grid:
     return _grid(scored, None, scored.height)
 
 
-def gene_table(result: ScreenRecord, most: int) -> Grid:
-    """The genes that are in pairs that hold up."""
-    genes = result.genes.filter(pl.col("n_pairs") > 0).drop("mi")
-    return _grid(genes.head(most), None, genes.height)
+def marker_table(result: ScreenRecord, most: int) -> Grid:
+    markers = result.markers["gene", "direction", "own_score", "own_p_adjusted", "n_pairs"]
+    return _grid(markers.head(most), None, markers.height)
+
+
+def stratum_table(result: ScreenRecord, most: int) -> Grid:
+    """How the strata agree on each pair."""
+    shown = result.summary.head(most).with_row_index("#", 1)
+    columns = shown.select(
+        "#", "a", "b", pl.col("effect").alias(result.effect_kind), _intervals(shown),
+        pl.Series("I²", ["" if x is None else percent(x) for x in shown["heterogeneity"]]),
+        pl.col("carried_by").fill_null(""),
+    )  # fmt: skip
+    return _grid(columns, None, result.summary.height)
 
 
 def feature_table(result: PermuteRecord, most: int) -> Grid:
@@ -89,17 +111,29 @@ def feature_table(result: PermuteRecord, most: int) -> Grid:
     return _grid(features.head(most), "p_adjusted", features.height)
 
 
+def _intervals(pairs: pl.DataFrame) -> pl.Series:
+    ends = pairs["effect_low", "effect_high"].rows()
+    cells = (None if low is None else f"{number(low)} to {number(high)}" for low, high in ends)
+    return pl.Series("95% interval", cells, pl.String)
+
+
 def _has_ties(result: ScreenRecord, most: int) -> bool:
-    """Where values often tie, a pair can differ by class in a < b alone."""
-    *_, tied = (name for name in result.summary.columns if name.startswith("share_"))
-    return bool((result.summary[tied].head(most) >= _TIES_WORTH_SHOWING).any())
+    """Whether ties are common in a class, or decide which one a pair favours."""
+    shown, names = result.summary.head(most), result.groups.unique().to_list()
+    above, tied = (
+        shown[[kind + name for name in names]].to_numpy() for kind in ("share_", "tied_")
+    )
+    favoured = shown["favours"].to_numpy()[:, None] == np.array(names)
+    rivals = (above >= (np.nan_to_num(above) * favoured).sum(axis=1, keepdims=True)) & ~favoured
+    decide = favoured.any(axis=1) & rivals.any(axis=1) & (tied > 0).any(axis=1)
+    return bool(decide.any() or (tied >= _TIES_WORTH_SHOWING).any())
 
 
 def _sides(result: ScreenRecord, row: int, samples: pl.Series, both: bool) -> str | None:
-    above, below = (result.share(row, samples.to_numpy(), side) for side in (np.greater, np.less))
+    above, equal = (result.share(row, samples.to_numpy(), side) for side in (np.greater, np.equal))
     if np.isnan(above):
         return None
-    return f"{percent(above)} / {percent(below)}" if both else percent(above)
+    return f"{percent(above)} / {percent(equal)}" if both else percent(above)
 
 
 def _grid(shown: pl.DataFrame, decider: str | None, n_rows: int) -> Grid:
@@ -115,7 +149,7 @@ def _cell(column: str, value: Any) -> str:
         return value
     if isinstance(value, int):
         return f"{value:,}"
-    if column.endswith(("p_value", "p_adjusted")):
+    if column.endswith(("p_value", "p_adjusted", "_p", "fdr")):
         return p_value(value)
     if column.endswith(("ratio", "difference")):
         return number(value)

@@ -61,13 +61,17 @@ def in_blocks(pairs: NDArray[np.void], ranks: "Ranks") -> list[NDArray[np.void]]
 
 
 def shares(signs: Reals, codes: NDArray[np.int16], names: list[str]) -> dict[str, Reals]:
-    """Of pairs × rows with both values: how often a > b in each class, and a = b in all."""
-    above = share_of(signs > 0, signs, codes[:, None] == np.arange(len(names)))
+    """Of the rows with both values: how often a > b and a = b in each class, and a = b in all."""
+    members = codes[:, None] == np.arange(len(names))
+    above, equal = (share_of(holds, signs, members).T for holds in (signs > 0, signs == 0))
     tied = "share_tied"
     while tied.removeprefix("share_") in names:
         tied += "_"
-    by_class = {f"share_{name}": share for name, share in zip(names, above.T, strict=True)}
-    return by_class | {tied: (signs == 0).sum(axis=1) / (~np.isnan(signs)).sum(axis=1)}
+    return {
+        **{f"share_{name}": share for name, share in zip(names, above, strict=True)},
+        tied: (signs == 0).sum(axis=1) / (~np.isnan(signs)).sum(axis=1),
+        **{f"tied_{name}": share for name, share in zip(names, equal, strict=True)},
+    }
 
 
 def _centred(values: Reals) -> tuple[Reals, Mask]:

@@ -63,5 +63,5 @@ def test_a_pair_that_marks_two_classes_is_not_called_two_pairs(table, run):
     frame = table(rows=90, classes=("u", "v", "w")).select("g0", "g1", "y")
     result = run(frame, per_class=True)
     assert result.n_pairs < result.n_significant
-    assert headline(result) == f"{result.n_significant} markers hold up"
+    assert headline(result) == f"{result.n_significant} class markers hold up"
     assert "listed" not in result.finding

@@ -20,7 +20,7 @@ class Page(HTMLParser):
 
     def __init__(self, result, **arguments):
         super().__init__()
-        self.tags, self.links, self.parts = [], [], []
+        self.tags, self.links, self.parts, self.files = [], [], [], {}
         self.html = render_report(result, **arguments)
         self.feed(self.html)
         self.text = " ".join("".join(self.parts).split())
@@ -28,7 +28,9 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
+        self.links += [value for name, value in attributes if name == "src"]
+        if "download" in (named := dict(attributes)):
+            self.files[named["download"]] = base64.b64decode(named["href"].split(",")[1])
         self.parts.append(" " * (tag in ("td", "th", "dd")))
 
     def handle_data(self, data):
@@ -47,14 +49,15 @@ def test_is_one_offline_file_that_opens_with_the_finding(found):
     assert all(link.startswith("data:image/svg+xml;base64,") for link in page.links)
     assert not {"script", "link", "iframe", "object"} & set(page.tags)
     assert not re.search(r"https?:|url\(|@import", page.html)
-    order = [found.finding, "The pairs", "a against b", "Samples by pairs", "Against chance"]
+    questions = ["Is there a signal?", "Which genes carry it?", "Which pairs say more than their"]
+    order = [found.finding, *questions, "a against b", "Samples by pairs"]
     places = [page.text.index(part) for part in [*order, "What was read", "Methods"]]
     assert places == sorted(places)
 
 
 def test_the_table_is_in_rank_order_and_marks_what_holds_up(found):
     page = Page(found)
-    first = page.html.partition("</table>")[0]
+    first = page.html.partition("than their genes?")[2].partition("</table>")[0]
     assert not re.search("relief|p_value|>p_adjusted", first.partition("<table>")[2])
     rows = re.findall(r'<td>(\*?)</td><td>\d</td><td class="name">(\w+)<', first)
     assert [a for _, a in rows] == found.summary["a"].to_list()
@@ -83,7 +86,7 @@ def test_too_few_permutations_claim_nothing(table, run):
 
 
 def test_relief_is_played_down_on_few_pairs(table, run, found):
-    assert "Relief means little" in Page(run(table(), k=4)).text.partition("The pairs")[0]
+    assert "Relief means little" in Page(run(table(), k=4)).text.partition("Is there a signal")[0]
     assert "Relief means little" not in Page(found).text
 
 
@@ -123,7 +126,7 @@ def test_a_large_ragged_table_stays_small(table, run):
     counts[random.random(counts.shape) < 0.02] = np.nan
     counts[random.random(counts.shape) < 0.01] = np.inf
     frame = frame.with_columns(pl.DataFrame(counts, schema=frame.columns[:4], orient="row"))
-    page = Page(run(frame, nperm=2, relief_iterations=5))
+    page = Page(run(frame, features=frame.columns[:-1], nperm=2, relief_iterations=5))
     assert len(page.html) < 2_000_000
     assert "blended" in page.text
     assert "Where values were missing" in page.methods
@@ -193,9 +196,12 @@ def test_methods_keep_what_a_default_did_without_the_advice(found):
     assert "to keep it" not in text
 
 
-def test_the_genes_are_those_in_pairs_that_hold_up(found, noise):
-    gene, n_pairs = found.genes.select("gene", "n_pairs").row(0)
-    assert f"own_score {gene} {n_pairs} " in Page(found).text
+def test_the_genes_are_the_markers(found, noise):
+    page = Page(found)
+    assert f"n_pairs {found.markers['gene'][0]} " in page.text
+    saved = pl.read_csv(page.files["markers.tsv"], separator="\t")
+    assert sorted(saved["gene"]) == ["g0", "g1", "g2", "g3"]
+    assert page.files["map.pdf"].startswith(b"%PDF")
     assert "own_score" not in Page(noise).text
 
 
@@ -203,8 +209,8 @@ def test_a_survival_report_has_curves_and_strata_but_no_relief(survival):
     page = Page(survival)
     assert len(page.links) == 3 * 6 + 2
     assert {"Without an event", "north (50)", "south (30)"} <= set(page.drawn)
-    assert "hazard ratio mi mi_p_adjusted" in page.text
-    assert "Relief" not in page.methods + page.text.partition("The pairs")[2]
+    assert "hazard ratio 95% interval mi mi_p_adjusted fdr pair_adds_p" in page.text
+    assert "Relief" not in page.methods + page.text.partition("Is there a signal")[2]
 
 
 def test_groups_are_counted(followed, run):

@@ -75,3 +75,10 @@ def test_a_shortened_name_fits_on_one_line(name, most):
     assert width(short) <= most
     assert len(short.splitlines()) <= 1
     assert short == printable(name) or width(printable(name)) > most
+
+
+def test_ties_are_shown_by_class_where_they_decide_what_a_pair_favours(run):
+    frame = pl.DataFrame({"a": [2.5] * 7 + [1.5] * 193, "b": 2.5, "y": ["p"] * 100 + ["q"] * 100})
+    result = run(frame.with_columns(pl.col("a", "b") + pl.int_range(200) / 8))
+    assert result.summary["tied_p", "tied_q"].row(0) == (0.07, 0)
+    assert "0% / 7%" in repr(result)

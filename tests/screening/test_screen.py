@@ -23,7 +23,7 @@ def test_golub_finds_its_known_pair(golub):
     assert list(best) == [
         *("pair", "a", "b", "favours", "n_used", "mi", "margin", "mi_p_adjusted"),
         *("relief", "standardized", "p_value", "p_adjusted"),
-        *("holds_up", "marks", "share_ALL", "share_AML", "share_tied"),
+        *("holds_up", "marks", "share_ALL", "share_AML", "share_tied", "tied_ALL", "tied_AML"),
         *("effect", "effect_low", "effect_high", "pair_adds_p"),
         *("heterogeneity", "carried_by", "fdr"),
     ]
@@ -154,7 +154,7 @@ def test_no_pairs_give_an_empty_summary():
     table = pl.DataFrame({"a": [1, 2] * 4, "b": [8, 9] * 4, "y": list("xxxxyyyy")})
     with pytest.warns(TspWarning, match="No pair holds any information"):
         result = table.tsp.screen("y", nperm=9)
-    assert result.summary.shape == (0, 24)
+    assert result.summary.shape == (0, 26)
     assert result.features.shape == (8, 1)
 
 

@@ -1,8 +1,6 @@
 """Figures that owe nothing to pyplot or to the user's settings, and that draw names as text."""
 
-import base64
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock
@@ -59,12 +57,3 @@ def house_style(*, own_fonts: bool = False) -> Iterator[None]:
 
 def blank(inches_wide: float, inches_high: float) -> Plot:
     return Plot(figsize=(inches_wide, inches_high), dpi=110, layout="constrained")
-
-
-def as_data_url(figure: Figure) -> str:
-    """SVG, for an `img` element. Call it within `house_style`."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(svg := io.BytesIO(), format="svg", dpi=170, metadata=metadata)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

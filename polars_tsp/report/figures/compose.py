@@ -5,13 +5,15 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
 from polars_tsp._core.checks import one_of
-from polars_tsp.report.figures.canvas import INK, as_data_url, blank, house_style
+from polars_tsp.report.downloads import Download
+from polars_tsp.report.figures.canvas import INK, blank, house_style
 from polars_tsp.report.figures.chance import (
     MOST_ROWS,
     Score,
@@ -19,8 +21,9 @@ from polars_tsp.report.figures.chance import (
     draw_feature_scores,
     draw_screen_scores,
 )
+from polars_tsp.report.figures.forest import forest_height
 from polars_tsp.report.figures.marks import Mark, class_marks
-from polars_tsp.report.figures.outcome import draw_outcome, draw_strata, shown_strata
+from polars_tsp.report.figures.outcome import draw_effects, draw_outcome, draw_strata, shown_strata
 from polars_tsp.report.figures.rows import ROW_INCHES
 from polars_tsp.report.figures.samples_map import MOST_COLUMNS, MOST_MAPPED, draw_map, map_height
 from polars_tsp.report.figures.scatter import draw_pair
@@ -33,7 +36,6 @@ from polars_tsp.results import (
 )
 
 _WIDE = 9.3
-_ACROSS = 3
 _PANEL_HIGH = 3.55
 _LINE_HIGH = 0.2
 _LEGEND_ACROSS = 4
@@ -42,57 +44,71 @@ _LEGEND_ACROSS = 4
 DrawPair = Callable[[Axes, ScreenRecord, int, list[Mark]], None]
 
 
+class PairPanel(NamedTuple):
+    draw: DrawPair
+    inches_high: float
+    across: int = 3
+    has_marks: bool = True
+
+
 @dataclass(frozen=True)
 class Pictures:
-    """The report's figures, as data URLs."""
+    """The report's figures, each as its files."""
 
     marks: list[Mark]
-    panels: dict[str, list[str]]
+    panels: dict[str, list[list[Download]]]
     """Each kind of figure that is drawn for the best pairs → one a pair."""
-    map: str
-    scores: dict[str, str]
+    map: list[Download]
+    scores: dict[str, list[Download]]
     n_mapped: int
     n_scored: int
-    n_strata: int
     blended: bool
 
 
 def report_pictures(result: ScreenRecord) -> Pictures:
     marks, listed = class_marks(result), result.summary.height
 
-    def picture(wide: float, high: float, draw: Callable[[Figure], None]) -> str:
-        draw(figure := blank(wide, high))
-        return as_data_url(figure)
+    def picture(
+        stem: str, size: tuple[float, float], draw: Callable[[Figure], None]
+    ) -> list[Download]:
+        draw(figure := blank(*size))
+        return Download.of_figure(stem, figure)
 
-    def of_pair(draw: DrawPair, high: float, row: int) -> str:
-        return picture(_WIDE / _ACROSS, high, lambda f: draw(f.subplots(), result, row, marks))
+    def of_pair(name: str, panel: PairPanel, row: int) -> list[Download]:
+        size = _WIDE / panel.across, panel.inches_high
+        return picture(
+            f"{name}-{row + 1}", size, lambda f: panel.draw(f.subplots(), result, row, marks)
+        )
 
-    def of_score(score: Score) -> str:
+    def of_score(score: Score) -> list[Download]:
         draw = partial(draw_screen_scores, result=result, score=score)
-        return picture(_WIDE / 2, chance_height(listed), draw)
+        return picture(f"permutations-{score}", (_WIDE / 2, chance_height(listed)), draw)
 
     with house_style():
         return Pictures(
             marks,
             {
-                name: [of_pair(*panel, row) for row in range(_n_drawn(result))]
+                name: [of_pair(name, panel, row) for row in range(_n_drawn(result))]
                 for name, panel in _pair_panels(result).items()
+                if name != "strata"  # The forest plots say the same, with intervals.
             },
-            picture(_WIDE, map_height(result, marks), partial(_draw_map, result, marks)),
+            picture("map", (_WIDE, map_height(result, marks)), partial(_draw_map, result, marks)),
             {score: of_score(score) for score in _scores(result)},
             min(listed, MOST_MAPPED),
             min(listed, MOST_ROWS),
-            len(shown_strata(result)),
             len(result.groups) > MOST_COLUMNS,
         )
 
 
 def plot_screen(result: ScreenRecord, panel: str | None) -> Figure:
-    marks, n_lines = class_marks(result), math.ceil(_n_drawn(result) / _ACROSS)
+    marks = class_marks(result)
     legend = _LINE_HIGH * (1.5 + math.ceil(len(marks) / _LEGEND_ACROSS))
     panels: dict[str, tuple[Callable[[FigureBase], None], float]] = {
-        name: (partial(_draw_pairs, result, marks, draw), legend + high * n_lines)
-        for name, (draw, high) in _pair_panels(result).items()
+        name: (
+            partial(_draw_pairs, result, marks, each),
+            legend * each.has_marks + each.inches_high * math.ceil(_n_drawn(result) / each.across),
+        )
+        for name, each in _pair_panels(result).items()
     }
     panels["map"] = partial(_draw_map, result, marks), map_height(result, marks)
     panels["permutations"] = partial(_draw_scores, result), chance_height(result.summary.height)
@@ -126,14 +142,17 @@ def titled(wide: float, high: float, title: str) -> Figure:
     return figure
 
 
-def _pair_panels(result: ScreenRecord) -> dict[str, tuple[DrawPair, float]]:
+def _pair_panels(result: ScreenRecord) -> dict[str, PairPanel]:
     """What the design lets us draw of one pair, and how high."""
-    panels: dict[str, tuple[DrawPair, float]] = {}
+    panels: dict[str, PairPanel] = {}
     if result.sides:
-        panels["outcome"] = draw_outcome, _PANEL_HIGH - 0.3
+        panels["outcome"] = PairPanel(draw_outcome, _PANEL_HIGH - 0.3, has_marks=False)
     if strata := shown_strata(result):
-        panels["strata"] = draw_strata, 1.0 + 1.5 * ROW_INCHES * len(strata)
-    return panels | {"pairs": (draw_pair, _PANEL_HIGH)}
+        panels["strata"] = PairPanel(draw_strata, 1.0 + 1.5 * ROW_INCHES * len(strata))
+    if result.forests:
+        high = forest_height(result.forests[0]) + 0.2
+        panels["forest"] = PairPanel(draw_effects, high, across=2, has_marks=False)
+    return panels | {"pairs": PairPanel(draw_pair, _PANEL_HIGH)}
 
 
 def _scores(result: ScreenRecord) -> list[Score]:
@@ -145,12 +164,12 @@ def _n_drawn(result: ScreenRecord) -> int:
 
 
 def _draw_pairs(
-    result: ScreenRecord, marks: list[Mark], draw: DrawPair, figure: FigureBase
+    result: ScreenRecord, marks: list[Mark], panel: PairPanel, figure: FigureBase
 ) -> None:
-    grid = figure.add_gridspec(math.ceil(_n_drawn(result) / _ACROSS), _ACROSS)
+    grid = figure.add_gridspec(math.ceil(_n_drawn(result) / panel.across), panel.across)
     for row in range(_n_drawn(result)):
-        draw(figure.add_subplot(grid[row]), result, row, marks)
-    if draw is draw_outcome:
+        panel.draw(figure.add_subplot(grid[row]), result, row, marks)
+    if not panel.has_marks:
         return
     figure.legend(
         [

@@ -25,6 +25,12 @@ def draw_outcome(axes: Axes, result: ScreenRecord, row: int, _marks: list[Mark])
     title_pair(axes, result, row, f"{_pair_name(result, row)}\n{result.effect_kind} {effect}")
 
 
+def draw_effects(axes: Axes, result: ScreenRecord, row: int, _marks: list[Mark]) -> None:
+    """The forest plot of a pair."""
+    draw_chart(axes, result.forests[row])
+    title_pair(axes, result, row, _pair_name(result, row))
+
+
 def shown_strata(result: ScreenRecord) -> list[int]:
     """The largest, if at least two have enough samples for a share to mean something."""
     sizes = np.bincount(result.design.strata)
