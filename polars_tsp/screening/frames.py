@@ -1,5 +1,7 @@
 """`rank` and `screen`, on a frame."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from polars_tsp._core.options import takes
@@ -11,6 +13,7 @@ from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
 from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.stages import RankedStudy, prepare_screen, search_shard
 from polars_tsp.search.choice import statistic_for
+from polars_tsp.study.label_free import filter_features
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.permutations import note_split_groups, require_testable
 from polars_tsp.study.reading import Study, read_study
@@ -35,6 +38,7 @@ def rank(frame: Source, options: RankOptions) -> pl.DataFrame:
 
 def rank_study(study: Study, options: RankOptions) -> pl.DataFrame:
     runner = options.runner
+    study = replace(study, dataset=filter_features(study.dataset, study.design, options)[0])
     if not study.design.is_plain:
         model = NullModel.of(study.outcome, study.design)
         note_split_groups(model, study.design)

@@ -12,6 +12,7 @@ from polars_tsp.relief.estimators import task_of
 from polars_tsp.relief.options import ReliefOptions
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.r_random import Seeded
+from polars_tsp.study.label_free import LabelFreeFilters
 from polars_tsp.study.options import DesignedRoles, StudyOptions
 
 
@@ -37,7 +38,7 @@ class Binning(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankOptions(Running, Naming, Scaling, Binning, TopK, DesignedRoles):
+class RankOptions(Running, Naming, Scaling, Binning, TopK, LabelFreeFilters, DesignedRoles):
     disjoint: bool = False
     both_orders: bool = False
 

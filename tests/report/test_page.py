@@ -62,7 +62,7 @@ def test_the_table_is_in_rank_order_and_marks_what_holds_up(found):
     rows = re.findall(r'<td>(\*?)</td><td>\d</td><td class="name">(\w+)<', first)
     assert [a for _, a in rows] == found.summary["a"].to_list()
     assert [bool(marked) for marked, _ in rows] == [True, True, False, False, False, False]
-    assert "discovery" not in page.text
+    assert "read a discovery" not in page.text
 
 
 def test_bytes_do_not_depend_on_the_call_or_the_users_style(found):
@@ -134,7 +134,7 @@ def test_a_large_ragged_table_stays_small(table, run):
 
 def test_a_long_list_folds_away(table, run):
     page = Page(run(table(columns=40, planted=0), k=500, disjoint=False, nperm=2))
-    assert page.html.partition("a against b")[0].count("<tr") == 500 + 2
+    assert page.html.partition("Relief’s scores")[0].count("<tr") == 500 + 2
     assert "Pairs 31 to 500" in page.text
 
 

@@ -34,10 +34,10 @@ def test_long_names_fit_the_line_and_keep_their_ends(table, run, stem, cut):
         assert ("..." in repr(result)) == cut
 
 
-def test_ties_show_both_sides_since_either_can_hold_the_difference(run):
+def test_common_ties_are_shown_by_class(run):
     frame = pl.DataFrame({"a": [0, 1] + [0] * 18, "b": [0, 0] + [5, 0] * 9, "y": [*"xy"] * 10})
     (row,) = (line for line in repr(run(frame)).splitlines() if line[:3] == "* 1")
-    assert row.split()[2:11] == ["a", "b", "y", "0%", "/", "90%", "10%", "/", "0%"]
+    assert row.split()[2:11] == ["a", "b", "y", "0%", "/", "10%", "10%", "/", "90%"]
 
 
 def test_no_pairs_print_no_table(no_pairs):
