@@ -23,6 +23,7 @@ from polars_tsp.screening.genes import GeneTally, gene_table
 from polars_tsp.screening.labelings import Labelings
 from polars_tsp.screening.options import ScreenOptions, SearchOptions
 from polars_tsp.screening.pair_names import name_pairs, refuse_shared_labels
+from polars_tsp.screening.perfect_splits import align_perfect_splits
 from polars_tsp.screening.relief import few_pairs, relief_scores, relief_statistics, why_no_relief
 from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.significant import SignificantPairs
@@ -52,7 +53,9 @@ def build_result(
     names, by_contrast = study.measurements.names, labelings.split(picked)
     real = _listed([pairs[0] for pairs in by_contrast])
     permuted = [np.concatenate(each) for each in zip(*by_contrast, strict=True)][1:]
-    test = MaxT.of(permuted)
+    best = [keys_of(pairs[0]).max(initial=0) for pairs in by_contrast]
+    searched = NullModel.of(outcome, study.design)
+    test = align_perfect_splits(MaxT.of(permuted), searched, labelings.orders, best[0])
     named, adjusted = name_pairs(names, real, sep), test.p_values(keys_of(real))
     columns = named.with_row_index().unique(["a", "b"], keep="first", maintain_order=True)
     refuse_shared_labels(columns["pair"], study.samples.columns)
@@ -67,7 +70,6 @@ def build_result(
             notes.append(warning("relief.few_pairs", few_pairs(len(real))))
     elif options.relief:
         notes.append(Note("relief.left_out", "info", no_relief))
-    best = [keys_of(pairs[0]).max(initial=0) for pairs in by_contrast]
     significant = SignificantPairs(
         ranks, names, outcome, labelings.contrasts, study.design, options.part(TopK),
         null := labelings.null_counts(ranks, test, options, runner), best, sep,
@@ -95,7 +97,6 @@ def build_result(
     by_stratum.insert_column(0, named["pair"].gather(each_pair))
     once, (codes, classes) = real[columns["index"].to_numpy()], outcome.categories()
     flags = ranks.compare(once["a"], once["b"])
-    searched = NullModel.of(outcome, study.design)
     method, sides = _method(effects, searched, labelings), _sides(ranked, real)
     wording = study.outcome.worded(covariates=method.covariates or method.matched)
     return ScreenResult(

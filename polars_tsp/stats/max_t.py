@@ -16,8 +16,12 @@ SCORE_STEP = 2.0**-32
 """Scores are compared in whole steps, since those that are equal on paper must tie."""
 
 
+def in_steps(scores: Reals) -> Reals:
+    return np.rint(scores / SCORE_STEP) * SCORE_STEP
+
+
 def keys_of(pairs: NDArray[np.void]) -> Keys:
-    return np.asarray(np.rint(pairs["score"] / SCORE_STEP) * SCORE_STEP + 1j * pairs["margin"])
+    return np.asarray(in_steps(pairs["score"]) + 1j * pairs["margin"])
 
 
 @dataclass(frozen=True)

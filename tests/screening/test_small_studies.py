@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.discoveries import small_study
 from polars_tsp import rank, screen
 from polars_tsp.screening.assembly import build_result
 from polars_tsp.screening.options import ScreenOptions
@@ -102,3 +103,8 @@ def test_shards_agree_where_margins_decide():
     assert whole.margin_decides
     assert merged.summary.equals(whole.summary)
     assert merged.genes.equals(whole.genes)
+
+
+def test_margins_decide_beside_a_covariate():
+    found = [small_study(8, 5, seed, aged=True).height for seed in range(6)]
+    assert sum(found) >= 5

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
 from polars_tsp._core.checks import one_of
-from polars_tsp.report.downloads import Download
+from polars_tsp.report.downloads import Download, FigureFormat
 from polars_tsp.report.figures.canvas import INK, blank, house_style
 from polars_tsp.report.figures.chance import (
     MOST_ROWS,
@@ -100,7 +100,17 @@ def report_pictures(result: ScreenRecord) -> Pictures:
         )
 
 
-def plot_screen(result: ScreenRecord, panel: str | None) -> Figure:
+def screen_exports(result: ScreenRecord, figure_format: FigureFormat) -> dict[str, bytes]:
+    """Each panel that the result has, by its path in a folder of results."""
+    files = []
+    with house_style(own_fonts=True):
+        for name in [] if result.summary.is_empty() else _panels(result):
+            files += Download.of_figure(f"screen_{name}", plot_screen(result, name))
+    return {f"figures/{file.name}": file.content for file in files if file.suffix == figure_format}
+
+
+def _panels(result: ScreenRecord) -> dict[str, tuple[Callable[[FigureBase], None], float]]:
+    """How each is drawn, and how high."""
     marks = class_marks(result)
     legend = _LINE_HIGH * (1.5 + math.ceil(len(marks) / _LEGEND_ACROSS))
     panels: dict[str, tuple[Callable[[FigureBase], None], float]] = {
@@ -112,6 +122,11 @@ def plot_screen(result: ScreenRecord, panel: str | None) -> Figure:
     }
     panels["map"] = partial(_draw_map, result, marks), map_height(result, marks)
     panels["permutations"] = partial(_draw_scores, result), chance_height(result.summary.height)
+    return panels
+
+
+def plot_screen(result: ScreenRecord, panel: str | None) -> Figure:
+    panels = _panels(result)
     chosen = list(panels.values()) if panel is None else [panels[one_of("panel", panel, panels)]]
     with house_style(own_fonts=True):
         if result.summary.is_empty():
