@@ -13,7 +13,7 @@ from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import columns_of, require_table
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.data.names import match_names, unused_name
+from polars_tsp.data.names import match_names
 from polars_tsp.data.vocabulary import are_clinical, names_a_person
 from polars_tsp.io.files import local_file
 from polars_tsp.io.layout import Hints, Layout, Notes
@@ -140,14 +140,15 @@ def _describing(
     part: Dataset, cohort: str, id: str | None, genes: set[str]
 ) -> tuple[dict[str, pl.Series], dict[str, pl.Series]]:
     """A file's columns that the stack shows, and those that it keeps as annotations."""
-    label = pl.repeat(cohort, part.X.shape[0], eager=True).cast(pl.Categorical)
-    shown, others = {}, {COHORT: label, **part.annotations.to_dict()}
+    shown, others = {}, dict(part.annotations.to_dict())
     for name in part.obs.columns:
         if name not in genes or not part.is_whole_frame:
             shown[id if id and name == part.id else name] = part.obs.get_column(name)
-    for columns in (shown, others):  # A file's own column of cohorts may be finer.
-        if columns.get(COHORT, label) is not label:
-            others[unused_name(COHORT, {*shown, *others})] = columns.pop(COHORT)
+    label = pl.repeat(cohort, part.X.shape[0], eager=True)
+    own = shown.pop(COHORT, others.pop(COHORT, None))
+    if own is not None and own.n_unique() > 1:  # The file holds several cohorts itself.
+        label = label + ":" + as_text(own)
+    label = label.cast(pl.Categorical)
     ids = {id: shown.pop(id)} if id in shown else {}
     return {**ids, COHORT: label, **shown}, {**others, COHORT: label}
 

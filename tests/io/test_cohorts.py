@@ -64,6 +64,12 @@ def test_patients_restart_with_the_ids(files):
     assert frame["animal"].n_unique() == 10
 
 
+def test_a_files_own_cohorts_stay_apart(files):
+    first = STUDY.with_columns(cohort=pl.int_range(10) // 5)
+    frame = read_table(files(first, OTHER.with_columns(cohort=7)), target="class", strata="cohort")
+    assert list(frame["cohort"].unique(maintain_order=True)) == ["first:0", "first:1", "second"]
+
+
 def test_one_sheet_may_serve_all_files(files, save):
     sheet = save(BOTH.select("sample", "class").write_csv(), "sheet.csv")
     paths = files(STUDY.drop("class"), OTHER.drop("class"))
