@@ -29,7 +29,7 @@ _NAMING_OPTIONS = (
 
 def convert(
     source: Any,
-    asked: Options | str | None = None,
+    asked: Options | None = None,
     *,
     needed: Collection[str] | None = None,
     trained: ValueOptions | None = None,
@@ -41,7 +41,7 @@ def convert(
         needed: A signature's genes, by which AnnData's column of names is found.
         trained: What of AnnData to read, unless `asked` says.
     """
-    asked = asked if isinstance(asked, Options) else ValueOptions(layer=asked)
+    asked = asked or ValueOptions()
     values = asked.part(ValueOptions)
     if hasattr(source, "obs") and hasattr(source, "var_names"):
         data = _from_anndata(source, values, needed, trained)

@@ -221,6 +221,13 @@ def test_a_few_missing_times_are_left_out():
     assert "2 of 40 rows" in texts[0]
 
 
+def test_an_unknown_status_is_left_out():
+    frame = table(time=TIMES, died=status("Dead", "Alive").scatter([0, 1], "Unknown"))
+    with said() as texts:
+        assert_frame_equal(rank(frame, "time", event="died"), rank(frame[2:], "time", event="died"))
+    assert "2 rows without 'died'" in texts[0]
+
+
 def test_times_in_different_units_are_not_merged():
     frame = table(days=only(DIED), months_followed=only(~DIED), died=DIED)
     with pytest.raises(InputError, match="last_follow_up"):

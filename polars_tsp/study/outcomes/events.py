@@ -11,7 +11,7 @@ from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.notes import Note
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.options import EventColumns
-from polars_tsp.data.survival.columns import cells_named, set_aside
+from polars_tsp.data.survival.columns import cells_named, set_aside, with_column
 from polars_tsp.data.survival.lookalike import likely_status
 from polars_tsp.data.survival.status import advice_for, read_status, recoded_name
 from polars_tsp.data.survival.times import are_missing, with_last_follow_up
@@ -41,6 +41,8 @@ def read_follow_up(
     if asked.censored is not None or asked.event_value is not None:
         name = recoded_name(asked)
         data = set_aside(set_aside(data, status.alias(asked.event)), events.alias(name))
+    elif events.null_count() > status.null_count():
+        data = with_column(data, events.alias(name))  # So that "Unknown" is left out as missing.
     plain = replace(asked, event=name, censored=None, event_value=None, last_follow_up=None)
     return data, plain, notes
 
