@@ -34,10 +34,12 @@ def group_repeats(data: Dataset, design: Design, outcome: Outcome) -> tuple[Desi
     categories, outcomes = codes_of(outcome.categories()[0]), codes_of(outcome.codes())
     profiles, columns = Profiles.of(some_columns(data.X)), other_columns(data)
     samples = Samples(profiles, design, categories, outcomes)
-    copies = _unexplained(near_copies(profiles), design, outcome)
+    copies = _unexplained(near_copies(profiles, design.groups), design, outcome)
     notes: list[Note] = []
     if not data.named("group"):
         design, notes = _group_by_columns(data, columns, samples, copies)
+    if notes and copies.max() + 1 < len(copies):
+        copies = _unexplained(near_copies(profiles, design.groups), design, outcome)
     for name, kind, codes in [
         ("identical samples", "have identical values", identical_rows(data.X)),
         (_NEAR_COPIES, "are far more like each other than like any other", copies),

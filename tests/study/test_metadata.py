@@ -120,3 +120,10 @@ def test_lists_may_mix_names_and_selectors():
     assert read_study(table, options).dataset.names == ["GEN5", "GEN1", "GEN10"]
     found = screen(table, "y", [cs.numeric(), "GEN2"], exclude=["GEN0", cs.last()], nperm=19)
     assert found.left_out == {"GEN0": "excluded"}
+
+
+@pytest.mark.parametrize("width", [14, 60])
+def test_genes_that_rounding_made_whole_stay(width):
+    values = 2 ** np.column_stack([LOGS[:, 0] + 6, LOGS, LOGS[::-1]])[:, :width]
+    rounded = np.char.mod("%.4g", values).astype(float)
+    assert left_out(genes(rounded, [f"{chr(65 + n % 26) * 3}{n}" for n in range(width)])) == []

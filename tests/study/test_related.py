@@ -161,6 +161,8 @@ def test_overlap_by_ids_needs_more_than_counting_from_one():
     old, new, counted = noise(0, 30), noise(1, 30), [f"P{row + 1:02}" for row in range(30)]
     assert seen_in(cohort(old, counted), cohort(new, counted)) == []
     assert len(seen_in(cohort(old, counted), cohort(old + 2 * new, counted))) == 30
+    later = [f"P{row + 28}" for row in range(30)]
+    assert seen_in(cohort(old, counted), cohort(new, later)) == [0, 1, 2]
     barcodes = [f"TCGA-A7-{row:04}" for row in range(58)]
     assert seen_in(cohort(old, barcodes[:30]), cohort(new, barcodes[28:])) == [0, 1]
 
@@ -169,3 +171,27 @@ def test_overlap_by_ids_needs_more_than_counting_from_one():
 def test_untidy_tables_without_a_difference_give_few_findings(kind):
     verdicts = [verdict(TABLES[kind](np.random.default_rng(seed)), seed) for seed in range(12)]
     assert verdicts.count("clean") >= 10
+
+
+def test_pairs_that_are_strata_are_no_copies():
+    pair = np.arange(40) // 2
+    table = as_frame(noise(0, 20)[pair] + noise(1, 40) / 2, np.arange(40) % 2, p=pair)
+    assert prepared(table, strata="p").design.terms.groups is None
+
+
+def test_a_screen_leaves_out_a_few_copies_and_a_signature_groups_them():
+    source = np.append(np.arange(40), [4, 9])
+    values, tubes = noise(0, 40)[source] + noise(1, 42) / 10, [f"t{row}" for row in range(42)]
+    table = as_frame(values, source % 2, tube=tubes)
+    assert "'t40', 't41'" in (study := prepared(table)).notes[0].fact
+    assert study.design.is_plain
+    assert study.dataset.obs["tube"].to_list() == tubes[:40]
+    assert prepare(table, StudyOptions("y"), permuted=False).design.groups.tolist() == [*source]
+
+
+@pytest.mark.parametrize(("likeness", "groups"), [(0.08, 8), (0, 2400)])
+def test_donors_of_many_cells_are_groups_and_cell_types_are_not(likeness, groups):
+    donor, kind = np.arange(2400) // 300, np.arange(2400) % 11
+    values = noise(0, 2400) + noise(1, 11)[kind] + likeness * noise(2, 8)[donor]
+    table = as_frame(values, donor % 2, a=np.char.mod("d%d", donor), b=np.char.mod("k%d", kind))
+    assert n_groups(table) == groups

@@ -48,7 +48,7 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
     found |= place & odd & (spelling.very_odd | (not is_one_scale))
     by_values = place & kind
     # Counts and intensities have a few giants, as their logarithms do not.
-    if is_one_scale and whole.mean() < 0.5 and np.median(spreads) <= _MOST_LOG_SPREAD:
+    if is_one_scale and whole.mean() < 0.5 and _are_like_logs(values[:, usual], spreads[usual]):
         alone = _stands_alone(spreads, usual) & _far_level(values, usual, 0.9)
         by_values |= alone & (place | (n_columns >= _PANEL))
     found |= by_values & ~spelling.numbered
@@ -80,6 +80,13 @@ def _is_one_scale(spreads: Reals) -> bool:
         return False
     low, high = np.quantile(spreads, [0.2, 0.8])
     return bool(0 < high <= 3 * low)
+
+
+def _are_like_logs(values: Reals, spreads: Reals) -> bool:
+    """With small spreads, which do not grow with the level."""
+    by_level = spreads[np.argsort(_quantile(values, 0.5), kind="stable")]
+    low, high = (np.median(half) for half in np.array_split(by_level, 2))
+    return bool(high <= min(_MOST_LOG_SPREAD, 1.4 * low))
 
 
 def _far_above(spreads: Reals, usual: Mask) -> Mask:

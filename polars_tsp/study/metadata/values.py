@@ -72,11 +72,14 @@ def whole_among_fractions(X: FeatureMatrix, most: float) -> Mask:
         return none  # Estimated counts, of which many are whole.
     # In log2(count + 1), a gene that is seen once or not at all has whole numbers.
     logged = np.fmin.reduce(others, axis=None) == 0 and others[others > 0].min() == 1
+    # Rounding to a few significant digits makes all large values whole.
+    largest = others[others > np.floor(others)].max()
+    ceiling = largest if len(np.unique(others[others > largest])) >= 3 else np.inf
     found = none.copy()
     for positions, values in X.column_blocks(np.flatnonzero(whole)):
         whole[positions] = are_whole(values)
-        faint = logged & (np.fmax.reduce(values) <= 4)
-        found[positions] = whole[positions] & (_above_least(values) >= 3) & ~faint
+        excused = (logged & (np.fmax.reduce(values) <= 4)) | (np.fmin.reduce(values) > ceiling / 2)
+        found[positions] = whole[positions] & (_above_least(values) >= 3) & ~excused
     return found if found.sum() <= most * (found | ~whole).sum() else none
 
 

@@ -15,8 +15,7 @@ _LEAST_MEAN_SIZE, _MOST_NUMBERS = 4, 12
 
 def note_batch(column: Levels, samples: Samples) -> list[Note]:
     """A note on the column, if it has few levels and may confound the target."""
-    few = _LEAST_MEAN_SIZE * column.count <= column.present.sum()
-    if not few or (column.is_number and column.count > _MOST_NUMBERS):
+    if column.mean_size < _LEAST_MEAN_SIZE or (column.is_number and column.count > _MOST_NUMBERS):
         return []
     if _p_of_target(column, samples) > _FOLLOWS:
         return []

@@ -32,17 +32,20 @@ def identical_rows(measurements: FeatureMatrix) -> Strata:
     return codes_of(np.array(keys))
 
 
-def near_copies(profiles: Profiles) -> Strata:
+def near_copies(profiles: Profiles, groups: Strata | None = None) -> Strata:
     """Sets of rows that are each other's nearest, with a gap to the next that chance won't leave.
 
     Among independent samples, the logarithm of such a gap is exponential, with the table's
-    intrinsic dimension as its rate (Facco et al. 2017). That gives each set a p-value.
+    intrinsic dimension as its rate (Facco et al. 2017). That gives each set a p-value. Sets
+    within one of the known `groups` are passed over, as they are no sign of unknown ones.
     """
     n_rows, n_features = profiles.vectors.shape
     codes, filled = np.arange(n_rows), np.flatnonzero(profiles.filled)
     if len(filled) < _LEAST_ROWS or n_features < LEAST_FEATURES:
         return codes_of(codes)
     found = [each for rows in _parts(profiles, filled) for each in _closed_sets(profiles, rows)]
+    if groups is not None:
+        found = [each for each in found if np.ptp(groups[each[0]])]
     taken = _discoveries(found, len(filled), _SURE)
     # Where copies are common, a weaker sign is enough.
     sure = {row for members in taken for row in members}

@@ -48,6 +48,14 @@ class Levels:
     def has_repeats(self) -> bool:
         return 2 <= self.count < self.present.sum()
 
+    @property
+    def mean_size(self) -> float:
+        return float(self.present.sum() / self.count)
+
+    def take(self, rows: Rows) -> Self:
+        labels, codes = self.labels.gather(rows), codes_of(self.codes[rows])
+        return replace(self, labels=labels, codes=codes, cohorts=self.cohorts[rows])
+
     def within(self, cohorts: Strata) -> Self:
         return replace(self, codes=codes_of(self.codes, cohorts), cohorts=cohorts)
 
@@ -96,5 +104,5 @@ def are_serial(labels: pl.Series) -> bool:
     if numbers.is_empty() or numbers.has_nulls():
         return False
     values = numbers.to_numpy()
-    start = values.min() // 100 * 100 if values.min() % 100 <= 1 else 0
-    return bool(values.max() - start <= 3 * len(values) + 10)
+    values = values - values.min() // 100 * 100
+    return bool(values.min() <= 3 + len(values) / 10 and values.max() <= 3 * len(values) + 10)

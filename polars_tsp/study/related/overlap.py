@@ -41,7 +41,7 @@ def find_overlap(training: Dataset, new: Dataset) -> tuple[Mask, list[Note]]:
         for other in _id_columns(new):
             both = Levels.of(pl.concat([own.labels, other.labels]).to_frame("id"), "id")
             matched = _in_training(both.codes, sides)
-            if not (are_serial(own.labels) and are_serial(other.labels)):
+            if not _may_coincide(own.labels, other.labels):
                 named |= matched
             elif matched.any() and profiles is not None:
                 named |= matched & _are_alike(both, sides, _kinds(training, new, sides), profiles)
@@ -70,6 +70,12 @@ def _in_training(codes: Strata, sides: Strata) -> Mask:
 def _id_columns(data: Dataset) -> list[Levels]:
     names = [name for name in data.named("id", "patient", "group") if name not in data.excluded]
     return [column for name in names if (column := Levels.of(data.obs, name)).count > 2]
+
+
+def _may_coincide(own: pl.Series, other: pl.Series) -> bool:
+    """Whether two studies could give different people the same ids."""
+    are_short_numbers = all(each.str.contains(r"^\d{1,4}$").all() for each in (own, other))
+    return are_short_numbers or (are_serial(own) and are_serial(other))
 
 
 def _kinds(training: Dataset, new: Dataset, sides: Strata) -> Strata:

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp.stats.arrays import Mask, Reals, Strata
+from polars_tsp.stats.arrays import Mask, Reals, Strata, sum_by
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.subsample import spread
 
@@ -16,7 +16,7 @@ Rows: TypeAlias = NDArray[np.intp]
 LEAST_RAISED = 5
 """Samples with fewer values above their lowest are alike by chance."""
 
-_MOST_PAIRS, _MOST_CONTROLS = 256, 512
+_MOST_PAIRS, _MOST_CONTROLS = 2048, 512
 _MOST_AXES, _ROWS_AN_AXIS = 10, 8
 
 
@@ -49,6 +49,11 @@ class Profiles:
         return cls(
             _unit(_without_dominant_axes(ranks)), _unit(ranks), grain, raised >= LEAST_RAISED
         )
+
+    def pooled(self, pools: Strata) -> Self:
+        """The mean profile of the rows of each code."""
+        vectors = _unit(sum_by(self.vectors.T, pools).T)
+        return type(self)(vectors, vectors, np.zeros(len(vectors)), np.ones(len(vectors), np.bool_))
 
     def distances(self, rows: Rows, others: Rows) -> Reals:
         """Squared, and never below the grain: among few features, equal orders are no wonder."""

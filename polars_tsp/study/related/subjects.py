@@ -19,7 +19,8 @@ ALIKE = 3.0
 _LIKELY = 2.0  # Enough where other signs point the same way.
 _LEAST_IDS, _LEAST_LEVELS, _MANY_LEVELS = 4, 6, 10
 _LEAST_PAIRS, _MOST_COHORTS = 8, 20
-_LEAST_EXCESS = 0.2
+_LEAST_EXCESS = 0.5
+_LARGE, _POOLS = 20, 6
 _TELLING_FEATURES = 20
 _ANSWERS = {"0", "1", "true", "false", "yes", "no"}
 
@@ -52,6 +53,8 @@ def could_be_ids(column: Levels, samples: Samples) -> bool:
     """A first look, which spares most columns the rest."""
     if column.count < _LEAST_IDS or names_a_kind(column.name):
         return False
+    if column.mean_size >= _LARGE:
+        return True
     in_turn = np.arange(len(column.codes), dtype=np.int32)  # Keeps a cohort's rows together.
     return samples.likeness(column, column.pairs(by=in_turn)).z >= _LIKELY
 
@@ -60,19 +63,33 @@ def holds_subjects(column: Levels, samples: Samples, groups: Strata, copies: Str
     """Whether it has many levels, whose samples are alike for no reason that is known already."""
     if not _has_many_levels(column, samples, groups):
         return False
+    if column.mean_size >= _LARGE:
+        column, samples = _pooled(column, samples, groups)
+        groups = copies = codes_of(np.arange(len(column.codes)))
     first, second = column.pairs()
     new = groups[first] != groups[second]
     # Copies share their age too, which must not pass for an id on their account.
     if np.sum(beyond := new & (copies[first] != copies[second])) >= _LEAST_PAIRS:
         new = beyond
     likeness = samples.likeness(column, (first[new], second[new]))
-    if likeness.z < ALIKE or likeness.excess < _LEAST_EXCESS:
+    # The more samples a subject has, the less likeness it takes to mislead.
+    if likeness.z < ALIKE or likeness.excess < _LEAST_EXCESS / column.mean_size:
         return False
     # Samples of nearly the same age are alike too, but those of the next patient are not.
     if column.is_number:
         near = samples.likeness(column, column.pairs_of_next_values())
         return likeness.z_above(near) >= _LIKELY and near.excess < likeness.excess / 2
     return True
+
+
+def _pooled(column: Levels, samples: Samples, groups: Strata) -> tuple[Levels, Samples]:
+    """With each level as a few means, which show a likeness too faint to see in single cells."""
+    lots = np.random.default_rng(0).integers(_POOLS, size=groups.max() + 1)[groups]
+    pools = codes_of(column.codes, lots, samples.categories, samples.design.strata)
+    rows = np.unique(pools, return_index=True)[1]
+    profiles, design = samples.profiles.pooled(pools), samples.design.take(rows)
+    means = Samples(profiles, design, samples.categories[rows], samples.outcomes[rows])
+    return column.take(rows), means
 
 
 def _has_many_levels(column: Levels, samples: Samples, groups: Strata) -> bool:
