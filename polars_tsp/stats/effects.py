@@ -17,9 +17,11 @@ from polars_tsp.stats.cox import cox_score_residuals, fit_cox
 from polars_tsp.stats.metrics import Z_95
 from polars_tsp.stats.projection import NOTHING_LEFT, Projection
 
+_EXACT_FIT = 1e-12
 _UNBOUNDED = 10.0  # A log ratio past this comes of a perfect split.
 _PERFECT_SPLIT_RIDGE = 0.25
 _LARGEST_MATCHED_SET = 6
+_LEAST_SHARE = 1 / 4  # Of the variance that independent rows would give.
 
 Rows = NDArray[np.intp]
 
@@ -49,6 +51,8 @@ class Adjustment:
         count = int(self.clusters.max()) + 1
         freedom = count - 1 - max(fitted, 1)
         squares = (sum_by(influence(), self.clusters) ** 2).sum(axis=-1)
+        # Few clusters can happen to agree, which would leave an interval of no width.
+        squares = np.maximum(squares, _LEAST_SHARE * variance * self.projection.weights.mean())
         return np.asarray(_t_95(freedom) * np.sqrt(squares * count / max(freedom, 1)))
 
 
@@ -92,6 +96,8 @@ def differences(amounts: Reals, sides: Reals, adjustment: Adjustment) -> Reals:
         pulls = side * projection.weights / projection.squares(side)
         errors = y - (slope := np.sum(pulls * y)) * side
         freedom = len(rows) - int(projection.strata.max()) - 1 - len(x)
+        if np.allclose(y, slope * side, rtol=0, atol=_EXACT_FIT * np.abs(amounts).max()):
+            return np.array([slope, np.nan, np.nan])
         variance = np.sum(pulls**2) * np.sum(errors**2) / max(freedom, 1)
         widened = variance * (_t_95(freedom) / Z_95) ** 2
         return _interval(slope, own.reach(widened, lambda: pulls * errors, fitted=len(x)))

@@ -94,3 +94,12 @@ def test_a_forest_plot_has_the_thirty_largest_strata():
     names = [label.get_text() for label in result.plot("forest").axes[0].get_yticklabels()]
     assert names[:-1] == [f"{number} (12)" for number in range(2, 32)]
     assert result.by_stratum.height == 32
+
+
+def test_groups_that_happen_to_agree_leave_an_interval_of_some_width():
+    who = np.repeat(np.arange(16), 4)
+    y = who % 2
+    side = np.tile([1, 1, 1, 0, 1, 0, 0, 0], 8)
+    result = run(y, side, columns={"who": who, "c": who // 8}, groups="who", strata="c")
+    assert (result.by_stratum["high"] / result.by_stratum["low"] > 2).all()
+    assert result.summary["heterogeneity"][0] == 0

@@ -12,6 +12,7 @@ from polars_tsp.search.threshold_scan import visit_pairs
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import codes_of
 from polars_tsp.stats.design import Design, DesignTerms
+from polars_tsp.stats.max_t import keys_of
 from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Classes, Continuous, Survival
@@ -137,7 +138,7 @@ def test_a_cutoff_just_under_a_pair_lets_it_through(kind, missing):
         statistic_for(target, design),
         TopK(k=999, disjoint=False),
     )
-    scores = best_pairs(*search, Runner())["score"]
+    scores = keys_of(best_pairs(*search, Runner()))
     for cutoff in scores[::25]:
         found = []
         visit_pairs(*search, cutoff, found.extend, Runner())
