@@ -5,10 +5,12 @@ channels:
 dependencies:
   - python=3.12
   - r-base=4.4
+  - r-metafor
   - r-praznik
   - r-proc
   - r-survival
   - rpy2
+  - scikit-survival
   - pip
   - pytest
   - hypothesis
