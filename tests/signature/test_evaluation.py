@@ -188,7 +188,7 @@ def test_intervals_of_predictive_values_cover_the_truth():
         table = pl.DataFrame({"y": np.repeat([0, 1], 40), "a": 1.0 * called, "b": 0.5})
         low, high = model.validate(table, prevalence=0.2).intervals["ppv"]
         covered.append(low < 0.16 / (0.16 + 0.08) <= high)
-    assert 54 <= sum(covered)
+    assert sum(covered) >= 54
 
 
 def test_a_threshold_makes_the_calls_and_the_decision_curve_weighs_them():

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from polars_tsp._core.checks import counted, did_you_mean, listing
+from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.columns import has_selector, require_column
@@ -143,8 +143,7 @@ def _without_lacking(table: Dataset, options: CohortOptions, notes: list[Note]) 
             kept.append(name)
             continue
         fact = f"The table has no value of {name!r}, and was evaluated without it."
-        hint = "" if name in holders else did_you_mean(str(name), holders).strip()
-        notes.append(warning("covariates.lacking", fact, hint))
+        notes.append(warning("covariates.lacking", fact))
     return replace(options, covariates=kept or None)
 
 
