@@ -70,7 +70,11 @@ def for_platform(study: Study, platform: Any) -> Study:
         platform = read_platform(platform, Layout())
     data = study.dataset
     names = _measured(platform.X) if isinstance(platform, Dataset) else platform
-    if len(found := _matches(data.names, names)) < 2:
+    if len(found := _matches(data.names, names)) < 2 and isinstance(platform, Dataset):
+        # A table with a row for each gene still tells their names.
+        texts = (each.drop_nulls().to_list() for each in platform.obs if each.dtype == pl.String)
+        found, platform = max((_matches(data.names, t) for t in texts), key=len, default={}), None
+    if len(found) < 2:
         raise InputError(
             f"The table's genes ({listing(data.names, most=3)}) and those of {ref('platform')} "
             f"({listing(names, most=3) or 'none'}) have fewer than two in common. Name them alike."
@@ -81,9 +85,8 @@ def for_platform(study: Study, platform: Any) -> Study:
     if has_values and len(found) > _LEAST_GENES:
         steady = _steadiest(data.X, platform.X.named(list(found.values())))
         data = data.without(dict.fromkeys(compress(data.names, ~steady), "unlike on the platform"))
-        fact += f", of which the {steady.sum():,} with the most alike ranks there were searched."
-    else:
-        fact += ", and only those were searched."
+    steadiest = f"the {len(data.names):,} whose ranks are most alike there"
+    fact += f", and only {steadiest if len(data.names) < len(found) else 'those'} were searched."
     note = Note("signature.platform", "info", fact)
     return replace(study, dataset=data, notes=(*study.notes, note))
 
@@ -108,7 +111,7 @@ def _steadiest(own: FeatureMatrix, other: FeatureMatrix) -> Mask:
     Beside a third of them, any that hardly differ stay, and enough near ones to fill a panel.
     """
     here, there = _mean_ranks(own), _mean_ranks(other)
-    if np.corrcoef(here, there)[0, 1] < _REVERSED:  # Such as qPCR cycles.
+    if np.cov(here, there)[0, 1] < _REVERSED * here.std() * there.std():  # As qPCR cycles are.
         there = 1 - there
     gaps = np.abs(here - there).round(12)
     places = np.argsort(np.lexsort((np.array(own.names), gaps)))

@@ -1,4 +1,4 @@
-"""From a risk score to the chance of being free of the event at some time."""
+"""From a risk score to a risk group, and to the chance of having had no event by some time."""
 
 import math
 from collections.abc import Sequence
@@ -62,6 +62,19 @@ def survival_at(baseline: Sequence[SurvivalPoint], risks: Reals, times: Sequence
     """Rows × times. The hazard is constant between two points of the baseline."""
     known, survivals = np.transpose([(0, 1), *baseline])
     return np.asarray(np.exp(np.exp(risks)[:, None] * np.interp(times, known, np.log(survivals))))
+
+
+def cutoff_for_share(risks: Reals, share: float, current: float) -> float:
+    """One with about `share` of `risks` above it, which is `current` if that does as well as any.
+
+    Centring alone does not give that, as a platform also changes the spread and skew of the risks.
+    """
+    levels, counts = np.unique(risks.round(6), return_counts=True)
+    if len(levels) < 2:
+        return current
+    at = np.abs(1 - np.cumsum(counts)[:-1] / len(risks) - share).argmin()
+    low, high = levels[at : at + 2]
+    return current if low <= current < high else rounded((low + high) / 2)
 
 
 def is_sound(baseline: Sequence[SurvivalPoint]) -> bool:

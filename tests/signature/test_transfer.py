@@ -123,6 +123,13 @@ def test_recalibrating_restores_the_share_of_high_risks(model, tmp_path):
     assert signature.load(tmp_path / "local.json") == local != fitted
 
 
+def test_recalibrating_restores_the_share_where_the_risks_are_skewed():
+    fitted = signature.fit(expressed(n_rows=400), **SURVIVAL, k=12)
+    reference = moved(expressed(n_rows=400, seed=2), 3)
+    local = fitted.recalibrate(reference)
+    assert share_high(local, reference) == pytest.approx(fitted.share_high, abs=0.01)
+
+
 def test_recalibrating_restores_the_calls_of_classes():
     fitted = signature.fit(expressed(), "class", GENES, k=10)
     reference, new = (moved(expressed(seed=seed)) for seed in (2, 3))
@@ -150,13 +157,18 @@ def test_what_cannot_be_recalibrated():
 ASSAY = ["g0", "g1", "G7", "g8", "g20", "g21", "ACTB"]
 
 
-@pytest.mark.parametrize("form", ["names", "list file", "table", "table file"])
+@pytest.mark.parametrize("form", ["names", "column", "list file", "table", "table file"])
 def test_only_the_platforms_genes_are_used(form, tmp_path):
     assay = expressed(seed=2).rename({"g7": "G7", "g9": "ACTB"}).select("sample", *ASSAY, g3=None)
     (tmp_path / "genes.txt").write_text("\n".join(["gene", *ASSAY]))
     assay.drop("g3").write_csv(tmp_path / "assay.csv")
     files = {"list file": tmp_path / "genes.txt", "table file": str(tmp_path / "assay.csv")}
-    platform = {"names": pl.Series(ASSAY), "table": assay, **files}[form]
+    platform = {
+        "names": pl.Series(ASSAY),
+        "column": pl.DataFrame({"symbol": ASSAY}),
+        "table": assay,
+        **files,
+    }[form]
     fitted = signature.fit(expressed(), "class", GENES, platform=platform)
     assert set(fitted.genes) == {"g0", "g1", "g7", "g8", "g20", "g21"}
     assert fitted.left_out["g3"] == "not on the platform"

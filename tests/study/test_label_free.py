@@ -47,7 +47,7 @@ def test_rank_and_screen_search_the_same_genes_under_any_labels():
     for labels in (LABELS, values[:, -1] > values[:, -1].mean()):
         table, genes = labelled(values, labels), [f"g{gene}" for gene in range(8)]
         assert rank(table, "class", most_variable=8).equals(rank(table, "class", genes))
-    result = screen(table, "class", most_variable=8, min_detected=0.1, nperm=19, seed=1)
+    result = screen(table, "class", most_variable=8, min_detected=0.1, nperm=19, relief=False)
     assert any("8 of 30 features were kept" in note for note in result.notes)
 
 

@@ -14,7 +14,7 @@ from polars_tsp.signature.base import Signature
 from polars_tsp.signature.model import Terms
 from polars_tsp.signature.model_options import TrainingOptions
 from polars_tsp.signature.predictions import Predictions, unique_argmax
-from polars_tsp.signature.risk import baseline_survival
+from polars_tsp.signature.risk import baseline_survival, cutoff_for_share
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.sizes import inner_parts
 from polars_tsp.signature.storage import added, rounded
@@ -157,7 +157,11 @@ class LinearSignature(Signature):
         )._rounded()
         # Missing terms leave a little of the difference.
         left = moved._sums(terms).mean(axis=0) - self.level
-        return replace(moved, intercepts=_digits(self.intercepts - left, 9))
+        moved = replace(moved, intercepts=_digits(self.intercepts - left, 9))
+        if self.cutoff is None or self.share_high is None:
+            return moved
+        risks = moved._sums(terms)[:, 0]
+        return replace(moved, cutoff=cutoff_for_share(risks, self.share_high, self.cutoff))
 
     def level_shift(self, values: Reals) -> str | None:
         if not self.level:
