@@ -26,7 +26,8 @@ from polars_tsp.study.subsample import some_columns
 SAMPLES_A_LEVEL = 3
 """On average. With fewer, equal numbers are no sign of categories."""
 
-_CLEARLY, _ON_AVERAGE, _AS_BY_CHANCE = 0.001, 0.25, 0.5
+_CLEARLY, _LIKELY, _ON_AVERAGE, _AS_BY_CHANCE = 0.001, 0.01, 0.25, 0.2
+_SMALL_TERM = 3
 _SAMPLES_A_COLUMN = 4
 _KNOTS = 4, 7, 13
 _SMALL_STUDY, _FEWEST_KNOTS = 30, 3
@@ -73,11 +74,15 @@ def add_covariates(
 
 def _is_followed(added: Projection, residuals: Reals, ranks: Reals, free: int) -> bool:
     uncorrelated = Projection.of(added.strata, added.weights, residuals.T).basis
-    # A term that the target follows less than it would by chance cannot make a finding.
-    if (target := f_test(uncorrelated, added, free).joint) > _AS_BY_CHANCE:
+    target = f_test(uncorrelated, added, free).joint
+    # A term that the target follows about as it would by chance makes no finding. Some real
+    # gene follows any large term, which therefore needs more of the target.
+    if target > (_AS_BY_CHANCE if len(added.basis) <= _SMALL_TERM else _LIKELY):
         return False
     features = f_test(ranks, added, free)
-    return min(target, features.best) < _CLEARLY or features.average < _ON_AVERAGE
+    # In few samples, no single feature stands out.
+    on_average = free < _SMALL_STUDY and features.average < _ON_AVERAGE
+    return on_average or min(target, features.best) < _CLEARLY
 
 
 def _further_terms(design: Design, covariates: Mapping[str, Reals]) -> Iterator[_Term]:
