@@ -11,6 +11,10 @@ from numpy.random import Generator, default_rng
 
 from benchmarks.designs import DESIGNS, PLANTED, Reals, Simulated
 from polars_tsp import ScreenResult, TspWarning, screen
+from polars_tsp.screening.effects import EffectModel
+from polars_tsp.screening.options import RankOptions
+from polars_tsp.study.null_model import NullModel
+from polars_tsp.study.reading import read_study
 
 _PLANTED_GENES = [gene for pair in PLANTED for gene in pair]
 _SOME_DESIGNS = ["classes", "classes, age", "classes, batches", "amounts", "survival"]
@@ -122,15 +126,16 @@ def coverage(kind: str, design: str, tables: int) -> float:
     truth, covered = 1.0 if kind == "amounts" else np.e, 0
     for seed in range(tables):
         table, options = _known_effect(kind, design, default_rng(seed))
-        best = _screen(table, seed, features=["a", "b"], nperm=2, both_orders=False, **options)
-        covered += (
-            (best.summary["effect_low"] <= truth) & (truth <= best.summary["effect_high"])
-        ).any()
+        study = read_study(table, RankOptions(target="y", features=["a", "b"], **options))
+        effects = EffectModel(NullModel.of(study.outcome, study.design), study.design)
+        sides = table["z"].cast(pl.Float64).to_numpy()[None]
+        _, low, high = study.outcome.effects(sides, effects.adjustment)[0]
+        covered += bool(low <= truth <= high)
     return covered / tables
 
 
 def _small_rows(tables: int) -> Iterator[str]:
-    for size, aged in ((4, False), (5, False), (8, False), (8, True)):
+    for size, aged in ((5, False), (8, False), (8, True)):
         alarms, found = small_studies(size, tables, aged=aged)
         yield f"{size} + {size}{', age' * aged}: false alarms {alarms:.1%}, found {found:.0%}"
 
@@ -175,6 +180,7 @@ SECTIONS: dict[str, Callable[[int], Iterator[str]]] = {
 
 
 def main(tables: str = "1000", *sections: str) -> None:
+    warnings.simplefilter("ignore", TspWarning)
     for section in sections or SECTIONS:
         for row in SECTIONS[section](int(tables)):
             print(row, flush=True)
