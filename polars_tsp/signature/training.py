@@ -55,7 +55,7 @@ class TrainingSet:
         kept, notes = study.outcome.learnable(study.design)
         if notes:
             study = replace(study.take(np.flatnonzero(kept)), notes=(*study.notes, *notes))
-        outcome, measurements = study.outcome.compact(), study.measurements
+        outcome, measurements = study.outcome.compact().for_signature(), study.measurements
         labels = plain_cells(study.samples.get_column(outcome.name))
         by_code = dict(zip(outcome.values.tolist(), labels, strict=True))
         cells = {name: by_code[code] for code, name in enumerate(outcome.classes)}

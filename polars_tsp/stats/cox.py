@@ -136,12 +136,14 @@ def cox_score_residuals(
     return np.asarray(cox.events * (cox.x - at_death) - expected)[:, np.argsort(cox.sets.order)]
 
 
-def survival_scores(events: Mask, expected: Reals, weights: Reals) -> Reals:
+def survival_scores(
+    events: Mask, expected: Reals, weights: Reals, *, normal: bool = False
+) -> Reals:
     """Log-rank scores, mixed with Prentice's normal scores where most samples have an event.
 
     The first suit few events. The second weigh early events more, which pays where there are many.
     Both have a mean of 0 however long the follow-up, so that a gene which only tells the year of
-    enrolment does not seem to tell the risk.
+    enrolment does not seem to tell the risk. `normal` asks for the second alone.
     """
     from scipy.special import ndtri_exp
 
@@ -149,5 +151,6 @@ def survival_scores(events: Mask, expected: Reals, weights: Reals) -> Reals:
     log_rank = np.where(expected < _MOST_EXPECTED, events - expected, -_MOST_EXPECTED)
     at_event = ndtri_exp(-expected)
     later = -np.exp(expected - at_event**2 / 2) / np.sqrt(2 * np.pi)
-    share = np.interp(np.average(events, weights=weights), _EVENT_SHARES, _NORMAL_SHARES)
+    seen = np.average(events, weights=weights)
+    share = 1.0 if normal else float(np.interp(seen, _EVENT_SHARES, _NORMAL_SHARES))
     return np.asarray((1 - share) * log_rank + share * np.where(events, at_event, later))

@@ -187,6 +187,10 @@ class Outcome(ABC):
         """Rows × the columns of a signature's scores: those that are a row's own."""
         return np.ones((len(self.values), 1), np.bool_)
 
+    def for_signature(self) -> Self:
+        """As a signature's search scores it."""
+        return self
+
     def learnable(self, design: Design) -> tuple[Mask, list[Note]]:
         """The rows that a signature can learn from, and notes on the others."""
         return self.present, []

@@ -55,6 +55,8 @@ class Survival(Outcome):
     events: Mask
     event: str = ""
     """The column that `events` came from."""
+    normal_scores: bool = False
+    """Whether the residuals are Prentice's scores alone."""
 
     def worded(self, *, covariates: bool) -> Wording:
         events = counted(int(self.events.sum()), "event")
@@ -85,7 +87,9 @@ class Survival(Outcome):
 
     def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
         cox = self._cox(projection.predictors, projection)
-        scores = survival_scores(self.events, cox.expected, projection.weights)
+        scores = survival_scores(
+            self.events, cox.expected, projection.weights, normal=self.normal_scores
+        )
         residuals = projection.apply(scores[None])
         return residuals, np.einsum("p,pn->n", cox.slopes, projection.predictors)[None]
 
@@ -108,6 +112,10 @@ class Survival(Outcome):
             if rows.any()
         )
         return Chart("survival", "Kaplan–Meier curves by risk score", self.name, curves)
+
+    def for_signature(self) -> Self:
+        """Pairs that normal scores chose did a little better in held-out cohorts."""
+        return replace(self, normal_scores=True)
 
     def sample_size(self, groups: Strata) -> tuple[int, int, str]:
         return len(set(groups[self.events])), 1, "events"
