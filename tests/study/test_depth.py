@@ -6,9 +6,12 @@ import pytest
 from scipy import stats
 
 from benchmarks.false_findings import FEW_GENES, Reads, outcome, power
+from benchmarks.uneven_tables import normalised
 from polars_tsp import InputError
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.depth.downsampling import matched_totals
+from polars_tsp.study.depth.lattice import Lattice
 from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
 from tests.tables import as_frame, random_values
@@ -73,7 +76,9 @@ def test_counts_give_no_finding_and_never_stop(reads):
 
 def test_thinning_ignores_the_order_of_rows_and_columns():
     table = draw(Reads(genes=600))
-    table = pl.concat([table, table[59].with_columns(g0=pl.col("g1"), g1=pl.col("g0"))])  # A tie.
+    genes = table.drop("y").columns
+    tied = table[59].rename(dict(zip(genes, genes[::-1], strict=True))).select(table.columns)
+    table = pl.concat([table, tied])
     turned = table[::-1].select(table.columns[::-1])
     np.testing.assert_array_equal(
         values_of(prepared(table)), values_of(prepared(turned))[::-1, ::-1]
@@ -171,3 +176,49 @@ def test_thin_cuts_every_sample_to_the_least_by_the_seed():
 def test_thin_needs_counts(values, cause):
     with pytest.raises(InputError, match=cause):
         prepared(as_frame(np.array(values * 3), [0, 1] * 3), depth="thin")
+
+
+@pytest.mark.parametrize("digits", [2, 12])
+@pytest.mark.parametrize("least_mean", [0, 10])
+@pytest.mark.parametrize("form", ["log-counts", "log-CPM", "CPM", "voom"])
+def test_the_counts_behind_a_table_are_worked_out(form, least_mean, digits):
+    reads = Reads(least_mean=least_mean)
+    counts = draw(reads).drop("y").to_numpy()
+    values = draw(replace(reads, form=form)).drop("y").to_numpy().round(digits)
+    matrix = FeatureMatrix([f"g{column}" for column in range(values.shape[1])], values)
+    found = Lattice.find(matrix).counts(matrix).dense()
+    assert np.mean(np.abs(found - counts) <= 0.03 * counts) > 0.95
+
+
+@pytest.mark.parametrize("digits", [1, 2, 3])
+def test_the_last_digit_of_a_microarray_is_no_read(golub, digits):
+    genes = golub.drop("sample", "class")
+    for values in (genes.to_numpy(), np.log2((10 ** genes.to_numpy()).round(1) + 1)):
+        assert Lattice.find(FeatureMatrix(genes.columns, values.round(digits))) is None
+
+
+@pytest.mark.parametrize("quantile", [0.25, 0.5])
+def test_a_clipped_microarray_is_left_alone(quantile):
+    random = np.random.default_rng(0)
+    means = random.normal(8, 1.5, 400) + np.outer(SECOND, random.normal(0.4, 0.8, 400))
+    values = random.normal(means)
+    assert not prepared(as_frame(np.maximum(values, np.quantile(values, quantile)), SECOND)).notes
+
+
+@pytest.mark.parametrize("form", ["counts", "CPM", "log-counts"])
+def test_rarefied_counts_are_left_alone(form):
+    random = np.random.default_rng(0)
+    shares = random.lognormal(0, 1, (60, 200)) * random.lognormal(0, 2, 200)
+    shares[SECOND] **= 1.5  # Less diverse, and so with more zeros.
+    counts = random.multinomial(2000, shares / shares.sum(axis=1, keepdims=True))
+    assert not prepared(as_frame(normalised(1.0 * counts, form, random), SECOND)).notes
+
+
+def test_standardised_genes_do_not_hide_the_level_of_zeros():
+    table = draw(Reads(200, deeper=1.5, form="log-RPKM", genewise="standardised"))
+    assert "level of zeros" in prepared(table).notes[0].fact
+
+
+def test_a_sparse_table_whose_counts_are_hidden_stops():
+    with pytest.raises(InputError, match=r"so sparse.*raw counts"):
+        prepared(draw(Reads(120, level=-4, form="log-TPM")))

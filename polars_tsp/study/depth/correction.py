@@ -14,16 +14,17 @@ from polars_tsp.stats.design import Design
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.depth import downsampling
 from polars_tsp.study.depth.lattice import Lattice
-from polars_tsp.study.depth.proxies import DepthProxy, find_depth_proxy
+from polars_tsp.study.depth.proxies import DepthProxy, proxy_of_noise, proxy_of_zeros
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.options import Depth
 from polars_tsp.study.precision.comparison import DIFFERS, extremes
 from polars_tsp.study.precision.detection_limit import floor_at_limit
-from polars_tsp.study.subsample import WIDE, some_columns
+from polars_tsp.study.subsample import some_columns
 
 _EVEN = 0.02  # As rarefied totals are, once rare features are dropped.
 _ARRAYS_DIFFER = 1.5  # Older microarrays hold whole numbers too, clipped at a floor.
 _MOST_FOLD = 5
+_FEW_FEATURES = 30
 _KEEP = f"{ref('depth', 'keep')} if this is the biology"
 
 
@@ -49,17 +50,25 @@ def even_depth(
                 raise _refusal(proxy, test)
             thinned, design, notes = _thin(counts, columns, proxy, test, lattice)
             return _clip_again(thinned, measurements, subsample), design, notes
-    is_counted = as_given or lattice is not None
-    measurements, notes = floor_at_limit(measurements, test)
-    if (
-        is_counted
-        or measurements.shape[1] < WIDE
-        or not (found := find_depth_proxy(measurements, test))
-    ):
+    if as_given or lattice:
+        measurements, notes = floor_at_limit(measurements, test)
+        return measurements, test.design, notes
+    return _even_by_proxy(measurements, test, depth)
+
+
+def _even_by_proxy(
+    measurements: FeatureMatrix, test: AssociationTest, depth: Depth
+) -> tuple[FeatureMatrix, Design, list[Note]]:
+    """Depth's zeros resemble a limit of detection, and imputed values resemble its noise."""
+    notes, is_wide = list[Note](), measurements.shape[1] >= _FEW_FEATURES
+    if not (proxy := proxy_of_zeros(measurements, test) if is_wide else None):
+        measurements, notes = floor_at_limit(measurements, test)
+        proxy = proxy_of_noise(measurements, test) if is_wide else None
+    if not proxy:
         return measurements, test.design, notes
     if depth == "check":
-        raise _refusal(found, test)
-    design, note = _adjust(found, test)
+        raise _refusal(proxy, test)
+    design, note = _adjust(proxy, test)
     return measurements, design, [*notes, note]
 
 
@@ -75,6 +84,9 @@ def _depth_differs(totals: Reals, counts: Reals, test: AssociationTest) -> bool:
         counts[test.levels == at].mean(axis=0) for at in (means.argmax(), means.argmin())
     )
     folds = np.log((deep + 0.5) / (shallow + 0.5))
+    # Among a few features, biology can move half of them.
+    if len(folds) < _FEW_FEATURES and np.mean(folds > 0) < 0.9:
+        return False
     typical = np.abs(folds - np.median(folds)) <= np.log(_MOST_FOLD)
     return test.is_associated(np.log1p(counts[:, typical]).sum(axis=1), DIFFERS)
 
@@ -104,7 +116,7 @@ def _thin(
 
 
 def _clip_again(thinned: FeatureMatrix, given: FeatureMatrix, counts: Reals) -> FeatureMatrix:
-    """Thinning takes counts below any floor at which they were clipped, but in deep samples only."""
+    """Thinning takes deep samples below any floor at which the table was clipped."""
     least = np.fmin.reduce(counts, axis=1, keepdims=True)
     piles, above = ((counts == least + step).sum(axis=1) for step in (0, 1))
     clipped = (least[:, 0] > 0) & (piles > np.maximum(1.5 * above, 0.05 * counts.shape[1]))
@@ -116,16 +128,18 @@ def _clip_again(thinned: FeatureMatrix, given: FeatureMatrix, counts: Reals) -> 
 
 
 def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, Note]:
-    sign = _sign(proxy, test)
-    design = test.design.with_covariate(proxy.name, proxy.values)
-    if _separates(design, test):
-        raise InputError(
-            f"{sign} That alone makes pairs significant, and the classes overlap too little in "
-            f"their {proxy.name} to adjust for it. Give the raw counts, which can be thinned, or "
-            f"pass {_KEEP}."
-        )
-    fact = f"{sign} Pairs were adjusted for each sample's {proxy.name}."
-    return design, Note("depth.adjusted", "change", fact)
+    sign, design = _sign(proxy, test), test.design.with_covariate(proxy.name, proxy.values)
+    if proxy.holds_biology:
+        obstacle = "in so sparse a table, depth cannot be told from biology"
+    elif _separates(design, test):
+        obstacle = f"the classes overlap too little in their {proxy.name} to adjust for it"
+    else:
+        fact = f"{sign} Pairs were adjusted for each sample's {proxy.name}."
+        return design, Note("depth.adjusted", "change", fact)
+    raise InputError(
+        f"{sign} That alone makes pairs significant, and {obstacle}. Give the raw counts, which "
+        f"can be thinned, or pass {_KEEP}."
+    )
 
 
 def _separates(adjusted: Design, test: AssociationTest) -> bool:

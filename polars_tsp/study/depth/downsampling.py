@@ -13,7 +13,7 @@ from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.subsample import by_name, some_rows, spread
 
-LEAST_FEATURES = 30
+LEAST_FEATURES = 10
 
 _DEEPEST = 10**9  # numpy's sampler without replacement stops here.
 _LEAST_CLASS = 3

@@ -25,7 +25,7 @@ _TRANSFORMS = (
     _Transform(np.log2, np.exp2),
     _Transform(np.log, np.exp),
     _Transform(np.log10, lambda values: 10.0**values),
-    _Transform(np.sqrt, np.square),
+    _Transform(np.sqrt, lambda values: values * np.abs(values)),
 )
 _PROBED, _LOWEST = 24, 30
 _MOST_STEPS, _LEAST_GAPS = 8, 30
@@ -52,7 +52,7 @@ class Lattice:
                 return None
             lowest = transform.undo(np.vstack([_lowest(block) for block in measurements.blocks()]))
             units = _units(lowest)
-            units = np.where(units > 0, units, np.nanmax(units))
+            units = np.where(found := np.isfinite(units), units, units[found].max())
             # Values that were clipped lie off the lattice.
             origin = _origin(lowest[:, 0], units) or _origin(lowest[:, 1], units)
             highest = transform.undo(np.fmax.reduce(probe, axis=None))
@@ -110,7 +110,7 @@ def _units(lowest: Reals) -> Reals:
 def _misfit(lowest: Reals) -> float:
     # The smallest gap of a row fits by definition.
     steps = np.sort(np.diff(lowest, axis=1) / _units(lowest)[:, None], axis=1)[:, 1:]
-    near = steps[steps < _MOST_STEPS]
+    near = steps[(steps > 0.5) & (steps < _MOST_STEPS)]
     if len(near) < max(_LEAST_GAPS, np.isfinite(steps).sum() / 5):
         return np.inf
     return float(np.abs(near - np.rint(near)).mean())
@@ -132,8 +132,8 @@ def _origin(least: Reals, units: Reals) -> tuple[float, float] | None:
     usual = [(1.0, 0.0), (0.0, 1.0), (0.0, 0.0), (0.0, 0.5), (0.0, 0.25)]
     origins = np.array([*usual, *((offset, 0.0) for offset in below[below > 0])])
     counts = (least - origins[:, :1]) / units - origins[:, 1:]
-    misfits = np.abs(counts - np.maximum(np.rint(counts), 0)).mean(axis=1)
+    misfits = (np.abs(counts - np.maximum(np.rint(counts), 0)) > 2 * _MISFIT).mean(axis=1)
     # A prior count of 1 shows only in that no count is 0.
     misfits[1] += np.mean(np.rint(counts[1]) == 0) < 0.5
-    offset, prior = origins[np.argmax(misfits <= misfits.min() + 0.01)]
-    return (float(offset), float(prior)) if misfits.min() <= 2 * _MISFIT else None
+    offset, prior = origins[np.argmax(misfits <= misfits.min() + 0.05)]
+    return (float(offset), float(prior)) if misfits.min() <= 1 / 3 else None

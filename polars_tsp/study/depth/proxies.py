@@ -1,6 +1,5 @@
 """What sequencing depth leaves in a table that was normalised: a floor, zeros, or noise."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,15 +9,13 @@ from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.association import AssociationTest
+from polars_tsp.study.precision.comparison import DIFFERS
 from polars_tsp.study.subsample import some_positions, spread
 
-CLEAR = 0.001
-"""The p-value at which a proxy follows the target. No pair follows it as closely as the proxy."""
-
-_HINT = 0.05
+_HINT, _CLEAR = 0.05, 0.001
 _ANCHORS, _PROBED = 9, 25
 _BLUR = 0.03
-_LEAST_ZEROS = 0.02
+_LEAST_ZEROS, _SPARSE = 0.02, 0.7
 _BROAD = 0.1
 
 
@@ -31,28 +28,38 @@ class DepthProxy:
     """A clause with a place for a value."""
     form: str
     """How to write that value."""
+    holds_biology: bool = False
+    """Adjusting for such a proxy would tie the target to that biology."""
 
 
-def find_depth_proxy(measurements: FeatureMatrix, test: AssociationTest) -> DepthProxy | None:
-    """The most exact proxy that follows the target."""
-    subsample = measurements.columns(some_positions(measurements))
+def proxy_of_zeros(measurements: FeatureMatrix, test: AssociationTest) -> DepthProxy | None:
+    """The level of the zeros or else their share, if it follows the target."""
+    subsample = _subsample(measurements)
+    if (floor := _floor(subsample, test)) and test.is_associated(floor.values, DIFFERS):
+        return floor
+    zeros = _zeros(measurements, subsample, test)
+    return zeros if zeros and test.is_associated(zeros.values, DIFFERS) else None
+
+
+def proxy_of_noise(measurements: FeatureMatrix, test: AssociationTest) -> DepthProxy | None:
+    """Noise has other causes too, and so it must follow the target clearly."""
+    noise = _noise(_subsample(measurements), test)
+    return noise if noise and test.is_associated(noise.values, _CLEAR) else None
+
+
+def _subsample(measurements: FeatureMatrix) -> Reals:
+    values = measurements.columns(some_positions(measurements))
     # The logarithm of a zero lies below all other values.
-    below = np.min(subsample, where=np.isfinite(subsample), initial=0) - 1
-    subsample = np.nan_to_num(subsample, nan=np.nan, posinf=np.nan, neginf=below)
-
-    def proxies() -> Iterator[DepthProxy | None]:
-        yield _floor(subsample, test)
-        yield _zeros(measurements, subsample, test)
-        yield _noise(subsample, test)
-
-    return next((t for t in proxies() if t and test.is_associated(t.values, CLEAR)), None)
+    below = np.min(values, where=np.isfinite(values), initial=0) - 1
+    return np.nan_to_num(values, nan=np.nan, posinf=np.nan, neginf=below)
 
 
 def _floor(subsample: Reals, test: AssociationTest) -> DepthProxy | None:
     """The level to which a prior count lifts a sample's zeros, however each gene was scaled."""
-    values = subsample[:, ~np.isnan(subsample).any(axis=0)]
-    if values.shape[1] < 3 * _ANCHORS:
+    known = subsample[:, np.isnan(subsample).mean(axis=0) < 0.3]
+    if known.shape[1] < 3 * _ANCHORS:
         return None
+    values = np.where(np.isnan(known), np.nanmax(known, axis=0), known)  # So as not to be a zero.
     gaps = np.diff(values[spread(len(values), _PROBED)], axis=0)
     chosen = _mostly_zero(gaps)
     with np.errstate(all="ignore"):
@@ -69,7 +76,7 @@ def _floor(subsample: Reals, test: AssociationTest) -> DepthProxy | None:
     if not test.is_associated(fractional_ranks(values)[:, chosen].mean(axis=1), _HINT):
         return None
     # The total, which set the floor, is a rougher measure of depth than all genes together.
-    level = floor - values.mean(axis=1)
+    level = floor - np.where(np.isnan(known), _usual(known), known).mean(axis=1)
     return DepthProxy("level of zeros", level, "the zeros lie at {} from a sample's mean", "+.3g")
 
 
@@ -92,7 +99,7 @@ def _mostly_zero(gaps: Reals) -> NDArray[np.intp]:
 def _zeros(
     measurements: FeatureMatrix, subsample: Reals, test: AssociationTest
 ) -> DepthProxy | None:
-    """The share of zeros, also where a transform has tied them at a sample's or a gene's least."""
+    """Zeros count also where a transform has tied them at a sample's or a gene's least value."""
     floors = _tied_least(subsample, axis=1)
 
     def are_zero(values: Reals) -> Mask:
@@ -101,15 +108,22 @@ def _zeros(
 
     seen = are_zero(subsample)
     means = test.means(seen.mean(axis=1))
+    heights = np.where(np.isnan(floors), subsample, subsample - floors)
     if means.max() < _LEAST_ZEROS or not test.is_associated(seen.mean(axis=1), _HINT):
         return None
-    if _are_clipped(np.where(np.isnan(floors), subsample, subsample - floors), seen):
+    if _are_clipped(heights, seen):
         return None
     sides = test.levels == means.argmax(), test.levels == means.argmin()
     # A gene that has zeros on one side only may be switched off, and says nothing of depth.
     telling = seen[sides[0]].any(axis=0) & seen[sides[1]].any(axis=0) & (seen.mean(axis=0) < 0.95)
     if telling.sum() < _ANCHORS:
         return None
+    is_sparse = bool(seen.mean() > _SPARSE)
+    if is_sparse and np.mean(np.isfinite(floors)) > 0.8:
+        # The zeros are then mostly biology. Depth shows in the value of a single read.
+        least = np.min(heights, axis=1, where=heights > np.abs(floors) * 1e-6, initial=np.inf)
+        if not test.is_associated(least, _HINT):
+            return None
     usual = np.median(_gaps(seen[:, telling], sides))
     reach = abs(usual) + 2 * np.sqrt(sum(1 / side.sum() for side in sides))
     # Depth moves the zeros of all genes alike. Some that are switched off are biology.
@@ -120,7 +134,7 @@ def _zeros(
         zeros += zero[:, typical].sum(axis=1)
         measured += (~np.isnan(values[:, typical])).sum(axis=1)
     shares = zeros / np.maximum(measured, 1)
-    return DepthProxy("share of zeros", shares, "{} of the values are zero", ".1%")
+    return DepthProxy("share of zeros", shares, "{} of the values are zero", ".1%", is_sparse)
 
 
 def _are_clipped(values: Reals, zero: Mask) -> bool:

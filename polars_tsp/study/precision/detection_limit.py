@@ -17,9 +17,10 @@ from polars_tsp.study.subsample import some_columns
 _CELLS_A_BIN, _FEWEST_BINS, _MOST_BINS = 25, 5, 40
 _LEAST_PILE, _LEAST_RUN = 0.04, 3
 _HIGHEST = 0.8
-_DESERTED = 0.5
+_DESERTED, _DESERTED_IN_A_BIN = 0.5, 0.7  # The limit varies within a bin of amounts.
 _CLEAR = 1e-4
 _LEFT_OVER = 0.25
+_LEAST_GAP, _LEAST_FEATURES = 0.02, 2.5
 
 
 def floor_at_shared_limit(
@@ -75,10 +76,11 @@ def _floored(
 
 
 def _piles(values: Reals) -> tuple[Reals, Reals, Reals]:
-    """Each sample's least value, the share of its cells that have it, and its next value."""
+    """Each sample's least value, the share of its cells that tie at it, and its next value."""
     least = np.fmin.reduce(values, axis=1, keepdims=True)
     above = np.min(values, axis=1, where=values > least, initial=np.inf)
-    return least[:, 0], _share(values == least, values), above
+    lowest = values == least
+    return least[:, 0], _share(lowest, values) * (lowest.sum(axis=1) > 1), above
 
 
 def _quantiles(values: Reals, place: float) -> Reals:
@@ -88,9 +90,8 @@ def _quantiles(values: Reals, place: float) -> Reals:
 
 def _limit_of_piles(values: Reals, test: AssociationTest) -> float | None:
     """Where one number stands for all low values, a sample's limit is its next value."""
-    least, piles, limits = _piles(values)
-    tied = (values == least[:, None]).sum(axis=1) > 1
-    piled = tied & (piles >= _LEAST_PILE) & np.isfinite(limits)
+    _, piles, limits = _piles(values)
+    piled = (piles >= _LEAST_PILE) & np.isfinite(limits)
     if not piled.any() or not test.is_associated(piles, DIFFERS):
         return None
     worst = piled & (test.levels == test.means(piles).argmax())
@@ -114,7 +115,10 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
     under = under / np.maximum(seen.sum(axis=1, keepdims=True), 1)
     shares = np.diff(under, axis=1, prepend=0)
     means, z = level_means(shares, levels), test.z_scores(shares)
-    sparse = means.min(axis=0) < _DESERTED * means.max(axis=0)
+    ratio = _DESERTED if test.outcome.is_refitted else _DESERTED_IN_A_BIN
+    sparse = means.min(axis=0) < ratio * means.max(axis=0)
+    # Ties leave some bins nearly empty, and a few features must not speak for all.
+    sparse &= means.max(axis=0) > 0.5 / n_bins
     deserted = np.flatnonzero(sparse & (z >= test.z_at(_CLEAR)))
     if not len(deserted):
         return None
@@ -131,6 +135,8 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
 
 def _evens_out(values: Reals, limit: float, gap: float, test: AssociationTest) -> bool:
     """Whether a `gap` between the shares of low values closes at the limit, as depth's does not."""
+    if gap < max(_LEAST_GAP, _LEAST_FEATURES / values.shape[1]):
+        return False
     under = _share(values <= limit, values)
     stays = np.ptp(test.means(under)) > _LEFT_OVER * gap and test.is_associated(under, DIFFERS)
     return bool(under.mean() <= _HIGHEST and not stays)
