@@ -11,6 +11,9 @@ from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
 from tests.tables import as_frame
 
+# A gene that is never detected holds one number for each class.
+pytestmark = pytest.mark.filterwarnings("ignore:.*determined by the target")
+
 TASKS = ["classes", "amount", "survival"]
 
 
@@ -124,7 +127,7 @@ def test_a_true_pair_survives(make):
 def test_a_signature_does_not_learn_the_limit():
     table = draw(Limits(120, 60, lost=(0.05, 0.5), share=0.5))
     kept, levelled = (
-        signature.cross_validate(table, "y", depth=depth, seed=1, repeats=1).metrics["value"][0]
+        signature.cross_validate(table, "y", depth=depth, seed=1, repeats=1).auc
         for depth in ("keep", "auto")
     )
     assert kept > 0.75

@@ -20,7 +20,8 @@ _HIGHEST = 0.8
 _DESERTED, _DESERTED_IN_A_BIN = 0.5, 0.7  # The limit varies within a bin of amounts.
 _CLEAR = 1e-4
 _LEFT_OVER = 0.25
-_LEAST_GAP, _LEAST_FEATURES = 0.02, 2.5
+_LEAST_GAP = 0.02
+_LEAST_FEATURES = 2.5  # One or two that are on or off must not floor all others.
 
 
 def floor_at_shared_limit(
@@ -117,10 +118,8 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
     means, z = level_means(shares, levels), test.z_scores(shares)
     ratio = _DESERTED if test.outcome.is_refitted else _DESERTED_IN_A_BIN
     sparse = means.min(axis=0) < ratio * means.max(axis=0)
-    # Ties leave some bins nearly empty, and a few features must not speak for all.
-    sparse &= means.max(axis=0) > 0.5 / n_bins
     deserted = np.flatnonzero(sparse & (z >= test.z_at(_CLEAR)))
-    if not len(deserted):
+    if np.ptp(means, axis=0)[deserted].sum() * values.shape[1] < _LEAST_FEATURES:
         return None
     # The limit lies within the next bin, or further up if detection sets in gradually.
     alike = np.flatnonzero((z < test.z_at(0.05)) & (np.arange(len(z)) > deserted[-1]))
@@ -135,7 +134,7 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
 
 def _evens_out(values: Reals, limit: float, gap: float, test: AssociationTest) -> bool:
     """Whether a `gap` between the shares of low values closes at the limit, as depth's does not."""
-    if gap < max(_LEAST_GAP, _LEAST_FEATURES / values.shape[1]):
+    if gap < _LEAST_GAP:
         return False
     under = _share(values <= limit, values)
     stays = np.ptp(test.means(under)) > _LEFT_OVER * gap and test.is_associated(under, DIFFERS)

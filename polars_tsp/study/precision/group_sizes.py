@@ -11,6 +11,9 @@ from polars_tsp.study.depth.downsampling import matched_totals
 from polars_tsp.study.precision.comparison import DIFFERS, by_level, extremes, pooled_strata
 from polars_tsp.study.reading import Study
 
+_LEAST_GAP = 0.05
+"""In the variance of a group's mean, where that of one sample is 1."""
+
 
 def level_group_sizes(study: Study) -> Study:
     """With groups of like sizes for each value of the target. The seed draws their samples."""
@@ -23,7 +26,7 @@ def level_group_sizes(study: Study) -> Study:
     if len(np.unique(given)) < 2 or not outcome.codes().any():
         return study
     test = by_level(AssociationTest.of(outcome, study.design.take(firsts)))
-    if not test.is_associated(given, DIFFERS):
+    if np.ptp(test.means(1 / given)) < _LEAST_GAP or not test.is_associated(given, DIFFERS):
         return study
     random = np.random.default_rng(study.seed % 2**32)
     # Groups of one size take their quantiles in a random order, or all would be cut alike.
