@@ -5,7 +5,7 @@ FOLDER holds tables with the columns `sample` and `class`; without it, two shipp
 
 import argparse
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -14,13 +14,15 @@ import numpy as np
 import polars as pl
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.tables import bcr_abl
 from parity import r
 from polars_tsp import TspWarning, datasets, read_table, signature
+from polars_tsp.study.options import StudyOptions
+from polars_tsp.study.prepare import prepare
 
 FOLDS, REPEATS, SEED = 5, 3, 1
 LOST_GENES = 0.2
@@ -71,13 +73,24 @@ def on_another_platform(
     return pl.DataFrame(values, genes.columns, orient="row")
 
 
+def splits(table: pl.DataFrame, actual: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Related samples, such as two arrays of one tumour, stay in one fold for every classifier."""
+    groups = prepare(table, StudyOptions("class"), permuted=False).design.groups
+    if groups.max() + 1 == len(groups):
+        folds = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=SEED)
+        yield from folds.split(actual, actual)
+        return
+    for repeat in range(REPEATS):
+        folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=SEED + repeat)
+        yield from folds.split(actual, actual, groups)
+
+
 def measure(table: pl.DataFrame, train: Callable[..., Predictor]) -> np.ndarray:
     """In percent, clean and on another platform. No call is an error."""
     genes, labels = table.drop("sample", "class").cast(pl.Float64), table["class"].cast(pl.String)
     spread, random = np.median(genes.to_numpy().std(axis=0)), np.random.default_rng(SEED)
     actual, hits = labels.to_numpy(), np.zeros((2, table.height))
-    folds = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=SEED)
-    for known, held_out in folds.split(actual, actual):
+    for known, held_out in splits(table, actual):
         predict, new = train(genes[known], labels[known]), genes[held_out]
         for hit, rows in zip(hits, (new, on_another_platform(new, spread, random)), strict=True):
             hit[held_out] += (predict(rows) == actual[held_out]) / REPEATS

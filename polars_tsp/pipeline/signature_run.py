@@ -219,7 +219,7 @@ def _cross_validated(
         study = for_platform(study, read_platform(options.platform, layout))
     try:
         training = TrainingSet.of(study, fitting, fitting.runner)
-        signature = fit_model(training, fitting, fitting.runner)
+        signature = fit_model(training, fitting, fitting.runner, by_size=True)
     except InputError as error:
         return SignatureRun(no_signature=str(error))
     return SignatureRun(signature, cross_validate_model(training, fitting, fitting.runner))

@@ -136,6 +136,7 @@ class SignatureSection:
         return {
             "signature": signature,
             "weights_file": signature and Download.of_table("weights", signature.weights),
+            "sizes": _size_files(signature),
             "validation": views.get("cross_validation"),
             "pooled": views.get("validation"),
             "cohorts": cohorts,
@@ -147,6 +148,14 @@ class SignatureSection:
     def methods(self) -> Iterator[str]:
         records = [self.crossed, *([self.pooled] if self.pooled else self.cohorts.values())]
         return validation_methods(self.signature, [each for each in records if each])
+
+
+def _size_files(signature: SignatureRecord | None) -> list[Download]:
+    from polars_tsp.report.figures.validation import size_files
+
+    if signature is None or signature.by_size is None or signature.by_size.height < 2:
+        return []
+    return [*size_files(signature.by_size), Download.of_table("by_size", signature.by_size)]
 
 
 def render_validation(

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
+
 from polars_tsp._core.checks import counted
 from polars_tsp.report import text
 from polars_tsp.results import ALPHA, ValidationRecord
-from polars_tsp.results.validation import MOST_FOREST_ROWS, Estimate
+from polars_tsp.results.validation import MOST_FOREST_ROWS, Estimate, MainFigures
 
 _WORDS = {
     "auc": "AUC",
@@ -28,7 +30,7 @@ def metric_title(name: str) -> str:
     return _TITLES.get(name, title.replace("observed to expected", "observed / expected events"))
 
 
-def validation_finding(record: ValidationRecord) -> str:
+def validation_finding(record: MainFigures) -> str:
     """The main figures in words."""
     where = counted(record.n_samples, "new sample")
     if record.n_folds:
@@ -75,7 +77,11 @@ def details_in_words(record: ValidationRecord) -> Iterator[str]:
         return
     models, metric = _models(record), metric_title(record.ranking[0])
     if 1 < record.by_stratum.height <= MOST_FOREST_ROWS:
-        yield _strata(record)
+        is_adjusted = "both" in models
+        start = "On its own, it" if is_adjusted else "It"
+        yield _strata(start, record.by_stratum_alone, record.ranking[1])
+        if is_adjusted:
+            yield _strata("Beyond the covariates, it", record.by_stratum, record.ranking[1])
     if both := models.get("both"):
         yield (
             f"It {'adds' if _adds(record) else 'is not shown to add'} to {_covariates(record)} "
@@ -104,14 +110,12 @@ def details_in_words(record: ValidationRecord) -> Iterator[str]:
         )
 
 
-def _strata(record: ValidationRecord) -> str:
-    rows = record.by_stratum.rows(named=True)
-    passed = [row["stratum"] for row in rows if _exceeds(row, record.ranking[1])]
-    others = [row["stratum"] for row in rows if row["stratum"] not in passed]
-    start = "Beyond the covariates, it" if record.terms.covariates else "It"
+def _strata(start: str, table: pl.DataFrame, chance: float) -> str:
+    passed = [row["stratum"] for row in table.rows(named=True) if _exceeds(row, chance)]
+    others = [name for name in table["stratum"] if name not in passed]
     if not passed:
-        return f"{start} is not shown to beat chance in any one of {text.in_a_row(others)}."
-    rest = f", and is not shown to in {text.in_a_row(others)}" if others else ""
+        return f"{start} is not shown to beat chance in any one of the {len(others)} strata."
+    rest = f"; it is not shown to in {text.in_a_row(others)}" if others else ""
     return f"{start} beats chance in {text.in_a_row(passed)}{rest}."
 
 
@@ -141,5 +145,5 @@ def _value(row: dict[str, Any]) -> str:
     return _estimate(row).split()[0]
 
 
-def _covariates(record: ValidationRecord) -> str:
+def _covariates(record: MainFigures) -> str:
     return text.in_a_row(record.terms.covariates)

@@ -19,6 +19,7 @@ __all__ = [
     "MOST_FOREST_ROWS",
     "RANDOM_PANELS",
     "Estimate",
+    "MainFigures",
     "ValidationRecord",
     "decision_table",
 ]
@@ -29,37 +30,45 @@ FOLD_INFLATION = 2
 
 
 @dataclass(frozen=True, eq=False)
-class ValidationRecord:
-    target: str
-    wording: Wording
-    classes: list[Label]
+class MainFigures:
+    """What one sentence on a validation needs."""
+
     n_samples: int
     n_folds: int
     """Of all repeats together, or 0 for a new cohort."""
     options: dict[str, Any]
     terms: DesignTerms
+    chance: float
+    estimates: dict[str, Estimate]
+    """Each figure with its 95% interval, the main one first."""
+
+    @property
+    def beats_chance(self) -> bool:
+        return bool(next(iter(self.estimates.values()), Estimate()).low > self.chance)
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationRecord(MainFigures):
+    target: str
+    wording: Wording
+    classes: list[Label]
     positive: Label | None
     """The one of two classes that the figures speak of."""
     training_share_high: float | None
-    chance: float
     ranking: tuple[str, float]
     """The figure by which strata and models are compared, and its value by chance."""
-    estimates: dict[str, Estimate]
-    """Each figure with its 95% interval, the main one first."""
     p_values: dict[str, float]
     charts: tuple[Chart, ...]
     by_stratum: pl.DataFrame
+    by_stratum_alone: pl.DataFrame
+    """The same without allowing for the covariates."""
     comparison: pl.DataFrame
     per_class: pl.DataFrame
     confusion: pl.DataFrame
     recurrence: pl.DataFrame
     replication: pl.DataFrame
     notes: tuple[Note, ...]
-    within: "ValidationRecord | None"
-
-    @property
-    def beats_chance(self) -> bool:
-        return bool(next(iter(self.estimates.values()), Estimate()).low > self.chance)
+    within: MainFigures | None
 
 
 def decision_table(charts: Iterable[Chart]) -> pl.DataFrame:

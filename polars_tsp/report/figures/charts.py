@@ -55,7 +55,7 @@ def _decision(axes: Axes, chart: Chart) -> None:
 def _survival(axes: Axes, chart: Chart) -> None:
     """With a tick where follow-up ends, and the numbers at risk below."""
     end = float(max(curve.x[-1] for curve in chart.curves)) or 1.0
-    ticks = [t for t in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, end) if t <= end]
+    ticks = [t for t in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, end) if t <= end]
     below = partial(axes.annotate, xycoords=("data", "axes fraction"), textcoords="offset points")
     for line, curve in enumerate(chart.curves):
         colour, ended = _SIDE_COLOURS[line], curve.censored

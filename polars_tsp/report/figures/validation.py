@@ -2,16 +2,17 @@
 
 from functools import lru_cache
 
+import polars as pl
 from matplotlib.figure import Figure
 
 from polars_tsp._core.checks import one_of
 from polars_tsp._core.errors import InputError
 from polars_tsp.report.downloads import Download
-from polars_tsp.report.figures.canvas import blank, house_style
+from polars_tsp.report.figures.canvas import ACCENT, blank, house_style
 from polars_tsp.report.figures.charts import draw_chart
 from polars_tsp.report.figures.compose import titled
 from polars_tsp.report.figures.forest import forest_height
-from polars_tsp.report.verdict import validation_finding
+from polars_tsp.report.verdict import metric_title, validation_finding
 from polars_tsp.results import Chart, ValidationRecord
 
 _WIDE, _HIGH = 4.4, 3.9
@@ -24,6 +25,18 @@ def chart_files(record: ValidationRecord, prefix: str) -> dict[str, list[Downloa
         return {
             c.title: Download.of_figure(f"{prefix}_{c.name}", _figure(c)) for c in record.charts
         }
+
+
+def size_files(sizes: pl.DataFrame) -> list[Download]:
+    """From a signature's `by_size`: its figure against its genes, ± a standard error."""
+    with house_style():
+        axes = (figure := blank(_WIDE, 0.7 * _HIGH)).add_subplot(title="Accuracy against size")
+        axes.errorbar(
+            sizes["n_genes"], sizes["value"], sizes["se"], fmt="o-", c=ACCENT, mfc="white", lw=1
+        )
+        axes.plot(*sizes.filter("chosen")["n_genes", "value"], "o", c=ACCENT, zorder=3)
+        axes.set(xlabel="Genes", ylabel=metric_title(sizes["metric"][0]))
+        return Download.of_figure("by_size", figure)
 
 
 def plot_validation(record: ValidationRecord, name: str | None) -> Figure:

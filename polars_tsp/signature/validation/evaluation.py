@@ -93,10 +93,11 @@ class Evaluation:
         charts, (metric, chance) = self.outcome.curves(self.repeats, self.estimator), self.ranking
         if 1 < len(self.plain.design.strata_names) <= MOST_FOREST_ROWS:
             rows = [(name, size, *figure) for name, size, _, *figure in self.by_stratum]
+            label = "AUC" if metric == "auc" else metric.replace("_", " ").capitalize()
             charts.append(
                 forest(
                     "By stratum",
-                    "AUC" if metric == "auc" else metric.replace("_", " ").capitalize(),
+                    label + ", allowing for the covariates" * (self.unadjusted is not self),
                     rows,  # type: ignore[arg-type]
                     chance,
                     bounds=(0 if chance else -1, 1),
@@ -105,10 +106,16 @@ class Evaluation:
             )
         return tuple(charts)
 
+    @cached_property
+    def unadjusted(self) -> "Evaluation":
+        """With the covariates set aside."""
+        has_covariates = self.plain.design.covariates.size
+        return replace(self, plain=self.plain.without_covariates()) if has_covariates else self
+
     def alone(self, scores: Scores | None = None) -> Estimate:
         """How well these scores, or the signature's, rank samples if covariates are set aside."""
         repeats = [scores] if scores else self.repeats
-        return replace(self, repeats=repeats, plain=self.plain.without_covariates())._ranked()
+        return replace(self.unadjusted, repeats=repeats)._ranked()
 
     def _ranked(self) -> Estimate:
         if not self._has_predictions:

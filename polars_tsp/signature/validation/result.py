@@ -17,7 +17,7 @@ from polars_tsp.report.signature import render_validation
 from polars_tsp.report.verdict import details_in_words, validation_finding
 from polars_tsp.results import ValidationRecord
 from polars_tsp.results.signature import Label
-from polars_tsp.results.validation import decision_table
+from polars_tsp.results.validation import MainFigures, decision_table
 from polars_tsp.signature.predictions import prediction_column, score_columns
 from polars_tsp.signature.rule import rule_types
 from polars_tsp.signature.samples import beside
@@ -41,6 +41,11 @@ def note_uncalled(calls: NDArray[np.int64]) -> Iterator[Note]:
             "which count against the signature."
         )
         yield Note("validation.no_call", "info", fact)
+
+
+def _strata_table(evaluation: Evaluation) -> pl.DataFrame:
+    types = {"stratum": pl.String(), "n": pl.Int64()} | _FIGURE
+    return pl.DataFrame(evaluation.by_stratum, types, orient="row").fill_nan(None)
 
 
 def _figure(name: str, doc: str) -> Any:
@@ -102,31 +107,38 @@ class Validation:
         return evaluate(self.outcome, self.design, self.repeats, self.options, self.held_out_in)
 
     @cached_property
-    def record(self) -> ValidationRecord:
-        """All figures, for a report."""
-        return ValidationRecord(
-            target=self.outcome.name,
-            wording=self.outcome.worded(covariates=False),
-            classes=self.classes,
+    def _main(self) -> MainFigures:
+        return MainFigures(
             n_samples=len(self.design.groups),
             n_folds=len(self.chosen),
             options=self.options | {"prevalence": self.prevalence},
             terms=self.design.terms,
+            chance=self.chance,
+            estimates=self.estimates,
+        )
+
+    @cached_property
+    def record(self) -> ValidationRecord:
+        """All figures, for a report."""
+        return ValidationRecord(
+            **vars(self._main),
+            target=self.outcome.name,
+            wording=self.outcome.worded(covariates=False),
+            classes=self.classes,
             positive=self.positive,
             training_share_high=self.training_share_high,
-            chance=self.chance,
             ranking=self.evaluation.ranking,
-            estimates=self.estimates,
             p_values=self.evaluation.p_values,
             charts=self.evaluation.charts,
             by_stratum=self.by_stratum,
+            by_stratum_alone=_strata_table(self.evaluation.unadjusted),
             comparison=self.comparison,
             per_class=self.per_class,
             confusion=self.confusion,
             recurrence=self.recurrence,
             replication=self.replication,
             notes=self.coded_notes,
-            within=self.within.record if self.within else None,
+            within=self.within._main if self.within else None,
         )
 
     @property
@@ -159,8 +171,7 @@ class Validation:
     @property
     def by_stratum(self) -> pl.DataFrame:
         """`stratum, n, metric, value, low, high`: the AUC, concordance or correlation in each."""
-        types = {"stratum": pl.String(), "n": pl.Int64()} | _FIGURE
-        return pl.DataFrame(self.evaluation.by_stratum, types, orient="row").fill_nan(None)
+        return _strata_table(self.evaluation)
 
     @property
     def comparison(self) -> pl.DataFrame:
@@ -192,7 +203,7 @@ class Validation:
     @property
     def beats_chance(self) -> bool:
         """Whether the whole interval of the main figure lies above `chance`."""
-        return bool(next(iter(self.estimates.values()), Estimate()).low > self.chance)
+        return self._main.beats_chance
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -265,7 +276,7 @@ class Validation:
     @property
     def finding(self) -> str:
         """The main figures in words."""
-        return validation_finding(self.record)
+        return validation_finding(self._main)
 
     def plot(self, name: str | None = None) -> "Figure":
         """The main charts, or the one with a name such as "roc", "decision" or "forest"."""
