@@ -67,6 +67,7 @@ def render_report(
     from polars_tsp.report.figures import report_pictures
 
     section = SignatureSection.of(signature, validation, cohorts or {}, pooled)
+    n_strata = len(result.design.strata_names)
     return fill(
         "report.html",
         result=result,
@@ -87,9 +88,9 @@ def render_report(
         files={
             name: [Download.of_table(name, table)]
             for name, table in (
-                ("pairs", result.summary),
+                ("pairs", result.summary.head(_MOST_TABLE_ROWS)),
                 ("markers", result.markers),
-                ("pairs-by-stratum", result.by_stratum),
+                ("pairs-by-stratum", result.by_stratum.head(_MOST_STRATUM_ROWS * n_strata)),
             )
         },
         relief=relief_table(result),

@@ -1,6 +1,5 @@
 """The last stage of a screen: from each labeling's pairs to the p-values and the result."""
 
-from math import comb
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +27,7 @@ from polars_tsp.screening.relief import few_pairs, relief_scores, relief_statist
 from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.significant import SignificantPairs
 from polars_tsp.screening.stages import RankedStudy
-from polars_tsp.screening.summary import describe_pairs
+from polars_tsp.screening.summary import describe_pairs, summary_table
 from polars_tsp.search.choice import margin_classes
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
@@ -77,30 +76,26 @@ def build_result(
     tally, bins = GeneTally(len(names)), null.bins(keys_of(real))
     counts = significant.count(int(bins.min(initial=significant.lowest_holding)), runner, tally.add)
     effects = EffectModel(NullModel.of(study.outcome, study.design), study.design)
-    described, by_stratum = describe_pairs(effects, outcome, ranks, real, by_class=len(best) > 1)
-    n_tests = comb(len(names), 2) * max(len(study.outcome.contrasts()), 1)
-    summary = named.hstack(described["favours", "n_used"]).with_columns(
-        mi=real["score"].copy(),
-        margin=_margins(ranks, labelings, real, options),
-        mi_p_adjusted=adjusted,
+    described, by_stratum = describe_pairs(
+        effects, outcome, ranks, real, named["pair"], by_class=len(best) > 1
+    )
+    tests = {
+        "mi": real["score"].copy(),
+        "margin": _margins(ranks, labelings, real, options),
+        "mi_p_adjusted": adjusted,
         **{
             name: _padded(values, len(real))
             for name, values in relief_statistics(relief[0], relief[1:]).items()
         },
-        holds_up=adjusted <= ALPHA,
-    )
-    summary = summary.hstack(described.drop("favours", "n_used")).with_columns(
-        pair_adds_p=np.clip(described["pair_adds_p"].to_numpy() * n_tests, adjusted, 1),
-        fdr=null.rates(counts)[bins],
-    )
-    each_pair = np.arange(len(real)).repeat(by_stratum.height // max(len(real), 1))
-    by_stratum.insert_column(0, named["pair"].gather(each_pair))
+        "holds_up": adjusted <= ALPHA,
+    }
+    summary = summary_table(named, tests, described, null.rates(counts)[bins])
     once, (codes, classes) = real[columns["index"].to_numpy()], outcome.categories()
     flags = ranks.compare(once["a"], once["b"])
     method, sides = _method(effects, searched, labelings), _sides(ranked, real)
     wording = study.outcome.worded(covariates=method.covariates or method.matched)
     return ScreenResult(
-        summary=summary.fill_nan(None),
+        summary=summary,
         by_stratum=by_stratum,
         permutations=_permutations(names, permuted, relief[1:], sep),
         test=test,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import comb
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,7 +42,7 @@ class EffectModel:
     def describe(
         self, ranks: "Ranks", pairs: NDArray[np.void], marks: NDArray[np.intp]
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """Columns of `summary`, and of `by_stratum`. `pair_adds_p` does not allow for the search.
+        """Columns of `summary`, and of `by_stratum`.
 
         With more than two classes, each pair is judged for the class that it `marks`.
         """
@@ -66,7 +67,7 @@ class EffectModel:
         ratios = outcome.wording.effect.endswith("ratio")
         summary = {
             **dict(zip(["effect", "effect_low", "effect_high"], overall.T, strict=True)),
-            "pair_adds_p": adds,
+            "pair_adds_p": adds * comb(ranks.n_columns, 2) * len(contrasts),  # Bonferroni's.
             "heterogeneity": self._heterogeneity(within, ratios=ratios),
             "carried_by": pl.Series([*names, None], dtype=pl.String).gather(carriers),
         }

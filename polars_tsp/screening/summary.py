@@ -1,6 +1,6 @@
 """The table of the listed pairs."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from polars_tsp.screening.description import ClassContrasts, in_blocks, shares
 from polars_tsp.screening.effects import EffectModel
+from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 
@@ -20,6 +21,7 @@ def describe_pairs(
     outcome: Outcome,
     ranks: "Ranks",
     pairs: NDArray[np.void],
+    labels: pl.Series,
     *,
     by_class: bool,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -55,4 +57,16 @@ def describe_pairs(
         return pl.DataFrame(columns).hstack(overall), by_stratum
 
     summaries, by_stratum = zip(*map(describe, in_blocks(pairs, ranks)), strict=True)
-    return pl.concat(summaries, rechunk=True), pl.concat(by_stratum, rechunk=True)
+    strata = pl.concat(by_stratum, rechunk=True)
+    each_pair = np.arange(len(pairs)).repeat(strata.height // max(len(pairs), 1))
+    return pl.concat(summaries, rechunk=True), strata.insert_column(0, labels.gather(each_pair))
+
+
+def summary_table(
+    named: pl.DataFrame, tests: dict[str, Any], described: pl.DataFrame, fdr: Reals
+) -> pl.DataFrame:
+    """The columns in their order. A pair adds to its genes only if it holds up itself."""
+    leading = "favours", "n_used"
+    table = named.hstack(described[leading]).with_columns(**tests).hstack(described.drop(leading))
+    adds = pl.col("pair_adds_p").clip(pl.col("mi_p_adjusted"), 1)
+    return table.with_columns(adds, fdr=fdr).fill_nan(None)
