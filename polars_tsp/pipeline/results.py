@@ -71,8 +71,10 @@ class Results:
             writers[BY_STRATUM] = partial(write_draft, screen.by_stratum)
         if request.output.fdr is not None:
             writers[FDR] = partial(significant, fdr=request.output.fdr)
-        if request.output.figures is not None:
-            writers |= as_writers(learnt.exports(request.output.figures))
+        if (kind := request.output.figures) is not None:
+            from polars_tsp.report.figures import screen_exports
+
+            writers |= as_writers(screen_exports(screen, kind) | learnt.exports(kind))
         write_run(folder, writers, self._record(), request.inputs)
 
     def __str__(self) -> str:

@@ -94,6 +94,7 @@ def test_figures_and_tables_come_and_go_among_the_users_own(refused):
     Path("o/figures/validation_1_roc.pdf").rename("o/figures/mine.pdf")
     assert succeeds(f"{SCREEN} --figures pdf --fdr 0.2")
     assert {path.read_bytes()[:4] for path in Path("o/figures").glob("cross*")} == {b"%PDF"}
+    assert any(Path("o/figures").glob("screen_*.pdf"))
     assert any(Path("o/tables").glob("cross_validation_*.tsv"))
     assert succeeds(SCREEN)
     assert set(results_in(Path("o"))) == {*FILES, "figures/mine.pdf"}
