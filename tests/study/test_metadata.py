@@ -74,6 +74,7 @@ def test_signs_that_agree(values, place, name, column):
     [
         (LOGS, "XIST", LOGS[:, 0] + 6 * (np.arange(40) % 2)),
         (LOGS, "ESR1", LOGS[:, 0] + 30 * Y),
+        (LOGS, "AFFX-HUMRGE/M10098_5_at", 8 + 4 * (LOGS[:, 0] - LOGS[:, 0].mean())),
         (LOGS, "C1orf112", 3 * LOGS[:, 0]),
         (2**LOGS, "HBB", 2 ** (LOGS[:, 0] + 9)),
         ((2**LOGS).round(), "mt-Cytb", (2 ** (LOGS[:, 0] + 9)).round()),

@@ -35,7 +35,8 @@ class Spelling:
         digit = having(r"\d")
         # Letters that touch a digit, as in C1orf112, are no word.
         word = having(r"(^|[\W_])\p{L}{3,}($|[\W_])|^\p{L}+[ _.]\p{L}+$")
-        word &= ~having(r"(?i)gene|probe|marker|feature|^\w{1,3}-")  # As in mt-Cytb.
+        word &= ~having(r"(?i)gene|probe|marker|feature|^\w{1,4}-")  # As in mt-Cytb.
+        word &= ~digit | having(r"\p{Ll}{3}")  # Capitals and digits are a code, as in AFFX-M10098.
         case = rarely(r"\p{Ll}") | rarely(r"^\p{Ll}")
         numbered = _shared_by_most(text.str.replace_all(r"\d+", "0"))
         odd = word & (case | rarely(r"[ _]") | (numbered.any() & ~numbered))
