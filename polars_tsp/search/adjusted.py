@@ -64,7 +64,9 @@ class Adjusted:
         digits, bits, rounding = round_residuals(residuals, self.model.mixing, strata, weights)
         shape = len(digits), digits.shape[1], bits
         addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, top_k.both_orders)
-        return labeling_scanner(partial(_prefilter, formula, rounding), data, addends, offsets)
+        return labeling_scanner(
+            partial(_prefilter, formula, rounding), data, addends, offsets, runner
+        )
 
     def _residuals(self, rows: NDArray[np.intp], padded: int, runner: Runner) -> Reals:
         """Labelings are fitted in fixed sets, so that passes cannot change their last bits."""

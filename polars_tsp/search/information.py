@@ -41,7 +41,7 @@ class Information:
             return tile_scanner(lambda: formula, data, limit, tiling)
         shape = len(self.labels), len(data.class_sizes) - 1, 1
         addends = slice_by_bit(lambda group: self.labels == group, shape, ranks, both_orders)
-        return labeling_scanner(_prefilter(formula, data), data, addends, offsets)
+        return labeling_scanner(_prefilter(formula, data), data, addends, offsets, runner)
 
 
 def _prefilter(formula: InformationFormula, data: SearchData) -> Callable[[Reals, int], object]:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polars_tsp._core.limits import require_memory
-from polars_tsp._core.parallel import blocks_of
+from polars_tsp._core.errors import ref
+from polars_tsp._core.limits import free_memory, require_memory
+from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import LANES, batches
 from polars_tsp._kernels.search.batches import FRACTION_BITS, TERMS_A_PAIR, Addends, Batch
@@ -24,15 +25,21 @@ _ROWS_A_BLOCK = 2**27
 _MOST_SLOTS = 128
 _MOST_EXTREMES = 12
 _BYTES_A_BATCH = 2**24
+_SHARE_OF_FREE_MEMORY = 4
 
 
 def labeling_scanner(
-    prefilter: Callable[[Reals, int], object], data: SearchData, addends: Addends, offsets: range
+    prefilter: Callable[[Reals, int], object],
+    data: SearchData,
+    addends: Addends,
+    offsets: range,
+    runner: Runner,
 ) -> Scanner:
     """`prefilter` makes one, with its own scratch, for the cutoffs' scores and so many slots."""
+    slots = _slots(addends, runner.threads)
 
     def scan(cutoffs: Candidates, *place: Any) -> tuple[int, int]:
-        batch = _batch(addends)
+        batch = _batch(addends, slots)
         own = prefilter(cutoffs["score"], len(batch.pairs))
         return scan_labelings(own, data, addends, batch, cutoffs, *place)
 
@@ -84,12 +91,27 @@ def _extremes(ranks: Ranks) -> NDArray[np.int32]:
     return extremes
 
 
-def _batch(addends: Addends) -> Batch:
+def _slot_size(addends: Addends) -> tuple[int, int]:
+    """The room for one pair's lists of rows, and the planes of each of its sums."""
+    listed = TERMS_A_PAIR * (addends.members.shape[3] + ROWS_AT_ONCE)
+    return listed, addends.depth + FRACTION_BITS + PLANES_AT_ONCE
+
+
+def _slots(addends: Addends, threads: int) -> int:
+    """The pairs in a batch. Their lists stay mostly empty, but `ulimit -v` counts them whole."""
+    (listed, planes), components = _slot_size(addends), addends.members.shape[1]
+    lists, sums = 4 * listed, 3 * components * planes * WORDS * 8
+    in_all_threads = threads * (lists + sums)
+    require_memory(
+        2 * in_all_threads, f"A search on {threads:,} threads", f"Lower {ref('threads')}."
+    )
+    fitting = free_memory() // (_SHARE_OF_FREE_MEMORY * in_all_threads)
+    return int(np.clip(min(_BYTES_A_BATCH // (lists // 8 + sums), fitting), 1, _MOST_SLOTS))
+
+
+def _batch(addends: Addends, slots: int) -> Batch:
     _, components, bits, n_rows, _ = addends.members.shape
-    words, planes = len(addends.real_rows), addends.depth + FRACTION_BITS + PLANES_AT_ONCE
-    listed = TERMS_A_PAIR * (n_rows + ROWS_AT_ONCE)
-    bytes_a_slot = 4 * listed // 8 + 3 * components * planes * WORDS * 8  # Most lists stay empty.
-    slots = int(np.clip(_BYTES_A_BATCH // bytes_a_slot, 1, _MOST_SLOTS))
+    words, (listed, planes) = len(addends.real_rows), _slot_size(addends)
     return Batch(
         partners=np.zeros(slots, np.int64),
         pairs=np.zeros(slots, batches.PAIR),
