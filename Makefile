@@ -7,7 +7,8 @@ PYTEST := -m pytest --quiet
 OLD_POLARS := .venv/polars-1.44
 LOWEST := .venv/lowest
 # Between them, these call on every dependency.
-LOWEST_TESTS := tests/cli tests/io/test_any_format.py tests/test_foreign.py tests/test_selectors.py \
+LOWEST_TESTS := $(addprefix tests/cli/test_,commands.py signatures.py cohorts.py) \
+	tests/io/test_any_format.py tests/test_foreign.py tests/test_selectors.py \
 	tests/workflow/test_workflow.py::test_each_file_that_a_key_names_is_an_input_of_its_own_rule
 
 R_ENV := $(CURDIR)/.venv-r
@@ -86,11 +87,12 @@ $(BIN)/python:
 $(OLD_POLARS): | $(BIN)/python
 	$(BIN)/python $(PIP) --target $@ 'polars>=1.44,<1.45'
 
+# anndata 0.11 cannot write the text columns of pandas 3.
 $(LOWEST)/ready: pyproject.toml .ci/floors.py | $(BIN)/python
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(PYTHON) .ci/floors.py > $(LOWEST)/floors.txt
 	$(LOWEST)/bin/python $(PIP) --constraint $(LOWEST)/floors.txt \
-		--editable '.[anndata,excel,sklearn,workflow]' hypothesis pyarrow pytest
+		--editable '.[anndata,excel,sklearn,workflow]' hypothesis 'pandas<3' pyarrow pytest
 	touch $@
 
 .venv-r/ready: parity/environment.yaml pyproject.toml
