@@ -27,7 +27,8 @@ from polars_tsp.study.reading import Study
 Platform: TypeAlias = Source | Iterable[str] | FilePath
 
 _STEADY_SHARE, _LEAST_GENES, _PANEL_GENES = 1 / 3, 10, 50
-_SAME_RANK, _NEAR_RANK = 0.025, 0.1
+_SAME, _NEAR = 0.25, 1.0
+"""In standard deviations of a gene's rank."""
 _LEAST_SAMPLES = 5
 _REVERSED = -0.5
 
@@ -108,20 +109,24 @@ def _measured(X: FeatureMatrix) -> list[str]:
 def _steadiest(own: FeatureMatrix, other: FeatureMatrix) -> Mask:
     """The genes whose mean rank within a sample differs least between the two tables.
 
-    Beside a third of them, any that hardly differ stay, and enough near ones to fill a panel.
+    The difference counts against a gene's spread, or else those that never vary would be chosen.
+    Beside a third of the genes, any that hardly differ stay, and enough near ones to fill a panel.
     """
-    here, there = _mean_ranks(own), _mean_ranks(other)
+    (here, spreads), (there, _) = _rank_moments(own), _rank_moments(other)
     if np.cov(here, there)[0, 1] < _REVERSED * here.std() * there.std():  # As qPCR cycles are.
         there = 1 - there
-    gaps = np.abs(here - there).round(12)
+    gaps = (np.abs(here - there) / np.maximum(spreads, 1 / len(here))).round(9)
     places = np.argsort(np.lexsort((np.array(own.names), gaps)))
     steadiest = places < max(_LEAST_GENES, round(_STEADY_SHARE * len(gaps)))
-    return np.asarray(steadiest | (gaps <= np.where(places < _PANEL_GENES, _NEAR_RANK, _SAME_RANK)))
+    return np.asarray(steadiest | (gaps <= np.where(places < _PANEL_GENES, _NEAR, _SAME)))
 
 
-def _mean_ranks(X: FeatureMatrix) -> Reals:
-    sums, counts = np.zeros((2, X.shape[1]))
+def _rank_moments(X: FeatureMatrix) -> tuple[Reals, Reals]:
+    """The mean and standard deviation of each gene's rank within a sample."""
+    counts, sums, squares = np.zeros((3, X.shape[1]))
     for ranks in map(fractional_ranks, X.blocks()):
-        sums += np.nansum(ranks, axis=0)
         counts += np.count_nonzero(~np.isnan(ranks), axis=0)
-    return np.asarray(sums / np.maximum(counts, 1))
+        sums += np.nansum(ranks, axis=0)
+        squares += np.nansum(ranks**2, axis=0)
+    means, mean_squares = np.array([sums, squares]) / np.maximum(counts, 1)
+    return means, np.sqrt(np.maximum(mean_squares - means**2, 0))

@@ -13,7 +13,7 @@ from polars_tsp.stats.arrays import Mask, Reals
 _MOST_STEPS = 100
 _STRAIGHT = 0.002
 _LEAST_SAMPLES = 5
-"""At risk at the last time, and with an event in a step that has any, so that none can be picked out."""
+"""At risk at the end, and among the events of a step, so that no patient can be picked out."""
 
 
 class SurvivalPoint(NamedTuple):
