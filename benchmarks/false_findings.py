@@ -1,7 +1,7 @@
-"""`python -m benchmarks.false_findings [DRAWS [WORD]]` screens ordinary tables with no difference.
+"""`python -m benchmarks.false_findings [DRAWS [WORD ...]]` screens tables with no difference.
 
-It counts the findings and the stops under default settings, and the findings without them. Then it
-plants pairs in the count tables, and counts those that hold up. WORD picks tables by their name.
+It counts the findings and the stops under default settings. Then it plants pairs in a quarter as
+many tables, and counts those that hold up. Each WORD picks tables by their name.
 """
 
 import sys
@@ -22,7 +22,7 @@ from polars_tsp.datasets import golub
 
 Maker: TypeAlias = Callable[[Generator], pl.DataFrame]
 
-QUICK: dict[str, Any] = {"nperm": 99, "relief": False}
+QUICK: dict[str, Any] = {"nperm": 39, "relief": False, "threads": 1}
 ROLES = {"strata": "site", "groups": "person", "event": "died"}
 
 
@@ -61,10 +61,11 @@ TABLES: dict[str, Maker] = {
     "Log-CPM, centred, 1.5×, 200 samples": Reads(
         200, deeper=1.5, form="log-CPM", genewise="centred"
     ),
-    "Log-CPM, mean ≥ 10": Reads(least_mean=10, form="log-CPM"),
+    "Log-CPM, mean ≥ 10, 60 samples": Reads(least_mean=10, form="log-CPM"),
     "Log-RPKM, mean ≥ 10": Reads(least_mean=10, form="log-RPKM"),
     "Log-RPKM, standardised, 1.5×": Reads(deeper=1.5, form="log-RPKM", genewise="standardised"),
     "Log-counts, sparse": Reads(120, 200, level=-3, spread=2, form="log-counts"),
+    "Log-TPM, 1.5×": Reads(deeper=1.5, form="log-TPM"),
     "Groups of 1 and 5": Groups(),
     "Groups of 1 to 5, by an amount": Groups(task="amount"),
     "Groups of 1 to 5, by survival": Groups(task="survival"),
@@ -89,7 +90,7 @@ WITH_PAIRS = {
     "Counts, mean ≥ 10, 200 samples": replace(FILTERED, planted=1.2),
     "Counts, 45 genes": replace(FEW_GENES, planted=1.45),
     "Counts, 400 genes": Reads(planted=1.55),
-    "Log-CPM, mean ≥ 10": Reads(least_mean=10, form="log-CPM", planted=1.55),
+    "Log-CPM, mean ≥ 10, 60 samples": Reads(least_mean=10, form="log-CPM", planted=1.55),
 }
 
 
@@ -99,23 +100,12 @@ def roles_of(table: pl.DataFrame) -> dict[str, Any]:
 
 def outcome(table: pl.DataFrame, seed: int) -> str:
     try:
-        result = screen(table, "y", seed=seed, **QUICK, **roles_of(table))
+        result = screen(table, "y", k=1, seed=seed, **QUICK, **roles_of(table))
     except InputError as error:
         if "depth" not in error.options:
             raise
         return "stopped"
     return "clean" if result.significant.is_empty() else "finding"
-
-
-def finds_unguarded(table: pl.DataFrame, seed: int) -> bool:
-    """With every column a feature, no groups, and depth kept."""
-    table = table.drop("patient", "sample", strict=False)
-    features = [name for name in table.columns if name not in ("y", *ROLES.values())]
-    # A speck in one column keeps repeated rows from being identical, and changes no order.
-    speck = pl.Series(np.arange(table.height) * 1e-9)
-    table = table.with_columns(speck=speck - 1e6)
-    options = QUICK | roles_of(table) | {"seed": seed, "depth": "keep"}
-    return not screen(table, "y", [*features, "speck"], **options).significant.is_empty()
 
 
 def power(make: Maker, draws: int) -> float:
@@ -128,22 +118,17 @@ def power(make: Maker, draws: int) -> float:
     return found / (PLANTED * draws)
 
 
-def main(draws: int = 200, word: str = "") -> None:
+def main(draws: int = 400, *words: str) -> None:
     warnings.simplefilter("ignore", TspWarning)
     for name, make in TABLES.items():
-        if word in name:
+        if any(word in name for word in words or [""]):
             seen = Counter(outcome(make(np.random.default_rng(s)), s) for s in range(draws))
-            bare = sum(finds_unguarded(make(np.random.default_rng(s)), s) for s in range(20))
-            print(
-                f"{name}: {seen['finding']} findings and {seen['stopped']} stops in {draws}; "
-                f"unguarded, {bare} findings in 20",
-                flush=True,
-            )
+            print(f"{name}: {seen['finding']} findings and {seen['stopped']} stops", flush=True)
     for name, reads in WITH_PAIRS.items():
-        if word in name:
-            unequal, equal = power(reads, draws), power(replace(reads, deeper=1), draws)
+        if any(word in name for word in words or [""]):
+            unequal, equal = (power(each, draws // 4) for each in (reads, replace(reads, deeper=1)))
             print(f"{name}: power {unequal:.0%}; at equal depth {equal:.0%}", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200, "".join(sys.argv[2:]))
+    main(int(sys.argv[1]) if sys.argv[1:] else 400, *sys.argv[2:])
