@@ -1,6 +1,7 @@
 """Samples that are not independent: one entered or measured twice, or several from one patient."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -32,14 +33,18 @@ _FEW = 0.1
 def group_repeats(data: Dataset, design: Design, outcome: Outcome) -> tuple[Design, list[Note]]:
     """The design of these rows with its groups joined by the repeats, and a note on each kind."""
     categories, outcomes = codes_of(outcome.categories()[0]), codes_of(outcome.codes())
-    profiles, columns = Profiles.of(some_columns(data.X)), other_columns(data)
-    samples = Samples(profiles, design, categories, outcomes)
-    copies = _unexplained(near_copies(profiles, design.groups), design, outcome)
-    notes: list[Note] = []
-    if not data.named("group"):
-        design, notes = _group_by_columns(data, columns, samples, copies)
+    views, columns = Profiles.views_of(some_columns(data.X)), other_columns(data)
+    samples = Samples(profiles := views[0], design, categories, outcomes)
+    copies, notes = _copies(views, design, outcome), list[Note]()
+    candidates = [] if data.named("group") else columns
+    for view in views:
+        judge = replace(samples, profiles=view, design=design)
+        design, found = _group_by_columns(data, candidates, judge, copies)
+        notes += found
+        grouped = {*data.named("patient"), design.terms.groups}
+        candidates = [each for each in candidates if each.name not in grouped]
     if notes and copies.max() + 1 < len(copies):
-        copies = _unexplained(near_copies(profiles, design.groups), design, outcome)
+        copies = _copies(views, design, outcome)
     for name, kind, codes in [
         ("identical samples", "have identical values", identical_rows(data.X)),
         (_NEAR_COPIES, "are far more like each other than like any other", copies),
@@ -110,6 +115,11 @@ def _with_groups(
     )
     joined = design.with_groups(design.terms.groups or name, _joined(design.groups, codes))
     return joined, [Note("groups.found", "change", fact, advice)]
+
+
+def _copies(views: list[Profiles], design: Design, outcome: Outcome) -> Strata:
+    found = (near_copies(view, design.groups) for view in views)
+    return _unexplained(codes_of(reduce(_joined, found)), design, outcome)
 
 
 def _unexplained(copies: Strata, design: Design, outcome: Outcome) -> Strata:

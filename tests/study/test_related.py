@@ -195,3 +195,10 @@ def test_donors_of_many_cells_are_groups_and_cell_types_are_not(likeness, groups
     values = noise(0, 2400) + noise(1, 11)[kind] + likeness * noise(2, 8)[donor]
     table = as_frame(values, donor % 2, a=np.char.mod("d%d", donor), b=np.char.mod("k%d", kind))
     assert n_groups(table) == groups
+
+
+def test_dropouts_do_not_hide_copies():
+    source = np.arange(30).repeat(2)
+    values = 8 + noise(0, 30, 200)[source] + noise(1, 60, 200) / 5
+    values[np.random.default_rng(2).random(values.shape) < 0.3] = 0
+    assert prepared(as_frame(values, source % 2)).design.groups.tolist() == source.tolist()

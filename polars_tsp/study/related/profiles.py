@@ -1,6 +1,6 @@
 """Samples as the ranks of their features, and a test of whether some are alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -17,6 +17,7 @@ LEAST_RAISED = 5
 """Samples with fewer values above their lowest are alike by chance."""
 
 _MOST_PAIRS, _MOST_CONTROLS = 2048, 512
+_DROPOUTS = 0.05, 0.7  # With more, two samples have too few features in common.
 _MOST_AXES, _ROWS_AN_AXIS = 10, 8
 
 
@@ -49,6 +50,16 @@ class Profiles:
         return cls(
             _unit(_without_dominant_axes(ranks)), _unit(ranks), grain, raised >= LEAST_RAISED
         )
+
+    @classmethod
+    def views_of(cls, values: Reals) -> list[Self]:
+        """The profiles and, as dropouts can hide a likeness, those without each row's zeros."""
+        whole, lowest = cls.of(values), np.fmin.reduce(values, axis=1, keepdims=True)
+        tied = np.mean((values == lowest).sum(axis=1) - 1) / values.shape[1]
+        if not _DROPOUTS[0] <= tied <= _DROPOUTS[1]:
+            return [whole]
+        detected = cls.of(np.where(values > lowest, values, np.nan))
+        return [whole, replace(detected, grain=whole.grain)]
 
     def pooled(self, pools: Strata) -> Self:
         """The mean profile of the rows of each code."""
