@@ -68,3 +68,7 @@ def gene_names(
         fact = f"Named the genes by {column!r} of var, which has {most:,} of the signature's."
         notes.append(warning("genes.symbols", fact, f"{ref('gene_symbols')} picks a column."))
     return names, column, notes
+
+
+def is_anndata(source: object) -> bool:
+    return hasattr(source, "obs") and hasattr(source, "var_names")

@@ -10,7 +10,7 @@ from polars_tsp._core.checks import listing, repeated
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.notes import warning
 from polars_tsp._core.options import Options
-from polars_tsp.data.anndata import MAIN_LAYER, choose_matrix, gene_names
+from polars_tsp.data.anndata import MAIN_LAYER, choose_matrix, gene_names, is_anndata
 from polars_tsp.data.columns import column_names
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import schema_of
@@ -43,7 +43,7 @@ def convert(
     """
     asked = asked or ValueOptions()
     values = asked.part(ValueOptions)
-    if hasattr(source, "obs") and hasattr(source, "var_names"):
+    if is_anndata(source):
         data = _from_anndata(source, values, needed, trained)
     else:
         data = source if isinstance(source, Dataset) else Dataset.of(_as_frame(source))
