@@ -132,3 +132,11 @@ def test_a_signature_does_not_learn_the_limit():
     )
     assert kept > 0.75
     assert levelled < 0.65
+
+
+def test_strong_markers_in_a_panel_set_no_limit():
+    for seed in range(12):
+        random, y = np.random.default_rng(seed), np.arange(80) >= 40
+        means, shifts = random.normal(8, 2, 40), np.zeros(40)
+        shifts[:8] = random.choice([-2, 2] if seed % 2 else [2], 8)
+        assert not codes(prepared(as_frame(random.normal(means + np.outer(y, shifts), 0.1), y)))

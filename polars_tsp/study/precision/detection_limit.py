@@ -8,7 +8,7 @@ import numpy as np
 
 from polars_tsp._core.notes import Note
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, Strata
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.precision.comparison import DIFFERS, by_level, level_means
@@ -21,6 +21,7 @@ _DESERTED, _DESERTED_IN_A_BIN = 0.5, 0.7  # The limit varies within a bin of amo
 _CLEAR = 1e-4
 _LEFT_OVER = 0.25
 _LEAST_GAP = 0.02
+_MANY_FEATURES, _NARROWEST = 10, 20
 _LEAST_FEATURES = 2.5  # One or two that are on or off must not floor all others.
 
 
@@ -32,7 +33,7 @@ def floor_at_shared_limit(
     least, piles, above = _piles(values)
     floors, which, sizes = np.unique(least, return_inverse=True, return_counts=True)
     # A prior count gives each sample a floor of its own, which is a sign of depth.
-    if not 1 < len(floors) <= max(3, len(least) / 10):
+    if values.shape[1] < _NARROWEST or not 1 < len(floors) <= max(3, len(least) / 10):
         return measurements, []
     limits = []
     for run in np.flatnonzero(sizes >= _LEAST_RUN):
@@ -53,6 +54,8 @@ def floor_at_limit(
 ) -> tuple[FeatureMatrix, list[Note]]:
     """For limits that show only in how the values are spread. Features may each have their own."""
     test, values = by_level(test), some_columns(measurements)
+    if values.shape[1] < _NARROWEST:
+        return measurements, []
     for find in (_limit_of_piles, _limit_of_gaps):
         if (limit := find(values, test)) is not None:
             return _floored(measurements, limit, float(np.mean(values <= limit)), test)
@@ -121,6 +124,9 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
     deserted = np.flatnonzero(sparse & (z >= test.z_at(_CLEAR)))
     if np.ptp(means, axis=0)[deserted].sum() * values.shape[1] < _LEAST_FEATURES:
         return None
+    low, high = np.append(-np.inf, edges)[deserted[-1] : deserted[-1] + 2]
+    if not _many_lack((values > low) & (values <= high), levels, means[:, deserted[-1]]):
+        return None
     # The limit lies within the next bin, or further up if detection sets in gradually.
     alike = np.flatnonzero((z < test.z_at(0.05)) & (np.arange(len(z)) > deserted[-1]))
     if not len(alike):
@@ -130,6 +136,13 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
         np.ptp(level_means(under, levels), axis=0)[: alike[0]].max(),
     )
     return limit if _evens_out(values, limit, gap, test) else None
+
+
+def _many_lack(cells: Mask, levels: Strata, shares: Reals) -> bool:
+    """Whether many features lack these `cells`, rather than a few that truly differ."""
+    rates = level_means(cells.astype(np.float64), levels)
+    lacking = np.maximum(rates[shares.argmax()] - rates[shares.argmin()], 0)
+    return bool(lacking.sum() ** 2 >= _MANY_FEATURES * (lacking**2).sum())
 
 
 def _evens_out(values: Reals, limit: float, gap: float, test: AssociationTest) -> bool:
