@@ -13,6 +13,7 @@ from polars_tsp._core.errors import InputError
 from polars_tsp._core.notes import warning
 from polars_tsp.data.columns import Columns
 from polars_tsp.data.dataset import Source
+from polars_tsp.data.obs import write_obs
 from polars_tsp.data.options import ValueOptions
 from polars_tsp.signature import export, storage
 from polars_tsp.signature.export.expression import expression
@@ -49,6 +50,7 @@ class Signature(Model):
         ids: Columns = None,
         min_probability: float | None = None,
         times: float | Sequence[float] | None = None,
+        key_added: str | None = None,
         layer: str | None = None,
         use_raw: bool | None = None,
         gene_symbols: str | None = None,
@@ -61,6 +63,7 @@ class Signature(Model):
                 text columns that differ in each row.
             min_probability: Make no call with a lower probability.
             times: Give the probability of survival until these, in the units of the target.
+            key_added: Also write the results to an AnnData object's `obs`, under this name.
             layer: Of an AnnData object. By default the one of training, and "X" for X.
             use_raw: Read an AnnData object's `raw`.
             gene_symbols: The column of an AnnData object's `var` that names the genes.
@@ -92,6 +95,8 @@ class Signature(Model):
             "unusual": pl.Series(predicted.outlier_score, nan_to_null=True) > 1,
             "reason": pl.Series(predicted.reasons.tolist(), dtype=pl.String),
         }
+        if key_added is not None:
+            write_obs(frame, pl.DataFrame(results), key_added)
         return beside(new.ids(ids, self.ids, [self.target]), pl.DataFrame(results))
 
     def explain(
