@@ -76,6 +76,11 @@ class Options:
             if (value := getattr(self, each.name)) is not None or not each.optional:
                 vars(self)[each.name] = each.check(each.name, value)
 
+    @classmethod
+    def of_call(cls, subject: Any, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        """The subject and options of a call. A subclass may let each complete the other."""
+        return subject, cls(*args, **kwargs)
+
     def part(self, kind: type[Part], **changes: Any) -> Part:
         """The options that `kind` shares with these, as one of that kind."""
         shared = {f.name: getattr(self, f.name) for f in fields(kind) if f.name in vars(self)}
@@ -137,7 +142,7 @@ def takes(
             for name in sorted(kwargs.keys() - known):
                 hint = did_you_mean(name, known) or f" The options are {listing(known, most=50)}."
                 raise OptionError(f"There is no option {name!r}.{hint}")
-            return function(subject, options(*args[1:], **kwargs))
+            return function(*cast(Any, options).of_call(subject, *args[1:], **kwargs))
 
         parameters = [first, *inspect.signature(options).parameters.values()]
         vars(public)["__signature__"] = own.replace(parameters=parameters)
