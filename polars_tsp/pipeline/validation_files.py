@@ -22,6 +22,7 @@ from polars_tsp.study.feature_filter import drop_constant_columns
 from polars_tsp.study.reading import Study
 
 _DESIGN = ("strata", "covariates", "groups")
+_TELLING_GENES = 20  # Enough to show which column of an AnnData object names the genes.
 
 
 def validate_file(
@@ -60,9 +61,10 @@ class ValidationTable:
     @classmethod
     def checked(cls, path: str, layout: Layout, figures: FigureOptions, study: Study) -> Self:
         """Its faults come to light here, before anything is fitted."""
+        some = study.dataset.names[:: len(study.dataset.names) // _TELLING_GENES + 1]
         with quietly():
             try:
-                loaded = load_cohort(path, layout, _DESIGN, study.dataset.names, None)
+                loaded = load_cohort(path, layout, _DESIGN, some, None)
             except InputError:  # A fault in one gene need only keep that gene out.
                 loaded = load_cohort(path, layout, _DESIGN, (), None)
         for option in ("strata", "groups"):
