@@ -49,6 +49,17 @@ def require_memory(needed: float, work: str, remedy: str) -> None:
         )
 
 
+def require_room_to_start() -> None:
+    """Refuse a cap under which even `require_memory`, which starts polars' threads, would die."""
+    for name, cap in _ulimits().items():
+        used = getattr(psutil.Process().memory_info(), name)
+        if cap - used < _RUNTIME + 2 * _A_THREAD:
+            raise LimitError(
+                f"Starting needs about {(used + _RUNTIME + _A_THREAD + _COMPILER) / 1e9:.2f} GB of "
+                f"memory, and ulimit allows {cap / 1e9:.2f} GB. Raise that limit."
+            )
+
+
 def free_memory() -> int:
     """Bytes that this process can still take, under `ulimit` and container or job caps too.
 

@@ -4,11 +4,16 @@ import signal
 import sys
 from typing import NoReturn
 
-from polars_tsp._core.limits import limit_malloc_arenas
+from polars_tsp._core.errors import LimitError
+from polars_tsp._core.limits import limit_malloc_arenas, require_room_to_start
 
 
 def main() -> NoReturn:
     limit_malloc_arenas()
+    try:
+        require_room_to_start()
+    except LimitError as error:
+        sys.exit(f"Error: {error}")
     # Ctrl-C and a closed pipe end the process there and then, even in an import or the compiler.
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

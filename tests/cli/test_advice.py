@@ -2,14 +2,19 @@
 
 import re
 import shlex
+import warnings
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 import typer
+from snakemake.cli import parse_config
 
+from polars_tsp import TspError, TspWarning
 from polars_tsp.cli.app import app, run
+from polars_tsp.pipeline import config
+from polars_tsp.pipeline.prepared import Prepared
 from tests.pipeline.tables import planted
 
 TABLE = planted(40)
@@ -123,6 +128,23 @@ def test_following_a_refusal_finds_the_planted_pair(said, command, case):
     assert advice in said(f"{command} table.csv {flags}", 1)
     printed = said(f"{command} table.csv {followed}", 0)
     assert set(re.findall(r"(?<![a-z])g\d+", printed)) >= {"g0", "g1"}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_the_same_advice_is_a_key_of_the_workflow(case):
+    def first_job(flags):
+        keys = [flag.split() for flag in flags.split("--")[1:]]
+        typed = [f"{key.replace('-', '_')}={''.join(value) or True}" for key, *value in keys]
+        typed.append("input=table.csv")
+        with warnings.catch_warnings(action="ignore", category=TspWarning):
+            return Prepared.of(config.validate(parse_config(typed), typed).request)
+
+    table, flags, _, followed = REFUSALS[case]
+    save(table)
+    with pytest.raises(TspError) as refusal:
+        first_job(flags)
+    assert set() < set(refusal.value.options) <= set(config.KEYS)
+    assert first_job(followed).ranked.study.dataset.names[:2] == ["g0", "g1"]
 
 
 def test_genes_in_rows_for_a_signature(said):

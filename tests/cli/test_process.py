@@ -1,5 +1,7 @@
 """What only a real process shows: imports, signals and pipes."""
 
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -46,3 +48,31 @@ def test_a_closed_pipe_is_quiet():
         assert process.stdout.read(6) == "sample"
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", -signal.SIGPIPE)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="address-space caps are read on Linux only")
+@pytest.mark.parametrize(
+    ("room", "line"),
+    [
+        (40, "demo"),
+        *(
+            (220, f"{name} table.csv --target class")
+            for name in ("screen", "rank", "relief", "fit")
+        ),
+        (220, "transform table.csv"),
+        *((220, f"{name} signature.json table.csv") for name in ("predict", "validate")),
+    ],
+)
+def test_under_a_memory_cap_each_command_is_refused_with_an_estimate(room, line):
+    assert run(["fit", "table.csv", "--target", "class", "--no-validate"]) == 0
+    program = f"""
+import psutil, polars_tsp.cli
+cap = psutil.Process().memory_info().vms + {room} * 2**20
+psutil.Process().rlimit(psutil.RLIMIT_AS, (cap, cap))
+polars_tsp.cli.main()
+"""
+    command = [sys.executable, "-c", program, *line.split()]
+    environment = os.environ | {"POLARS_MAX_THREADS": "2"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 1
+    assert re.fullmatch(r"Error: (Starting|Reading \S+) needs about [\d.]+ GB .*\n", done.stderr)
