@@ -115,7 +115,7 @@ def with_target(table: pl.DataFrame, target: str | pl.Expr) -> tuple[pl.DataFram
         return table, require_column(table.columns, target, "target"), []
     try:
         (column,) = table.select(target)
-        return table.with_columns(column), column.name, target.meta.root_names()
+        return table.with_columns(target), column.name, target.meta.root_names()
     except (pl.exceptions.PolarsError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{ref('target')} must give one column of the table: {reason}") from None

@@ -14,6 +14,7 @@ from polars_tsp._core.parallel import Runner, block_length, spans
 from polars_tsp._kernels.information import MOST_BINS
 from polars_tsp.data.frames import cells_of, numeric_matrix
 from polars_tsp.data.labels import refuse_lookalike_labels
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.options import Task
 from polars_tsp.information.binning import praznik_bins, read_only
 from polars_tsp.information.blocks import BitBlock, Categories, CategoryBlock, CodeBlock
@@ -82,11 +83,7 @@ def read_categories(
     runner: Runner,
 ) -> Categories:
     """The categories of these columns in these `rows`."""
-    require_memory(
-        table.height * np.array([0.5, 2, 2, 5])[kinds].sum(),
-        f"Scoring a table of {table.height:,} × {len(names):,}",
-        "Use fewer rows or features, or a larger machine.",
-    )
+    _require_room(np.array([0.5, 2, 2, 5])[kinds].sum(), table.height, len(names))
 
     def read(held: NDArray[np.intp]) -> CategoryBlock:
         some = names[held[0] : held[-1] + 1]
@@ -102,6 +99,31 @@ def read_categories(
         held, size = np.flatnonzero(chosen), max(_FEWEST_COLUMNS, block_length(table.height, share))
         blocks += [held[start:stop] for start, stop in spans(len(held), size)]
     return Categories(runner.map(read, blocks, "Reading features"), blocks)
+
+
+def read_matrix(X: FeatureMatrix, rows: NDArray[np.intp], runner: Runner) -> Categories:
+    """The same of an array. Of a sparse one, only a block of columns is dense at a time."""
+    (n_rows, n_columns), values = X.shape, X.values
+    _require_room(2 * n_columns, n_rows, n_columns)
+    values = values if isinstance(values, np.ndarray) else values[:].tocsc()
+
+    def read(held: NDArray[np.intp]) -> CategoryBlock:
+        part = values[:, (span := slice(held[0], held[-1] + 1))]
+        part = np.asarray(part if isinstance(part, np.ndarray) else part.toarray(), np.float64)
+        whole = np.full(len(held), values.dtype.kind in "iu")
+        return BitBlock.of(code_values(part.T, X.names[span], whole, rows))
+
+    size = max(_FEWEST_COLUMNS, block_length(n_rows, 1 / 16))
+    blocks = [np.arange(*span) for span in spans(n_columns, size)]
+    return Categories(runner.map(read, blocks, "Reading features"), blocks)
+
+
+def _require_room(bytes_a_row: float, n_rows: int, n_columns: int) -> None:
+    require_memory(
+        n_rows * bytes_a_row,
+        f"Scoring a table of {n_rows:,} × {n_columns:,}",
+        "Use fewer rows or features, or a larger machine.",
+    )
 
 
 def read_block(

@@ -1,7 +1,7 @@
 """The features of a call, with its target and what is given, all as categories."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import compress
 from typing import Self
 
@@ -21,6 +21,7 @@ from polars_tsp.data.columns import (
 from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.frames import schema_of
+from polars_tsp.data.names import unused_name
 from polars_tsp.data.roles import as_dataset
 from polars_tsp.information.blocks import Categories, joint_codes
 from polars_tsp.information.measures import Measure
@@ -30,6 +31,7 @@ from polars_tsp.information.reading import (
     kinds_by_first_row,
     kinds_of,
     read_categories,
+    read_matrix,
     target_codes,
 )
 from polars_tsp.pairs.columns import as_table
@@ -52,7 +54,12 @@ class Coded:
         """Features that meet `each_other` are worth sorting by Z or Y: a cell fills fewer words."""
         whole, known = convert(frame, options), {}
         given, conditions = _given(whole, options)
-        table, target, chosen, kinds = _find_quickly(whole, options, given)
+        if whole.X.is_frame:
+            table, target, chosen, kinds = _find_quickly(whole, options, given)
+            read = partial(read_categories, table, chosen.names, kinds)
+        else:
+            target, chosen = _find_in_matrix(whole, options, given)
+            read = partial(read_matrix, whole.X.named(chosen.names))
         require_features(chosen, 1 + each_other, whole.X.shape[0])
         rows, runner = np.arange(whole.X.shape[0]), options.runner
         if target:
@@ -63,14 +70,13 @@ class Coded:
         if each_other and known:
             order = np.argsort(known.get("Z", known.get("Y", rows)), kind="stable")
             rows, known = rows[order], {name: codes[order] for name, codes in known.items()}
-        return cls(chosen.names, read_categories(table, chosen.names, kinds, rows, runner), known)
+        return cls(chosen.names, read(rows, runner), known)
 
 
 def _find(
     source: Source, options: Variables, given: list[str]
 ) -> tuple[pl.DataFrame, Outcome | None, Features]:
-    # Unless they are named, the given columns are no features.
-    reserved = [] if isinstance(options.features, str | tuple) else given
+    reserved = _reserved(options, given)
     if options.target is not None:
         data = as_dataset(source, options, reserved=reserved, categories=True)
         return data.X.table(), read_target(data.obs, data.target, options.task), data.features
@@ -79,6 +85,22 @@ def _find(
         table, features, exclude=options.exclude, reserved=reserved, categories=True
     )
     return table, None, chosen
+
+
+def _reserved(options: Variables, given: list[str]) -> list[str]:
+    """Unless they are named, the given columns are no features."""
+    return [] if isinstance(options.features, str | tuple) else given
+
+
+def _find_in_matrix(
+    data: Dataset, options: Variables, given: list[str]
+) -> tuple[Outcome | None, Features]:
+    target = options.target
+    stand_in = pl.lit(0).alias(unused_name("target", {*data.obs.columns, *data.names}))
+    asked = replace(options, target=stand_in) if target is None else options
+    data = as_dataset(data, asked, reserved=_reserved(options, given))
+    outcome = None if target is None else read_target(data.obs, data.target, options.task)
+    return outcome, data.features
 
 
 def _find_quickly(
@@ -109,6 +131,9 @@ def _find_quickly(
 def _given(data: Dataset, options: Variables) -> tuple[list[str], pl.DataFrame]:
     if options.given is None:
         return [], data.obs
+    if not data.X.is_frame:
+        named = set(column_names(schema_of(data.obs) | data.X.schema, options.given, "given"))
+        data = replace(data, X=data.X.named([name for name in data.names if name in named]))
     table = as_table(data, None, options.given)
     by_type = isinstance(options.given, pl.Expr)
     schema = schema_of(table) if by_type else dict.fromkeys(table.columns, pl.DataType())

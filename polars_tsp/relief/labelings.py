@@ -7,11 +7,11 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner, spans
 from polars_tsp.data.columns import Features, require_features
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.relief.boolean import bit_rule
 from polars_tsp.relief.draws import Draws, make_draws, may_draw
 from polars_tsp.relief.engine import Job, run_jobs, score_labelings
@@ -36,16 +36,14 @@ class Scoring:
     settings: Settings
 
     @classmethod
-    def of(
-        cls, frame: pl.DataFrame, chosen: Features, outcome: Outcome, settings: Settings
-    ) -> Self:
-        require_features(chosen, 1, frame.height)
-        table = relief_table(frame, chosen.names)
+    def of(cls, X: FeatureMatrix, chosen: Features, outcome: Outcome, settings: Settings) -> Self:
+        require_features(chosen, 1, X.shape[0])
+        table = relief_table(X)
         reported = table.subset(outcome.present).has_values
         empty = dict.fromkeys(compress(chosen.names, ~reported), "all missing")
         names = list(compress(chosen.names, reported))
         features = Features(names, chosen.left_out | empty)
-        require_features(features, 1, frame.height)
+        require_features(features, 1, X.shape[0])
         if outcome.present.all():
             table, reported = table.select(reported), reported[reported]
         return cls(table, features, reported, outcome, settings)

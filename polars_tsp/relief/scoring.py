@@ -47,7 +47,7 @@ def score(frame: Source, options: ScoreOptions) -> pl.DataFrame:
     [('a', 0.218), ('b', -0.024)]
     """
     data, target = _read(frame, options)
-    scoring = Scoring.of(data.X.table(), data.features, target, resolve_settings(options, target))
+    scoring = Scoring.of(data.X, data.features, target, resolve_settings(options, target))
     stream = RStream(resolve_seed(options.seed))
     scores = scoring.scores(0, np.zeros(data.obs.height, np.int32), stream, options.runner)
     columns = {"feature": scoring.features.names, "score": scores[:, 0]}
@@ -74,7 +74,7 @@ def permute(frame: Source, options: PermuteOptions) -> PermuteResult:
         f"Keeping {nperm:,} permuted scores of {len(data.names):,} features",
         f"Lower {ref('nperm', bare=True)}, or use fewer features.",
     )
-    scoring = Scoring.of(data.X.table(), data.features, target, settings)
+    scoring = Scoring.of(data.X, data.features, target, settings)
     names = scoring.features.names
     scores = scoring.scores(nperm, blocks, RStream(seed), options.runner)
     summary = summarise(names, scores)

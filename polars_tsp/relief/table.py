@@ -13,6 +13,7 @@ from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import blocks_of, spans
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.data.frames import is_nominal, numeric_matrix
+from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Indices, Reals
 
 EPSILON = 1e-7
@@ -96,12 +97,16 @@ def require_room(n_rows: int, n_features: int, remedy: str) -> None:
     )
 
 
-def relief_table(frame: pl.DataFrame, names: list[str]) -> ReliefTable:
-    """The columns `names`: text, Categorical and Enum ones as nominal, the others as numeric."""
-    require_room(frame.height, len(names), "Use fewer rows or features, or a larger machine.")
-    values, levels = np.empty((len(names), frame.height)), np.zeros(len(names), np.int64)
-    for start, stop in blocks_of(len(names), frame.height):
-        part = frame[names[start:stop]]
+def relief_table(X: FeatureMatrix) -> ReliefTable:
+    """Text, Categorical and Enum features as nominal, and the others as numeric."""
+    names, n_rows = X.names, X.shape[0]
+    require_room(n_rows, len(names), "Use fewer rows or features, or a larger machine.")
+    values, levels = np.empty((len(names), n_rows)), np.zeros(len(names), np.int64)
+    for start, stop in blocks_of(len(names), n_rows):
+        if not X.is_frame:
+            values[start:stop] = X.columns(range(start, stop)).T
+            continue
+        part = X.values[names[start:stop]]
         if any(map(is_nominal, {type(dtype): dtype for dtype in part.dtypes}.values())):
             columns, levels[start:stop] = zip(*map(_numbered, part), strict=True)
             part = pl.DataFrame(list(columns))
