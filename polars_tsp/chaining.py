@@ -1,20 +1,29 @@
-"""`keep_best`: the steps that choose features, returning a table that the next step can take."""
+"""The steps of a chain, each of which returns a table that the next can take."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import polars as pl
 
 from polars_tsp import information, relief, screening
+from polars_tsp._core.errors import InputError
 from polars_tsp._core.limits import MAX_K
 from polars_tsp._core.options import Options, option, takes
 from polars_tsp.data.columns import Columns, column_names
 from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset
-from polars_tsp.data.frames import columns_of, schema_of
-from polars_tsp.data.identifiers import identifies
-from polars_tsp.data.options import columns_option
+from polars_tsp.data.frames import columns_of, is_nominal, schema_of
+from polars_tsp.data.identifiers import identifies, is_identifier
+from polars_tsp.data.options import DesignColumns, columns_option
+from polars_tsp.data.remembered import (
+    DESIGN_OPTIONS,
+    OUTCOME_OPTIONS,
+    RememberedRoles,
+    plain,
+    remember,
+    roles_of,
+)
 from polars_tsp.data.roles import with_asked_roles
 from polars_tsp.information.greedy import best_first
 from polars_tsp.information.options import SelectOptions
@@ -31,6 +40,11 @@ class Keeping(Supervised):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChainOptions(Keeping, DesignColumns):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
 class KeepPairsOptions(Keeping, RankOptions):
     pass
 
@@ -43,6 +57,30 @@ class KeepInformativeOptions(Keeping, SelectOptions):
 @dataclass(frozen=True, kw_only=True)
 class KeepRelevantOptions(Keeping, ScoreOptions):
     k: int = option(10, "The most features to keep.", least=1, limit=MAX_K)
+
+
+@takes(ChainOptions)
+def with_roles(frame: SameFrame, options: ChainOptions) -> SameFrame:
+    """The same table, which now remembers its target and design for the steps that follow.
+
+    >>> table = pl.DataFrame({"y": [0, 1], "age": [40, 60], "p": [1, 9], "q": [5, 5]})
+    >>> transform(with_roles(table, "y", covariates="age")).columns
+    ['y', 'age', 'p__q']
+    """
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        raise InputError("Only a polars frame can remember roles. Give them to each call.")
+    table, sources = plain(frame), _sources(options.target)
+    if isinstance(options.target, pl.Expr):
+        table = cast(SameFrame, table.with_columns(options.target))
+        options = replace(options, target=options.target.meta.output_name())
+    blank = pl.DataFrame(schema=schema_of(table)) if isinstance(table, pl.LazyFrame) else table
+    data, roles = _with_roles(Dataset.of(blank), options, roles_of(frame))
+    keep = (
+        column_names(schema_of(data.obs), options.keep, "keep") if options.keep is not None else []
+    )
+    return remember(
+        table, replace(roles, columns=tuple(dict.fromkeys([*roles.columns, *sources, *keep])))
+    )
 
 
 @takes(KeepPairsOptions)
@@ -61,7 +99,7 @@ def keep_best_pairs(frame: SameFrame, options: KeepPairsOptions) -> SameFrame:
         genes = _columns(data, dict.fromkeys([*pairs["a"], *pairs["b"]]))
         return transform(genes, pairs=pairs, sep=options.sep, scale=options.scale, max_pairs=None)
 
-    return _keep(frame, options, best)
+    return _keep(frame, options, best, scores_text=False)
 
 
 @takes(KeepInformativeOptions)
@@ -102,7 +140,11 @@ def keep_relevant(frame: SameFrame, options: KeepRelevantOptions) -> SameFrame:
 
 
 def _keep(
-    frame: SameFrame, options: Keeping, best: Callable[[Dataset, list[str]], pl.DataFrame]
+    frame: SameFrame,
+    options: Keeping,
+    best: Callable[[Dataset, list[str]], pl.DataFrame],
+    *,
+    scores_text: bool = True,
 ) -> SameFrame:
     """`best` takes the table and the columns that are no features. Every row stays."""
     data = convert(frame, options)
@@ -115,11 +157,50 @@ def _keep(
     ids = [
         name for name in schema if name not in taken and identifies(data.obs, name, schema[name])
     ]
-    data, _ = with_asked_roles(data, options.target, options)
-    carried = columns_of(data.obs, [*ids, *data.asked, *keep])
+    if scores_text and data.is_whole_frame:  # Text that competed and lost goes like any feature.
+        features = options.features
+        taken.update(schema if features is None else column_names(schema, features, "features"))
+    taken.update(_sources(options.target))
+    text = [name for name, dtype in schema.items() if is_nominal(dtype) and name not in taken]
+    data, roles = _with_roles(data, options, roles_of(frame))
+    earlier = [name for name in roles.columns if name not in {*exclude, *chosen.columns}]
+    carried = columns_of(data.obs, [*ids, *data.asked, *keep, *earlier, *text])
     refuse_shared_labels(pl.Series(chosen.columns, dtype=pl.String), carried.columns)
     kept = carried.hstack(chosen.get_columns())
-    return cast(SameFrame, kept.lazy() if isinstance(frame, pl.LazyFrame) else kept)
+    # Text that differs in each row is never a feature, and remembering it would slow the next step.
+    known_ids = {name for name in ids if schema[name] == pl.String and is_identifier(carried[name])}
+    columns = tuple(name for name in carried.columns if name not in known_ids - {*data.asked})
+    return _like(frame, kept, replace(roles, columns=columns))
+
+
+def _with_roles(
+    data: Dataset, options: Supervised, earlier: RememberedRoles
+) -> tuple[Dataset, RememberedRoles]:
+    """The table with its target as a column, and what the next step must know of it."""
+    data, _ = with_asked_roles(data, options.target, options)
+    own = {name: getattr(options, name, None) for name in OUTCOME_OPTIONS} | {
+        "target": data.target,
+        "strata": tuple(data.named("stratum")),
+        "covariates": tuple(data.named("covariate")),
+        "groups": getattr(options, "groups", None),
+    }
+    # A step that has no such option, as `mi` has no strata, leaves that role as it was.
+    same = earlier.options.get("target") == data.target
+    passed = (*DESIGN_OPTIONS, *(OUTCOME_OPTIONS if same else ()))
+    own |= {name: earlier.options.get(name) for name in passed if not hasattr(options, name)}
+    present = set(data.obs.columns)
+    columns = dict.fromkeys([*data.asked, own["last_follow_up"], *earlier.columns])
+    roles = {name: value for name, value in own.items() if value}
+    return data, RememberedRoles(roles, tuple(name for name in columns if name in present))
+
+
+def _sources(target: str | pl.Expr) -> list[str]:
+    return target.meta.root_names() if isinstance(target, pl.Expr) else []
+
+
+def _like(frame: SameFrame, table: pl.DataFrame, roles: RememberedRoles) -> SameFrame:
+    is_lazy = isinstance(frame, pl.LazyFrame)
+    return cast(SameFrame, remember(table.lazy() if is_lazy else table, roles))
 
 
 def _columns(data: Dataset, names: Iterable[str]) -> pl.DataFrame:

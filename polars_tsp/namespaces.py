@@ -37,6 +37,7 @@ def _method(
 class TspNamespace(_FrameNamespace[AnyFrame]):
     """`df.tsp`: pairs of features."""
 
+    with_roles = _method(chaining.with_roles)
     rank = _method(screening.rank)
     screen = _method(screening.screen)
     transform = _method(pairs.transform)

@@ -93,7 +93,7 @@ def test_an_h5ad_file_is_a_table(table, tmp_path, capsys, monkeypatch):
 
 
 def test_sparse_values_are_never_dense_at_once():
-    values = sparse.random_array((20_000, 2_000), density=0.005, rng=0, format="csr")
+    values = sparse.random_array((20_000, 2_000), density=0.005, random_state=0, format="csr")
     frame = from_matrix(
         values, [f"g{n}" for n in range(2_000)], pl.select(y=pl.int_range(20_000) % 2)
     )

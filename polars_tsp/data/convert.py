@@ -18,6 +18,7 @@ from polars_tsp.data.identifiers import as_ids
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import distinct, unused_name
 from polars_tsp.data.options import ValueOptions
+from polars_tsp.data.remembered import plain
 from polars_tsp.data.units import in_units
 
 _INDEX = "sample"
@@ -46,7 +47,7 @@ def convert(
     if is_anndata(source):
         data = _from_anndata(source, values, needed, trained)
     else:
-        data = source if isinstance(source, Dataset) else Dataset.of(_as_frame(source))
+        data = source if isinstance(source, Dataset) else _as_dataset(source)
         require_as_read(values, data)
     if data.X.shape[0] == 0:
         raise InputError("The table has no rows. Check the file and any filter before this call.")
@@ -86,8 +87,26 @@ def from_matrix(values: Any, names: list[str], obs: pl.DataFrame | None = None) 
     return Dataset(pl.DataFrame() if obs is None else obs, FeatureMatrix.of(values, names))
 
 
+def numbered_names(count: int) -> list[str]:
+    """As scikit-learn names the columns of an array."""
+    return [f"x{position}" for position in range(count)]
+
+
+def _as_dataset(table: Any) -> Dataset:
+    if not (isinstance(table, np.ndarray) or hasattr(table, "tocsr")):
+        return Dataset.of(_as_frame(table))
+    if table.ndim != 2 or table.dtype.kind not in "biuf":
+        raise InputError(
+            f"An array must be numbers, with a row for each sample, and this one is {table.dtype} "
+            f"of shape {table.shape}."
+        )
+    values = np.ma.filled(table.astype(float), np.nan) if np.ma.isMaskedArray(table) else table
+    return from_matrix(values, numbered_names(table.shape[1]))
+
+
 def _as_frame(table: Any) -> pl.DataFrame:
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        table = plain(table)
         return table.collect() if isinstance(table, pl.LazyFrame) else table
     if hasattr(table, "iloc") and hasattr(table, "columns"):
         return from_pandas(table)
@@ -95,7 +114,7 @@ def _as_frame(table: Any) -> pl.DataFrame:
         return _from_arrow(table)
     kind = f"{type(table).__module__.split('.')[0]}.{type(table).__name__}"
     raise InputError(
-        "Expected a polars or pandas frame, an Arrow table or AnnData, not "
+        "Expected a polars or pandas frame, an Arrow table, an array or AnnData, not "
         f"{kind.removeprefix('builtins.')}. Convert it with polars.DataFrame(...)."
     )
 
@@ -105,7 +124,8 @@ def from_pandas(table: Any, *, index: bool = False) -> pl.DataFrame:
     names = [str(name) for name in table.columns]
     _refuse_repeats(names, "columns")
     columns = [
-        _series(name, column) for name, (_, column) in zip(names, table.items(), strict=True)
+        series_from_pandas(name, column)
+        for name, (_, column) in zip(names, table.items(), strict=True)
     ]
     for level in reversed(range(table.index.nlevels)):
         ids = table.index.get_level_values(level)
@@ -160,7 +180,8 @@ def _from_anndata(
     )
 
 
-def _series(name: str, column: Any) -> pl.Series:
+def series_from_pandas(name: str, column: Any) -> pl.Series:
+    """From a Series, an Index or a Categorical."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "biufM":
         return pl.Series(name, column.to_numpy(), nan_to_null=True)
@@ -170,8 +191,10 @@ def _series(name: str, column: Any) -> pl.Series:
         values = pl.Series(name, column.to_numpy(dtype=float, na_value=np.nan), nan_to_null=True)
         return values.cast({"f": pl.Float64, "b": pl.Boolean}.get(dtype.kind, pl.Int64))
     # A column of objects may hold nothing but numbers.
-    inferred = column.infer_objects()
-    return _series(name, inferred) if inferred.dtype.kind in "biuf" else _text(name, column)
+    inferred = column.infer_objects() if hasattr(column, "infer_objects") else column
+    return (
+        series_from_pandas(name, inferred) if inferred.dtype.kind in "biuf" else _text(name, column)
+    )
 
 
 def _text(name: str, cells: Any) -> pl.Series:

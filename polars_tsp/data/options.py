@@ -13,6 +13,8 @@ from polars_tsp._core.options import Options, about, option
 from polars_tsp.data.columns import Columns
 
 Task: TypeAlias = Literal["classification", "regression"]
+Values: TypeAlias = Any
+"""An array, Series or list with a value for each row. By the time of the checks, it is a name."""
 
 
 def columns_option(help: str) -> Any:
@@ -34,7 +36,7 @@ def _columns(name: str, given: Any) -> Columns:
 
 def _column(name: str, given: object) -> str | pl.Expr:
     if not isinstance(given, str | pl.Expr):
-        raise must_be(name, "a column name or an expression", type(given).__name__)
+        raise must_be(name, "a column name or an expression, or an array", type(given).__name__)
     return given
 
 
@@ -73,7 +75,7 @@ class ValueOptions(Options):
 class Roles(ValueOptions):
     """The target and the features."""
 
-    target: str | pl.Expr = field(
+    target: str | pl.Expr | Values = field(
         metadata=about("The column of classes or amounts.", check=_column)
     )
     features: Columns = columns_option("Use only these columns.")
@@ -92,14 +94,16 @@ class Positive(Options):
 class EventColumns(Options):
     """How survival is recorded. Once checked, `event` names the status however it is coded."""
 
-    event: str | None = option(
+    event: str | Values | None = option(
         None, "1 for an event, 0 for censoring. The target is then the follow-up time."
     )
-    censored: str | None = option(None, "As event, for a column in which 1 means censored.")
+    censored: str | Values | None = option(
+        None, "As event, for a column in which 1 means censored."
+    )
     event_value: Sequence[str | float] | str | float | None = option(
         None, "The values of event that mean an event, such as 2.", kind=list[str], check=_labels
     )
-    last_follow_up: str | None = option(
+    last_follow_up: str | Values | None = option(
         None, "The time of those who have none in the target. A second target means this."
     )
 
@@ -119,7 +123,7 @@ class EventColumns(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Stratified(Options):
-    strata: Columns = columns_option(
+    strata: Columns | Values = columns_option(
         "Batches, cohorts or pairs, within which samples are compared."
     )
 
@@ -128,5 +132,5 @@ class Stratified(Options):
 class DesignColumns(EventColumns, Stratified):
     """The columns that describe how the study was made. They are never features."""
 
-    covariates: Columns = columns_option("Columns to adjust for, numeric or categorical.")
-    groups: str | None = option(None, "The patient or donor behind several samples.")
+    covariates: Columns | Values = columns_option("Columns to adjust for, numeric or categorical.")
+    groups: str | Values | None = option(None, "The patient or donor behind several samples.")

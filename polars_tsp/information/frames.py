@@ -14,6 +14,7 @@ from polars_tsp.data.columns import choose_features
 from polars_tsp.data.convert import collect
 from polars_tsp.data.dataset import Source
 from polars_tsp.data.names import unused_name
+from polars_tsp.data.remembered import remember, roles_of
 from polars_tsp.information.criteria import CRITERIA
 from polars_tsp.information.greedy import choose
 from polars_tsp.information.measures import MATRICES, SCORES, each_against_each, extremes
@@ -117,4 +118,5 @@ def bin(frame: Source, options: FeatureOptions) -> pl.DataFrame:
         bins = pl.Series(codes[~whole].ravel() + 1)
         bins = bins.replace(0, None) if codes.min() < 0 else bins
         binned += as_columns(bins, list(compress(names[start:stop], ~whole)))
-    return pl.DataFrame(table.to_dict() | {column.name: column for column in binned})
+    whole_table = pl.DataFrame(table.to_dict() | {column.name: column for column in binned})
+    return remember(whole_table, roles_of(frame))

@@ -9,7 +9,7 @@ from polars_tsp._core.limits import MAX_K
 from polars_tsp._core.options import option
 from polars_tsp._core.parallel import Running
 from polars_tsp.data.columns import Columns
-from polars_tsp.data.options import columns_option
+from polars_tsp.data.options import Values, columns_option
 from polars_tsp.information.criteria import Method
 from polars_tsp.information.measures import MatrixName, ScoreName
 from polars_tsp.study.options import Supervised
@@ -32,9 +32,11 @@ class SelectOptions(Running, Supervised):
 class Variables(Running, Supervised):
     """Not every measure has a target."""
 
-    target: str | pl.Expr | None = None  # type: ignore[assignment]
+    target: str | pl.Expr | Values | None = None
     _: KW_ONLY
-    given: Columns = columns_option("The column to condition on, or several, taken jointly.")
+    given: Columns | Values = columns_option(
+        "The column to condition on, or several, taken jointly."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

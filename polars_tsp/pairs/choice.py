@@ -1,9 +1,9 @@
 """Which pairs a transform builds, and which columns it passes through."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import comb
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
@@ -19,13 +19,13 @@ from polars_tsp.data.columns import (
     require_column,
     require_features,
 )
-from polars_tsp.data.convert import require_as_read
-from polars_tsp.data.dataset import Source
+from polars_tsp.data.convert import convert, require_as_read
+from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.frames import Frame, Schema, schema_of
 from polars_tsp.data.words import text_as_numbers, without_blanks
 from polars_tsp.pairs.columns import as_table
 from polars_tsp.pairs.numbering import members, sample_numbers
-from polars_tsp.pairs.options import TransformOptions, read_pairs
+from polars_tsp.pairs.options import Pairs, TransformOptions, read_pairs
 from polars_tsp.stats.r_random import RStream, resolve_seed
 
 _BYTES_A_COLUMN = 1_200
@@ -80,6 +80,8 @@ class PairSource:
         if isinstance(frame, pl.LazyFrame) and options.units != "ct":
             require_as_read(options)
         else:
+            if options.pairs is not None and not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+                frame = _with_needed_genes(convert(frame, options), options)
             frame = as_table(frame, options, options.keep, options.exclude)
         schema = schema_of(frame)
         kept = set(column_names(schema, options.keep, "keep"))
@@ -89,6 +91,19 @@ class PairSource:
                 f"{ref('keep')} and {ref('exclude')} both name {listing(both)}. Choose one."
             )
         return cls(frame, schema, kept, excluded, options)
+
+
+def _with_needed_genes(data: Dataset, options: TransformOptions) -> Dataset:
+    """So that of a sparse matrix, only the genes that the options name are made dense."""
+    if data.is_whole_frame or options.features is not None:
+        return data
+    known = schema_of(data.obs) | data.X.schema
+    named = {name for pair in read_pairs(cast(Pairs, options.pairs)) for name in pair}
+    for name in named:
+        require_column(known, name, "pairs")
+    named.update(column_names(known, options.keep, "keep"))
+    named.update(column_names(known, options.exclude, "exclude"))
+    return replace(data, X=data.X.named([name for name in data.names if name in named]))
 
 
 def choose_pairs(source: PairSource) -> ChosenPairs:

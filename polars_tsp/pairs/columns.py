@@ -12,6 +12,7 @@ from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Source
 from polars_tsp.data.frames import schema_of
 from polars_tsp.data.options import ValueOptions
+from polars_tsp.data.remembered import plain
 
 
 def as_table(source: Source, asked: Options | None, *mentioned: Columns) -> pl.DataFrame:
@@ -20,7 +21,7 @@ def as_table(source: Source, asked: Options | None, *mentioned: Columns) -> pl.D
     What describes the samples of a matrix is no feature, so its numbers stay only if `mentioned`.
     """
     if isinstance(source, pl.DataFrame) and not (asked and asked.part(ValueOptions).changed()):
-        return source
+        return plain(source)
     if (data := convert(source, asked)).is_whole_frame:
         return data.obs
     known = (own := schema_of(data.obs)) | data.X.schema

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from polars_tsp._core.options import takes
 from polars_tsp._core.parallel import blocks_of
 from polars_tsp.data.frames import Frame, numeric_matrix
+from polars_tsp.data.remembered import plain, remember, roles_of
 from polars_tsp.pairs.choice import ChosenPairs, PairSource, choose_pairs
 from polars_tsp.pairs.lazy import by_expressions, in_batches
 from polars_tsp.pairs.naming import name_columns
@@ -35,7 +36,7 @@ def transform(frame: SameFrame, options: TransformOptions) -> SameFrame:
     >>> transform(table, sep=">=").to_dict(as_series=False)
     {'a>=b': [True, True, True], 'a>=c': [False, True, True], 'b>=c': [False, True, True]}
     """
-    source = PairSource.of(frame, options)
+    source = PairSource.of(plain(frame), options)
     choice, table, scale = choose_pairs(source), source.frame, options.scale
     choice = replace(choice, titles=name_columns(choice, options))
     if isinstance(table, pl.DataFrame):
@@ -44,7 +45,7 @@ def transform(frame: SameFrame, options: TransformOptions) -> SameFrame:
         built = by_expressions(table, source.schema, choice, scale)
     else:
         built = in_batches(table, source.schema, choice, scale, partial(_build, scale=scale))
-    return cast(SameFrame, built)
+    return cast(SameFrame, remember(built, roles_of(frame)))
 
 
 def _build(frame: pl.DataFrame, choice: ChosenPairs, scale: bool) -> pl.DataFrame:

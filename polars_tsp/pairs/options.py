@@ -12,16 +12,17 @@ import polars as pl
 from polars_tsp._core.checks import listing, repeated
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import Options, option
+from polars_tsp.data.calls import TableCall
 from polars_tsp.data.columns import Columns
 from polars_tsp.data.frames import Frame
-from polars_tsp.data.options import ValueOptions, columns_option
+from polars_tsp.data.options import columns_option
 from polars_tsp.stats.r_random import Seeded
 
 Pairs: TypeAlias = Iterable[Sequence[str]] | Frame
 
 
 @dataclass(frozen=True)
-class FeatureOptions(ValueOptions):
+class FeatureOptions(TableCall):
     """For a call that has no target."""
 
     features: Columns = columns_option("Use only these columns.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from polars_tsp._core.options import option
+from polars_tsp.data.calls import TableCall
 from polars_tsp.data.options import DesignColumns, Positive, Roles
 from polars_tsp.stats.r_random import Seeded
 from polars_tsp.study.label_free import LabelFreeFilters
@@ -13,7 +14,7 @@ Depth: TypeAlias = Literal["auto", "check", "thin", "keep"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Supervised(Roles):
+class Supervised(TableCall, Roles):
     task: str | None = option(
         None, "How to read a target whose values leave it open.", kind=Literal[TASKS]
     )
