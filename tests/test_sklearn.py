@@ -19,6 +19,8 @@ from polars_tsp.sklearn import (
     InformationSelector,
     KTSPClassifier,
     PanelClassifier,
+    PanelRegressor,
+    PanelSurvival,
     ReliefSelector,
     TopScoringPairs,
 )
@@ -43,7 +45,9 @@ def split(table):
 
 
 @tiny_tables
-@estimator_checks.parametrize_with_checks([TopScoringPairs(), KTSPClassifier(), PanelClassifier()])
+@estimator_checks.parametrize_with_checks(
+    [TopScoringPairs(), KTSPClassifier(), PanelClassifier(), PanelRegressor(), PanelSurvival()]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

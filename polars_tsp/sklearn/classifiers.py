@@ -1,41 +1,27 @@
 """Signatures as classifiers."""
 
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from polars_tsp import signature
 from polars_tsp._core.errors import ref, warn
-from polars_tsp.pairs.options import Pairs
-from polars_tsp.signature.fitting import NoRulesError
-from polars_tsp.signature.model_options import Calling, Sizes, VoteTies
-from polars_tsp.signature.models.registry import MODELS
+from polars_tsp.signature.model_options import Calling, VoteTies
 from polars_tsp.signature.options import FitOptions
 from polars_tsp.signature.predictions import UNDECIDED, Predictions
-from polars_tsp.signature.samples import NewSamples
-from polars_tsp.sklearn.base import FrameEstimator
-from polars_tsp.study.options import Depth
+from polars_tsp.sklearn.signatures import LinearEstimator, SignatureEstimator
 
 _NUDGE = 1e-9
 
 
-@dataclass(eq=False, repr=False)
-class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[misc]
-    _model: ClassVar[str]
-
-    k: Sizes = None
-    _: KW_ONLY
-    pairs: Pairs | None = None
-    disjoint: bool = FitOptions.disjoint
-    depth: Depth = FitOptions.depth
-    seed: int | None = None
+@dataclass(eq=False, repr=False, kw_only=True)
+class _SignatureClassifier(ClassifierMixin, SignatureEstimator):  # type: ignore[misc]
+    positive: object = None
     fallback: object = None
-    threads: int | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -43,25 +29,11 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
         tags.classifier_tags.poor_score = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Search the pairs, and learn from the best."""
-        values, labels = self._read_training(X, y)
-        check_classification_targets(labels)
-        table, target = self._labelled(values, labels, y)
+    def _outcome(self, y: Any, n_rows: int) -> dict[str, Any]:
+        Calling(min_probability=getattr(self, "min_probability", None))
+        check_classification_targets(labels := self._read_labels(y, n_rows))
         self.classes_, self._first_seen = np.unique(labels, return_index=True)
-        options = self.get_params()
-        del options["fallback"]
-        Calling(min_probability=options.pop("min_probability", None))
-        try:
-            self.signature_ = signature.fit(
-                table, target, model=self._model, task="classification", progress=False, **options
-            )
-        except NoRulesError as error:  # One such fold must not end a cross-validation.
-            warn(error.template)
-            classes = tuple(self.classes_.tolist())
-            self.signature_ = MODELS[self._model](target=target, classes=classes, rules=())
-        self.pairs_ = self.signature_.pairs
-        return self
+        return {"target": self._target(labels, y), "task": "classification"}
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class."""
@@ -87,17 +59,25 @@ class _SignatureClassifier(ClassifierMixin, FrameEstimator):  # type: ignore[mis
         return float(np.average(predicted == actual, weights=sample_weight))
 
     def _predictions(self, X: Any) -> Predictions:
-        """By `classes_`, of which the signature may have left out a tiny one."""
-        check_is_fitted(self)
-        fitted, genes = self.signature_, self.signature_.genes
-        values = NewSamples.of(self._read_new(X), genes).values
-        predicted = fitted.predict_arrays(values, getattr(self, "min_probability", None))
+        """By `classes_`, of which the signature may have left out a tiny one.
+
+        scikit-learn expects a label of an exact tie: `fallback`, or else `y`'s first class.
+        """
+        predicted = super()._predictions(X).widened(self._positions(), len(self.classes_))
+        order = np.argsort(self._first_seen)
+        shares = np.nan_to_num(predicted.scores[:, order])
+        is_sure = shares.max(axis=1) >= (getattr(self, "min_probability", None) or 0)
+        tied = (predicted.winners == UNDECIDED) & shares.any(axis=1) & is_sure
+        winners = np.where(tied, order[shares.argmax(axis=1)], predicted.winners)
+        return replace(predicted, winners=winners) if self.fallback is None else predicted
+
+    def _positions(self) -> NDArray[np.int64]:
         known = self.classes_.tolist()
-        return predicted.widened(np.array([known.index(c) for c in fitted.classes]), len(known))
+        return np.array([known.index(label) for label in self.signature_.classes])
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class PanelClassifier(_SignatureClassifier):
+class PanelClassifier(_SignatureClassifier, LinearEstimator):
     """`polars_tsp.signature.fit` as an estimator, with its options and `predict`'s.
 
     Args:
@@ -114,13 +94,27 @@ class PanelClassifier(_SignatureClassifier):
     ['a', 'b']
     """
 
-    _model = "panel"
-
     min_probability: float | None = None
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Rows × classes, for classes of equal frequency. Without evidence, all are equal."""
-        return np.nan_to_num(self._predictions(X).scores, nan=1 / len(self.classes_))
+        predicted = self._predictions(X)
+        chances = np.nan_to_num(predicted.scores, nan=1 / len(self.classes_))
+        chances += _NUDGE * _won_ties(chances, predicted)
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The log odds of the second class, or for more classes, rows × their log probabilities."""
+        logs = np.log(self.predict_proba(X).clip(min=np.finfo(np.float64).tiny))
+        return np.asarray(logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0])
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        """Classes × columns of `X`: the weights of the ranks. Two classes share one row."""
+        own = self._weights()
+        weights = np.zeros((len(self.classes_), own.shape[1]))
+        weights[self._positions()] = own
+        return weights if len(weights) > 2 else weights[1:] - weights[:1]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -132,19 +126,10 @@ class KTSPClassifier(_SignatureClassifier):
     ['If x0 > x1, vote for b; if less, for a.']
     """
 
-    _model = "votes"
-
     ties: VoteTies = FitOptions.ties
 
-    def _predictions(self, X: Any) -> Predictions:
-        """scikit-learn expects a label of an exact tie: `fallback`, or else `y`'s first class."""
-        predicted = super()._predictions(X)
-        order = np.argsort(self._first_seen)
-        shares = np.nan_to_num(predicted.scores[:, order])
-        tied = (predicted.winners == UNDECIDED) & shares.any(axis=1) & (self.fallback is None)
-        return replace(
-            predicted, winners=np.where(tied, order[shares.argmax(axis=1)], predicted.winners)
-        )
+    def _options(self, *own: str) -> dict[str, Any]:
+        return super()._options(*own) | {"model": "votes"}
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The votes for the second class less half of those cast: votes − k/2 if none abstain.
@@ -154,12 +139,17 @@ class KTSPClassifier(_SignatureClassifier):
         """
         predicted = self._predictions(X)
         leads = np.nan_to_num(predicted.scores - 0.5, nan=-1)
-        best = leads == leads.max(axis=1, keepdims=True)
-        won = predicted.winners[:, None] == np.arange(len(self.classes_))
-        leads += _NUDGE * (won & (best.sum(axis=1, keepdims=True) > 1))
+        leads += _NUDGE * _won_ties(leads, predicted)
         leads[predicted.winners == UNDECIDED] = 0
         if len(self.classes_) > 2:
             return np.asarray(leads)
         return np.asarray(
             ((leads[:, 1] - leads[:, 0]) / 2 * predicted.counts.get("n_voted", 0)).round(12)
         )
+
+
+def _won_ties(scores: NDArray[np.float64], predicted: Predictions) -> NDArray[np.bool_]:
+    """Rows × classes: the winners whose score is no higher than another's."""
+    best = scores == scores.max(axis=1, keepdims=True)
+    won = predicted.winners[:, None] == np.arange(scores.shape[1])
+    return np.asarray(won & (best.sum(axis=1, keepdims=True) > 1))

@@ -1,7 +1,7 @@
 """The best pairs as columns."""
 
 import statistics
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,18 +11,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from polars_tsp._core.errors import OptionError
 from polars_tsp.data.columns import require_column
+from polars_tsp.data.convert import convert
 from polars_tsp.data.options import Task
 from polars_tsp.screening.frames import rank_study
 from polars_tsp.screening.options import RankOptions
 from polars_tsp.search.top_k import TieBreak
 from polars_tsp.signature.samples import NewSamples
-from polars_tsp.sklearn.base import FrameEstimator
-from polars_tsp.study.options import Depth, StudyOptions
+from polars_tsp.sklearn.base import PairEstimator
+from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
 
 
 @dataclass(eq=False, repr=False)
-class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
+class TopScoringPairs(TransformerMixin, PairEstimator):  # type: ignore[misc]
     """One column for each pair that `rank` picks: 1 where a ≥ b, else 0, and NaN if missing.
 
     The options are those of `rank`. `scale` applies the training rows' means and spreads.
@@ -46,29 +47,36 @@ class TopScoringPairs(TransformerMixin, FrameEstimator):  # type: ignore[misc]
     scale: bool = False
     sep: str = "__"
     task: Task | None = None
-    depth: Depth = StudyOptions.depth
-    threads: int | None = None
+    random_state: Any = 0
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Search all pairs of columns."""
-        values, labels = self._read_training(X, y)
-        table, target = self._labelled(values, labels, y)
-        options = self.get_params()
-        preparing = StudyOptions(target, task=self.task, depth=options.pop("depth"), seed=0)
-        ranking = RankOptions(target, progress=False, **options)
-        self.pairs_ = rank_study(prepare(table, preparing, permuted=False, constants=True), ranking)
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, strata: Any = None, covariates: Any = None
+    ) -> Self:
+        """Search all pairs of columns. `y` may be scikit-survival's structured array.
+
+        The design is as for `rank`: arrays, or the names of columns in `X` or its `obs`.
+        """
+        data, options = self._read_training(X, y), self._options()
+        y = self._read_target(y, data.X.shape[0])
+        preparing = {name: options.pop(name) for name in ("depth", "seed")}
+        design = {"groups": groups, "strata": strata, "covariates": covariates}
+        data, ranking = RankOptions.of_call(data, y, **options, **design)
+        study = prepare(
+            data, ranking.part(StudyOptions, **preparing), permuted=False, constants=True
+        )
+        self.pairs_ = rank_study(study, replace(ranking, min_detected=None, most_variable=None))
         names = list(dict.fromkeys([*self.pairs_["a"], *self.pairs_["b"]]))
-        columns = NewSamples.of(table, names).values.T
-        self._scales = {
-            name: _centre_and_spread(column) if self.scale else (0.0, 1.0)
-            for name, column in zip(names, columns, strict=True)
-        }
+        self._scales = dict.fromkeys(names, (0.0, 1.0))
+        if self.scale:
+            columns = NewSamples.of(data, names, self._reading()).values.T
+            self._scales = dict(zip(names, map(_centre_and_spread, columns), strict=True))
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Rows × pairs."""
         check_is_fitted(self)
         table, names = self._read_new(X), list(self._scales)
+        table = convert(table, self._reading(), needed=names)
         columns = set(table.names)
         for name in names:
             require_column(columns, name, "a feature in fit")

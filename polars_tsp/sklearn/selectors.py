@@ -10,11 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from polars_tsp import relief
 from polars_tsp._core.checks import whole_number
+from polars_tsp.data.anndata import is_anndata
 from polars_tsp.data.dataset import Dataset, Source
+from polars_tsp.data.frames import is_nominal
 from polars_tsp.data.options import Task
 from polars_tsp.information import Method
 from polars_tsp.information.frames import pick
@@ -28,12 +30,17 @@ from polars_tsp.sklearn.base import FrameEstimator, with_text_names
 
 class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
-        """Score the columns, and choose up to `k`."""
-        checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "accept_sparse": "csr"}
+        """Score the columns, and choose up to `k`. Text columns are not scored, and stay."""
         X = with_text_names(X)
-        values, labels = validate_data(self, X, y, ensure_min_samples=2, **checks)
-        table, target = self._labelled(values, labels, y)
-        scores, self.selection_ = self._choose(table, target, X)
+        data, names = self._read_training(X, y), self._names()
+        target = self._read_target(y, data.X.shape[0])
+        schema = data.X.schema if data.X.is_frame else {}
+        text = {name for name, dtype in schema.items() if is_nominal(dtype)}
+        self._is_text = np.array([name in text for name in names])
+        scored, scores = np.flatnonzero(~self._is_text), np.full(len(names), np.nan)
+        features = [names[position] for position in scored.tolist()]
+        scores[scored], chosen = self._choose(data, target, features, X)
+        self.selection_ = scored[chosen]
         self.feature_importances_ = np.nan_to_num(scores)
         self._above_least = np.nan_to_num(scores - np.fmin.reduce(scores))
         return self
@@ -42,6 +49,8 @@ class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
         """The chosen columns. Named ones may come in any order."""
         check_is_fitted(self)
         X, names = with_text_names(X), self._names()
+        if is_anndata(X):
+            return X[:, self.get_feature_names_out().tolist()].copy()
         given = list(getattr(X, "columns", ()))
         if given != names and len(given) == len(names) and set(given) == set(names):
             at = {name: position for position, name in enumerate(given)}
@@ -56,13 +65,13 @@ class _Selector(SelectorMixin, FrameEstimator):  # type: ignore[misc]
 
     @abstractmethod
     def _choose(
-        self, table: Dataset, target: str, X: Any
+        self, table: Dataset, target: pl.Series, features: list[str], X: Any
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """Each column's score or NaN, and the chosen ones."""
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)
-        return np.isin(np.arange(self.n_features_in_), self.selection_)
+        return np.asarray(np.isin(np.arange(self.n_features_in_), self.selection_) | self._is_text)
 
 
 @dataclass(eq=False, repr=False)
@@ -89,17 +98,17 @@ class ReliefSelector(_Selector):
     ties: Ties = ReliefOptions.ties
     tuning: dict[str, Any] | None = None
     task: Task | None = None
+    random_state: Any = None
     seed: int | None = None
-    threads: int | None = None
 
     def _choose(
-        self, table: Dataset, target: str, X: Any
+        self, table: Dataset, target: pl.Series, features: list[str], X: Any
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        options = self.get_params()
+        options = self._options()
         k, tuning = whole_number("k", options.pop("k"), least=1), options.pop("tuning") or {}
-        found = relief.score(table, target, self._names(), progress=False, **options | tuning)
+        found = relief.score(table, target, features, **options | tuning)
         by_name = dict(found.rows())
-        scores = np.array([by_name.get(name) for name in self._names()], np.float64)
+        scores = np.array([by_name.get(name) for name in features], np.float64)
         return scores, best_first(scores)[:k]
 
 
@@ -121,27 +130,23 @@ class InformationSelector(_Selector):
     method: Method = "MIM"
     positive: bool = False
     task: Task | None = None
-    threads: int | None = None
 
     def _choose(
-        self, table: Dataset, target: str, X: Any
+        self, table: Dataset, target: pl.Series, features: list[str], X: Any
     ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        options = SelectOptions(target, self._names(), progress=False, **self.get_params())
-        coded = Coded.of(_with_whole_numbers(table, self._names(), X), options.part(Variables))
+        table, options = SelectOptions.of_call(
+            _with_whole_numbers(table, X), target, features, **self._options()
+        )
+        coded = Coded.of(table, options.part(Variables))
         picks = np.array(list(pick(coded, options)), np.intp)
         return SCORES["mi"].on(coded.features, coded.known, options.runner), picks
 
 
-def _with_whole_numbers(table: Dataset, names: list[str], X: Any) -> Source:
-    """scikit-learn has made every column a float, and integers of few values are categories."""
-    if isinstance(X, pl.DataFrame):
-        whole = [dtype.is_integer() for dtype in X.dtypes]
-    elif hasattr(X, "dtypes"):
-        whole = [dtype.kind in "iu" for dtype in X.dtypes]
-    else:
-        whole = [(X if hasattr(X, "dtype") else np.asarray(X)).dtype.kind in "iu"] * len(names)
-    if not any(whole):
+def _with_whole_numbers(table: Dataset, X: Any) -> Source:
+    """scikit-learn gives a pandas frame one type, and integers of few values are categories."""
+    if not (hasattr(X, "iloc") and table.is_whole_frame and table.X.shape == X.shape):
+        return table
+    if not (whole := list(compress(table.names, [dtype.kind in "iu" for dtype in X.dtypes]))):
         return table
     columns = table.frame().to_dict()
-    cast = {name: columns[name].cast(pl.Int64, strict=False) for name in compress(names, whole)}
-    return pl.DataFrame(columns | cast)
+    return pl.DataFrame(columns | {n: columns[n].cast(pl.Int64, strict=False) for n in whole})
