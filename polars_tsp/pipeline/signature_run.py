@@ -147,7 +147,7 @@ def learn(
     figures, tables = options.part(FigureOptions), []
     figures.check_for(study.outcome.compact())
     for number, path in enumerate(map(str, options.validation or ())):
-        with _advice_for_validation():
+        with _advice_for_validation(options):
             own = _layout_of(number, layout, options)
             tables.append(ValidationTable.checked(path, own, figures, study))
     learnt = _cross_validated(study, tables, layout, screening, options)
@@ -160,7 +160,7 @@ def learn(
     for number, (name, table) in enumerate(zip(names, tables, strict=True), start=1):
         name = f"{name} ({number})" if names.count(name) > 1 else name
         asked = replace(table.options, times=times)
-        with _advice_for_validation():
+        with _advice_for_validation(options):
             results[name], cohorts[name] = validate_cohort(
                 learnt.signature, table.path, table.layout, asked, study.dataset
             )
@@ -185,13 +185,16 @@ def _layout_of(number: int, layout: Layout, options: SignatureOptions) -> Layout
 
 
 @contextmanager
-def _advice_for_validation() -> Iterator[None]:
+def _advice_for_validation(options: SignatureOptions) -> Iterator[None]:
     """Advice to change an option must not lead to a change of how the training table is read."""
     try:
         yield
     except (InputError, OptionError) as error:
         shared = set(error.options) & set(Layout().as_dict()) - set(_OWN_OPTIONS)
-        raise type(error)(error.renamed(**_OWN_OPTIONS) + _SHARED_OPTIONS * bool(shared)) from None
+        advice = _SHARED_OPTIONS * bool(shared)
+        if "units" in error.options and len(options.validation or ()) > 1:
+            advice += f" Give one for each table, as in {ref('validation_units', 'expression,ct')}."
+        raise type(error)(error.renamed(**_OWN_OPTIONS) + advice) from None
 
 
 def _cross_validated(

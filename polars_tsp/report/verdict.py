@@ -14,6 +14,7 @@ from polars_tsp.results.validation import MOST_FOREST_ROWS, Estimate, MainFigure
 _WORDS = {
     "auc": "AUC",
     "sd": "SD",
+    "at": "at time",
     "ppv": "positive predictive value",
     "npv": "negative predictive value",
 }
@@ -78,7 +79,7 @@ def details_in_words(record: ValidationRecord) -> Iterator[str]:
     models, metric = _models(record), metric_title(record.ranking[0])
     if 1 < record.by_stratum.height <= MOST_FOREST_ROWS:
         is_adjusted = "both" in models
-        start = "On its own, it" if is_adjusted else "It"
+        start = "Alone, it" if is_adjusted else "It"
         yield _strata(start, record.by_stratum_alone, record.ranking[1])
         if is_adjusted:
             yield _strata("Beyond the covariates, it", record.by_stratum, record.ranking[1])
@@ -115,8 +116,11 @@ def _strata(start: str, table: pl.DataFrame, chance: float) -> str:
     others = [name for name in table["stratum"] if name not in passed]
     if not passed:
         return f"{start} is not shown to beat chance in any one of the {len(others)} strata."
-    rest = f"; it is not shown to in {text.in_a_row(others)}" if others else ""
-    return f"{start} beats chance in {text.in_a_row(passed)}{rest}."
+    if not others:
+        return f"{start} beats chance in each of the {len(passed)} strata."
+    is_few = len(passed) <= len(others)
+    names = text.in_a_row(passed) if is_few else f"all but {text.in_a_row(others)}"
+    return f"{start} beats chance in {len(passed)} of the {table.height} strata: {names}."
 
 
 def _models(record: ValidationRecord) -> dict[str, dict[str, Any]]:

@@ -48,7 +48,14 @@ def overall(
         yield from dict.fromkeys(["balanced_accuracy", "auc"], Estimate()).items()
         return
     shown = present if positive is None else [positive]
-    yield "balanced_accuracy", mean_of([found["sensitivity"] for found in each.values()])
+    balanced = mean_of([found["sensitivity"] for found in each.values()])
+    if len(present) > 2:  # The parts' intervals alone are too short for many small classes.
+        equally = replace(estimator, weights=_equal_classes(labels, estimator))
+        whole = equally.share(scores.calls == labels, labels >= 0)
+        balanced = balanced._replace(
+            low=min(balanced.low, whole.low), high=max(balanced.high, whole.high)
+        )
+    yield "balanced_accuracy", balanced
     if scores.name:
         yield ranking(labels, scores, estimator)
     for name in ("sensitivity", "specificity"):

@@ -45,9 +45,9 @@ class FollowUp:
         """Of the predicted chances of an event, if there are any."""
         for time, chances, cases, known in self._forecasts(scores):
             subject, curves = f"an event by {time:g}", (self._calibration(time, chances),)
-            title, measure = f"Calibration at {time:g}", "Observed share, by Kaplan–Meier"
+            title, measure = f"Calibration at time {time:g}", "Observed share, by Kaplan–Meier"
             yield Chart("calibration", title, subject, curves, measure=measure, time=time)
-            title = f"Decision curve at {time:g}"
+            title = f"Decision curve at time {time:g}"
             yield replace(decision_chart(title, subject, chances, cases, known.weights), time=time)
 
     def high(self, risks: Reals) -> Mask:

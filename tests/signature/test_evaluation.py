@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -263,6 +264,15 @@ def test_stored_data_keeps_every_figure(fitted):
     assert carried.by_stratum.equals(result.by_stratum)
     with pytest.raises(InputError, match="Upgrade"):
         Validation.from_data(data | {"format_version": data["format_version"] + 1})
+
+
+def test_data_without_a_format_version_opens():
+    """The file was written by version 0.2, beside the concordance that it then gave."""
+    stored = json.loads(Path(__file__).with_name("validation_2.json").read_text())
+    result = Validation.from_data(stored["data"])
+    assert result.estimates["concordance"] == pytest.approx(stored["concordance"])
+    assert result.by_stratum["stratum", "n"].rows() == [("north", 8), ("south", 8)]
+    assert Validation.from_data(json.loads(json.dumps(result.to_data()))) == result
 
 
 @pytest.mark.parametrize(
