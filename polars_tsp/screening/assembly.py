@@ -1,5 +1,6 @@
 """The last stage of a screen: from each labeling's pairs to the p-values and the result."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def build_result(
     labelings, outcome = Labelings.draw(study, options), searched_outcome(study.outcome, options)
     names, by_contrast = study.measurements.names, labelings.split(picked)
     real = _listed([pairs[0] for pairs in by_contrast])
-    permuted = [np.concatenate(each) for each in zip(*by_contrast, strict=True)][1:]
+    permuted = [_joined(each) for each in zip(*by_contrast, strict=True)][1:]
     best = [keys_of(pairs[0]).max(initial=0) for pairs in by_contrast]
     searched = NullModel.of(outcome, study.design)
     test = align_perfect_splits(MaxT.of(permuted), searched, labelings.orders, best[0])
@@ -121,6 +122,11 @@ def build_result(
         coded_notes=tuple(notes),
         significant_pairs=significant,
     )
+
+
+def _joined(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
+    """As `np.concatenate`, which takes long over the fields of a thousand record arrays."""
+    return np.frombuffer(b"".join(part.tobytes() for part in parts), parts[0].dtype)
 
 
 def _listed(lists: list[NDArray[np.void]]) -> NDArray[np.void]:
@@ -198,7 +204,7 @@ def _padded(values: Reals, size: int) -> Reals:
 def _permutations(
     names: list[str], pairs: list[NDArray[np.void]], relief: list[Reals], sep: str
 ) -> pl.DataFrame:
-    every_pair = np.concatenate(pairs)
+    every_pair = _joined(pairs)
     numbers = np.repeat(np.arange(1, len(pairs) + 1), [len(chosen) for chosen in pairs])
     scores = np.concatenate([_padded(*each) for each in zip(relief, map(len, pairs), strict=True)])
     return (

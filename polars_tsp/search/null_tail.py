@@ -18,11 +18,11 @@ from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.max_t import Keys, keys_of
 
-_SHARE_OF_PAIRS = 64
+_SHARE_OF_PAIRS = 128
 _FEWEST_PAIRS, _MOST_PAIRS = 2**14, 2**23
 _FEWEST_COLUMNS = 2048
 _MOST_LABELINGS = 1024
-_HITS = 2**14
+_HITS = 2**13
 _GROWTH = 8
 _PAIRS_A_BLOCK = 2**15
 

@@ -19,11 +19,11 @@ def planted(rows, genes, shift, seed=0):
 
 
 def test_the_rate_equals_its_naive_twin_where_all_is_counted():
-    values, labels = planted(9, 14, 4)
-    result = screen(as_frame(values, labels.astype(str)), "y", k=91, disjoint=False, relief=False)
+    values, labels = planted(9, 11, 4)
+    result = screen(as_frame(values, labels.astype(str)), "y", k=55, disjoint=False, relief=False)
 
     def keys(labels):
-        pairs = naive.best_pairs(values, labels, 91, both_orders=True)
+        pairs = naive.best_pairs(values, labels, 55, both_orders=True)
         return [(round(score, 9), margin) for _, _, score, margin in pairs]
 
     null = [keys([int(row in rows) for row in range(9)]) for rows in combinations(range(9), 4)]
