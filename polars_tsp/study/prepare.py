@@ -11,7 +11,7 @@ from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.permutations import note_split_groups, require_testable
 from polars_tsp.study.precision.levelling import level_precision
 from polars_tsp.study.reading import Study, read_study
-from polars_tsp.study.repeats import group_repeats, without_few_copies
+from polars_tsp.study.repeats import group_repeats, without_few_copies, without_matched_copies
 
 
 def prepare(
@@ -21,6 +21,7 @@ def prepare(
     # A p-value must hold beside every covariate, so a test cannot use a cohort that lacks one.
     study = read_study(source, options, keep_lacking=not permuted)
     study = replace(study, seed=resolve_seed(options.seed))
+    study = without_matched_copies(study) if permuted else study
     outcome, given = study.outcome, study.design
     # Before any thinning, after which no two samples are identical.
     design, repeats = group_repeats(study.dataset, given, outcome)

@@ -11,6 +11,7 @@ from polars_tsp._core.notes import Note
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.stats.arrays import Strata, codes_of
 from polars_tsp.stats.design import Design, DesignTerms
+from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
 from polars_tsp.study.related.batches import note_batch
@@ -28,6 +29,7 @@ from polars_tsp.study.subsample import some_columns
 
 _NEAR_COPIES = "near copies"
 _FEW = 0.1
+_MANY_MATCHED, _LARGEST_MATCHED = 6, 8
 
 
 def group_repeats(data: Dataset, design: Design, outcome: Outcome) -> tuple[Design, list[Note]]:
@@ -67,16 +69,37 @@ def without_few_copies(study: Study) -> Study:
     rows = np.unique(codes_of(design.groups, study.outcome.values), return_index=True)[1]
     if n_rows - design.groups.max() - 1 > _FEW * n_rows:
         return study
-    notes = [note for note in study.notes if note.code != "groups.found"]
-    if len(rows) < n_rows:
-        copies = np.setdiff1d(np.arange(n_rows), rows)
-        names = study.dataset.obs[study.ids[0]].gather(copies) if study.ids else ()
-        fact = (
-            f"Left out {counted(len(copies), 'sample')} with nearly the same values as an earlier "
-            f"one{f': {listing(names)}' if study.ids else ''}."
-        )
-        notes.append(Note("rows.near_copies", "change", fact))
-    return replace(study.take(rows), design=Design.plain(len(rows)), notes=tuple(notes))
+    notes = tuple(note for note in study.notes if note.code != "groups.found")
+    return replace(_only(replace(study, notes=notes), rows), design=Design.plain(len(rows)))
+
+
+def without_matched_copies(study: Study) -> Study:
+    """With one of each set of near copies that lie within one of many matched sets.
+
+    There the target is permuted sample by sample, which would part a sample from its copy.
+    """
+    strata = NullModel.of(study.outcome, study.design).projection.strata
+    cells, small = codes_of(strata, study.outcome.codes()), np.bincount(strata) <= _LARGEST_MATCHED
+    repeated = small[strata] & (np.bincount(cells)[cells] > 1)
+    if small.sum() < _MANY_MATCHED or not repeated.any():
+        return study
+    cells = codes_of(cells, np.where(repeated, -1, np.arange(len(cells))))
+    views = Profiles.views_of(some_columns(study.measurements))
+    copies = reduce(_joined, (near_copies(view, inside=cells) for view in views))
+    return _only(study, np.sort(np.unique(copies, return_index=True)[1]))
+
+
+def _only(study: Study, rows: Rows) -> Study:
+    """With a note on the copies that are left out."""
+    if not len(copies := np.setdiff1d(np.arange(len(study.outcome.values)), rows)):
+        return study
+    names = study.dataset.obs[study.ids[0]].gather(copies) if study.ids else ()
+    fact = (
+        f"Left out {counted(len(copies), 'sample')} with nearly the same values as an earlier "
+        f"one{f': {listing(names)}' if study.ids else ''}."
+    )
+    note = Note("rows.near_copies", "change", fact)
+    return replace(study.take(rows), notes=(*study.notes, note))
 
 
 def _group_by_columns(

@@ -46,3 +46,14 @@ def test_small_strata_that_all_hold_one_class_are_refused(table):
     table = table.sort("y").with_columns(patient=pl.format("chip {}", pl.int_range(100) // 2))
     with pytest.raises(InputError, match="cannot be told apart"):
         screen(table, "y", strata="patient", **QUICK)
+
+
+@pytest.mark.parametrize("role", ["strata", "groups"])
+def test_technical_replicates_of_paired_samples_count_once(role):
+    random, rows = np.random.default_rng(0), np.arange(96)
+    genes = random.normal(size=(24, 100))[rows // 4] + random.normal(size=(48, 100))[rows // 2]
+    genes += random.normal(0, 0.2, genes.shape)
+    table = pl.DataFrame(genes).with_columns(y=rows // 2 % 2, patient=rows // 4)
+    twice, once = (screen(each, "y", **{role: "patient"}, **QUICK) for each in (table, table[::2]))
+    assert twice.summary.equals(once.summary)
+    assert any("Left out 48 samples" in note for note in twice.notes)

@@ -17,6 +17,8 @@ _LEAST_ROWS, _MOST_ROWS = 6, 4096
 _MOST_COPIES, _MANY = 11, 10
 _LEAST_DISTINCT = 6
 _SURE, _LIKELY = 0.01, 0.3  # False discovery rates.
+_CHANCE_SHARE = 0.35
+"""Of independent samples, about so many at most lie in a set with any gap."""
 
 
 def identical_rows(measurements: FeatureMatrix) -> Strata:
@@ -32,13 +34,18 @@ def identical_rows(measurements: FeatureMatrix) -> Strata:
     return codes_of(np.array(keys))
 
 
-def near_copies(profiles: Profiles, groups: Strata | None = None) -> Strata:
+def near_copies(
+    profiles: Profiles, groups: Strata | None = None, *, inside: Strata | None = None
+) -> Strata:
     """Sets of rows that are each other's nearest, with a gap to the next that chance won't leave.
 
     Among independent samples, the logarithm of such a gap is exponential, with the table's
     intrinsic dimension as its rate (Facco et al. 2017). That gives each set a p-value. Sets
-    within one of the known `groups` are passed over, as they are no sign of unknown ones.
+    within one of the known `groups` are passed over, as they are no sign of unknown ones. With
+    `inside`, only sets whose rows share that code count.
     """
+    from scipy.special import bdtrc
+
     n_rows, n_features = profiles.vectors.shape
     codes, filled = np.arange(n_rows), np.flatnonzero(profiles.filled)
     if len(filled) < _LEAST_ROWS or n_features < LEAST_FEATURES:
@@ -46,12 +53,17 @@ def near_copies(profiles: Profiles, groups: Strata | None = None) -> Strata:
     found = [each for rows in _parts(profiles, filled) for each in _closed_sets(profiles, rows)]
     if groups is not None:
         found = [each for each in found if np.ptp(groups[each[0]])]
+    if inside is not None:
+        found = [each for each in found if not np.ptp(inside[each[0]])]
     taken = _discoveries(found, len(filled), _SURE)
     # Where copies are common, a weaker sign is enough.
     sure = {row for members in taken for row in members}
     others = [each for each in found if sure.isdisjoint(each[0])]
     likely = _discoveries(others, n_others := len(filled) - len(sure), _LIKELY)
-    if len({row for members in likely for row in members}) >= max(_MANY, n_others / 4):
+    in_sets = len({row for members, _ in others for row in members})
+    if in_sets and bdtrc(in_sets // 2 - 1, n_others // 2, _CHANCE_SHARE) < _SURE:
+        taken += [members for members, _ in others]
+    elif len({row for members in likely for row in members}) >= max(_MANY, n_others / 4):
         taken += likely
     elif len(sure) >= len(filled) / 10:
         taken += _discoveries(others, n_others, _LIKELY / 2)
