@@ -58,7 +58,7 @@ def test_one_report_has_each_cohort_and_all_together(call):
     rows = pl.read_csv(files["validation_by_stratum.tsv"], separator="\t")
     assert rows["stratum"].to_list() == ["2.csv", "'=<i>.csv"]
     own = model.validate(pl.read_csv("2.csv"), covariates="age").concordance
-    assert rows["value"][0] == pytest.approx(own)
+    assert rows["value"][1] == pytest.approx(model.validate(pl.read_csv("=<i>.csv")).concordance)
     assert recorded()["validation"]["2.csv"]["concordance"]["value"] == pytest.approx(own)
 
 
