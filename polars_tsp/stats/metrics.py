@@ -192,7 +192,7 @@ class MetricEstimator:
         """A perfect order, or a few samples on one side, show less spread than there is."""
         reach = Z_95 * self.variance(influence) ** 0.5
         low, high = max(value - reach, 0.0), min(value + reach, 1.0)
-        if reach < 1e-9 or fewest * self.inflation < _FEW_SAMPLES:
+        if reach < 1e-9 or fewest < _FEW_SAMPLES:
             wide = _wilson(value, size)
             low, high = min(low, wide.low), max(high, wide.high)
         return Estimate(value, low, high)
