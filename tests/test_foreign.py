@@ -68,7 +68,7 @@ def test_each_call_takes_it(form, table):
 def test_layer_picks_the_values(table):
     turned = table.rename(dict(zip(GENES, GENES[::-1], strict=True)))["y", *GENES]
     assert_frame_equal(tsp.rank(as_anndata(table), "y", layer="turned"), tsp.rank(turned, "y"))
-    with pytest.raises(tsp.InputError, match="no layer 'counts'.*layer=\"turned"):
+    with pytest.raises(tsp.InputError, match=r"no layer 'counts'.*layer=.turned"):
         tsp.rank(as_anndata(table), "y", layer="counts")
 
 

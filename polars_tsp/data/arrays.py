@@ -152,6 +152,8 @@ def _series(given: Any, option: str) -> pl.Series:
         return series_from_pandas(name if isinstance(name, str) else "", given)
     if hasattr(given, "to_pylist"):
         return pl.Series(given)
+    if isinstance(given, np.ndarray) and given.dtype.kind == "S":
+        given = np.char.decode(given)
     if isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind in "biufUM":
         return pl.Series(np.ascontiguousarray(given), nan_to_null=True)
     cells = [each.item() if isinstance(each, np.generic) else each for each in given]

@@ -35,6 +35,8 @@ def require_column(known: Collection[str], name: object, role: str) -> str:
         )
     if name not in known:
         hint = did_you_mean(name, known) or f" The columns are {listing(known)}."
+        if not known:
+            hint = " With an array, give the values themselves."
         if role == "target" and any(other.endswith(f"__{name}") for other in known):
             hint = f" `transform` made pairs of it; give it keep={name!r}."
         raise InputError(

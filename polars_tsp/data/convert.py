@@ -1,6 +1,7 @@
 """Frames, arrays, and the tables of pandas, Arrow and AnnData, none of which is imported."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,7 @@ def _as_dataset(table: Any) -> Dataset:
             f"of shape {table.shape}."
         )
     values = np.ma.filled(table.astype(float), np.nan) if np.ma.isMaskedArray(table) else table
-    return from_matrix(values, numbered_names(table.shape[1]))
+    return replace(from_matrix(values, numbered_names(table.shape[1])), n_unnamed=table.shape[1])
 
 
 def _as_frame(table: Any) -> pl.DataFrame:

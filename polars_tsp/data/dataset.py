@@ -44,6 +44,8 @@ class Dataset:
     """The column of AnnData's `var` that names the features."""
     units: str | None = None
     """Those that `X` was converted from, which must not happen twice."""
+    n_unnamed: int | None = None
+    """The number of columns of an array that came without names, which only their order tells."""
     annotations: pl.DataFrame = field(default_factory=pl.DataFrame)
     """Columns that can never be features, such as a sample sheet's. They join `obs` as it gets its
     roles, and until then are no part of `frame`."""

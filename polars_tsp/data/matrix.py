@@ -75,7 +75,7 @@ class FeatureMatrix:
         return type(self)([self.names[p] for p in index.tolist()], values)
 
     def named(self, names: Sequence[str]) -> Self:
-        if self.is_frame:
+        if self.is_frame or names == self.names:
             return replace(self, names=list(names))
         position_of = {name: position for position, name in enumerate(self.names)}
         return self.select([position_of[name] for name in names])

@@ -123,9 +123,13 @@ def with_remembered(
         if names and option in known and option not in given:
             given[option] = names[0] if option == "groups" else names
             used.update(names)
-    if others := [name for name in roles.columns if name in present and name not in used]:
-        given["features"] = _without(frame, given.get("features"), others)
-    return given
+    if not (others := [name for name in roles.columns if name in present and name not in used]):
+        return given
+    # Excluding is quicker than a selector, but would also drop a column, or rule it out as groups.
+    may_exclude = known.isdisjoint({"keep", "groups"}) and given.get("exclude") is None
+    if may_exclude and given.get("features") is None:
+        return given | {"exclude": others}
+    return given | {"features": _without(frame, given.get("features"), others)}
 
 
 def column_list(given: str | tuple[str, ...] | None) -> tuple[str, ...]:

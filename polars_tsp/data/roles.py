@@ -9,6 +9,7 @@ import polars as pl
 from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.options import Options
 from polars_tsp.data.columns import (
+    Features,
     choose_features,
     column_names,
     has_selector,
@@ -53,6 +54,8 @@ def as_dataset(
         features = set(chosen.names)
         others = (name for name in data.obs.columns if name not in features)
         data = replace(data, obs=columns_of(data.obs, others))
+    elif not data.X.is_frame and asked.features is None and asked.exclude is None:
+        excluded, chosen = [], Features([name for name in data.names if name not in taken], {})
     else:
         # What describes the samples of a matrix is never a feature, but may be excluded.
         genes = data.X.schema

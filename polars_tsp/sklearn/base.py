@@ -91,6 +91,8 @@ class FrameEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _from_numbers(self, values: Any, X: Any) -> Dataset:
         """A frame stays one, as the names of its columns may tell ids from measurements."""
+        if not hasattr(self, "feature_names_in_"):
+            return convert(values)
         if not (hasattr(X, "columns") and isinstance(values, np.ndarray)):
             return from_matrix(values, self._names())
         # For thousands of columns, this is several times faster than `pl.DataFrame(values)`.
