@@ -1,9 +1,10 @@
 """From a table and its labelings to scores: picks the method, and spreads the work on threads."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,9 @@ from polars_tsp.relief.scan import NeighbourScan
 from polars_tsp.relief.splits import myopic_scores
 from polars_tsp.relief.table import ReliefTable
 from polars_tsp.stats.arrays import Indices, Reals
+
+if TYPE_CHECKING:
+    from polars_tsp.relief.gaps import KnownDistances
 
 Job: TypeAlias = Callable[[Runner], Reals]
 
@@ -59,6 +63,7 @@ def score_labelings(
     draws: Draws,
     settings: Settings,
     runner: Runner,
+    known: "KnownDistances | None" = None,
 ) -> Reals:
     """Labelings × features, NaN for no score.
 
@@ -74,7 +79,7 @@ def score_labelings(
         if draws.rows is not None:
             table, outcomes = table.sample(draws.rows), outcomes.take(draws.rows, axis=1)
         targets = np.arange(table.n_rows) if draws.targets is None else draws.targets
-        scorer = _Scorer(outcomes, whole_outcome, n_classes, targets, cuts, settings, runner)
+        scorer = _Scorer(outcomes, whole_outcome, n_classes, targets, cuts, settings, runner, known)
         scores[:, kept] = scorer.scores(table)
     scores[np.isinf(scores)] = np.nan
     return scores
@@ -89,6 +94,7 @@ class _Scorer(NamedTuple):
     cuts: dict[int, Reals]
     settings: Settings
     runner: Runner
+    known: "KnownDistances | None"
 
     def scores(self, table: ReliefTable) -> Reals:
         if not (rule := self.settings.estimator.neighbourhood):
@@ -104,9 +110,11 @@ class _Scorer(NamedTuple):
         return self.by_neighbours(rule, table, table)
 
     def by_neighbours(self, rule: Neighbourhood, table: ReliefTable, scored: ReliefTable) -> Reals:
-        outcomes, whole_outcome, n_classes, targets, _, settings, runner = self
+        outcomes, whole_outcome, n_classes, targets, _, settings, runner, known = self
         classes = outcomes[0] if n_classes else np.zeros(table.n_rows, np.int32)
         metric = rule.metric(table, classes, settings)
+        if known and known.table is table and known.helpful:
+            metric = replace(metric, known=known)
         scored_metric = metric if scored is table else rule.metric(scored, classes, settings)
         sizes = np.bincount(whole_outcome if n_classes else classes[:0], minlength=n_classes)
         find = rule.finder(metric, outcomes, sizes, settings)

@@ -1,22 +1,20 @@
 """The differences between rows of a table, in the form that the kernels take."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from polars_tsp._core.limits import require_memory
 from polars_tsp._kernels.relief import TILE
-from polars_tsp.relief.table import EPSILON, ReliefTable
+from polars_tsp.relief.table import ReliefTable
 from polars_tsp.relief.tuning import Tuning
 from polars_tsp.stats.arrays import Codes, Indices, Reals
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Imputation, Ramps
-
-_MOST_CELLS = 5
-_ROWS_A_CELL = 5
+    from polars_tsp.relief.gaps import KnownDistances
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Metric:
     imputation: "Imputation"
     order: Indices
     """Nominal features are added first. The order shows in the last bit, and so in ties."""
+    known: "KnownDistances | None" = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, table: ReliefTable, classes: Codes, settings: Tuning) -> Self:
@@ -48,7 +47,7 @@ def ramps_of(table: ReliefTable, settings: Tuning) -> "Ramps":
     """Padded to whole tiles with features on which any two rows differ by 1."""
     from polars_tsp._kernels.relief.differences import Ramps
 
-    numeric, extent = table.levels == 0, _extent(table)
+    numeric, extent = table.levels == 0, table.divisor
     low, high = np.zeros((2, -(-table.n_features // TILE) * TILE))
     low[: len(extent)] = np.where(numeric, extent * settings.num_attr_proportion_equal, 0)
     high[: len(extent)] = np.where(numeric, extent * settings.num_attr_proportion_different, 1)
@@ -66,17 +65,13 @@ def label_free_imputation(
     return imputation
 
 
-def _extent(table: ReliefTable) -> Reals:
-    return np.where(table.extent > 0, table.extent, EPSILON)
-
-
 def _imputation(table: ReliefTable, classes: Codes) -> "Imputation":
     from polars_tsp._kernels.relief.differences import Imputation, fill_mismatch
 
     if table.complete:
         none = np.empty(0, np.int64)
         return Imputation(np.empty((0, 0), np.int32), np.empty((0, 0)), classes, none, none)
-    cells, cell_starts, missing_rows = _cells(table)
+    cells, cell_starts, missing_rows = table.cells
     shape = (int(classes.max()) + 1, int(cell_starts[-1]))
     require_memory(
         8 * shape[0] * shape[1],
@@ -87,19 +82,3 @@ def _imputation(table: ReliefTable, classes: Codes) -> "Imputation":
     fill_mismatch(cells, cell_starts, classes, mismatch)
     starts = np.searchsorted(missing_rows, np.arange(table.n_features + 1) * table.n_rows)
     return Imputation(cells, mismatch, classes, missing_rows % table.n_rows, starts)
-
-
-def _cells(table: ReliefTable) -> tuple[Codes, Indices, Indices]:
-    """The cell of each value, where each feature's cells start, and where values are missing."""
-    numeric = table.levels == 0
-    bins = min(_MOST_CELLS, max(2, table.n_rows // _ROWS_A_CELL))
-    counts = np.where(numeric, bins, table.levels)
-    starts = np.concatenate([[0], np.cumsum(counts + 1)])
-    origin = np.where(numeric, table.minimum, 0)
-    width = np.where(numeric, _extent(table) / bins * 1.000001, 1)
-    cells, missing = np.empty(table.values.shape, np.int32), []
-    for a, b in table.spans():
-        position = (table.values[a:b] - origin[a:b, None]) / width[a:b, None]
-        cells[a:b] = np.fmin(position, counts[a:b, None]).astype(np.int32) + starts[a:b, None]
-        missing.append(np.flatnonzero(np.isnan(position)) + a * table.n_rows)
-    return cells, starts, np.concatenate(missing)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._kernels.relief import TILE
 from polars_tsp.relief.costs import Costs, class_factors, hit_and_miss_factors
 from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.table import EPSILON, ReliefTable
@@ -68,9 +69,11 @@ class Neighbourhood(ABC):
         """Add each list's mean difference, times its factor, to labelings × depth × features."""
         from polars_tsp._kernels.relief.sums import add_means, add_unshared_means
 
-        alone = len(sums) == 1 and not len(table[-1].cells)
-        add = add_unshared_means if alone else add_means
-        add(table, (found.targets, found.lists, found.factors), found.tolerance, sums)
+        lists = found.targets, found.lists, found.factors
+        if len(sums) == 1:
+            add_unshared_means(table, lists, found.tolerance, np.empty(TILE), sums)
+        else:
+            add_means(table, lists, found.tolerance, sums)
 
 
 @dataclass(frozen=True)
@@ -148,10 +151,15 @@ class KNearest(Neighbourhood):
         factors = class_factors(sizes, self.costs, settings)
         grid = grid_of(metric, labelings[0], len(sizes), k) if len(labelings) == 1 else None
 
-        def by_class(targets: Indices) -> NeighbourBlock:
+        def search(targets: Indices) -> tuple[Reals, "Neighbours"]:
             near = grid and nearby_distances(metric, grid, targets, k)
             distances, orders = near or (metric.distances(targets), None)
-            lists = nearest_by_class(distances, targets, labelings, sizes, places, orders)
+            return distances, nearest_by_class(distances, targets, labelings, sizes, places, orders)
+
+        chosen = known.search(metric, sizes, places) if (known := metric.known) else search
+
+        def by_class(targets: Indices) -> NeighbourBlock:
+            distances, lists = chosen(targets)
             by_list = factors.take(labelings.T[targets], axis=0)
             return NeighbourBlock(targets, distances, lists, by_list, EPSILON)
 

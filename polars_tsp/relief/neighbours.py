@@ -26,6 +26,10 @@ class ListRule(NamedTuple):
     by_heap: bool
     """Whether that heap fills every list, rather than only those that it must."""
 
+    def room(self, sizes: Indices) -> Indices:
+        """The places for classes of these sizes. One beyond k shows if a tie crosses the k-th."""
+        return sizes if self.shared else np.minimum(sizes, len(self.weights) + 1)
+
 
 def nearest_by_class(
     distances: Reals,
@@ -40,8 +44,7 @@ def nearest_by_class(
     `orders` may list just the rows that could be neighbours, nearest first, if none of them tie.
     """
     k, shared = len(places.weights), places.shared
-    # One place beyond k shows whether a tie crosses the k-th. Only then does the heap matter.
-    found = _empty(len(targets), len(labelings), sizes if shared else np.minimum(sizes, k + 1))
+    found = empty_lists(len(targets), len(labelings), places.room(sizes))
     if places.by_heap and not shared:
         found.counts[:] = (k + 1) * (sizes > 0)
     else:
@@ -50,35 +53,37 @@ def nearest_by_class(
     if not shared and (tied := found.counts > k).any():
         distances[distances == 0] = distances[np.arange(len(targets)), targets] = -1
         fill_by_heap(distances.view(np.int64), labelings, _positions(tied), k, found)
-    return _weighed(distances, found, places)
+    return weighed(distances, found, places)
 
 
 def nearest_rows(distances: Reals, targets: Indices, places: ListRule) -> Neighbours:
     """The k nearest rows, duplicates included, as one list of one labeling."""
     k, one_class = len(places.weights), np.zeros((1, distances.shape[1]), np.int32)
     if places.shared:
-        found = _empty(len(targets), 1, np.array([distances.shape[1]]))
+        found = empty_lists(len(targets), 1, np.array([distances.shape[1]]))
         assign_to_classes(
             distances, np.argsort(distances, axis=1), targets, one_class, k, -1.0, found
         )
-        return _weighed(distances, found, places)
+        return weighed(distances, found, places)
     # CORElearn takes k + 1 rows and drops the first, which stands in if the target comes later.
-    found = _empty(len(targets), 1, np.array([k + 1]))
+    found = empty_lists(len(targets), 1, np.array([k + 1]))
     fill_by_heap(distances.view(np.int64), one_class, _positions(found.counts == 0), k + 1, found)
     first, rest = found.rows[..., :1], found.rows[..., 1:]
     found.rows[..., :k] = np.where(rest == targets[:, None, None], first, rest)
     found.counts[:] -= 1
-    return _weighed(distances, found, places)
+    return weighed(distances, found, places)
 
 
 def hit_and_miss(distances: Reals, targets: Indices, labelings: Codes, shared: bool) -> Neighbours:
     """The nearest row of the target's class, then the nearest of any other."""
-    found = _empty(len(targets), len(labelings), np.full(2, distances.shape[1] if shared else 1))
+    found = empty_lists(
+        len(targets), len(labelings), np.full(2, distances.shape[1] if shared else 1)
+    )
     find_hit_and_miss(distances, targets, labelings, shared, found)
     return found
 
 
-def _empty(n_targets: int, n_labelings: int, room: Indices) -> Neighbours:
+def empty_lists(n_targets: int, n_labelings: int, room: Indices) -> Neighbours:
     """Empty lists, with `room` places for each group."""
     starts = np.concatenate([[0], np.cumsum(room)])
     places, lists = (n_targets, n_labelings, int(starts[-1])), (n_targets, n_labelings, len(room))
@@ -90,7 +95,7 @@ def _positions(chosen: Mask) -> Indices:
     return np.ascontiguousarray(np.argwhere(chosen))
 
 
-def _weighed(distances: Reals, found: Neighbours, places: ListRule) -> Neighbours:
+def weighed(distances: Reals, found: Neighbours, places: ListRule) -> Neighbours:
     weigh_by_rank(distances, places.weights, found)
     if places.power:
         weigh_by_distance(distances, places.power, found)

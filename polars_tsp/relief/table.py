@@ -14,11 +14,13 @@ from polars_tsp._core.parallel import blocks_of, spans
 from polars_tsp._kernels.relief import TILE
 from polars_tsp.data.frames import is_nominal, numeric_matrix
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Indices, Reals
+from polars_tsp.stats.arrays import Codes, Indices, Reals
 
 EPSILON = 1e-7
 
 _BYTES_A_VALUE = 32
+_MOST_CELLS = 5
+_ROWS_A_CELL = 5
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,27 @@ class ReliefTable:
         """Whether every value is 0 or 1."""
         parts = (self.values[a:b] for a, b in self.spans())
         return bool((self.extent <= 1).all()) and all(((p == 0) | (p == 1)).all() for p in parts)
+
+    @property
+    def divisor(self) -> Reals:
+        """The extent, but never 0."""
+        return np.where(self.extent > 0, self.extent, EPSILON)
+
+    @cached_property
+    def cells(self) -> tuple[Codes, Indices, Indices]:
+        """Each value's cell, where each feature's cells start, and where values are missing."""
+        numeric = self.levels == 0
+        bins = min(_MOST_CELLS, max(2, self.n_rows // _ROWS_A_CELL))
+        counts = np.where(numeric, bins, self.levels)
+        starts = np.concatenate([[0], np.cumsum(counts + 1)])
+        origin = np.where(numeric, self.minimum, 0)
+        width = np.where(numeric, self.divisor / bins * 1.000001, 1)
+        cells, missing = np.empty(self.values.shape, np.int32), []
+        for a, b in self.spans():
+            position = (self.values[a:b] - origin[a:b, None]) / width[a:b, None]
+            cells[a:b] = np.fmin(position, counts[a:b, None]).astype(np.int32) + starts[a:b, None]
+            missing.append(np.flatnonzero(np.isnan(position)) + a * self.n_rows)
+        return cells, starts, np.concatenate(missing)
 
     @cached_property
     def tiles(self) -> Reals:

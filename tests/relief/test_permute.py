@@ -6,24 +6,11 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from polars_tsp import TspWarning
-from polars_tsp.relief import ESTIMATORS, permute, score, significance
-from polars_tsp.stats.permutations import draw_permutations
-from polars_tsp.stats.r_random import RStream
+from polars_tsp.relief import ESTIMATORS, permute, significance
+from tests.relief.labelings import by_labeling, one_by_one
 from tests.relief.tables import KINDS, make_table
 
 NAN = np.nan
-
-
-def by_labeling(result):
-    """Labelings × features, the real labeling first."""
-    permuted = result.permutations["value"].to_numpy().reshape(len(result.observed), -1)
-    return np.vstack([result.summary["observed"].to_numpy(), permuted.T])
-
-
-def one_by_one(table, groups, nperm, seed, **options):
-    orders = [np.arange(table.height), *draw_permutations(RStream(seed), groups, nperm)]
-    relabelled = (table.with_columns(table["y"].gather(order)) for order in orders)
-    return np.array([score(each, "y", **options)["score"].to_numpy() for each in relabelled])
 
 
 @pytest.mark.parametrize("ties", ["corelearn", "shared"])

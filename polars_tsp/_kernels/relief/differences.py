@@ -21,7 +21,6 @@ from polars_tsp._kernels.lanes import (
 from polars_tsp._kernels.relief import TILE
 
 _TARGETS_IN_CACHE = 4
-_LANES = 8
 
 
 class Ramps(NamedTuple):
@@ -152,28 +151,44 @@ def fill_differences(
             differences[row * TILE + f] = mismatch[classes[unknown], cells[tile * TILE + f, other]]
 
 
-@helper
+@inlined
 def sum_differences(
     tiles: Reals,
     tile: int,
     ramps: Ramps,
+    imputation: Imputation,
     target: int,
     rows: NDArray[np.int32],
     weights: Reals,
+    start: int,
+    stop: int,
     sums: Reals,
 ) -> None:
-    """`sum_rows` of `fill_differences` in a complete table, without storing the differences."""
-    zero, one = splat(0.0, _LANES), splat(1.0, _LANES)
-    for lane in range(0, TILE, _LANES):
-        f, first = tile * TILE + lane, tile * tiles.shape[1] * TILE + lane
-        low, high = load(ramps.low, f, _LANES), load(ramps.high, f, _LANES)
-        slope, own = load(ramps.slope, f, _LANES), load(tiles, first + target * TILE, _LANES)
-        total, straight = zero, not to_bits((low > zero) | (splat(np.inf, _LANES) > high))
-        for i in range(len(rows)):
-            gap = magnitude(own - load(tiles, first + item(rows, i) * TILE, _LANES))
-            if straight:
-                total = total + splat(item(weights, i), _LANES) * (gap * slope)
-            else:
-                difference = _ramps(gap, low, high, slope, zero, one)
-                total = total + splat(item(weights, i), _LANES) * difference
-        store(sums, lane, total)
+    """`sum_rows` of `fill_differences`, without storing the differences."""
+    low, high = load(ramps.low, tile * TILE, TILE), load(ramps.high, tile * TILE, TILE)
+    slope, zero, one = load(ramps.slope, tile * TILE, TILE), splat(0.0, TILE), splat(1.0, TILE)
+    cells, mismatch, classes = imputation.cells, imputation.mismatch, imputation.classes
+    first_row = tile * tiles.shape[1]
+    own, total, filled_for = load(tiles, (first_row + target) * TILE, TILE), zero, -1
+    straight = not to_bits((low > zero) | (splat(np.inf, TILE) > high))
+    for i in range(start, stop):
+        row = item(rows, i)
+        gap = magnitude(own - load(tiles, (first_row + row) * TILE, TILE))
+        difference = gap * slope if straight else _ramps(gap, low, high, slope, zero, one)
+        if len(cells):
+            if item(classes, row) != filled_for:  # Until the end, `sums` holds its stand-ins.
+                filled_for = item(classes, row)
+                for f in range(min(TILE, len(cells) - tile * TILE)):
+                    cell = item(cells, (tile * TILE + f) * len(classes) + target)
+                    sums[f] = item(mismatch, filled_for * mismatch.shape[1] + cell)
+            difference = where(gap >= zero, difference, load(sums, 0, TILE))
+        total = total + splat(item(weights, i), TILE) * difference
+    store(sums, 0, total)
+    missing = to_bits(own >= own) ^ (2**TILE - 1)
+    while missing:
+        f, imputed = lowest_bit(missing), 0.0
+        missing &= missing - 1
+        for i in range(start, stop):
+            cell = item(cells, (tile * TILE + f) * len(classes) + item(rows, i))
+            imputed += item(weights, i) * item(mismatch, classes[target] * mismatch.shape[1] + cell)
+        sums[f] = imputed

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
-from polars_tsp._kernels.jit import helper, inlined, kernel
+from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined, kernel
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._kernels.relief.differences import (
     Imputation,
@@ -52,19 +52,31 @@ def add_means(table: Tiles, lists: Lists, tolerance: float, sums: Reals) -> None
                     _add(list_sums, factor, tolerance, sums, labeling, tile)
 
 
-@kernel
-def add_unshared_means(table: Tiles, lists: Lists, tolerance: float, sums: Reals) -> None:
-    """`add_means`, to the bit, for one labeling of a complete table: no difference serves twice."""
-    (tiles, first_tile, ramps, _), (targets, found, factors) = table, lists
+@borrowing_kernel
+def add_unshared_means(
+    table: Tiles, lists: Lists, tolerance: float, list_sums: Reals, sums: Reals
+) -> None:
+    """`add_means`, to the bit, for one labeling, in which no difference serves twice.
+
+    `list_sums` is room for a tile.
+    """
+    (tiles, first_tile, ramps, imputation), (targets, found, factors) = table, lists
     rows, weights, starts, counts, totals = found
-    list_sums = np.empty(TILE)
     for tile in range(sums.shape[2] // TILE):
         for t in range(len(targets)):
             for g in range(counts.shape[2]):
-                own = slice(starts[g], starts[g] + counts[t, 0, g])
-                listed, by_row = rows[t, 0, own], weights[t, 0, own]
+                start = t * rows.shape[2] + starts[g]
                 sum_differences(
-                    tiles, first_tile + tile, ramps, targets[t], listed, by_row, list_sums
+                    tiles,
+                    first_tile + tile,
+                    ramps,
+                    imputation,
+                    targets[t],
+                    rows,
+                    weights,
+                    start,
+                    start + counts[t, 0, g],
+                    list_sums,
                 )
                 _add(list_sums, factors[t, 0, g] / totals[t, 0, g], tolerance, sums, 0, tile)
 
