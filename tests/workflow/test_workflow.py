@@ -16,7 +16,7 @@ from polars_tsp import screen
 from polars_tsp.cli.app import run
 from polars_tsp.pipeline import SNAKEFILE
 from polars_tsp.pipeline.folder import ALWAYS
-from tests.pipeline.tables import everything, results_in
+from tests.pipeline.tables import everything, planted, results_in
 from tests.signature.tables import GENES, outcomes
 
 WORKFLOW = [sys.executable, "-m", "polars_tsp", "workflow"]
@@ -143,7 +143,7 @@ def test_several_cohorts_give_the_commands_files(table):
 
 
 def test_each_file_that_a_key_names_is_an_input_of_its_own_rule(table):
-    table.head(16).write_csv("cohort.csv")
+    planted(48).tail(16).write_csv("cohort.csv")
     Path("genes.txt").write_text("g0\ng1\ng2\ng3\n")
     config = [*PLAIN, "features=genes.txt", "validation=cohort.csv"]
     snakemake(*config)
@@ -151,7 +151,7 @@ def test_each_file_that_a_key_names_is_an_input_of_its_own_rule(table):
     assert (record["n_features"], record["features"]["name"]) == (4, "genes.txt")
     assert record["validation"]["cohort.csv"]["auc"]["value"] > 0.5
     assert "cohort.csv" in Path("results/report.html").read_text("utf-8")
-    table.head(18).write_csv("cohort.csv")
+    planted(48).tail(18).write_csv("cohort.csv")
     assert rules_in(snakemake(*config, flags=["-n"])) == {"signature", "report", "results"}
     Path("genes.txt").write_text("g0\ng1\ng2\n")
     assert "transform" in rules_in(snakemake(*config, flags=["-n"]))
