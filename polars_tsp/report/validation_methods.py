@@ -68,8 +68,8 @@ def _design(record: ValidationRecord) -> Iterator[str]:
         yield from filter(None, [_ADJUSTMENTS.get(record.ranking[0])])
         yield (
             f"Added value was tested by the likelihood ratio of {record.wording.regression} models "
-            "with and without the signature (by the score test, where samples were few for the "
-            f"terms), and their {metric_title(record.ranking[0])} was corrected for optimism by "
+            "with and without the signature (by the score test, for few samples or more than two "
+            f"classes), and their {metric_title(record.ranking[0])} was corrected for optimism by "
             "the bootstrap."
         )
 

@@ -20,7 +20,8 @@ _SAMPLES_A_TERM = 8
 def added_value_p(outcome: Outcome, plain: MetricEstimator, terms: Reals) -> float:
     """The likelihood ratio test of terms × rows, given the covariates.
 
-    With few samples for each stratum and term that test errs too often, so the score test is used.
+    With three classes or more, or few samples for each stratum and term, that test errs too often,
+    so the score test is used.
     """
     from scipy.special import chdtrc
 
@@ -31,7 +32,7 @@ def added_value_p(outcome: Outcome, plain: MetricEstimator, terms: Reals) -> flo
         return 1.0
     model = NullModel.of(outcome, design)
     n_components, n_terms = len(model.fit[0]), len(design.strata_names) + len(both.basis)
-    if design.weights.sum() >= _SAMPLES_A_TERM * n_terms * n_components:
+    if n_components == 1 and design.weights.sum() >= _SAMPLES_A_TERM * n_terms:
         fits = [outcome.likelihood_fit(x, within, NO_RIDGE)[0] for x in (both.predictors, known)]
         statistic = 2 * (fits[0] - fits[1])
     else:
