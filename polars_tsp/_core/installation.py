@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 PACKAGE = Path(__file__).parents[1]
 GOLUB_PATH = PACKAGE / "datasets" / "golub.csv"
 

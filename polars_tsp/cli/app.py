@@ -44,7 +44,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status.
 
     >>> run(["--version"])
-    polars-tsp 0.2.0
+    polars-tsp 0.3.0
     0
     """
     group = typer.main.get_command(app)
