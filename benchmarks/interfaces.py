@@ -96,7 +96,7 @@ def cases(n_rows, n_genes):
     plain = partial(model.signature_.predict, genes)
     yield "PanelRegressor.predict(frame)", partial(model.predict, genes), plain
     yield "PanelRegressor.predict(pandas)", partial(model.predict, pandas), plain
-    yield "predict(array)", partial(model.signature_.predict, X), plain
+    yield "predict(array)", partial(signature.fit(X, amount).predict, X), plain
     yield (
         "predict(AnnData, key_added)",
         partial(model.signature_.predict, cells, key_added="p"),

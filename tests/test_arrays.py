@@ -159,3 +159,23 @@ def test_a_sparse_matrix_is_not_made_dense(block_cells):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 4 * 4_000 * 600
+
+
+def test_new_samples_in_an_array_must_line_up_with_the_training_array():
+    table = planted()
+    X, y = table.select(GENES).to_numpy(), table["class"]
+    with pytest.raises(InputError, match=r"19 columns.* had 20"):
+        signature.fit(X, y).predict(X[:, 1:])
+    with pytest.raises(InputError, match="no column names"):
+        signature.fit(table, "class").predict(X)
+
+
+def test_a_validation_takes_arrays():
+    table, new = outcomes(), outcomes(seed=2).with_columns(site=pl.int_range(120) % 2)
+    fitted = signature.fit(
+        table.select(GENES).to_numpy(), table["died", "days"].to_numpy(structured=True)
+    )
+    y = new["died", "days"].to_numpy(structured=True)
+    found = fitted.validate(new.select(GENES).to_numpy(), y, strata=new["site"].to_numpy())
+    assert found.concordance == fitted.validate(numbered(new), strata="site").concordance
+    assert found.concordance != fitted.validate(numbered(new)).concordance

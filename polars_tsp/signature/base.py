@@ -12,6 +12,7 @@ from polars_tsp._core.checks import FilePath, whole_number
 from polars_tsp._core.errors import InputError
 from polars_tsp._core.notes import warning
 from polars_tsp.data.columns import Columns
+from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Source
 from polars_tsp.data.obs import write_obs
 from polars_tsp.data.options import ValueOptions
@@ -38,7 +39,15 @@ class Signature(Model):
 
     def read(self, frame: Source, options: ValueOptions, *, scaled: bool = False) -> NewSamples:
         """Its genes in a table, unless their order is reversed, or gone and not to be `scaled`."""
-        new = NewSamples.of(frame, self.genes, options, self.trained)
+        data = convert(frame, options, needed=self.genes, trained=self.trained)
+        if data.n_unnamed not in (None, width := self.training.get("n_unnamed")):
+            raise InputError(
+                f"The array has {data.n_unnamed:,} columns, and that of training had {width:,}. "
+                "Give the same columns, in the same order."
+                if width
+                else "An array has no column names by which to find the genes. Give a frame."
+            )
+        new = NewSamples.of(data, self.genes)
         if self.gene_order:
             check_order(self.gene_order, new, self.units, may_be_scaled=scaled)
         return new

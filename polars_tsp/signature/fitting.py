@@ -86,6 +86,7 @@ def fit_model(
         ids=tuple(study.ids),
         training=outcome.sizes()
         | {"n_features": len(training.positions)}
+        | ({} if data.n_unnamed is None else {"n_unnamed": data.n_unnamed})
         | recorded_options(training, options)
         | sized,
         gene_order=usual_order(watched, training.values(watched), training.weights),

@@ -69,7 +69,7 @@ class Model(ABC):
     ids: tuple[str, ...] = ()
     """The columns that identified the training samples."""
     training: dict[str, Any] = field(default_factory=dict)
-    """The size of the training table and the options in force. Predictions never use it."""
+    """The size of the training table and the options in force. No score depends on it."""
     rules: tuple[Rule, ...]
     """The pairs, by class and then best first."""
     gene_order: tuple[UsualRank, ...] = added(3, ())

@@ -10,10 +10,11 @@ import polars as pl
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.notes import Note
+from polars_tsp.data.arrays import arrays_among, require_same_order, with_arrays
 from polars_tsp.data.columns import Columns, has_selector
 from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
-from polars_tsp.data.options import DesignColumns, ValueOptions
+from polars_tsp.data.options import DesignColumns, ValueOptions, Values
 from polars_tsp.data.roles import with_roles, with_target
 from polars_tsp.results.signature import Label
 from polars_tsp.signature.model_options import Units
@@ -32,7 +33,7 @@ from polars_tsp.study.outcomes import Classes
 def validate(
     self: Predictor,
     frame: Source,
-    target: str | pl.Expr | None = None,
+    target: str | pl.Expr | Values | None = None,
     *,
     event: str | None = None,
     censored: str | None = None,
@@ -65,6 +66,9 @@ def validate(
     """
     given: dict[str, Any] = locals().copy()
     new = self.read(frame, ValueOptions(**{name: given[name] for name in ValueOptions().as_dict()}))
+    require_same_order(frame, arrays_among(given))
+    data, given = with_arrays(new.dataset, given)
+    new = replace(new, dataset=data)
     if isinstance(target, pl.Expr):
         table, given["target"], _ = with_target(new.dataset.obs, target)
         new = replace(new, dataset=replace(new.dataset, obs=table))
