@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import tables
-from polars_tsp import TspError, read_table, signature
+from polars_tsp import TspError, rank, read_table, signature
 from polars_tsp.cli.app import run
 
 _NPERM = 99
@@ -40,6 +40,7 @@ def calls(table: Any, folder: Path) -> Iterator[Call]:
         _relief,
         _searches,
         _signatures,
+        _cohorts,
         _estimators,
         _files,
         _commands,
@@ -120,11 +121,15 @@ def _searches(table: Any, folder: Path) -> Iterator[tuple[Any, ...]]:
     yield "`screen`, per class", partial(screen, per_class=True), "screening"
     found = cache(screen)
     yield "`all_significant`", lambda: found().all_significant(), "searching"
+    yield "`all_significant`, fdr", lambda: found().all_significant(fdr=0.05), "searching"
+    yield "`screen`, filtered", partial(screen, most_variable=_FEW), "cells"
+    matrix = table.drop("class").to_numpy()
+    yield "`rank` of (X, y)", partial(rank, matrix, table["class"].to_numpy()), "searching"
     yield "`write_report`", lambda: found().write_report(folder / "report.html"), "cells"
 
 
 def _signatures(table: Any, folder: Path) -> Iterator[tuple[Any, ...]]:
-    for model, searches in (("votes", 1), ("panel", 6)):
+    for model, searches in (("votes", 1), ("pairs", 6), ("panel", 6)):
         fit = partial(signature.fit, table, "class", model=model, seed=1)
         yield f"`fit`, {model}", fit, "searching", searches
         validate = partial(signature.cross_validate, table, "class", model=model, seed=1)
@@ -134,6 +139,31 @@ def _signatures(table: Any, folder: Path) -> Iterator[tuple[Any, ...]]:
         yield f"`{name}`", lambda name=name: getattr(fitted(), name)(table), "cells"
     path = folder / "signature.json"
     yield "`save` and `load`", lambda: (fitted().save(path), signature.load(path)), "cells"
+    yield "`fit`, k auto", partial(fit, k="auto"), "searching", searches
+    yield "`fit`, platform", partial(fit, platform=table.drop("class")), "searching", searches
+    yield "`cross_validate`, baselines", partial(validate, baselines=True), "searching", 30
+    yield "`recalibrate`", lambda: fitted().recalibrate(table), "cells"
+    yield "`expr`", lambda: table.select(fitted().expr()), "cells"
+    for end in ("csv", "xlsx", "R"):
+        yield f"`export`, {end}", lambda end=end: fitted().export(folder / f"own.{end}"), "cells"
+
+
+def _cohorts(table: Any, folder: Path) -> Iterator[tuple[Any, ...]]:
+    """A survival study in three cohorts, with a covariate."""
+    row, age = pl.row_index(), np.random.default_rng(2).uniform(20, 80, table.height)
+    study = tables.with_amounts(table).with_columns(dead=row % 4 > 0, age=age, site=row % 3)
+    design = {"event": "dead", "strata": "site", "covariates": "age"}
+    fitted = cache(partial(signature.fit, study, "class", seed=1, **design))
+    tested = cache(lambda: fitted().validate(study, **design))
+    crossed = partial(signature.cross_validate, study, "class", seed=1, **design)
+    yield "`cross_validate`, cohorts", lambda: crossed().auc_at, "searching", 50
+    yield "`validate`, cohorts", lambda: fitted().validate(study, **design).comparison, "cells"
+    yield "`write_report`, cohorts", lambda: tested().write_report(folder / "v.html"), "cells"
+    yield "`predict`, times", lambda: fitted().predict(study, times=[fitted().horizon]), "cells"
+    paths = [folder / f"cohort{site}.csv" for site in range(3)]
+    for path, part in zip(paths, study.partition_by("site"), strict=True):
+        part.write_csv(path)
+    yield "`read_table`, three files", partial(read_table, paths), "reading"
 
 
 def _estimators(table: Any, _: Path) -> Iterator[tuple[Any, ...]]:
@@ -148,6 +178,10 @@ def _estimators(table: Any, _: Path) -> Iterator[tuple[Any, ...]]:
         ("ReliefSelector", "neighbours"),
     ):
         yield f"`{name}.fit`", partial(getattr(sklearn, name)().fit, values, labels), *work
+    amounts = tables.with_amounts(table)["class"].to_numpy()
+    followed = np.rec.fromarrays([np.arange(len(amounts)) % 4 > 0, amounts], names="event,time")
+    for name, y in (("PanelRegressor", amounts), ("PanelSurvival", followed)):
+        yield f"`{name}.fit`", partial(getattr(sklearn, name)().fit, values, y), "searching", 6
 
 
 def _files(table: Any, folder: Path) -> Iterator[tuple[Any, ...]]:
@@ -179,6 +213,8 @@ def _commands(table: Any, folder: Path) -> Iterator[tuple[Any, ...]]:
         (["screen", path, *target, "--nperm", _NPERM, "--seed", 1], "results", "screening"),
         (["fit", path, *target, "--seed", 1], saved.name, "searching", 36),
         (["predict", saved, path], "calls.tsv", "reading"),
+        (["recalibrate", saved, path], "local.json", "reading"),
+        (["export", saved], "formula.R", "reading"),
         (["validate", saved, path], "validation.html", "reading"),
     ):
         words = [*map(str, arguments), "--out", str(folder / out)]

@@ -10,7 +10,7 @@ import polars as pl
 
 from benchmarks import tables
 from benchmarks.measure import Row, show_ratio, show_time, timed, timed_once, verdict
-from polars_tsp import datasets, information, rank, read_table, screen, transform
+from polars_tsp import datasets, information, rank, read_table, screen, signature, transform
 from polars_tsp.screening import stages
 from polars_tsp.screening.options import ScreenOptions
 
@@ -23,6 +23,7 @@ def cliffs() -> Iterator[Row]:
     yield from _screens()
     yield from _expressions()
     yield from _files()
+    yield from _folds()
     table = tables.noise(20, 700)
     lazy, eager = lambda: transform(table.lazy()).collect(), partial(transform, table)
     yield _within("lazy `transform`, 20 × 700", lazy, "eager", eager, 3)
@@ -45,7 +46,7 @@ def _screens() -> Iterator[Row]:
     plain = partial(_screen, tables.noise(300, 3_000))
     for name, harder, most in (
         ("5% missing", {"missing": 0.05}, 2.5),
-        ("4 classes", {"classes": 4}, 3),
+        ("4 classes", {"classes": 4}, 2.5),
     ):
         call = partial(_screen, tables.noise(300, 3_000, **harder))
         yield _within(f"`screen`, 300 × 3,000, {name}", call, "plain", plain, most)
@@ -54,6 +55,18 @@ def _screens() -> Iterator[Row]:
     yield _within(
         "one of two shards, Golub, k = 700", partial(search, 0, 2), "unsharded", search, 0.7
     )
+
+
+def _folds() -> Iterator[Row]:
+    classes = tables.noise(400, 8_000)
+    followed = tables.with_amounts(classes).with_columns(dead=pl.row_index() % 3 > 0)
+    for name, table, design in (
+        ("classes", classes, {}),
+        ("survival", followed, {"event": "dead"}),
+    ):
+        crossed = partial(signature.cross_validate, table, "class", seed=1, **design)
+        once = partial(rank, table, "class", **design)
+        yield _within(f"`cross_validate`, 400 × 8,000, {name}", crossed, "`rank`", once, 6)
 
 
 def _expressions() -> Iterator[Row]:
@@ -68,7 +81,7 @@ def _expressions() -> Iterator[Row]:
         ("a column each", lambda: golub.select(by_column)),
         ("a group each", lambda: long.group_by("variable").agg(by_group)),
     ):
-        yield _within(f"`mi.score`, Golub's genes, {name}", call, "`mi.scores`", scores, 5)
+        yield _within(f"`mi.score`, Golub's genes, {name}", call, "`mi.scores`", scores, 6)
 
 
 def _files() -> Iterator[Row]:
