@@ -1,8 +1,11 @@
 """CPU time of each interface over that of the plain call on a polars frame.
 
-Run it as `python -m benchmarks.interfaces`.
+Run it as `python -m benchmarks.interfaces`. With the argument `memory`, it gives the peak memory of
+a large sparse AnnData instead.
 """
 
+import resource
+import sys
 import time
 import warnings
 from functools import partial
@@ -17,7 +20,7 @@ from polars_tsp import information, rank, relief, screen, signature, transform
 from polars_tsp import sklearn as estimators
 from polars_tsp.chaining import with_roles
 
-SIZES = [(60, 200), (300, 5_000)]
+SIZES = [(60, 200), (200, 3_000)]
 SECONDS, LEAST_RUNS = 0.5, 3
 
 
@@ -104,8 +107,24 @@ def cases(n_rows, n_genes):
     )
 
 
+def peak_memory(n_donors=40, n_cells=500, n_genes=2_000):
+    random, donor = np.random.default_rng(0), np.arange(n_donors).repeat(n_cells)
+    means = np.tile(random.lognormal(-2.5, 1.2, n_genes), (2, 1))
+    means[1, :20] *= 3
+    counts = (random.poisson(means[each % 2], (n_cells, n_genes)) for each in range(n_donors))
+    X = sparse.vstack([sparse.csr_array(each.astype(np.float32)) for each in counts], "csr")
+    obs = pd.DataFrame({"y": donor % 2, "donor": donor}, [f"cell{at}" for at in range(len(donor))])
+    cells = anndata.AnnData(X, obs, pd.DataFrame(index=[f"G{at}" for at in range(n_genes)]))
+    rank(cells, "y", groups="donor")
+    signature.fit(cells, "y", groups="donor").predict(cells, key_added="call")
+    print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB on Linux")
+
+
 def main():
     warnings.simplefilter("ignore")
+    if sys.argv[1:] == ["memory"]:
+        peak_memory()
+        return
     for size in SIZES:
         for name, new, plain in cases(*size):
             times, seconds = ratio(new, plain)

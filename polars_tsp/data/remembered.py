@@ -125,10 +125,10 @@ def with_remembered(
             used.update(names)
     if not (others := [name for name in roles.columns if name in present and name not in used]):
         return given
-    # Excluding is quicker than a selector, but would also drop a column, or rule it out as groups.
-    may_exclude = known.isdisjoint({"keep", "groups"}) and given.get("exclude") is None
-    if may_exclude and given.get("features") is None:
-        return given | {"exclude": others}
+    # Names are quicker than a selector, but an excluded column could not be found to hold groups.
+    place = "keep" if "keep" in known else None if "groups" in known else "exclude"
+    if place and given.get(place) is None and given.get("features") is None:
+        return given | {place: others}
     return given | {"features": _without(frame, given.get("features"), others)}
 
 
