@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import inlined, kernel
-from polars_tsp._kernels.lanes import Lanes, item, load, splat, store, where
+from polars_tsp._kernels.lanes import HAS_AVX512, Lanes, item, load, splat, store, where
 from polars_tsp._kernels.relief.neighbours import Neighbours
+from polars_tsp._kernels.relief.vectors import aligned_empty
 
-_ROWS = 8
+_ROWS = 16 if HAS_AVX512 else 8
 _TARGETS = 4
 _FEATURES = 128
 
@@ -28,22 +29,23 @@ def add_linear_distances(
     That is Σ a + Σ b − 2 Σ min(a, b), in which only the minima need a step for each two rows.
     """
     n_rows, padded = values.shape[1], -(-len(targets) // _TARGETS) * _TARGETS
-    own, own_sums = np.zeros((padded, _FEATURES)), np.zeros(padded)
-    panel, sums = np.zeros((_FEATURES, _ROWS)), np.empty((_TARGETS, _ROWS))
+    own, own_sums = np.zeros((_FEATURES, padded + _ROWS // 2)), np.zeros(padded)
+    panel, sums = aligned_empty(_FEATURES * _ROWS), aligned_empty(_TARGETS * _ROWS)
+    panel[:] = 0
     for first in range(0, len(features), _FEATURES):
         some = features[first : first + _FEATURES]
-        for t in range(len(targets)):
-            own_sums[t] = 0
-            for i, f in enumerate(some):
-                value = values[f, targets[t]]
-                own[t, i] = value if nominal else (value - least[f]) * slope[f]
-                own_sums[t] += own[t, i]
+        own_sums[:] = 0
+        for i, f in enumerate(some):
+            origin, scale = (0.0, 1.0) if nominal else (least[f], slope[f])
+            for t in range(len(targets)):
+                own[i, t] = value = (item(values, f * n_rows + targets[t]) - origin) * scale
+                own_sums[t] += value
         for start in range(0, n_rows, _ROWS):
             width, row_sums = min(_ROWS, n_rows - start), splat(0.0, _ROWS)
             for i, f in enumerate(some):
                 if width < _ROWS:
                     for row in range(width):
-                        panel[i, row] = values[f, start + row]
+                        panel[i * _ROWS + row] = values[f, start + row]
                     cells = load(panel, i * _ROWS, _ROWS)
                 else:
                     cells = load(values, f * n_rows + start, _ROWS)
@@ -66,7 +68,7 @@ def add_linear_distances(
                     else:
                         store(sums, 0, total)
                         for row in range(width):
-                            distances[t, start + row] += sums[0, row]
+                            distances[t, start + row] += sums[row]
 
 
 @inlined
@@ -74,11 +76,11 @@ def _compare(panel: Reals, own: Reals, first: int, count: int, nominal: bool, su
     """The panel's rows against four targets, whose sums stay in registers."""
     a = b = c = d = splat(0.0, _ROWS)
     for i in range(count):
-        cells, at = load(panel, i * _ROWS, _ROWS), first * _FEATURES + i
+        cells, at = load(panel, i * _ROWS, _ROWS), i * own.shape[1] + first
         a = a + _term(cells, item(own, at), nominal)
-        b = b + _term(cells, item(own, at + _FEATURES), nominal)
-        c = c + _term(cells, item(own, at + 2 * _FEATURES), nominal)
-        d = d + _term(cells, item(own, at + 3 * _FEATURES), nominal)
+        b = b + _term(cells, item(own, at + 1), nominal)
+        c = c + _term(cells, item(own, at + 2), nominal)
+        d = d + _term(cells, item(own, at + 3), nominal)
     store(sums, 0, a)
     store(sums, _ROWS, b)
     store(sums, 2 * _ROWS, c)

@@ -19,14 +19,12 @@ from polars_tsp._kernels.relief.differences import (
     sum_differences,
 )
 from polars_tsp._kernels.relief.neighbours import Neighbours
-from polars_tsp._kernels.relief.vectors import sum_rows
+from polars_tsp._kernels.relief.vectors import aligned_empty, sum_rows
 
 Tiles: TypeAlias = tuple[Reals, int, Ramps, Imputation]
 """A table's tiles, the first to sum, and what makes differences of them."""
 Lists: TypeAlias = tuple[NDArray[np.int64], Neighbours, Reals]
 """The targets, their neighbours, and the factors."""
-
-_CACHE_LINE = 64
 
 
 @kernel
@@ -35,7 +33,7 @@ def add_means(table: Tiles, lists: Lists, tolerance: float, sums: Reals) -> None
     (tiles, first_tile, ramps, imputation), (targets, found, factors) = table, lists
     _, n_labelings, n_places = found.rows.shape
     rows, weights, starts, counts, totals = found
-    differences, list_sums = _aligned(tiles.shape[1] * TILE), _aligned(TILE)
+    differences, list_sums = aligned_empty(tiles.shape[1] * TILE), aligned_empty(TILE)
     seen_by, room = np.zeros(tiles.shape[1], np.int32), np.empty(tiles.shape[1] + 1, np.int32)
     for t in range(len(targets)):
         listed = _listed_rows(found, t, seen_by, room)
@@ -98,8 +96,8 @@ def add_running_means(table: Tiles, lists: Lists, tied: NDArray[np.bool_], sums:
     same share of each of its rows.
     """
     (tiles, first_tile, ramps, imputation), (targets, found, factors) = table, lists
-    differences = _aligned(tiles.shape[1] * TILE)
-    before, run = _aligned(TILE), _aligned(TILE)
+    differences = aligned_empty(tiles.shape[1] * TILE)
+    before, run = aligned_empty(TILE), aligned_empty(TILE)
     seen_by, room = np.zeros(tiles.shape[1], np.int32), np.empty(tiles.shape[1] + 1, np.int32)
     for t in range(len(targets)):
         listed = _listed_rows(found, t, seen_by, room)
@@ -145,11 +143,3 @@ def _listed_rows(
                 size += seen_by[np.uint32(row)] <= t
                 seen_by[np.uint32(row)] = t + 1
     return listed[:size]
-
-
-@helper
-def _aligned(size: int) -> Reals:
-    """An empty array whose vectors do not straddle cache lines."""
-    room = np.empty(size + _CACHE_LINE // 8)
-    skip = -np.int64(room.ctypes.data) % _CACHE_LINE // 8
-    return room[skip : skip + size]

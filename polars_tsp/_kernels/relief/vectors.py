@@ -7,9 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
-from polars_tsp._kernels.jit import inlined
+from polars_tsp._kernels.jit import helper, inlined
 from polars_tsp._kernels.lanes import from_bits, item, load, splat, store, where
 from polars_tsp._kernels.relief import TILE
+
+_CACHE_LINE = 64
+
+
+@helper
+def aligned_empty(size: int) -> Reals:
+    """An empty array whose vectors do not straddle cache lines."""
+    room = np.empty(size + _CACHE_LINE // 8)
+    skip = -np.int64(room.ctypes.data) % _CACHE_LINE // 8
+    return room[skip : skip + size]
 
 
 @inlined
