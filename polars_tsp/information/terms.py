@@ -8,6 +8,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner
 from polars_tsp.information.blocks import Categories, CategoryBlock
@@ -61,15 +62,26 @@ def evaluator(term: Term, target: Codes, context: Codes | None) -> Callable[[Cat
         gaps = np.minimum(contexts, 0)
         before = sort_into_cells(gaps if gaps.any() else gaps[:1], targets)
 
-    @np.errstate(invalid="ignore")
+    complete: list[NDArray[np.int64]] = []
+
+    def left_without(block: CategoryBlock, used: NDArray[np.int64]) -> NDArray[np.int64]:
+        """What is left of Y without X: the same for all blocks that lack no value."""
+        if used.min() < n_rows:
+            return np.asarray(block.blank.sums(before, weights, gini_unit)[2])
+        if not complete:
+            complete.append(block.blank.sums(before, weights, gini_unit)[2])
+        return complete[0]
+
     def on_block(block: CategoryBlock) -> Reals:
         used, fine, left = block.sums(cells, weights, gini_unit)
         if term is Term.ENTROPY:
             return np.asarray((weights[used] - fine) / n_rows / unit)
-        _, _, left_before = block.blank.sums(before, weights, gini_unit)
+        left_before = left_without(block, used)
         gain = np.maximum(left_before - left, 0) / n_rows
-        if term is Term.NORMALISED:
-            return np.asarray(gain * used / (weights[used] - fine))
-        return np.asarray(gain * used / left_before if term is Term.EXPLAINED else gain / unit)
+        if term not in (Term.NORMALISED, Term.EXPLAINED):
+            return np.asarray(gain / unit)
+        whole = left_before if term is Term.EXPLAINED else weights[used] - fine
+        with np.errstate(invalid="ignore"):
+            return np.asarray(gain * used / whole)
 
     return on_block
