@@ -170,13 +170,15 @@ def sum_differences(
     cells, mismatch, classes = imputation.cells, imputation.mismatch, imputation.classes
     first_row = tile * tiles.shape[1]
     own, total, filled_for = load(tiles, (first_row + target) * TILE, TILE), zero, -1
+    present = to_bits(own >= own)
     straight = not to_bits((low > zero) | (splat(np.inf, TILE) > high))
     for i in range(start, stop):
         row = item(rows, i)
         gap = magnitude(own - load(tiles, (first_row + row) * TILE, TILE))
         difference = gap * slope if straight else _ramps(gap, low, high, slope, zero, one)
         if len(cells):
-            if item(classes, row) != filled_for:  # Until the end, `sums` holds its stand-ins.
+            # Until the end, `sums` holds the stand-ins for the gaps of one class.
+            if item(classes, row) != filled_for and to_bits(gap >= zero) != present:
                 filled_for = item(classes, row)
                 for f in range(min(TILE, len(cells) - tile * TILE)):
                     cell = item(cells, (tile * TILE + f) * len(classes) + target)
@@ -184,7 +186,7 @@ def sum_differences(
             difference = where(gap >= zero, difference, load(sums, 0, TILE))
         total = total + splat(item(weights, i), TILE) * difference
     store(sums, 0, total)
-    missing = to_bits(own >= own) ^ (2**TILE - 1)
+    missing = present ^ (2**TILE - 1)
     while missing:
         f, imputed = lowest_bit(missing), 0.0
         missing &= missing - 1
