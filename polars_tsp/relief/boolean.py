@@ -49,7 +49,7 @@ def boolean_scores(
     runner: Runner,
 ) -> Reals:
     """The score of each feature of rows × features."""
-    from polars_tsp._kernels.relief.boolean import add_boolean_scores
+    from polars_tsp._kernels.relief.boolean import add_boolean_scores, scratch_for
     from polars_tsp._kernels.relief.heap import HEAPS
 
     words, sizes = _pack(flags), np.bincount(labels, minlength=n_classes)
@@ -62,7 +62,8 @@ def boolean_scores(
     def sums_of(span: tuple[int, int]) -> Reals:
         block, sums = targets[slice(*span)], np.zeros((len(words), TILE))
         own, by_list = words.take(block, axis=1), factors.take(labels.take(block), axis=0)
-        add_boolean_scores(by_class, sizes, own, by_list, by_rank, EPSILON, sums)
+        scratch = scratch_for(len(labels), len(by_rank))
+        add_boolean_scores(by_class, sizes, own, by_list, by_rank, EPSILON, scratch, sums)
         return sums
 
     listed = min(len(labels), n_classes * len(by_rank))
@@ -76,12 +77,13 @@ def boolean_regression_scores(
     flags: NDArray[Any], outcome: Reals, targets: Indices, rule: KNearest, settings: Settings
 ) -> Reals:
     """The score of each feature of rows × features, summed in the same blocks as any other's."""
-    from polars_tsp._kernels.relief.boolean import add_boolean_regression
+    from polars_tsp._kernels.relief.boolean import add_boolean_regression, scratch_for
 
     words, ramp = _pack(flags), outcome_ramp(outcome, settings)
     by_rank, totals = _by_rank(rule, len(flags), settings), np.zeros((2, 1 + len(words) * TILE))
+    scratch = scratch_for(len(flags), len(by_rank))
     for start, stop in spans(len(targets), targets_a_block(len(flags), flags.shape[1], rule)):
         part = np.zeros_like(totals)
-        add_boolean_regression(words, targets[start:stop], outcome, ramp, by_rank, part)
+        add_boolean_regression(words, targets[start:stop], outcome, ramp, by_rank, scratch, part)
         totals += part
     return np.ravel(from_totals(totals[:, None, : 1 + flags.shape[1]], len(targets), rule))

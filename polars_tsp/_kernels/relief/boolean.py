@@ -1,18 +1,34 @@
 """ReliefF on complete Boolean features, packed 32 to a word: distances are XOR and popcount."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
-from polars_tsp._kernels.jit import inlined, kernel
+from polars_tsp._kernels.jit import borrowing_kernel, inlined
 from polars_tsp._kernels.lanes import count_bits
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._kernels.relief.differences import ramp
 from polars_tsp._kernels.relief.heap import HEAPS, ROW_BITS, ROW_MASK, pop_nearest
+from polars_tsp._kernels.relief.stack import on_stack
 from polars_tsp._kernels.relief.vectors import sum_bits
 
+Scratch: TypeAlias = tuple[
+    NDArray[np.int64], NDArray[np.int64], NDArray[np.uint32], Reals, NDArray[np.uint32]
+]
 
-@kernel
+
+def scratch_for(n_rows: int, k: int) -> Scratch:
+    """Room for heaps, nearest entries, distances, weights and differences.
+
+    Allocating it here spares a first call the compiling of each kind of array.
+    """
+    heaps, nearest = np.empty((HEAPS, 2 * n_rows + 2), np.int64), np.empty((HEAPS, k + 1), np.int64)
+    return heaps, nearest, np.empty(n_rows, np.uint32), np.empty((2, k)), np.empty(k, np.uint32)
+
+
+@borrowing_kernel
 def add_boolean_scores(
     words: NDArray[np.uint32],
     class_sizes: NDArray[np.int64],
@@ -20,6 +36,7 @@ def add_boolean_scores(
     factors: Reals,
     by_rank: Reals,
     tolerance: float,
+    scratch: Scratch,
     scores: Reals,
 ) -> None:
     """Add `factors[t, c]` × the mean difference of each target t from its neighbours in class c.
@@ -27,11 +44,9 @@ def add_boolean_scores(
     `words` (words × rows) holds the rows class by class, and `targets` is laid out alike.
     `by_rank` weighs each of the k places. A weighted sum up to `tolerance` counts as 0.
     """
-    n_words, n_rows = words.shape
-    k = len(by_rank)
-    heaps, sizes = np.empty((HEAPS, 2 * n_rows + 2), np.int64), np.empty(HEAPS, np.int64)
-    nearest, distances = np.empty((HEAPS, k), np.int64), np.empty(n_rows, np.uint32)
-    weights, differences, sums = np.empty(k), np.empty(k, np.uint32), np.empty(TILE)
+    n_words, k = len(words), len(by_rank)
+    heaps, nearest, distances, weights, differences = scratch
+    sizes, sums = on_stack(HEAPS, np.int64), on_stack(TILE, np.float64)
     for first in range(0, targets.shape[1], HEAPS):
         n_heaps, stop = min(HEAPS, targets.shape[1] - first), 0
         for c in range(len(class_sizes)):
@@ -42,22 +57,23 @@ def add_boolean_scores(
             pop_nearest(heaps, None, sizes, k, nearest)
             for h in range(n_heaps):
                 count = min(k, sizes[h])
-                factor = factors[first + h, c] / _weigh(nearest, h, count, by_rank, weights)
+                factor = factors[first + h, c] / _weigh(nearest, h, count, by_rank, weights[0])
                 for w in range(n_words):
                     for i in range(count):
                         differences[i] = words[w, nearest[h, i] & ROW_MASK] ^ targets[w, first + h]
-                    sum_bits(differences, weights, count, sums)
+                    sum_bits(differences, weights[0], count, sums)
                     for f in range(TILE):
                         scores[w, f] += factor * sums[f] if sums[f] > tolerance else 0.0
 
 
-@kernel
+@borrowing_kernel
 def add_boolean_regression(
     words: NDArray[np.uint32],
     targets: NDArray[np.int64],
     outcome: Reals,
     outcome_ramp: tuple[float, float, float],
     by_rank: Reals,
+    scratch: Scratch,
     totals: Reals,
 ) -> None:
     """Add each target's mean differences from its neighbours to `totals`, 2 × (1 + features).
@@ -67,14 +83,13 @@ def add_boolean_regression(
     """
     n_words, n_rows = words.shape
     k = len(by_rank)
-    heaps, nearest = np.empty((HEAPS, 2 * n_rows + 2), np.int64), np.empty((HEAPS, k + 1), np.int64)
-    distances = np.empty(n_rows, np.uint32)
-    sizes, weights = np.full(HEAPS, n_rows), np.empty((2, k))
-    differences, sums = np.empty(k, np.uint32), np.empty(TILE)
+    heaps, nearest, distances, weights, differences = scratch
+    sizes, sums = on_stack(HEAPS, np.int64), on_stack(TILE, np.float64)
     for first in range(0, len(targets), HEAPS):
         n_heaps = min(HEAPS, len(targets) - first)
         for h in range(HEAPS):
             _measure(words, 0, n_rows, words, targets[first + min(h, n_heaps - 1)], distances)
+            sizes[h] = n_rows
             for row in range(n_rows):
                 heaps[h, np.uint64(row + 1)] = np.int64(distances[row]) << ROW_BITS | row
         pop_nearest(heaps, None, sizes, k + 1, nearest)

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, inlined
+from polars_tsp._kernels.relief.stack import on_stack
 
 HEAPS = 8
 ROW_BITS = 32
 ROW_MASK = 2**ROW_BITS - 1
+_SINKING = 2 * HEAPS  # An entry and a row for each heap.
 _VACANT = 2**63 - 1
 
 
@@ -35,20 +37,20 @@ def pop_nearest(
     for h in range(HEAPS):
         for place in range(sizes[h] + 1, 2 * largest + 2):
             heaps[h, np.uint64(place)] = _VACANT
-    sinking, places = np.empty((2, HEAPS), np.int64), np.empty(HEAPS, np.uint64)
+    sinking, places = on_stack(_SINKING, np.int64), on_stack(HEAPS, np.uint64)
     for top in range(largest // 2, 0, -1):
         for h in range(HEAPS):
-            sinking[0, h] = heaps[h, np.uint64(top)]
+            sinking[h] = heaps[h, np.uint64(top)]
             if rows is not None:
-                sinking[1, h] = rows[h, np.uint64(top)]
+                sinking[HEAPS + h] = rows[h, np.uint64(top)]
         _sink(heaps, rows, sinking, places, top, largest)
     for popped in range(min(count, largest)):
         for h in range(HEAPS):
             last = np.uint64(max(sizes[h] - popped, 1))
-            nearest[h, popped], sinking[0, h] = heaps[h, 1], heaps[h, last]
+            nearest[h, popped], sinking[h] = heaps[h, 1], heaps[h, last]
             heaps[h, last] = _VACANT
             if rows is not None:
-                nearest[h, popped], sinking[1, h] = rows[h, 1], rows[h, last]
+                nearest[h, popped], sinking[HEAPS + h] = rows[h, 1], rows[h, last]
         _sink(heaps, rows, sinking, places, 1, largest - popped)
 
 
@@ -61,7 +63,7 @@ def _sink(
     top: int,
     size: int,
 ) -> None:
-    """Put `sinking[:, h]` at `top` of each heap, and let it sink below every nearer entry."""
+    """Put `sinking[h::HEAPS]` at `top` of each heap, and let it sink below every nearer entry."""
     mask = ROW_MASK if rows is None else 0
     for h in range(HEAPS):
         places[h] = top
@@ -75,8 +77,8 @@ def _sink(
             heaps[h, place] = entry = heaps[h, child]
             if rows is not None:
                 rows[h, place] = rows[h, child]
-            places[h] = child if (entry | mask) < sinking[0, h] else place
+            places[h] = child if (entry | mask) < sinking[h] else place
     for h in range(HEAPS):
-        heaps[h, places[h]] = sinking[0, h]
+        heaps[h, places[h]] = sinking[h]
         if rows is not None:
-            rows[h, places[h]] = sinking[1, h]
+            rows[h, places[h]] = sinking[HEAPS + h]
