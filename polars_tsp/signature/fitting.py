@@ -11,6 +11,7 @@ from polars_tsp.signature.base import Signature
 from polars_tsp.signature.gene_order import genes_to_watch, usual_order
 from polars_tsp.signature.models.registry import MODELS
 from polars_tsp.signature.options import FitOptions, ValidateOptions, recorded_options
+from polars_tsp.signature.shared_search import with_inner_folds
 from polars_tsp.signature.sizes import SIZES
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.signature.validation.cross import cross_validate_model
@@ -57,6 +58,7 @@ def fit_model(
 ) -> Signature:
     """`by_size` also measures how well smaller signatures do, for a report."""
     study, model = training.study, MODELS[options.model]
+    training = with_inner_folds(training, runner)
     signature, outcome, data = (
         model.train(training, options, runner),
         training.outcome,

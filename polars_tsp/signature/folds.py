@@ -5,6 +5,7 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.parallel import blocks_of
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.r_random import RStream
@@ -46,11 +47,18 @@ def inner_folds(training: TrainingSet) -> list[Mask]:
     units = units_of(training, whole_strata=training.design.strata.max() >= FEW_STRATA)
     if not units.any():
         units = units_of(training, whole_strata=False)
-    ranks = training.ranks.doubled[:, : training.ranks.n_rows]
-    checksums = np.einsum("gn,g->n", ranks, np.einsum("gn,gn->g", ranks, ranks, dtype=np.int64))
-    draws = np.array([zlib.crc32(b"%d" % checksum) for checksum in checksums.tolist()]) / 2**32
+    checksums = _checksums(training).tolist()
+    draws = np.array([zlib.crc32(b"%d" % checksum) for checksum in checksums]) / 2**32
     fold_of = _deal(training, units, _INNER_FOLDS, draws)
     return [fold_of == fold for fold in np.unique(fold_of) if fold_of.any()]
+
+
+def _checksums(training: TrainingSet) -> NDArray[np.int64]:
+    doubled, sums = training.study_ranks.doubled, np.zeros(len(training.rows), np.int64)
+    for span in blocks_of(len(doubled), len(sums), share=1 / 64):
+        ranks = doubled[slice(*span)].take(training.rows, axis=1).astype(np.int64)
+        sums += np.einsum("gn,g->n", ranks, np.einsum("gn,gn->g", ranks, ranks))
+    return sums
 
 
 def _deal(

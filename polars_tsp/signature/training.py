@@ -1,6 +1,6 @@
 """A study as a model learns from it: its classes, its weights and its best pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -29,6 +29,7 @@ from polars_tsp.study.reading import Study
 
 if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
+    from polars_tsp.search.subsets import Contenders
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,16 @@ class TrainingSet:
     """The whole study, for the record."""
     outcome: Outcome
     design: Design
-    ranks: "Ranks"
+    study_ranks: "Ranks"
+    rows: NDArray[np.intp]
+    """Its own, among those of the study."""
     cells: dict[str, Label]
     """Each class's name in `outcome` → its label as the table gave it."""
     positions: dict[str, int]
     allowed: NDArray[np.int64] | None
     """Pairs × 2 column positions, or None for all pairs."""
+    contenders: "Callable[[TrainingSet, Outcome, TopK], Contenders | None] | None" = None
+    """What a search that it shares with other folds leaves to choose from."""
 
     @classmethod
     def of(cls, study: Study, options: TrainingOptions, runner: Runner) -> Self:
@@ -61,12 +66,18 @@ class TrainingSet:
         cells = {name: by_code[code] for code, name in enumerate(outcome.classes)}
         positions = {name: at for at, name in enumerate(measurements.names)}
         allowed = None if options.pairs is None else _allowed(options, study.left_out, positions)
-        ranks = Ranks.of(measurements, runner)
-        return cls(study, outcome, study.design, ranks, cells, positions, allowed)
+        ranks, rows = Ranks.of(measurements, runner), np.arange(len(labels))
+        return cls(study, outcome, study.design, ranks, rows, cells, positions, allowed)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         outcome, design = self.outcome.take(rows).compact(), self.design.take(rows)
-        return replace(self, outcome=outcome, design=design, ranks=self.ranks.take(rows))
+        return replace(self, outcome=outcome, design=design, rows=self.rows[rows])
+
+    @cached_property
+    def ranks(self) -> "Ranks":
+        """A fold's are a copy, which only a search of all columns needs."""
+        whole = np.array_equal(self.rows, np.arange(self.study_ranks.n_rows))
+        return self.study_ranks if whole else self.study_ranks.take(self.rows)
 
     @cached_property
     def labels(self) -> NDArray[np.intp]:
@@ -101,11 +112,19 @@ class TrainingSet:
         from polars_tsp.search.shortlist import CANDIDATE, pick
 
         if self.allowed is None:
-            return best_pairs(self.ranks, statistic_for(contrast, self.design), top_k, runner)
+            statistic = statistic_for(contrast, self.design)
+
+            def among(columns: NDArray[np.intp]) -> NDArray[np.void]:
+                ranks = self.study_ranks.take_columns(columns).take(self.rows)
+                return best_pairs(ranks, statistic, top_k, Runner())
+
+            few = self.contenders(self, contrast, top_k) if self.contenders else None
+            found = few.best_pairs(among, top_k) if few else None
+            return best_pairs(self.ranks, statistic, top_k, runner) if found is None else found
         listed = np.zeros(len(self.allowed), dtype=CANDIDATE)
         listed["a"], listed["b"] = self.allowed.T
         listed["score"] = (self._trends(contrast, listed) ** 2 / 2).round(12)
-        return pick([listed[listed["score"] > 0]], top_k, 1, self.ranks.n_columns)
+        return pick([listed[listed["score"] > 0]], top_k, 1, len(self.positions))
 
     def oriented(self, contrast: Outcome, pairs: NDArray[np.void]) -> NDArray[np.void]:
         """So that a > b speaks for the second class of `contrast`, or for its high end."""
@@ -129,13 +148,13 @@ class TrainingSet:
 
     def _trends(self, contrast: Outcome, pairs: NDArray[np.void]) -> Reals:
         model, found = NullModel.of(contrast, self.design), [np.empty(0)]
-        for span in blocks_of(len(pairs), self.ranks.n_rows):
+        for span in blocks_of(len(pairs), len(self.rows)):
             a, b = (self._ranks_of(pairs[end][slice(*span)]) for end in "ab")
             found.append(model.trends(pair_signs(a, b)))
         return np.concatenate(found)
 
     def _ranks_of(self, positions: Any) -> Reals:
-        doubled = self.ranks.doubled[positions, : self.ranks.n_rows]
+        doubled = self.study_ranks.doubled[positions].take(self.rows, axis=1)
         return np.ascontiguousarray(np.where(doubled > 0, doubled, np.nan).T)
 
 

@@ -15,6 +15,7 @@ from polars_tsp.signature.models.registry import MODELS
 from polars_tsp.signature.options import ValidateOptions, recorded_options
 from polars_tsp.signature.predictions import UNDECIDED
 from polars_tsp.signature.samples import plain_cells
+from polars_tsp.signature.shared_search import parts_of
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.signature.validation.baselines import baselines
 from polars_tsp.signature.validation.options import FOLDS, FigureOptions
@@ -71,14 +72,14 @@ def _run(
     scores = np.full((*held_out_in.shape, len(training.classes) or 1), np.nan)
     chosen: list[list[Any]] = [[] for _ in range(repeats * folds)]
     sizes = []
+    others = [np.flatnonzero(each != fold) for each in held_out_in for fold in range(folds)]
+    parts = parts_of(training, others, runner)
     with runner.tracking("Cross-validating", repeats * folds) as advance:
-        for repeat, fold in np.ndindex(repeats, folds):
+        for (repeat, fold), part in zip(np.ndindex(repeats, folds), parts, strict=True):
             held_out = np.flatnonzero(held_out_in[repeat] == fold)
-            known = np.flatnonzero(held_out_in[repeat] != fold)
-            part = training.take(known) if len(known) > 1 else None
             if part and (fitted := model.train(part, options, runner.quiet())).rules:
                 found = fitted.predict_arrays(training.values(fitted.genes)[held_out])
-                found = found.widened(np.unique(training.labels[known]), scores.shape[2])
+                found = found.widened(np.unique(training.labels[part.rows]), scores.shape[2])
                 predicted[repeat, held_out] = found.winners
                 scores[repeat, held_out] = found.scores
                 chosen[repeat * folds + fold] = [rule[:3] for rule in fitted.rules]
