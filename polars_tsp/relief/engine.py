@@ -114,7 +114,7 @@ class _Scorer(NamedTuple):
         classes = outcomes[0] if n_classes else np.zeros(table.n_rows, np.int32)
         metric = rule.metric(table, classes, settings)
         if known and known.table is table and known.helpful:
-            metric = replace(metric, known=known)
+            metric = replace(metric, shortcut=partial(known.search, metric))
         scored_metric = metric if scored is table else rule.metric(scored, classes, settings)
         sizes = np.bincount(whole_outcome if n_classes else classes[:0], minlength=n_classes)
         find = rule.finder(metric, outcomes, sizes, settings)

@@ -1,6 +1,5 @@
 """A fast path to the neighbours of many labelings of a table with missing values. Loads numba."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,7 +17,7 @@ from polars_tsp._kernels.relief.gaps import (
 from polars_tsp._kernels.relief.neighbours import Neighbours
 from polars_tsp.relief.metric import Metric
 from polars_tsp.relief.neighbourhoods import KNearest
-from polars_tsp.relief.neighbours import ListRule, empty_lists, nearest_by_class, weighed
+from polars_tsp.relief.neighbours import ListRule, Search, empty_lists, nearest_by_class, weighed
 from polars_tsp.relief.options import Settings
 from polars_tsp.relief.scan import PROGRESS_LABEL, targets_a_block
 from polars_tsp.relief.table import ReliefTable
@@ -74,9 +73,7 @@ class KnownDistances:
         starts = features.searchsorted(np.arange(n_rows + 1) * table.n_features)
         return cls(table, distances, Gaps(features % table.n_features, starts))
 
-    def search(
-        self, metric: Metric, sizes: Indices, places: ListRule
-    ) -> Callable[[Indices], tuple[Reals, Neighbours]]:
+    def search(self, metric: Metric, sizes: Indices, places: ListRule) -> Search:
         """`nearest_by_class` of some targets under the metric's classes, after rough distances."""
         classes, k = metric.imputation.classes, len(places.weights)
         (n_features, n_rows), width = self.table.values.shape, self.distances.shape[1]

@@ -14,7 +14,7 @@ from polars_tsp.stats.arrays import Codes, Indices, Reals
 
 if TYPE_CHECKING:
     from polars_tsp._kernels.relief.differences import Imputation, Ramps
-    from polars_tsp.relief.gaps import KnownDistances
+    from polars_tsp.relief.neighbours import ListRule, Search
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Metric:
     imputation: "Imputation"
     order: Indices
     """Nominal features are added first. The order shows in the last bit, and so in ties."""
-    known: "KnownDistances | None" = field(default=None, kw_only=True)
+    shortcut: "Callable[[Indices, ListRule], Search] | None" = field(default=None, kw_only=True)
+    """A quicker way to the nearest rows of classes of some sizes, where there is one."""
 
     @classmethod
     def of(cls, table: ReliefTable, classes: Codes, settings: Tuning) -> Self:

@@ -156,7 +156,7 @@ class KNearest(Neighbourhood):
             distances, orders = near or (metric.distances(targets), None)
             return distances, nearest_by_class(distances, targets, labelings, sizes, places, orders)
 
-        chosen = known.search(metric, sizes, places) if (known := metric.known) else search
+        chosen = metric.shortcut(sizes, places) if metric.shortcut else search
 
         def by_class(targets: Indices) -> NeighbourBlock:
             distances, lists = chosen(targets)

@@ -1,6 +1,7 @@
 """The neighbours of a block of targets, given their distances (targets × rows). Loads numba."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from polars_tsp._kernels.relief.neighbours import (
     weigh_by_rank,
 )
 from polars_tsp.stats.arrays import Codes, Indices, Mask, Reals
+
+Search: TypeAlias = Callable[[Indices], tuple[Reals, Neighbours]]
+"""From some targets to their distances and neighbours."""
 
 
 class ListRule(NamedTuple):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import helper, inlined, kernel
 from polars_tsp._kernels.lanes import (
+    HAS_AVX512,
     Lanes,
     item,
     load,
@@ -21,6 +22,7 @@ from polars_tsp._kernels.lanes import (
 from polars_tsp._kernels.relief import TILE
 
 _TARGETS_IN_CACHE = 4
+_LANES = TILE if HAS_AVX512 else 8  # As many as stay in registers.
 
 
 class Ramps(NamedTuple):
@@ -165,32 +167,39 @@ def sum_differences(
     sums: Reals,
 ) -> None:
     """`sum_rows` of `fill_differences`, without storing the differences."""
-    low, high = load(ramps.low, tile * TILE, TILE), load(ramps.high, tile * TILE, TILE)
-    slope, zero, one = load(ramps.slope, tile * TILE, TILE), splat(0.0, TILE), splat(1.0, TILE)
-    cells, mismatch, classes = imputation.cells, imputation.mismatch, imputation.classes
-    first_row = tile * tiles.shape[1]
-    own, total, filled_for = load(tiles, (first_row + target) * TILE, TILE), zero, -1
-    present = to_bits(own >= own)
-    straight = not to_bits((low > zero) | (splat(np.inf, TILE) > high))
-    for i in range(start, stop):
-        row = item(rows, i)
-        gap = magnitude(own - load(tiles, (first_row + row) * TILE, TILE))
-        difference = gap * slope if straight else _ramps(gap, low, high, slope, zero, one)
-        if len(cells):
-            # Until the end, `sums` holds the stand-ins for the gaps of one class.
-            if item(classes, row) != filled_for and to_bits(gap >= zero) != present:
-                filled_for = item(classes, row)
-                for f in range(min(TILE, len(cells) - tile * TILE)):
-                    cell = item(cells, (tile * TILE + f) * len(classes) + target)
-                    sums[f] = item(mismatch, filled_for * mismatch.shape[1] + cell)
-            difference = where(gap >= zero, difference, load(sums, 0, TILE))
-        total = total + splat(item(weights, i), TILE) * difference
-    store(sums, 0, total)
-    missing = present ^ (2**TILE - 1)
-    while missing:
-        f, imputed = lowest_bit(missing), 0.0
-        missing &= missing - 1
+    cells, classes = imputation.cells, imputation.classes
+    zero, one = splat(0.0, _LANES), splat(1.0, _LANES)
+    for lane in range(0, TILE, _LANES):
+        f, first = tile * TILE + lane, tile * tiles.shape[1] * TILE + lane
+        low, high = load(ramps.low, f, _LANES), load(ramps.high, f, _LANES)
+        slope, own = load(ramps.slope, f, _LANES), load(tiles, first + target * TILE, _LANES)
+        total, straight = zero, not to_bits((low > zero) | (splat(np.inf, _LANES) > high))
+        present, filled_for = to_bits(own >= own), -1
         for i in range(start, stop):
-            cell = item(cells, (tile * TILE + f) * len(classes) + item(rows, i))
-            imputed += item(weights, i) * item(mismatch, classes[target] * mismatch.shape[1] + cell)
-        sums[f] = imputed
+            row = item(rows, i)
+            gap = magnitude(own - load(tiles, first + row * TILE, _LANES))
+            difference = gap * slope if straight else _ramps(gap, low, high, slope, zero, one)
+            if len(cells):
+                # Until the end, `sums` holds the stand-ins for the gaps of one class.
+                if item(classes, row) != filled_for and to_bits(gap >= zero) != present:
+                    filled_for = item(classes, row)
+                    for j in range(min(_LANES, len(cells) - f)):
+                        sums[lane + j] = _stand_in(imputation, f + j, row, target)
+                difference = where(gap >= zero, difference, load(sums, lane, _LANES))
+            total = total + splat(item(weights, i), _LANES) * difference
+        store(sums, lane, total)
+        missing = present ^ (2**_LANES - 1)
+        while missing:
+            j, imputed = lowest_bit(missing), 0.0
+            missing &= missing - 1
+            for i in range(start, stop):
+                imputed += item(weights, i) * _stand_in(imputation, f + j, target, item(rows, i))
+            sums[lane + j] = imputed
+
+
+@inlined
+def _stand_in(imputation: Imputation, f: int, unknown: int, other: int) -> float:
+    """The difference on feature f of a row whose value is `unknown` from an `other` row."""
+    cells, mismatch, classes = imputation.cells, imputation.mismatch, imputation.classes
+    cell = item(cells, f * len(classes) + other)
+    return float(item(mismatch, item(classes, unknown) * mismatch.shape[1] + cell))
