@@ -28,6 +28,8 @@ class Design:
     groups: Strata
     """Each row's group, from 0. Without groups, each row has its own."""
     terms: DesignTerms
+    joins_replicates: bool = False
+    """Whether, in a group whose outcome varies, rows of one outcome are permuted together."""
 
     @classmethod
     def plain(cls, n_rows: int) -> Self:
@@ -59,4 +61,7 @@ class Design:
     def take(self, rows: NDArray[np.intp]) -> Self:
         names = [self.strata_names[code] for code in dict.fromkeys(self.strata[rows].tolist())]
         strata, groups = codes_of(self.strata[rows]), codes_of(self.groups[rows])
-        return type(self)(strata, names, self.covariates[rows], groups, self.terms)
+        covariates = self.covariates[rows]
+        return replace(
+            self, strata=strata, strata_names=names, covariates=covariates, groups=groups
+        )

@@ -20,13 +20,14 @@ class NullModel:
     projection: Projection
     """A group in which the outcome varies is a stratum of its own here."""
     units: Strata
-    """What is permuted whole: a group with one value of the outcome, or else a row."""
+    """What is permuted whole: a group with one value of the outcome, replicates, or else a row."""
 
     @classmethod
     def of(cls, outcome: Outcome, design: Design) -> Self:
         varies = varies_within(design.groups, outcome.codes())
         strata = codes_of(design.strata, np.where(varies, design.groups, -1))
-        units = codes_of(design.groups, np.where(varies, np.arange(len(varies)), -1))
+        parts = outcome.codes() if design.joins_replicates else np.arange(len(varies))
+        units = codes_of(design.groups, np.where(varies, parts, -1))
         return cls(outcome, Projection.of(strata, design.weights, design.covariates), units)
 
     @cached_property

@@ -12,6 +12,7 @@ from polars_tsp.study.permutations import note_split_groups, require_testable
 from polars_tsp.study.precision.levelling import level_precision
 from polars_tsp.study.reading import Study, read_study
 from polars_tsp.study.repeats import group_repeats, without_few_copies, without_matched_copies
+from polars_tsp.study.replicates import join_replicates
 
 
 def prepare(
@@ -21,7 +22,7 @@ def prepare(
     # A p-value must hold beside every covariate, so a test cannot use a cohort that lacks one.
     study = read_study(source, options, keep_lacking=not permuted)
     study = replace(study, seed=resolve_seed(options.seed))
-    study = without_matched_copies(study) if permuted else study
+    study = without_matched_copies(join_replicates(study)) if permuted else study
     outcome, given = study.outcome, study.design
     # Before any thinning, after which no two samples are identical.
     design, repeats = group_repeats(study.dataset, given, outcome)
@@ -30,7 +31,7 @@ def prepare(
     if permuted and not given.is_plain:
         require_testable(NullModel.of(outcome, given), given, permuted=True)
     study = replace(study, design=design, notes=(*study.notes, *repeats))
-    study = without_few_copies(study) if permuted else study
+    study = join_replicates(without_few_copies(study)) if permuted else study
     study = level_precision(study, options.depth, permuted=permuted)
     data = study.dataset if constants else drop_constant_columns(study.dataset)
     data, filtered = filter_features(data, study.design, options)

@@ -9,7 +9,7 @@ from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import ref
 from polars_tsp._core.notes import Note
 from polars_tsp.data.dataset import Dataset
-from polars_tsp.stats.arrays import Strata, codes_of
+from polars_tsp.stats.arrays import Mask, Strata, codes_of
 from polars_tsp.stats.design import Design, DesignTerms
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
@@ -79,14 +79,20 @@ def without_matched_copies(study: Study) -> Study:
     There the target is permuted sample by sample, which would part a sample from its copy.
     """
     strata = NullModel.of(study.outcome, study.design).projection.strata
-    cells, small = codes_of(strata, study.outcome.codes()), np.bincount(strata) <= _LARGEST_MATCHED
-    repeated = small[strata] & (np.bincount(cells)[cells] > 1)
-    if small.sum() < _MANY_MATCHED or not repeated.any():
+    cells = codes_of(strata, study.outcome.codes())
+    repeated = in_matched_sets(strata) & (np.bincount(cells)[cells] > 1)
+    if study.design.joins_replicates or not repeated.any():
         return study
     cells = codes_of(cells, np.where(repeated, -1, np.arange(len(cells))))
     views = Profiles.views_of(some_columns(study.measurements))
-    copies = reduce(_joined, (near_copies(view, inside=cells) for view in views))
+    copies = reduce(joined, (near_copies(view, inside=cells) for view in views))
     return _only(study, np.sort(np.unique(copies, return_index=True)[1]))
+
+
+def in_matched_sets(strata: Strata) -> Mask:
+    """The rows of small strata, if there are many of those."""
+    small = np.bincount(strata) <= _LARGEST_MATCHED
+    return np.asarray(small[strata] & (small.sum() >= _MANY_MATCHED))
 
 
 def _only(study: Study, rows: Rows) -> Study:
@@ -116,7 +122,7 @@ def _group_by_columns(
         kind, advice = f"share a value of {column.name!r}", ""
         if not is_named:
             # A column that cuts across the groups would chain them all together.
-            crosses = 2 * _joined(design.groups, column.codes).max() < column.count - 1
+            crosses = 2 * joined(design.groups, column.codes).max() < column.count - 1
             if crosses or not holds_subjects(column, samples, design.groups, copies):
                 continue
             kind += " and are alike"
@@ -136,13 +142,13 @@ def _with_groups(
         f"{sizes[sizes > 1].sum():,} samples that {kind} were taken as "
         f"{counted(int((sizes > 1).sum()), 'group')}, not as independent samples."
     )
-    joined = design.with_groups(design.terms.groups or name, _joined(design.groups, codes))
-    return joined, [Note("groups.found", "change", fact, advice)]
+    grouped = design.with_groups(design.terms.groups or name, joined(design.groups, codes))
+    return grouped, [Note("groups.found", "change", fact, advice)]
 
 
 def _copies(views: list[Profiles], design: Design, outcome: Outcome) -> Strata:
     found = (near_copies(view, design.groups) for view in views)
-    return _unexplained(codes_of(reduce(_joined, found)), design, outcome)
+    return _unexplained(codes_of(reduce(joined, found)), design, outcome)
 
 
 def _unexplained(copies: Strata, design: Design, outcome: Outcome) -> Strata:
@@ -164,7 +170,7 @@ def _are_within(codes: Strata, groups: Strata) -> bool:
     return bool(codes_of(codes, groups).max() == codes.max())
 
 
-def _joined(groups: Strata, codes: Strata) -> Strata:
+def joined(groups: Strata, codes: Strata) -> Strata:
     """The groups, merged wherever rows of one code are in different ones."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

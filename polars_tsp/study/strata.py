@@ -47,9 +47,14 @@ def partly_paired(columns: Mapping[str, pl.Series], outcome: Outcome) -> str | N
 
 def note_partly_paired(name: str, design: Design, outcome: Outcome) -> Note:
     alone = ~varies_within(design.groups, outcome.codes())
+    use = (
+        "were compared with each other, and the rest within"
+        if np.ptp(outcome.codes()[alone])
+        else "all have the same one, so only the rest could be compared"
+    )
     fact = (
         f"The strata of {name!r} were taken as groups: the {len(set(design.groups[alone])):,} with "
-        f"one value of {outcome.name!r} were compared with each other, and the rest within."
+        f"one value of {outcome.name!r} {use}."
     )
     return Note("strata.pooled", "change", fact)
 

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Reals, Strata
 
 WIDE = 50
 """From so many features on, what is usual among them shows."""
@@ -38,3 +38,10 @@ def some_columns(measurements: FeatureMatrix) -> Reals:
     """Those at `some_positions`. Infinite is missing."""
     values = measurements.columns(some_positions(measurements))
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def random_places(groups: Strata, random: np.random.Generator) -> NDArray[np.intp]:
+    """Each row's place, from 0, in a random order of its group."""
+    order, places = np.lexsort((random.random(len(groups)), groups)), np.empty(len(groups), np.intp)
+    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return places

@@ -10,6 +10,7 @@ from polars_tsp.study.association import AssociationTest
 from polars_tsp.study.depth.downsampling import matched_totals
 from polars_tsp.study.precision.comparison import DIFFERS, by_level, extremes, pooled_strata
 from polars_tsp.study.reading import Study
+from polars_tsp.study.subsample import random_places
 
 _LEAST_GAP = 0.05
 """In the variance of a group's mean, where that of one sample is 1."""
@@ -33,9 +34,7 @@ def level_group_sizes(study: Study) -> Study:
     untied = given + random.uniform(0, 0.01, len(given))
     matched = matched_totals(untied, test.levels, pooled_strata(test.projection.strata))
     sizes[groups[firsts]] = np.rint(matched)
-    order = np.lexsort((random.random(len(groups)), groups))
-    places = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    rows = np.sort(order[places < sizes[groups[order]]])
+    rows = np.flatnonzero(random_places(groups, random) < sizes[groups])
     if len(rows) == len(groups):
         return study
     fact = (
