@@ -12,7 +12,8 @@ from polars_tsp.data.names import find_name
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _CONTROL = re.compile(
     r"(.*[\W_])?(normal|control|ctrl|healthy|benign|negative|untreated|placebo|vehicle|sham)s?"
-    r"([\W_].*)?|0|no|false|none|neg|wt|wild.?type|(no|non|not)[\W_].+",
+    r"([\W_].*)?|0|no|false|none|neg|wt|wild.?type|(no|non|not)[\W_].+"
+    r"|others?|rest|alive|living|survived|survivors?",
     re.IGNORECASE,
 )
 
@@ -22,6 +23,8 @@ def positive_position(classes: Sequence[str], asked: str | None = None) -> int:
 
     >>> positive_position(["case", "control"]), positive_position(["ALL", "AML"])
     (0, 1)
+    >>> positive_position(["TB", "other"]), positive_position(["died", "survived"])
+    (0, 0)
     >>> positive_position(["ALL", "AML"], "ALL")
     0
     """

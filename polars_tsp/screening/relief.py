@@ -69,5 +69,5 @@ def few_pairs(count: int) -> str:
         return "No pair holds any information about the target, so Relief has no pairs to score."
     return (
         f"Relief means little on fewer than {FEWEST_PAIRS_FOR_RELIEF} pairs, and has only {count} "
-        "here, as it skips rows that look alike. Judge by mi_p_adjusted."
+        "here. Judge by mi_p_adjusted."
     )
