@@ -174,11 +174,17 @@ def sum_differences(
         low, high = load(ramps.low, f, _LANES), load(ramps.high, f, _LANES)
         slope, own = load(ramps.slope, f, _LANES), load(tiles, first + target * TILE, _LANES)
         total, straight = zero, not to_bits((low > zero) | (splat(np.inf, _LANES) > high))
+        if straight and not len(cells):  # MultiSURF's long lists repay a loop without branches.
+            for i in range(start, stop):
+                gap = magnitude(own - load(tiles, first + item(rows, i) * TILE, _LANES))
+                total = total + splat(item(weights, i), _LANES) * (gap * slope)
+            store(sums, lane, total)
+            continue
         present, filled_for = to_bits(own >= own), -1
         for i in range(start, stop):
             row = item(rows, i)
             gap = magnitude(own - load(tiles, first + row * TILE, _LANES))
-            difference = gap * slope if straight else _ramps(gap, low, high, slope, zero, one)
+            difference = _ramps(gap, low, high, slope, zero, one)
             if len(cells):
                 # Until the end, `sums` holds the stand-ins for the gaps of one class.
                 if item(classes, row) != filled_for and to_bits(gap >= zero) != present:
