@@ -28,6 +28,8 @@ from polars_tsp.stats.arrays import Reals
 
 _SPARE_PARTNERS = 30
 """For ties, beyond those that picked pairs can take from a column."""
+_MOST_PANELS = 32
+"""A subset that lists as many pairs as fill these is all ties, and is left to its own search."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,12 @@ class Contenders:
             if top_k.disjoint:
                 to_beat[picked["a"]] = to_beat[picked["b"]] = picked["score"]
             to_beat, a, b = _just_under(to_beat), self.pairs["a"], self.pairs["b"]
+            if (self.unlisted >= to_beat).any():
+                break
             rivals = self.pairs["score"] >= np.maximum(to_beat[a], to_beat[b])
             needed = np.union1d(columns, np.append(a[rivals], b[rivals]))
             if len(needed) == len(columns):
-                return picked if (self.unlisted < to_beat).all() else None
+                return picked
             picked, columns = search(needed), needed
             picked["a"], picked["b"] = columns[picked["a"]], columns[picked["b"]]
         return None
@@ -73,10 +77,12 @@ def find_contenders(
     shape = len(subsets), PANEL, 2 * top_k.k + _SPARE_PARTNERS
     shortlist = Shortlist(top_k, len(subsets), ranks.n_columns, optimistic=True)
     unlisted = np.empty((len(subsets), ranks.n_columns))
+    room = np.full(len(subsets), _MOST_PANELS * PANEL * shape[2])
 
     def scan(first: int) -> Candidates:
         floors = aligned_zeros(shape[:2], np.float32)
         floors[:] = np.sqrt(_just_under(_just_under(shortlist.cutoffs["score"])))[:, None]
+        floors[room < 0] = np.inf
         partners = Partners(floors, np.zeros(shape, np.float32), np.zeros(shape, np.int32))
         scratch = Scratch(
             aligned_zeros((n_orders, count_words(places), PANEL), np.int32),
@@ -89,15 +95,20 @@ def find_contenders(
         found = np.zeros(len(listed[0]), CANDIDATE)
         found["labeling"], found["score"] = listed[0], np.square(partners.roots[listed])
         found["a"], found["b"] = own[listed[1]], order[partners.columns[listed]]
+        room[:] -= np.bincount(listed[0], minlength=len(room))
         shortlist.add(found)
         return found
 
     found = np.concatenate(runner.map(scan, range(0, ranks.n_columns, PANEL), "Searching pairs"))
-    likely = shortlist.close(final=True)
-    return [
-        Contenders(found[found["labeling"] == at], bounds, likely[likely["labeling"] == at])
-        for at, bounds in enumerate(unlisted)
-    ]
+    pairs, likely = (
+        _by_subset(each, len(subsets)) for each in (found, shortlist.close(final=True))
+    )
+    return list(map(Contenders, pairs, unlisted, likely))
+
+
+def _by_subset(pairs: Candidates, n_subsets: int) -> list[Candidates]:
+    pairs = pairs[np.argsort(pairs["labeling"], kind="stable")]
+    return np.split(pairs, np.searchsorted(pairs["labeling"], np.arange(1, n_subsets)))
 
 
 def _just_under(scores: Reals) -> Reals:

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 _LEAST_BLOCKS = 128
 """Of rows × columns². On a smaller table, separate searches are as quick."""
-_FOLDS_A_PASS = 10
+_LEAST_ROWS = 60
+"""With fewer, more pairs tie than the pass lists."""
+_CONTRASTS_A_PASS = 25
+"""Over all its folds, which bounds the memory."""
 _COLUMNS_A_PICK = 10
 _SPARE_WORDS, _LEAST_ROWS_A_WORD = 10, 12
 """Small strata leave words so empty that separate searches are quicker."""
@@ -32,7 +35,7 @@ def parts_of(
     training: TrainingSet, known: Sequence[NDArray[np.intp]], runner: Runner
 ) -> Iterator[TrainingSet | None]:
     """The training set of each of some sets of rows, or None where there are too few to learn."""
-    for span in spans(len(known), _FOLDS_A_PASS):
+    for span in spans(len(known), _CONTRASTS_A_PASS // max(1, len(training.contrasts()))):
         parts = [training.take(rows) if len(rows) > 1 else None for rows in known[slice(*span)]]
         shared = SharedSearch(training, [part for part in parts if part], runner)
         yield from (part and replace(part, contenders=shared.contenders) for part in parts)
@@ -64,6 +67,7 @@ class SharedSearch:
         return (
             not self.whole.design.covariates.size
             and not ranks.has_gaps
+            and ranks.n_rows >= _LEAST_ROWS
             and top_k.k <= MOST_PICKS
             and _COLUMNS_A_PICK * top_k.k <= ranks.n_columns <= MOST_COLUMNS
             and ranks.n_rows * ranks.n_columns**2 >= block_length(share=_LEAST_BLOCKS)

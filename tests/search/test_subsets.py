@@ -51,6 +51,18 @@ def test_a_pair_is_listed_with_its_score_or_is_under_its_columns_bound(kind, n_r
                 assert score <= contenders.unlisted[list(pair)].max() * (1 + 1e-5) + 1e-12
 
 
+def test_a_table_of_nothing_but_ties_takes_bounded_memory():
+    labels, subset_rows = np.arange(6, dtype=np.int16) % 2, np.arange(6)
+    subsets = [two_classes(subset_rows, labels)]
+    places = place_rows(subsets, labels, binned=False)
+
+    def listed(n_columns):
+        ranks = Ranks.of(random_values(3, 6, n_columns), Runner())
+        return len(find_contenders(ranks, subsets, places, TopK(k=2), Runner())[0].pairs)
+
+    assert listed(12_000) < 1.1 * listed(6_000)
+
+
 @pytest.mark.parametrize("too_many_ties", [False, True])
 def test_a_few_columns_give_the_picks_of_all_unless_more_pairs_tie_than_are_listed(too_many_ties):
     values, labels = random_values(2, 100, 300), np.arange(100, dtype=np.int16) % 2
