@@ -100,7 +100,8 @@ class Model(ABC):
         if len(sizes) == 1:
             return cls.fit_size(training, options, sizes[0], runner)
         rows = cls.accuracy_by_size(training, options, sizes, runner)
-        k = smallest_good_size(rows) if rows else sizes[-1]
+        chance = training.outcome.chance(training.design.weights)
+        k = smallest_good_size(rows, chance) if rows else sizes[-1]
         fitted = cls.fit_size(training, options, k, runner)
         return replace(fitted, training={"chosen_k": k, "by_size": rows})
 

@@ -14,6 +14,8 @@ from polars_tsp.stats.metrics import Z_95, MetricEstimator, Scores
 
 SIZES = 1, 2, 3, 5, 7, 9, 13, 18, 25
 """Those that k="auto" compares."""
+_MOST_LOSS = 0.1
+"""As a share of the largest size's lead over chance."""
 
 
 def inner_parts(training: TrainingSet) -> Iterator[tuple[TrainingSet, Mask]]:
@@ -54,7 +56,12 @@ def accuracy_by_size(
     return rows
 
 
-def smallest_good_size(rows: list[dict[str, Any]]) -> int:
-    """The first within one standard error of the best."""
+def smallest_good_size(rows: list[dict[str, Any]], chance: float) -> int:
+    """The first within one standard error of the best that also keeps up with the largest size.
+
+    Where the signal is weak, one standard error alone would give away half of it.
+    """
     best = max(rows, key=lambda row: row["value"])
-    return int(next(row["k"] for row in rows if row["value"] >= best["value"] - best["se"]))
+    largest = rows[-1]["value"]
+    least = max(best["value"] - best["se"], largest - _MOST_LOSS * abs(largest - chance))
+    return int(next(row["k"] for row in rows if row["value"] >= least))

@@ -68,17 +68,30 @@ def test_one_pair_is_chosen_where_one_tells_all(model):
 
 @pytest.mark.parametrize("model", ["panel", "pairs"])
 @pytest.mark.parametrize("k", ["auto", [1, 8, 20]])
-def test_the_smallest_size_within_a_standard_error_is_chosen(model, k):
+def test_the_smallest_size_that_does_about_as_well_is_chosen(model, k):
     values = np.random.default_rng(1).standard_normal((400, 60))
     table = labelled(values, np.zeros(400)).with_columns(amount=values[:, :24] @ ([1, -1] * 12))
     fitted = signature.fit(table, "amount", GENES, model=model, k=k)
     sizes = fitted.by_size
     best = sizes.row(sizes["value"].arg_max(), named=True)
-    chosen = sizes.filter(pl.col("value") >= best["value"] - best["se"])["k"].min()
+    least = max(best["value"] - best["se"], 0.9 * sizes["value"][-1])
+    chosen = sizes.filter(pl.col("value") >= least)["k"].min()
     assert len(fitted.rules) == chosen >= 7
     assert fitted.weights.equals(
         signature.fit(table, "amount", GENES, model=model, k=chosen).weights
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_weak_signal_is_not_given_away_for_a_smaller_size(seed):
+    random = np.random.default_rng(seed)
+    risks = random.standard_normal(150)
+    values = random.standard_normal((150, 80)) + 0.25 * np.outer(risks, [1, -1] * 40)
+    table = labelled(values, np.zeros(150)).with_columns(
+        days=random.exponential(np.exp(-0.6 * risks)), died=random.random(150) < 0.6
+    )
+    sizes = signature.fit(table, "days", GENES, event="died", k="auto").by_size
+    assert sizes.filter("chosen")["value"].item() - 0.5 >= 0.9 * (sizes["value"][-1] - 0.5)
 
 
 def test_the_choice_of_size_does_not_flatter_a_cross_validation():
