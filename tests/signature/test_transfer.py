@@ -37,6 +37,15 @@ def test_the_cutoff_halves_new_samples(model):
 
 
 @linear
+@pytest.mark.parametrize("k", [1, 2])
+def test_a_few_pairs_still_give_two_risk_groups(model, k):
+    for seed in range(12):
+        table = expressed(seed=seed).drop("g0", "g1")
+        fitted = signature.fit(table, **SURVIVAL, model=model, k=k)
+        assert 0 < share_high(fitted, table) < 1
+
+
+@linear
 def test_survival_probabilities_match_the_true_ones(model):
     table, random = expressed(n_rows=3_000, n_genes=6), np.random.default_rng(3)
     hazards = np.where(table["g0"] > table["g1"], 2, 0.5)

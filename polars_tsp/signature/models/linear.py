@@ -28,6 +28,7 @@ _LEAST_RADIUS = 0.01
 _FAR = 0.5
 """In standard deviations of the score, or for classes in units of `radius`."""
 _STANDARD_ERRORS = 3
+_LOPSIDED = 0.25
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -125,6 +126,9 @@ class LinearSignature(Signature):
         if (events := training.outcome.events) is None:
             return levelled
         cutoff = rounded(np.median(held_out), 3)
+        if abs(np.average(sums[:, 0] > cutoff, weights=weights) - 0.5) > _LOPSIDED:
+            # The folds chose other pairs, and a few pairs give only a few different risks.
+            cutoff = cutoff_for_share(sums[:, 0], 0.5, cutoff)
         times = training.outcome.values[rows]
         return replace(
             levelled,
