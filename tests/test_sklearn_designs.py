@@ -192,3 +192,9 @@ def test_selectors_pass_text_through(kind, container):
     kept = kind(k=2).set_output(transform=library).fit_transform(table, Y["classification"])
     assert list(kept.columns) == ["sample", "g0", "g1", "site"]
     assert list(kept["sample"]) == TABLE["sample"].to_list()
+
+
+def test_two_plain_columns_are_no_survival_target():
+    values = np.random.default_rng(0).exponential(size=(30, 6))
+    with pytest.raises(ValueError, match="structured array"):
+        PanelSurvival().fit(values, values[:, :2])

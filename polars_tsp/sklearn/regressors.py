@@ -11,7 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_consistent_length
 
-from polars_tsp._core.errors import warn
+from polars_tsp._core.errors import InputError, warn
 from polars_tsp.data.arrays import survival_fields
 from polars_tsp.signature.model_options import Predicting
 from polars_tsp.signature.predictions import UNDECIDED
@@ -114,6 +114,11 @@ class PanelSurvival(_Numeric):
             check_consistent_length(range(n_rows), y)
             return pl.Series(fields[0], y[fields[0]]), pl.Series(
                 fields[1], y[fields[1]], pl.Float64
+            )
+        if np.asarray(y).shape[1:] == (2,):
+            raise InputError(
+                "y has two columns, and nothing says which holds the events. Give a structured "
+                'array, such as numpy.rec.fromarrays([events == 1, times], names="event,time").'
             )
         times = self._read_labels(y, n_rows).astype(np.float64)
         warn(
