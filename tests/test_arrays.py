@@ -144,6 +144,35 @@ def test_predictions_go_into_obs_and_can_be_saved(target, options, tmp_path):
         fitted.predict(outcomes(), key_added="call")
 
 
+def test_predictions_replace_earlier_ones_but_no_other_column_of_obs():
+    cells = as_anndata(outcomes(), np.array)
+    fitted, labels = signature.fit(cells, "class"), cells.obs["class"].tolist()
+    with pytest.raises(OptionError, match="would be lost"):
+        fitted.predict(cells, key_added="class")
+    assert cells.obs["class"].tolist() == labels
+    fitted.predict(cells, key_added="call")
+    fitted.predict(cells, key_added="call", min_probability=1)
+    assert cells.obs["call"].isna().all()
+
+
+@pytest.mark.parametrize("part", ["gene_symbols", "layer", "use_raw"])
+def test_a_platform_in_anndata_is_read_as_the_training_table_is(part):
+    table = outcomes()
+    shifted = table.with_columns(pl.col("g0", "g1") + 9)
+    own, other = as_anndata(table, np.array), as_anndata(shifted, np.array)
+    for cells in (own, other):
+        cells.layers["values"], cells.raw = cells.X.copy(), cells.copy()
+        if part == "gene_symbols":
+            cells.var["values"] = cells.var_names
+            cells.var_names = [f"ENSG{at}" for at in range(cells.n_vars)]
+        else:
+            cells.X = table.select(GENES).to_numpy()
+    reading = {part: part == "use_raw" or "values"}
+    found = signature.fit(own, "class", platform=other, **reading)
+    assert found.genes == signature.fit(table, "class", GENES, platform=shifted).genes
+    assert "g0" not in found.genes
+
+
 def test_a_sparse_matrix_is_not_made_dense(block_cells):
     X = sparse.random_array((4_000, 600), density=0.05, random_state=0, format="csr")
     y = np.arange(4_000) % 2

@@ -14,6 +14,11 @@ def write_obs(data: Any, results: pl.DataFrame, key: str) -> None:
     key = text("key_added", key)
     if not is_anndata(data):
         raise OptionError(f"The table is no AnnData, so has no obs. Drop {ref('key_added')}.")
+    if key in data.obs and f"{key}_{results.columns[-1]}" not in data.obs:
+        raise OptionError(
+            f"obs has a column {key!r} that holds no earlier prediction, and would be lost. Give "
+            f"another {ref('key_added')}."
+        )
     obs = data.obs.copy()
     for position, column in enumerate(results):
         name = f"{key}_{column.name}" if position else key

@@ -14,10 +14,12 @@ import polars as pl
 from polars_tsp._core.checks import FilePath, listing, must_be
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note
+from polars_tsp.data.anndata import is_anndata
 from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import find_candidates
+from polars_tsp.data.options import ValueOptions
 from polars_tsp.io import Layout, load
 from polars_tsp.io.files import local_file, read_utf8
 from polars_tsp.stats.arrays import Mask, Reals
@@ -33,9 +35,9 @@ _LEAST_SAMPLES = 5
 _REVERSED = -0.5
 
 
-def as_platform(name: str, given: Any) -> Dataset | tuple[str, ...] | FilePath:
+def as_platform(name: str, given: Any) -> Any:
     """The check of the option: a table, gene names, or the path of either."""
-    if isinstance(given, str | PathLike):
+    if isinstance(given, str | PathLike) or is_anndata(given):
         return given
     if isinstance(given, Dataset | pl.LazyFrame) or len(getattr(given, "shape", ())) == 2:
         return convert(given)
@@ -70,6 +72,8 @@ def for_platform(study: Study, platform: Any) -> Study:
     if isinstance(platform, str | PathLike):
         platform = read_platform(platform, Layout())
     data = study.dataset
+    if is_anndata(platform):
+        platform = _read_like(data, platform)
     names = _measured(platform.X) if isinstance(platform, Dataset) else platform
     if len(found := _matches(data.names, names)) < 2 and isinstance(platform, Dataset):
         # A table with a row for each gene still tells their names.
@@ -90,6 +94,16 @@ def for_platform(study: Study, platform: Any) -> Study:
     fact += f", and only {steadiest if len(data.names) < len(found) else 'those'} were searched."
     note = Note("signature.platform", "info", fact)
     return replace(study, dataset=data, notes=(*study.notes, note))
+
+
+def _read_like(data: Dataset, anndata: Any) -> Dataset:
+    """By the same layer and column of gene names, as far as it has them."""
+    layer = data.layer if data.layer in anndata.layers else None
+    use_raw = data.use_raw and anndata.raw is not None
+    has_symbols = data.gene_symbols in (anndata.raw if use_raw else anndata).var
+    symbols = data.gene_symbols if has_symbols else None
+    reading = ValueOptions(layer=layer, use_raw=use_raw, gene_symbols=symbols)
+    return convert(anndata, reading, needed=data.names)
 
 
 def _matches(genes: Sequence[str], names: Iterable[str]) -> dict[str, str]:
