@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from polars_tsp.report.figures.canvas import ACCENT, INK, MUTED
-from polars_tsp.report.text import shorten
+from polars_tsp.report.text import number, shorten
 from polars_tsp.results import Chart
 
 
@@ -25,7 +25,7 @@ def draw_forest(axes: Axes, chart: Chart) -> None:
         else:
             axes.fill([low, value, high, value], line + np.array([0, 0.3, 0, -0.3]), c=INK, lw=0)
         names.append(f"{shorten(row.label, 18)} ({row.remark or f'{row.counts[0]:,.0f}'})")
-        value, low, high = (f"{x:,.0f}" if abs(x) >= 100 else f"{x:z.2f}" for x in row.x)
+        value, low, high = map(_figure, row.x)
         figures.append("unknown" if np.isnan(row.x[0]) else f"{value} ({low} to {high})")
     axes.axvline(chart.reference, c=MUTED, lw=0.8, ls=":", zorder=0)
     if chart.logarithmic:
@@ -39,3 +39,8 @@ def draw_forest(axes: Axes, chart: Chart) -> None:
         side.set_yticks(range(len(labels)), labels)
         side.tick_params(axis="y", length=0, labelcolor=INK)
         side.spines[["left", "right"]].set_visible(False)
+
+
+def _figure(value: float) -> str:
+    """Two decimals, unless they would hide a small effect or clutter a large one."""
+    return number(value) if 0 < abs(value) < 0.1 or abs(value) >= 100 else f"{value:z.2f}"
