@@ -123,16 +123,18 @@ def _test(result: ScreenRecord) -> Iterator[str]:
     if result.forests:
         yield "Effects were also estimated in each stratum, and their heterogeneity given as I²."
     wording, adjusted = result.wording, "" if result.design.is_plain else ", under the same design"
-    if result.method.matched and wording.effect == "odds ratio":
+    if (method := result.method).matched and wording.effect == "odds ratio":
         adjusted = ", conditional on each matched set"
-    robust = ", with a variance that is robust to the groups," * result.method.clustered
+    robust = ", with a variance that is robust to the groups," * method.clustered
     yield (
         f"The {wording.effect}{wording.effect_subject} for a ≥ b against a < b is "
         f"{wording.effect_source}{adjusted}. Neither it nor its 95% Wald interval{robust} is "
         "corrected for the selection of the pair."
     )
     if wording.effect_guard:
-        yield f"Where it would have been 0 or infinite, {wording.effect_guard}."
+        logistic = wording.effect == "odds ratio" and (method.matched or method.covariates)
+        profiled = ", and the interval is from the profile likelihood" * logistic
+        yield f"Where it would have been 0 or infinite, {wording.effect_guard}{profiled}."
 
 
 def _relief(result: ScreenRecord) -> Iterator[str]:

@@ -4,16 +4,19 @@ An intercept for each stratum of m rows overstates the log odds ratio by about m
 for matched pairs squares the ratio.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from polars_tsp.stats.arrays import NO_RIDGE, Indices, Mask, Reals, Strata, sum_by
+from polars_tsp.stats.metrics import Z_95
 
 _LARGEST_CONDITIONED = 20
 _MOST_STEPS = 80
 _CONVERGED = 1e-13
 _IMPOSSIBLE = -1e9
+_LONGEST_STEP, _ON_THE_BOUND = 3.0, 1e-6
 
 
 class LogisticFit(NamedTuple):
@@ -24,10 +27,46 @@ class LogisticFit(NamedTuple):
     """Slopes × rows: each row's part in the gradient. A small stratum's is in its first row."""
 
 
-def fit_conditional(
-    x: Reals, cases: Mask, weights: Reals, strata: Strata, prior: float = 0.0
-) -> LogisticFit:
-    """`x` is predictors × rows. Each slope gets `prior` / 2 of a case, and as much of a control."""
+Likelihood: TypeAlias = Callable[[Reals], tuple[float, Reals, LogisticFit]]
+"""From the slopes to the log likelihood, its gradient and the rest."""
+
+
+def fit_conditional(x: Reals, cases: Mask, weights: Reals, strata: Strata) -> LogisticFit:
+    """`x` is predictors × rows."""
+    return _maximum(*_likelihood(x, cases, weights, strata, prior=0.0), len(cases))
+
+
+def profile_interval(x: Reals, cases: Mask, weights: Reals, strata: Strata, prior: float) -> Reals:
+    """The first slope and its 95% profile-likelihood interval, or Wald's where that fails.
+
+    After a perfect split the likelihood is so lopsided that Wald's interval can hold 0, although
+    a test rejects it.
+    """
+    evaluate, start = _likelihood(x, cases, weights, strata, prior)
+    best = _maximum(evaluate, start, len(cases)).slopes
+    return np.array([best[0], _bound(evaluate, best, -1), _bound(evaluate, best, 1)])
+
+
+def _bound(evaluate: Likelihood, best: Reals, side: int) -> float:
+    """Each step goes to where a quadratic would put the bound (Venzon and Moolgavkar, 1988)."""
+    likelihood, gradient, fit = evaluate(best)
+    target = likelihood - Z_95**2 / 2
+    wald = best[0] + side * Z_95 * np.linalg.inv(fit.information)[0, 0] ** 0.5
+    for _ in range(_MOST_STEPS):
+        covariance = np.linalg.inv(fit.information)
+        uphill = covariance @ gradient
+        spare = max(2 * (likelihood - target) + uphill @ gradient, 0)
+        step = uphill + side * (spare / covariance[0, 0]) ** 0.5 * covariance[0]
+        if (length := np.abs(step).max()) < _ON_THE_BOUND:
+            return float(fit.slopes[0] + step[0])
+        likelihood, gradient, fit = evaluate(fit.slopes + step * min(1, _LONGEST_STEP / length))
+    return float(wald)
+
+
+def _likelihood(
+    x: Reals, cases: Mask, weights: Reals, strata: Strata, prior: float
+) -> tuple[Likelihood, Reals]:
+    """And slopes to start from. Each gets `prior` / 2 of a case, and as much of a control."""
     sizes, n_cases = np.bincount(strata), np.bincount(strata, cases).astype(np.intp)
     mixed = (n_cases > 0) & (n_cases < sizes)
     small = mixed & (sizes <= _LARGEST_CONDITIONED) & (len(sizes) > 1)
@@ -55,10 +94,14 @@ def fit_conditional(
         information += np.einsum("s,spq->pq", set_weights, covariances)
         return likelihood, scores.sum(axis=1) + pulls, LogisticFit(slopes, information, scores)
 
-    (likelihood, gradient, fit), share = evaluate(np.zeros(len(x))), 1.0
+    return evaluate, np.zeros(len(x))
+
+
+def _maximum(evaluate: Likelihood, start: Reals, n_rows: int) -> LogisticFit:
+    (likelihood, gradient, fit), share = evaluate(start), 1.0
     for _ in range(_MOST_STEPS):
         step = np.linalg.solve(fit.information, gradient)
-        if step @ gradient < _CONVERGED * len(cases):
+        if step @ gradient < _CONVERGED * n_rows:
             return evaluate(fit.slopes + step)[2]
         if (tried := evaluate(fit.slopes + share * step))[0] < likelihood:
             share /= 2

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of, sum_by
-from polars_tsp.stats.conditional import fit_conditional
+from polars_tsp.stats.conditional import fit_conditional, profile_interval
 from polars_tsp.stats.cox import cox_score_residuals, fit_cox
 from polars_tsp.stats.metrics import Z_95
 from polars_tsp.stats.projection import NOTHING_LEFT, Projection
@@ -65,7 +65,7 @@ def odds_ratios(cases: Mask, sides: Reals, adjustment: Adjustment) -> Reals:
         data = x, cases[rows], own.projection.weights, own.projection.strata
         fit = fit_conditional(*data)
         if _is_unbounded(fit.slopes, fit.information):
-            fit, own = fit_conditional(*data, prior=1.0), Adjustment(own.projection)
+            return np.exp(profile_interval(*data, prior=1.0))
         return _ratio(fit.slopes[0], fit.information, lambda: fit.scores, own)
 
     return _each_pair(estimate, sides, adjustment)

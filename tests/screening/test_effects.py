@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from scipy import stats
+from scipy import optimize, special, stats
 
 from benchmarks.discoveries import coverage
 from polars_tsp import screen
@@ -23,12 +23,34 @@ def wald(ratio, *counts):
     return pytest.approx(tuple(ratio * np.exp([0, -reach, reach])))
 
 
+def profile(agree, differ):
+    """The odds of a binomial, and where its likelihood ratio test reaches p = 0.05."""
+
+    def likelihood(logit):
+        return agree * special.log_expit(logit) + differ * special.log_expit(-logit)
+
+    def excess(logit):
+        return 2 * (likelihood(best) - likelihood(logit)) - stats.chi2.ppf(0.95, 1)
+
+    best = np.log(agree / differ)
+    ends = [optimize.brentq(excess, best, far) for far in (-30, 30)]
+    return pytest.approx(tuple(np.exp([best, *ends])))
+
+
+@pytest.mark.parametrize("count", [6, 8, 12])
+def test_few_matched_pairs_that_all_agree_leave_out_no_effect(count):
+    y = np.arange(2 * count) % 2
+    result = run(y, y, columns={"patient": np.arange(2 * count) // 2}, strata="patient")
+    assert effect(result) == profile(count + 0.5, 0.5)
+    assert effect(result)[1] > 1
+
+
 @pytest.mark.parametrize("role", ["strata", "groups"])
-@pytest.mark.parametrize(("against", "counts"), [(0, (40.5, 0.5)), (8, (32, 8))])
-def test_matched_pairs_get_the_ratio_of_their_discordant_pairs(role, against, counts):
+@pytest.mark.parametrize(("against", "expected"), [(0, profile(40.5, 0.5)), (8, wald(4, 32, 8))])
+def test_matched_pairs_get_the_ratio_of_their_discordant_pairs(role, against, expected):
     y, patient = np.arange(80) % 2, np.arange(80) // 2
     result = run(y, y ^ (patient < against), columns={"patient": patient}, **{role: "patient"})
-    assert effect(result) == wald(counts[0] / counts[1], *counts)
+    assert effect(result) == expected
     assert result.by_stratum["effect"].is_null().all()
     assert result.summary["heterogeneity", "carried_by"].row(0) == (None, None)
 
@@ -103,3 +125,11 @@ def test_groups_that_happen_to_agree_leave_an_interval_of_some_width():
     result = run(y, side, columns={"who": who, "c": who // 8}, groups="who", strata="c")
     assert (result.by_stratum["high"] / result.by_stratum["low"] > 2).all()
     assert result.summary["heterogeneity"][0] == 0
+
+
+def test_the_forest_plot_writes_small_effects_in_full():
+    side, site = np.arange(40) % 2, np.repeat(["x", "y"], 20)
+    y = 0.002 * side + np.tile([0, 0, 1e-4, 1e-4], 10)
+    figure = run(y, side, columns={"site": site}, strata="site").plot("forest")
+    texts = [text.get_text() for text in figure.findobj(lambda each: hasattr(each, "get_text"))]
+    assert any(text.startswith("0.00200 (0.0019") for text in texts)
