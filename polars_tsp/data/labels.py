@@ -13,7 +13,8 @@ _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _CONTROL = re.compile(
     r"(.*[\W_])?(normal|control|ctrl|healthy|benign|negative|untreated|placebo|vehicle|sham)s?"
     r"([\W_].*)?|0|no|false|none|neg|wt|wild.?type|(no|non|not)[\W_].+"
-    r"|others?|rest|alive|living|survived|survivors?",
+    r"|(all.|the.)?(others?|rest)|other[\W_].+|unaffected|uninfected|absent|baseline|mock|hc"
+    r"|alive|living|survived|survivors?",
     re.IGNORECASE,
 )
 
@@ -30,7 +31,8 @@ def positive_position(classes: Sequence[str], asked: str | None = None) -> int:
     """
     if asked is None:
         is_control = [bool(_CONTROL.fullmatch(label.strip())) for label in classes]
-        is_negated = len(classes) == 2 and classes[1].lower() == f"non{classes[0].lower()}"
+        negations = [prefix + classes[0].lower() for prefix in ("non", "not", "no", "un")]
+        is_negated = len(classes) == 2 and classes[1].lower() in negations
         return 0 if is_control == [False, True] or is_negated else 1
     if len(classes) != 2:
         raise OptionError(

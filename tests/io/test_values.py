@@ -224,3 +224,20 @@ def test_only_two_classes_have_a_positive_one():
         tsp.rank(TRAIN, "class", positive="sick")
     with pytest.raises(tsp.OptionError, match="needs classes"):
         tsp.rank(SURVIVAL, positive="ill", **DESIGN)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("TB", "other"),
+        ("Luminal", "all others"),
+        ("A", "rest"),
+        ("treated", "untreated"),
+        ("methylated", "unmethylated"),
+        ("other", "tb"),
+    ],
+)
+def test_the_rest_is_not_the_positive_class(names):
+    table = TRAIN.with_columns(pl.Series("class", names * (TRAIN.height // 2)))
+    outcome = read_study(table, DesignedRoles("class")).outcome
+    assert outcome.classes[outcome.positive] == ("tb" if "tb" in names else names[0])
