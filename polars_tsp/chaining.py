@@ -191,7 +191,8 @@ def _with_roles(
     present = set(data.obs.columns)
     columns = dict.fromkeys([*data.asked, own["last_follow_up"], *earlier.columns])
     roles = {name: value for name, value in own.items() if value}
-    return data, RememberedRoles(roles, tuple(name for name in columns if name in present))
+    carried = tuple(name for name in columns if name in present)
+    return data, replace(earlier, options=roles, columns=carried)
 
 
 def _sources(target: str | pl.Expr) -> list[str]:

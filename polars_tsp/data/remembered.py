@@ -25,6 +25,8 @@ class RememberedRoles:
     """Those of the outcome and the design, with columns by name."""
     columns: tuple[str, ...] = ()
     """All that are no features, also those that are only carried along."""
+    is_negated: bool = False
+    """Whether the reader has negated its qPCR cycles."""
 
     def renamed(self, new: Mapping[str, str]) -> "RememberedRoles":
         def spelt(given: Any) -> Any:
@@ -76,7 +78,7 @@ def roles_of(source: object) -> RememberedRoles:
 
 def remember(frame: SomeFrame, roles: RememberedRoles) -> SomeFrame:
     """The same table, with these roles."""
-    if not roles.columns:
+    if not (roles.columns or roles.is_negated):
         return plain(frame)
     kind = LazyFrameWithRoles if isinstance(frame, pl.LazyFrame) else DataFrameWithRoles
     copy = _copy_as(kind, frame)

@@ -2,20 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from polars_tsp._core.errors import ref, warn
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import are_whole
 from polars_tsp.data.identifiers import is_identifier
 from polars_tsp.data.vocabulary import are_clinical
 
 _LEAST_RISING = 12
-# A frame has no place for its units, so those that the reader handed out are known by identity.
-_NEGATED: WeakValueDictionary[int, pl.DataFrame] = WeakValueDictionary()
+_CYCLES = 10, 50
 
 
 def in_units(
@@ -25,9 +23,6 @@ def in_units(
     if units is None or data.units == "ct":
         return data
     if units != "ct":
-        return replace(data, units=units)
-    if _NEGATED.get(id(data.X.values)) is data.X.values:
-        warn(f"The reader has negated these cycles already. Give {ref('units')} only once.")
         return replace(data, units=units)
     if not data.X.is_frame:
         return replace(data, X=data.X.mapped(lambda _, block: 0.0 - block), units=units)
@@ -45,8 +40,9 @@ def in_units(
     return replace(data, obs=obs, X=replace(data.X, values=table), units=units)
 
 
-def remember_negated(frame: pl.DataFrame) -> None:
-    _NEGATED[id(frame)] = frame
+def could_be_cycles(values: NDArray[np.float64]) -> bool:
+    known = values[np.isfinite(values)]
+    return bool(known.size and _CYCLES[0] <= known.min() and known.max() <= _CYCLES[1])
 
 
 def _describes_samples(column: pl.Series) -> bool:

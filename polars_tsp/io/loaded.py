@@ -6,9 +6,9 @@ from functools import cached_property
 import polars as pl
 
 from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.remembered import RememberedRoles, remember
 from polars_tsp.data.survival.lookalike import likely_status
 from polars_tsp.data.survival.times import with_last_follow_up
-from polars_tsp.data.units import remember_negated
 from polars_tsp.io.layout import Layout
 
 
@@ -36,9 +36,7 @@ class Loaded:
             # As categories, they are never compared with a gene.
             labels = data.annotations.get_column(needed).cast(pl.String).cast(pl.Categorical)
             frame = frame.clone().insert_column(frame.columns.index(str(layout.target)) + 1, labels)
-        if data.units == "ct":
-            remember_negated(frame)
-        return frame
+        return remember(frame, RememberedRoles(is_negated=data.units == "ct"))
 
     @property
     def id(self) -> str | None:

@@ -36,7 +36,7 @@ def transform(frame: SameFrame, options: TransformOptions) -> SameFrame:
     >>> transform(table, sep=">=").to_dict(as_series=False)
     {'a>=b': [True, True, True], 'a>=c': [False, True, True], 'b>=c': [False, True, True]}
     """
-    source = PairSource.of(plain(frame), options)
+    source = PairSource.of(frame if options.units == "ct" else plain(frame), options)
     choice, table, scale = choose_pairs(source), source.frame, options.scale
     choice = replace(choice, titles=name_columns(choice, options))
     if isinstance(table, pl.DataFrame):

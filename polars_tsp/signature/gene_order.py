@@ -8,9 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp.data.dataset import Dataset
+from polars_tsp.data.units import could_be_cycles
 from polars_tsp.signature.samples import NewSamples
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.stats.arrays import Reals
@@ -20,10 +22,11 @@ from polars_tsp.study.subsample import spread
 _LEAST_GENES, _MOST_GENES, _MOST_ROWS = 20, 100, 200
 _STABLE = 1.5
 """Two genes keep their order if their ranks differ by so many standard deviations."""
-_LEAST_PAIRS = 3
+_USUAL = 0.5
+"""By so many, they have one order in most samples, which tells something only of many rows."""
+_LEAST_PAIRS, _MANY_ROWS = 3, 10
 _KEPT, _REVERSED, _REVERSED_IN_ONE = 0.5, -0.3, -0.5
 _ALIKE, _NEAR_STANDARD = 0.01, 0.35
-_CYCLES = 10, 50
 
 
 class UsualRank(NamedTuple):
@@ -57,8 +60,10 @@ def check_order(
     """Refuse values that are reversed, or were scaled gene by gene. `units` are the training's."""
     data, values = new.dataset, new.values_of([each.gene for each in order])
     values = np.where(np.isfinite(values), values, np.nan)
-    agreement = _agreement(order, values[spread(len(values), _MOST_ROWS)])
-    if agreement is not None and (sign := _sign_of_scaling(values, agreement, data)):
+    some = values[spread(len(values), _MOST_ROWS)]
+    agreement = _agreement(order, some, _STABLE, _LEAST_PAIRS)
+    had_order = len(_ordered_pairs(order, _STABLE)[0]) > 0  # So training was not scaled too.
+    if had_order and (sign := _sign_of_scaling(values, agreement, data)):
         if may_be_scaled:
             return
         remedy = (
@@ -72,9 +77,11 @@ def check_order(
         )
     if data.units == "expression":
         return
+    if agreement is None and (data.units == "ct" or could_be_cycles(values)):
+        agreement = _agreement(order, some, _USUAL if len(some) >= _MANY_ROWS else _STABLE, 1)
     if agreement is not None and agreement < _reversal_limit(values):
         remedy = (
-            f"They were read with {ref('units', 'ct')}: leave that out if higher means more."
+            f"They were negated as cycles. If higher means more, pass {ref('units', 'expression')}."
             if data.units == "ct"
             else f"If higher means less, as with qPCR cycles, pass {ref('units', 'ct')}. If higher "
             f"does mean more, pass {ref('units', 'expression')}."
@@ -91,27 +98,35 @@ def check_order(
         )
 
 
-def _agreement(order: Sequence[UsualRank], values: Reals) -> float | None:
-    """From 1 if the stable pairs all keep their order to −1. None if too few can be compared."""
+def _ordered_pairs(order: Sequence[UsualRank], gap: float) -> tuple[NDArray[np.intp], ...]:
+    """The positions of a and b, where a's rank is higher by `gap` standard deviations."""
     ranks, deviations = np.array([[each.rank, each.sd] for each in order]).T
-    a, b = np.nonzero(ranks[:, None] - ranks > _STABLE * np.hypot(deviations[:, None], deviations))
+    return np.nonzero(ranks[:, None] - ranks > gap * np.hypot(deviations[:, None], deviations))
+
+
+def _agreement(order: Sequence[UsualRank], values: Reals, gap: float, least: int) -> float | None:
+    """From 1 if the ordered pairs all keep their order to −1. None if too few can be compared."""
+    a, b = _ordered_pairs(order, gap)
     signs = np.nan_to_num(pair_signs(values[:, a], values[:, b]))
-    if np.count_nonzero(signs.any(axis=0)) < _LEAST_PAIRS:
+    if np.count_nonzero(signs.any(axis=0)) < least:
         return None
     return float(signs.sum() / np.count_nonzero(signs))
 
 
 def _reversal_limit(values: Reals) -> float:
     """One sample strays further by chance than many. In the range of cycles, less is enough."""
-    if _CYCLES[0] <= np.nanmin(values) and np.nanmax(values) <= _CYCLES[1]:
+    if could_be_cycles(values):
         return _REVERSED / 3
     return _REVERSED + (_REVERSED_IN_ONE - _REVERSED) / len(values)
 
 
-def _sign_of_scaling(values: Reals, agreement: float, data: Dataset) -> str | None:
+def _sign_of_scaling(values: Reals, agreement: float | None, data: Dataset) -> str | None:
     """A lost order alone is none: the ratios of two-colour arrays have little, yet predict."""
     varied = values[:, np.fmin.reduce(values) < np.fmax.reduce(values)]
-    has_negatives, is_lost = bool((values < 0).any()), agreement < _KEPT
+    has_negatives, is_lost = bool((values < 0).any()), agreement is not None and agreement < _KEPT
+    is_centred = np.abs(np.nanmean(varied, axis=0)) < _ALIKE * np.nanstd(varied, axis=0)
+    if len(values) > 2 and len(is_centred) > 1 and is_centred.all():
+        return "its genes have one mean"
     if len(values) > 2 and varied.shape[1] > _LEAST_PAIRS:
         deviations = np.nanstd(varied, axis=0)
 
@@ -128,11 +143,11 @@ def _sign_of_scaling(values: Reals, agreement: float, data: Dataset) -> str | No
             return "its genes have one range"
         if np.ptp(deviations) < _ALIKE / 10 and abs(deviations[0] - 1) < _NEAR_STANDARD:
             return "its genes have one standard deviation"
-    if not (has_negatives and is_lost) or data.units == "expression":
+    if not has_negatives or data.units == "expression":
         return None
-    if data.has_raw and not data.use_raw:
-        return "it has negative values, and the genes have lost their usual order"
+    if data.has_raw and not data.use_raw and (is_lost or agreement is None):
+        return "it has negative values, and the genes do not show their usual order"
     is_standard = max(abs(np.nanmean(values)), abs(np.nanstd(values) - 1)) < _NEAR_STANDARD
-    if is_standard and agreement > -_KEPT:
+    if is_standard and agreement is not None and abs(agreement) < _KEPT:
         return "its values look like z-scores, and the genes have lost their usual order"
     return None

@@ -9,8 +9,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from polars_tsp import InputError, TspWarning, signature
+from polars_tsp import InputError, TspWarning, signature, transform
 from polars_tsp.cli.app import run
+from polars_tsp.io import read_table
 from tests.signature.tables import GENES, expressed
 
 FILES = Path(__file__).with_name("files")
@@ -67,7 +68,7 @@ def test_a_reversed_order_is_refused(options, offset, n_rows):
     assert_frame_equal(fitted.predict(cycles, units="ct"), fitted.predict(new))
     assert_frame_equal(fitted.explain(cycles, units="ct"), fitted.explain(new))
     assert fitted.predict(cycles, units="expression").height == n_rows
-    with pytest.raises(InputError, match="leave that out"):
+    with pytest.raises(InputError, match=r'negated as cycles.*units="expression"'):
         fitted.predict(new, units="ct")
 
 
@@ -192,3 +193,57 @@ def test_terminal_codes_are_shown_as_text(model):
     assert "\x1b" not in shown
     assert r"\x1b[01;31mGENA" in shown
     assert r"\x1b[1m" in shown
+
+
+@pytest.mark.filterwarnings("ignore:The table lacks")
+@pytest.mark.parametrize("has_raw", [True, False])
+@pytest.mark.parametrize("n_genes", [6, 7, 9])
+def test_scaled_x_that_is_cut_to_some_genes_is_refused(n_genes, has_raw):
+    data = anndata.read_h5ad(FILES / "scaled-x.h5ad")[:, :n_genes].copy()
+    with pytest.raises(InputError, match="scaled gene by gene"):
+        fitted_to("scaled-x").predict(data if has_raw else data.to_df())
+
+
+def few_genes(seed):
+    """One gene is usually the highest, and the order of the others tells the class."""
+    random, is_ill = np.random.default_rng(seed), np.arange(40) % 2
+    values = random.normal([9, 7, 7], 0.7, (40, 3)) + np.outer(2 * is_ill - 1, [0, 0.7, -0.7])
+    labels = pl.Series("class", np.where(is_ill, "ill", "well"))
+    return pl.DataFrame(values, ["g0", "g1", "g2"]).with_columns(labels)
+
+
+def test_three_genes_are_enough_to_refuse_cycles_or_scaling():
+    fitted, new = signature.fit(few_genes(1), "class"), few_genes(2)
+    genes = pl.col("g0", "g1", "g2")
+    with pytest.raises(InputError, match=r'reversed.*units="ct"'):
+        fitted.predict(new.with_columns(-genes + 35))
+    with pytest.raises(InputError, match="negated as cycles"):
+        fitted.predict(new, units="ct")
+    with pytest.raises(InputError, match="scaled gene by gene"):
+        fitted.predict(new.with_columns(genes - genes.mean()))
+    assert calls(fitted, new.with_columns(-genes + 35), units="ct") == calls(fitted, new)
+    assert calls(fitted, new.with_columns(genes + 20)) == calls(fitted, new)
+
+
+@pytest.mark.parametrize(
+    "derive",
+    [
+        lambda frame: frame.filter(pl.col("g0").is_not_null()),
+        lambda frame: frame.select("class", "g1", "g2").lazy(),
+        lambda frame: frame.tsp.with_roles("class")[:40],
+    ],
+)
+def test_cycles_that_were_read_are_not_negated_again_in_a_copy(derive, tmp_path):
+    genes, table = ["g1", "g2"], few_genes(1)  # They have no usual order to go by.
+    table.with_columns(-pl.col("g0", *genes) + 7).write_csv(tmp_path / "cycles.csv")
+    copy, fitted = (
+        derive(read_table(tmp_path / "cycles.csv", units="ct")),
+        signature.fit(table, "class", genes),
+    )
+    with pytest.warns(TspWarning, match="only once"):
+        assert calls(fitted, copy, units="ct") == calls(fitted, table)
+    with pytest.warns(TspWarning, match="only once"):
+        assert signature.fit(copy, "class", genes, units="ct").in_words() == fitted.in_words()
+    with pytest.warns(TspWarning, match="only once"):
+        built = transform(copy, features=genes, units="ct").lazy().collect()
+    assert built["g1__g2"].equals(table["g1"] >= table["g2"])
