@@ -1,9 +1,10 @@
 """Several files as one study, stacked on the genes that they share."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from polars_tsp.data.frames import columns_of, require_table
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import match_names
 from polars_tsp.data.vocabulary import are_clinical, names_a_person
+from polars_tsp.io.agreement import require_one_coding, require_one_direction
 from polars_tsp.io.files import local_file
 from polars_tsp.io.layout import Hints, Layout, Notes
 from polars_tsp.io.parse.table import as_text
@@ -35,13 +37,18 @@ def read_all(
             f"There are {counted(len(paths), 'table')} and {counted(len(sheets), 'sample sheet')}. "
             f"Give at least one table, and as {ref('labels')} one sheet for all or one for each."
         )
+    units: Sequence[Any] = layout.table_units or [layout.units] * len(paths)
+    if len(units) != len(paths):
+        raise OptionError(f"Give {ref('table_units')} one value for each table, in their order.")
+    layouts = [replace(layout, units=each, table_units=None) for each in units]
     if len(paths) == 1:
-        return read(paths[0], layout, hints)
-    own = replace(layout, strata=[name for name in layout.strata or () if name != COHORT])
+        return read(paths[0], layouts[0], hints)
+    strata = [name for name in layout.strata or () if name != COHORT]
     parts, lacking = {}, Counter[tuple[str, str]]()
     for number, (name, path) in enumerate(_named(paths).items()):
         sheet = sheets if len(sheets) == 1 else sheets[number : number + 1]
-        parts[name] = read(path, replace(own, labels=sheet), replace(hints, lacking=lacking))
+        own = replace(layouts[number], labels=sheet, strata=strata)
+        parts[name] = read(path, own, replace(hints, lacking=lacking))
     notes = Notes()
     notes.all += [note for part in parts.values() for note in part.notes]
     for (option, name), count in lacking.items():
@@ -74,6 +81,10 @@ def _stacked(parts: dict[str, Dataset], layout: Layout, notes: Notes) -> Dataset
     roles = [name for _, name in layout.roles]
     genes = {cohort: _genes(part, roles) for cohort, part in parts.items()}
     spellings = _shared_genes(genes, notes)
+    values = [p.X.named([*s.values()]) for p, s in zip(parts.values(), spellings, strict=True)]
+    require_one_coding(parts, layout)
+    if not layout.table_units and layout.units != "expression":
+        require_one_direction(dict(zip(parts, values, strict=True)), layout.units == "ct")
     id = next((part.id for part in parts.values() if part.id is not None), None)
     described, others = [], []
     for cohort, part in parts.items():
@@ -91,13 +102,15 @@ def _stacked(parts: dict[str, Dataset], layout: Layout, notes: Notes) -> Dataset
             "samples, and the ids of samples and patients now start with their cohort.",
         )
         obs, annotations = (_apart(table, {id, layout.groups}) for table in (obs, annotations))
-    X = _values([p.X.named([*s.values()]) for p, s in zip(parts.values(), spellings, strict=True)])
+    X = _values(values)
     taken = {*obs.columns, *X.names}
     annotations = columns_of(annotations, (n for n in annotations.columns if n not in taken))
     sizes = ", ".join(f"{name} ({part.X.shape[0]:,})" for name, part in parts.items())
     notes.add("stacked", f"Stacked the samples of {sizes} on {counted(len(X.names), 'gene')}.")
     data = Dataset.of(obs.hstack(X.series())) if X.is_frame else Dataset(obs, X)
     first = next(iter(parts.values()))
+    if len(set(layout.table_units or ())) > 1:
+        first = replace(first, units="expression")
     return replace(
         first, obs=data.obs, X=data.X, id=id, annotations=annotations, notes=tuple(notes.all)
     )

@@ -4,14 +4,14 @@ import codecs
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, cast
 
-from polars_tsp._core.checks import FilePath, must_be, path_text
+from polars_tsp._core.checks import FilePath, must_be, one_of, path_text
 from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.options import option
-from polars_tsp.data.names import find_name
 from polars_tsp.data.options import EventColumns, Positive, ValueOptions
 
 Collapse: TypeAlias = Literal["sum", "mean", "highest"]
@@ -49,6 +49,13 @@ def _sheets(name: str, given: Any) -> str | list[str] | None:
     return paths if len(paths) > 1 else next(iter(paths), None)
 
 
+def units_of_tables(name: str, given: Any) -> tuple[str, ...]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(
+        one_of(name, u, choices=("ct", "expression")) for u in (given if several else [given])
+    )
+
+
 def _list(help: str) -> Any:
     return option(None, help, kind=list[str], check=_names)
 
@@ -74,6 +81,9 @@ class Layout(Positive, EventColumns, ValueOptions):
     )
     covariates: Sequence[str] | None = _list("Columns to adjust for, such as age.")
     groups: str | None = option(None, "The column of the patient behind several samples.")
+    table_units: Sequence[str] | None = option(
+        None, "ct or expression, for each of several tables.", kind=list[str], check=units_of_tables
+    )
     measure: str | None = option(None, "Which of a sample's several columns to read.")
     gene_map: FilePath | None = option(
         None,
@@ -91,6 +101,8 @@ class Layout(Positive, EventColumns, ValueOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.units is not None and self.table_units:
+            raise OptionError(f"Give {ref('units')} or {ref('table_units')}, not both.")
         if self.units == "ct" and self.missing_as_zero:
             raise OptionError(
                 f"With {ref('units', 'ct')}, 0 is the highest level, not the lowest. "
@@ -153,7 +165,17 @@ class Hints:
         return self.lacking is not None
 
     def names(self, name: str) -> bool:
-        return any(find_name([name], each) == 0 for each in self.named)
+        return _folded(name) in self._named
+
+    @cached_property
+    def _named(self) -> set[str]:
+        """There may be thousands, and a question for each row of the file."""
+        folded = {_folded(name) for name in self.named}
+        return (folded | {name.removeprefix("#") for name in folded}) - {""}
+
+
+def _folded(name: str) -> str:
+    return "".join(name.casefold().split())
 
 
 class Notes:

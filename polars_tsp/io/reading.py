@@ -79,7 +79,7 @@ def load(
         labels = as_text(cells_of(data.obs, layout.target)).unique().sort().to_list()
         if find_name(labels, layout.positive) is None:
             raise unknown_name(f"The target {layout.target!r}", layout.positive, "positive", labels)
-    return Loaded(in_units(data, layout.units, roles, needed or ()), layout)
+    return Loaded(data, layout)
 
 
 def _read_one(path: FilePath, layout: Layout, hints: Hints) -> Dataset:
@@ -127,13 +127,14 @@ def _read_one(path: FilePath, layout: Layout, hints: Hints) -> Dataset:
         f"The table has {counted(values.n_samples, 'sample')} and "
         f"{counted(len(features.names), 'column')} of data.",
     )
-    return replace(
+    data = replace(
         _beside(first, features, opened.table.source),
         id=None if ids is None else ids.name,
         notes=tuple(notes.all),
         annotations=other_columns(sheets, first, features.names, layout),
         **opened.origin,
     )
+    return in_units(data, layout.units, [name for _, name in layout.roles], hints.needed or ())
 
 
 def _beside(first: list[pl.Series], features: FeatureMatrix, source: str) -> Dataset:

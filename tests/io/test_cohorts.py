@@ -1,8 +1,10 @@
 """Several files as one study."""
 
 import anndata
+import numpy as np
 import pandas as pd
 import polars as pl
+import polars.selectors as cs
 import pytest
 from polars.testing import assert_frame_equal
 from scipy.sparse import csr_matrix
@@ -129,3 +131,46 @@ def test_sparse_files_are_stacked(tmp_path):
         data.write_h5ad(tmp_path / f"{name}.h5ad")
     loaded = load(sorted(tmp_path.glob("*.h5ad")), Layout(target="class"))
     assert loaded.frame.rows() == BOTH.rows()
+
+
+def measured(seed, n_genes):
+    random = np.random.default_rng(seed)
+    values = random.normal(np.linspace(3, 13, n_genes), 1, (10, n_genes)).round(2)
+    genes = pl.DataFrame(values, [f"G{number}" for number in range(n_genes)])
+    return genes.insert_column(0, pl.Series("class", CLASSES))
+
+
+@pytest.mark.parametrize(("offset", "n_genes"), [(38, 4), (38, 30), (8, 30)])
+@pytest.mark.parametrize("units", [None, "ct"])
+def test_cycles_are_not_stacked_on_expression(files, command, offset, n_genes, units):
+    first, second = measured(1, n_genes), measured(2, n_genes)
+    paths = files(first, second)
+    expected = command(f"rank {paths[0]} {paths[1]} --target class")["pair"]
+    paths = files(first, second.with_columns(-cs.float() + offset))
+    with pytest.raises(InputError, match=r"'second' is the reverse.*expression,ct"):
+        read_table(paths, target="class", units=units)
+    line = f"rank {paths[0]} {paths[1]} --target class --table-units expression,ct"
+    assert command(line)["pair"][0] == expected[0]
+    stacked = read_table(paths, target="class", table_units=["expression", "ct"])
+    assert stacked["G0"].to_list() == pytest.approx([*first["G0"], *(second["G0"] - offset)])
+    assert read_table(paths, target="class", units="expression").height == 20
+    with pytest.raises(OptionError, match="one value for each table"):
+        read_table(paths, table_units="ct")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "options"),
+    [
+        ((0, 1), (1, 2), {"target": "time", "event": "class", "event_value": 1}),
+        ((1, 2), (0, 1), {"target": "class"}),
+        (("ill", "well"), (1, 0), {"target": "class"}),
+        (("ill", "well"), ("case", "control"), {"target": "class"}),
+    ],
+)
+def test_tables_with_other_codes_are_refused(files, ours, theirs, options):
+    def coded(table, codes):
+        return table.with_columns(pl.Series("class", codes * 5), time=pl.int_range(10) + 0.5)
+
+    with pytest.raises(InputError, match="Write it alike"):
+        read_table(files(coded(STUDY, ours), coded(OTHER, theirs)), **options)
+    assert read_table(files(coded(STUDY, ours), coded(OTHER, ours)), **options).height == 20
