@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from polars_tsp._core.checks import FilePath, counted, listing, one_of, path_text
-from polars_tsp._core.errors import InputError, OptionError, ref, warn
+from polars_tsp._core.checks import FilePath, counted, listing, path_text
+from polars_tsp._core.errors import InputError, Mention, OptionError, ref, warn
 from polars_tsp._core.notes import Note
 from polars_tsp._core.options import option
 from polars_tsp.io import COHORT, Layout
 from polars_tsp.io.formats.registry import joins_by_position
+from polars_tsp.io.layout import units_of_tables
 from polars_tsp.pipeline.validation_files import (
     ValidationTable,
     quietly,
@@ -52,10 +53,6 @@ def _paths(name: str, given: Any) -> tuple[str, ...]:
     return tuple(path_text(path, ref(name)) for path in _listed(given))
 
 
-def _units(name: str, given: Any) -> tuple[str, ...]:
-    return tuple(one_of(name, each, choices=("ct", "expression")) for each in _listed(given))
-
-
 def _size(name: str, given: Any) -> Any:
     try:
         return TrainingOptions(k=int(given) if str(given).isdecimal() else given).k
@@ -82,7 +79,10 @@ class SignatureOptions(FigureOptions, Modelled):
         None, "A sample sheet for those tables, or one for each.", kind=list[Path], check=_paths
     )
     validation_units: Sequence[str] | None = option(
-        None, "ct or expression, for those tables or for each.", kind=list[str], check=_units
+        None,
+        "ct or expression, for those tables or for each.",
+        kind=list[str],
+        check=units_of_tables,
     )
     baselines: bool | None = option(
         None, "Compare with random genes and with all genes. By default, given validation tables."
@@ -147,7 +147,7 @@ def learn(
     figures, tables = options.part(FigureOptions), []
     figures.check_for(study.outcome.compact())
     for number, path in enumerate(map(str, options.validation or ())):
-        with _advice_for_validation(options):
+        with _advice_for_validation():
             own = _layout_of(number, layout, options)
             tables.append(ValidationTable.checked(path, own, figures, study))
     learnt = _cross_validated(study, tables, layout, screening, options)
@@ -157,13 +157,21 @@ def learn(
         return learnt
     times = learnt.validation.evaluation.estimator.times or None  # The same for every cohort.
     names, results, cohorts = [Path(table.path).name for table in tables], {}, {}
+    misread: dict[int, InputError] = {}
     for number, (name, table) in enumerate(zip(names, tables, strict=True), start=1):
         name = f"{name} ({number})" if names.count(name) > 1 else name
         asked = replace(table.options, times=times)
-        with _advice_for_validation(options):
-            results[name], cohorts[name] = validate_cohort(
-                learnt.signature, table.path, table.layout, asked, study.dataset
-            )
+        with _advice_for_validation():
+            try:
+                results[name], cohorts[name] = validate_cohort(
+                    learnt.signature, table.path, table.layout, asked, study.dataset
+                )
+            except InputError as error:
+                if "units" not in error.options:
+                    raise
+                misread[number - 1] = error
+    if misread:
+        raise _units_for_all(misread, tables)
     if len(cohorts) < 2:
         return replace(learnt, cohorts=results)
     with quietly():  # Each cohort has given its warnings.
@@ -176,7 +184,7 @@ def _layout_of(number: int, layout: Layout, options: SignatureOptions) -> Layout
     """Of one validation table. A sheet that is joined by position fits the training table alone."""
     sheets = layout.sheets
     is_shared = len(sheets) == 1 and not joins_by_position(sheets[0], layout)
-    own: dict[str, Any] = {"labels": sheets[0] if is_shared else None, "exclude": None}
+    own: dict[str, Any] = {"labels": sheets[0] if is_shared else None, "table_units": None}
     own["strata"] = [name for name in layout.strata or () if name != COHORT]
     for name, key in _OWN_OPTIONS.items():
         if given := getattr(options, key):
@@ -184,16 +192,30 @@ def _layout_of(number: int, layout: Layout, options: SignatureOptions) -> Layout
     return replace(layout, **own)
 
 
+def _units_for_all(errors: dict[int, InputError], tables: list[ValidationTable]) -> InputError:
+    """The first error, with advice that suits all tables, as stated units are not checked again."""
+
+    def for_each(mention: Mention) -> str:
+        units = (
+            str(mention.value) if number in errors else table.layout.units or "expression"
+            for number, table in enumerate(tables)
+        )
+        return ref("validation_units", ",".join(units))
+
+    first, *others = errors
+    names = [Path(tables[number].path).name for number in others]
+    also = f" The same holds for {listing(names)}." if others else ""
+    return InputError(errors[first].worded(for_each) + also)
+
+
 @contextmanager
-def _advice_for_validation(options: SignatureOptions) -> Iterator[None]:
+def _advice_for_validation() -> Iterator[None]:
     """Advice to change an option must not lead to a change of how the training table is read."""
     try:
         yield
     except (InputError, OptionError) as error:
         shared = set(error.options) & set(Layout().as_dict()) - set(_OWN_OPTIONS)
         advice = _SHARED_OPTIONS * bool(shared)
-        if "units" in error.options and len(options.validation or ()) > 1:
-            advice += f" Give one for each table, as in {ref('validation_units', 'expression,ct')}."
         raise type(error)(error.renamed(**_OWN_OPTIONS) + advice) from None
 
 
@@ -235,7 +257,8 @@ def _on_shared_genes(study: Study, tables: list[ValidationTable]) -> Study:
         if len(shared := shared_genes([table.genes], genes)) < 2:
             raise InputError(
                 f"{Path(table.path).name} ({listing(table.genes, most=3)}) shares fewer than two "
-                f"genes with the other tables ({listing(genes, most=3)}). Name the genes alike."
+                f"genes with the other tables ({listing(genes, most=3)}). Name the genes alike or, "
+                f"if its assay has other genes, give it as the only {ref('validation')} of a run."
             )
         genes = shared
     if not (lost := set(study.dataset.names).difference(genes)):

@@ -21,7 +21,7 @@ from polars_tsp.signature.validation.options import CohortOptions, FigureOptions
 from polars_tsp.study.feature_filter import drop_constant_columns
 from polars_tsp.study.reading import Study
 
-_DESIGN = ("strata", "covariates", "groups")
+_OPTIONAL = ("strata", "covariates", "groups", "exclude")
 _TELLING_GENES = 20  # Enough to show which column of an AnnData object names the genes.
 
 
@@ -43,7 +43,7 @@ def validate_cohort(
     layout = replace(layout, target=options.target, **options.part(EventColumns).as_dict())
     loaded = load_cohort(paths, layout, ["covariates"], signature.genes, signature.trained)
     remember(loaded.notes)
-    with named_in_errors(paths):
+    with named_in_messages(paths):
         new = signature.read(loaded.dataset, layout.part(ValueOptions))
         return validate_on(signature, new, options, training)
 
@@ -64,15 +64,15 @@ class ValidationTable:
         some = study.dataset.names[:: len(study.dataset.names) // _TELLING_GENES + 1]
         with quietly():
             try:
-                loaded = load_cohort(path, layout, _DESIGN, some, None)
+                loaded = load_cohort(path, layout, _OPTIONAL, some, None)
             except InputError:  # A fault in one gene need only keep that gene out.
-                loaded = load_cohort(path, layout, _DESIGN, (), None)
+                loaded = load_cohort(path, layout, _OPTIONAL, (), None)
         for option in ("strata", "groups"):
             if (given := getattr(layout, option)) != getattr(loaded.layout, option):
                 warn(f"{Path(path).name} lacks {ref(option)} {given!r}, and is judged without.")
         layout = replace(loaded.layout, covariates=layout.covariates)
         options = layout.part(CohortOptions, **figures.as_dict())
-        with quietly(), named_in_errors(path):
+        with quietly(), named_in_messages(path):
             data = loaded.dataset
             numeric = [name for name, dtype in data.X.schema.items() if dtype.is_numeric()]
             varied = drop_constant_columns(replace(data, X=data.X.named(numeric).numeric()))
@@ -97,6 +97,7 @@ def load_cohort(
     with quietly():
         data = load(paths, replace(layout, **kept), needed=genes, trained=trained).dataset
     columns = {*data.obs.columns, *data.annotations.columns, *data.names}
+    columns.update(data.obs.get_column(data.id) if data.id else ())  # Samples may be excluded too.
     for option in optional:
         if isinstance(given := getattr(layout, option), str):
             kept[option] = given if given in columns else None
@@ -106,14 +107,19 @@ def load_cohort(
 
 
 @contextmanager
-def named_in_errors(paths: Paths) -> Iterator[None]:
+def named_in_messages(paths: Paths) -> Iterator[None]:
+    names = file_names([str(p) for p in (paths if isinstance(paths, list | tuple) else [paths])])
     try:
-        yield
+        with warnings.catch_warnings(record=True) as caught:
+            yield
     except InputError as error:
-        names = file_names(
-            [str(p) for p in (paths if isinstance(paths, list | tuple) else [paths])]
-        )
         raise InputError(f"In {names}: {error.template}") from None
+    finally:
+        for each in caught:
+            if isinstance(each.message, TspWarning):
+                warn(f"In {names}: {each.message.template}")
+            else:
+                warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
 
 
 def quietly() -> AbstractContextManager[Any]:

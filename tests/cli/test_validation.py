@@ -100,3 +100,45 @@ def test_faults_of_validation_tables_are_named(call):
     )
     assert "one for each" in call(f"{SCREEN} --validation 3.csv --validation-units ct,ct", 1)
     assert "--signature-k" in call(SCREEN.replace("-k 2", "-k many"), 1)
+
+
+def test_the_advice_on_units_suits_every_validation_table(call):
+    genes = pl.col(f"g{number}" for number in range(14))
+    levels = [pl.col(f"g{number}") + number for number in range(14)]
+    for number in range(4):
+        changed(f"{number}.csv", lambda table: table.with_columns(levels))
+    line = "--exclude age,proxy --no-baselines --validation 1.csv,2.csv,3.csv"
+    line = f"{SCREEN.replace(' 1.csv', '')} {line}"
+    call(line)
+    expected = recorded()["validation"]
+    for name in ("1.csv", "3.csv"):
+        changed(name, lambda table: table.with_columns(-genes + 38))
+    assert "--validation-units ct,expression,ct." in call(line, 1)
+    assert "--validation-units ct,expression,ct." in call(f"{line} --validation-units ct", 1)
+    call(f"{line} --validation-units ct,expression,ct")
+    assert recorded()["validation"] == expected
+
+
+def test_what_is_excluded_is_left_out_of_a_validation_table(call):
+    for name in ("0.csv", "1.csv", "2.csv"):
+        patients = pl.format(name + "{}", pl.int_range(50) // 2)
+        pl.read_csv(name).with_columns(patient=patients).write_csv(name)
+    changed("2.csv", lambda table: table.drop("proxy"))
+    printed = call(f"{SCREEN} --exclude age,proxy,patient --no-baselines --validation 2.csv")
+    assert "groups" not in printed
+    assert "25 groups" in call(f"{SCREEN} --exclude age,proxy --no-baselines --validation 2.csv")
+
+
+def test_validate_takes_the_design_that_a_table_remembers():
+    table, design = cohorts(2, n_genes=14), {"strata": "cohort", "covariates": ["age"]}
+    fitted = signature.fit(table, "days", ["g0", "g1", "g2"], event="died")
+    remembered = fitted.validate(table.tsp.with_roles("days", event="died", **design))
+    assert remembered.concordance == fitted.validate(table, **design).concordance
+    assert remembered.concordance != fitted.validate(table).concordance
+
+
+def test_a_cohort_may_code_its_events_unlike_the_training_table(call):
+    changed("0.csv", lambda table: table.with_columns(pl.col("died").cast(pl.Int8) + 1))
+    call("fit 0.csv --target days --event died --event-value 2 --exclude age,proxy --no-validate")
+    assert "pass --event died alone" in call("validate signature.json 1.csv", 1)
+    assert "in 50 new samples" in call("validate signature.json 1.csv --event died")

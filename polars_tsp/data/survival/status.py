@@ -112,9 +112,10 @@ def _as_chosen(levels: list[str], chosen: list[str], name: str) -> dict[str, boo
 
     for value in chosen:
         if all(spellings(value).isdisjoint(spellings(level)) for level in levels):
+            are_plain = None not in map(_meaning, levels)
             raise InputError(
-                f"{name!r} never holds {value!r} (given as {ref('event_value')}). "
-                f"It holds {listing(levels)}."
+                f"{name!r} never holds {value!r} (given as {ref('event_value')}). It holds "
+                f"{listing(levels)}" + (f": pass {ref('event', name)} alone." if are_plain else ".")
             )
     wanted = set().union(*map(spellings, chosen))
     return {level: not wanted.isdisjoint(spellings(level)) for level in levels}

@@ -15,6 +15,7 @@ from polars_tsp.data.columns import Columns, has_selector
 from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
 from polars_tsp.data.options import DesignColumns, ValueOptions, Values
+from polars_tsp.data.remembered import DESIGN_OPTIONS, roles_of
 from polars_tsp.data.roles import with_roles, with_target
 from polars_tsp.results.signature import Label
 from polars_tsp.signature.model_options import Units
@@ -65,6 +66,8 @@ def validate(
         training: The training table. Its patients and near copies of its samples are left out.
     """
     given: dict[str, Any] = locals().copy()
+    remembered = roles_of(frame).options
+    given |= {name: remembered.get(name) for name in DESIGN_OPTIONS if given[name] is None}
     new = self.read(frame, ValueOptions(**{name: given[name] for name in ValueOptions().as_dict()}))
     require_same_order(frame, arrays_among(given))
     data, given = with_arrays(new.dataset, given)
