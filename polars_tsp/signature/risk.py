@@ -9,9 +9,10 @@ import numpy as np
 
 from polars_tsp.signature.storage import rounded
 from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.cox import baseline_hazard
 
 _MOST_STEPS = 100
-_STRAIGHT = 0.002
+_STRAIGHT, _FAR_OFF = 0.002, 0.05
 _LEAST_SAMPLES = 5
 """At risk at the end, and among the events of a step, so that no patient can be picked out."""
 
@@ -26,13 +27,13 @@ class SurvivalPoint(NamedTuple):
 def baseline_survival(
     times: Reals, events: Mask, risks: Reals, weights: Reals
 ) -> tuple[SurvivalPoint, ...]:
-    """Breslow's estimate at round times, for as long as enough samples are followed."""
+    """Breslow's estimate with Efron's ties, at round times, while enough samples are followed."""
     order = np.argsort(times, kind="stable")
     times, events, weights = times[order], events[order], weights[order]
     if events.sum() < _LEAST_SAMPLES or (last := times[-_LEAST_SAMPLES]) <= 0:
         return ()
-    at_risk = np.cumsum((weights * np.exp(risks[order]))[::-1])[::-1][np.searchsorted(times, times)]
-    hazards, counts = np.r_[0, np.cumsum(weights * events / at_risk)], np.r_[0, np.cumsum(events)]
+    hazards = np.r_[0, baseline_hazard(times, events, risks[order], weights)]
+    counts = np.r_[0, np.cumsum(events)]
     unit = 10.0 ** math.floor(math.log10(last / _MOST_STEPS))
     step = next(unit * n for n in (1, 2, 5, 10) if last / (unit * n) <= _MOST_STEPS)
     grid = np.array([rounded(step * n) for n in range(int(last / step + 1e-9) + 1)])
@@ -48,10 +49,13 @@ def _bends(times: Reals, hazards: Reals, counts: Reals) -> list[int]:
     """Where to break the line from the first point to the last, with no step of only a few events.
 
     The point that lies furthest from the line is taken first, as in Douglas and Peucker's method.
+    Times in whole years put many events on one point, which a line must not pass by far.
     """
     sides = np.array([counts - counts[0], counts[-1] - counts])
     allowed = ((sides == 0) | (sides >= _LEAST_SAMPLES)).all(axis=0)
-    gaps = np.abs(hazards - np.interp(times, times[[0, -1]], hazards[[0, -1]])) * allowed
+    gaps = np.abs(hazards - np.interp(times, times[[0, -1]], hazards[[0, -1]]))
+    crowded = np.diff(counts) >= _LEAST_SAMPLES
+    gaps *= allowed | ((np.r_[crowded, False] | np.r_[False, crowded]) & (gaps > _FAR_OFF))
     if gaps[at := int(gaps.argmax())] < _STRAIGHT:
         return []
     before = _bends(times[: at + 1], hazards[: at + 1], counts[: at + 1])

@@ -124,6 +124,13 @@ def fit_cox(
     return fit._replace(expected=fit.expected[np.argsort(cox.sets.order)])
 
 
+def baseline_hazard(times: Reals, events: Mask, risks: Reals, weights: Reals) -> Reals:
+    """The cumulative hazard until each row's time, of a sample whose log risk is 0."""
+    cox = _Cox(risks[None], times, events, weights, np.zeros(len(times), np.int64))
+    totals = cox.at(np.ones(1))[1] * np.exp(risks.max())
+    return cox.sets.so_far(cox.steps / totals)[np.argsort(cox.sets.order)]
+
+
 def cox_score_residuals(
     x: Reals, times: Reals, events: Mask, weights: Reals, strata: Strata, slopes: Reals
 ) -> Reals:
