@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._core.checks import FilePath, listing, must_be
-from polars_tsp._core.errors import InputError, ref
+from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.notes import Note
 from polars_tsp.data.anndata import is_anndata
 from polars_tsp.data.convert import convert
@@ -43,17 +43,22 @@ def as_platform(name: str, given: Any) -> Any:
         return convert(given)
     if not isinstance(given, Iterable):
         raise must_be(name, "a table, gene names or a file", given)
-    names = tuple(given)
-    if not all(isinstance(each, str) for each in names):
-        raise must_be(name, "a table, gene names or a file", names[:3])
+    names = tuple(each for each in given if each is not None)
+    if kinds := {type(each).__name__ for each in names if not isinstance(each, str)}:
+        raise OptionError(
+            f"{ref(name)} takes one table, one file, or gene names as text. This list holds "
+            f"{listing(sorted(kinds))}."
+        )
     return names
 
 
 def read_platform(path: FilePath, layout: Layout) -> Dataset | tuple[str, ...]:
-    """A list with a gene a line, or a table that is laid out as the training table is."""
+    """A list of genes, or a table that is laid out as the training table is."""
     with suppress(InputError, OSError, UnicodeError):  # The reader says what is amiss.
         lines = read_utf8(local_file(path), layout.encoding).decode().splitlines()
-        lines = [line.strip().strip('"') for line in lines if not line.startswith("#")]
+        lines = [line for line in lines if line.strip() and not line.startswith("#")]
+        cells = re.split("[\t,;]", lines[0]) if len(lines) == 1 else lines
+        lines = [cell.strip().strip('"') for cell in cells]
         if not any(re.search("[\0\t,;]|( .*){3}", line) for line in lines):
             return tuple(filter(None, lines))
     kept = ("features_in_rows", "measure", "missing", "missing_as_zero", "decimal", "encoding")
@@ -76,8 +81,10 @@ def for_platform(study: Study, platform: Any) -> Study:
         platform = _read_like(data, platform)
     names = _measured(platform.X) if isinstance(platform, Dataset) else platform
     if len(found := _matches(data.names, names)) < 2 and isinstance(platform, Dataset):
-        # A table with a row for each gene still tells their names.
-        texts = (each.drop_nulls().to_list() for each in platform.obs if each.dtype == pl.String)
+        # A table with a row for each gene still tells their names. It may have no header.
+        texts = (
+            [each.name, *each.drop_nulls()] for each in platform.obs if each.dtype == pl.String
+        )
         found, platform = max((_matches(data.names, t) for t in texts), key=len, default={}), None
     if len(found) < 2:
         raise InputError(

@@ -65,7 +65,8 @@ class NewSamples:
                 f"The table lacks {len(absent):,} of the signature's {len(genes):,} genes: "
                 f"{listing(absent)}."
             )
-            notes.append(warning("genes.absent", fact))
+            advice = f"A prediction needs half of them. Fit again with {ref('platform')}."
+            notes.append(warning("genes.absent", fact, advice * (2 * len(absent) > len(genes))))
         filled = {
             gene: name
             for gene, name in columns.items()

@@ -79,6 +79,22 @@ def test_the_baseline_follows_a_curve_that_levels_off():
     np.testing.assert_allclose(found, expected, atol=0.02)
 
 
+@pytest.mark.parametrize("events", [(40, 3, 0), (2, 40, 0), (3, 40, 2), (30, 1, 30)])
+def test_the_baseline_follows_times_in_whole_years(events):
+    years = np.repeat([1, 2, 3, 4], [*events, 120 - sum(events)])
+    table = expressed().with_columns(days=years, died=years < 4)
+    fitted = signature.fit(table, **SURVIVAL, k=1)
+    found = fitted.predict(table, times=[1, 2, 3]).select("^survival_.*$").mean().row(0)
+    np.testing.assert_allclose(found, 1 - np.cumsum(events) / 120, atol=0.05)
+
+
+def test_durations_are_refused_with_the_remedy():
+    table = expressed().with_columns(wait=pl.duration(hours=pl.int_range(120)))
+    for options in ({"target": "wait"}, {"covariates": "wait"}, {"last_follow_up": "wait"}):
+        with pytest.raises(InputError, match="total_days"):
+            signature.fit(table, **SURVIVAL | options)
+
+
 def test_times_that_cannot_be_answered():
     table = expressed()
     fitted = signature.fit(table, **SURVIVAL, k=3)
@@ -163,17 +179,29 @@ def test_what_cannot_be_recalibrated():
         signature.fit(table, "class", GENES, model="votes").recalibrate(table)
 
 
+def test_a_table_with_too_few_genes_is_told_of_platform():
+    fitted = signature.fit(expressed(), "class", GENES, k=3)
+    with pytest.warns(TspWarning, match="lacks 4 .* Fit again with `platform`"):
+        fitted.predict(expressed().drop(fitted.genes[2:]))
+
+
 ASSAY = ["g0", "g1", "G7", "g8", "g20", "g21", "ACTB"]
 
 
-@pytest.mark.parametrize("form", ["names", "column", "list file", "table", "table file"])
+@pytest.mark.parametrize(
+    "form", ["names", "column", "list file", "line file", "two columns", "table", "table file"]
+)
 def test_only_the_platforms_genes_are_used(form, tmp_path):
     assay = expressed(seed=2).rename({"g7": "G7", "g9": "ACTB"}).select("sample", *ASSAY, g3=None)
     (tmp_path / "genes.txt").write_text("\n".join(["gene", *ASSAY]))
+    (tmp_path / "line.txt").write_text(", ".join(ASSAY) + "\n")
+    (tmp_path / "described.txt").write_text("".join(f"{gene}\ta kinase\n" for gene in ASSAY))
     assay.drop("g3").write_csv(tmp_path / "assay.csv")
     files = {"list file": tmp_path / "genes.txt", "table file": str(tmp_path / "assay.csv")}
     platform = {
-        "names": pl.Series(ASSAY),
+        "names": pl.Series([*ASSAY, None]),
+        "line file": tmp_path / "line.txt",
+        "two columns": tmp_path / "described.txt",
         "column": pl.DataFrame({"symbol": ASSAY}),
         "table": assay,
         **files,
@@ -199,7 +227,11 @@ def test_genes_that_read_differently_there_are_avoided(cycles):
 
 @pytest.mark.parametrize(
     ("platform", "error", "message"),
-    [(["g0", "TP53"], InputError, "fewer than two in common"), (7, OptionError, "gene names")],
+    [
+        (["g0", "TP53"], InputError, "fewer than two in common"),
+        (7, OptionError, "gene names"),
+        ([expressed()], OptionError, "holds 'DataFrame'"),
+    ],
 )
 def test_a_platform_that_is_of_no_use(platform, error, message):
     with pytest.raises(error, match=message):

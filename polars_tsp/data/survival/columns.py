@@ -17,6 +17,8 @@ _ENDS = 30  # Clinical columns stand before or after the genes, or beside the ta
 def cells_named(data: Dataset, name: str, option: str) -> pl.Series:
     require_column([*data.obs.columns, *data.annotations.columns], name, option)
     column = cells_of(data.annotations if name in data.annotations.columns else data.obs, name)
+    if column.dtype == pl.Duration:
+        raise InputError(f"Column {name!r} holds durations. Give it numbers, by .dt.total_days().")
     if not is_scalar(column.dtype):
         raise InputError(f"Column {name!r} has type {column.dtype}. Cast it to text or a number.")
     return column

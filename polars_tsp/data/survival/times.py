@@ -91,6 +91,8 @@ def _times(column: pl.Series) -> pl.Series | None:
     """None unless all that it holds are numbers."""
     if column.dtype.is_numeric():
         return column.fill_nan(None) if column.dtype.is_float() else column.cast(pl.Float64)
+    if column.dtype == pl.Duration:
+        return None
     text = as_labels(column.cast(pl.String))
     numbers = text_as_numbers(text)
     return numbers if numbers.count() == text.count() else None
