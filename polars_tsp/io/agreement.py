@@ -1,6 +1,7 @@
 """What the tables of one study must have in common: their direction, and their codes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from polars_tsp.data.frames import cells_of
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.survival.status import status_levels
 from polars_tsp.data.units import could_be_cycles
+from polars_tsp.data.words import text_as_numbers
 from polars_tsp.io.layout import Layout
 
 _MOST_GENES, _MOST_ROWS, _LEAST_GENES = 500, 100, 3
@@ -51,16 +53,21 @@ def require_one_coding(tables: Mapping[str, Dataset], layout: Layout) -> None:
         for name, table in tables.items()
         if column in table.obs.columns
     }
-    for name, own in levels.items():
-        rest = sorted({level for other in levels if other != name for level in levels[other]})
-        is_shifted = own == ["1", "2"] and rest == ["0", "1"]
-        are_words = pl.Series([*own, *rest], dtype=pl.String).cast(float, strict=False).has_nulls()
-        are_classes = layout.event is None and are_words and 2 <= len(own) <= _MOST_CLASSES
-        if is_shifted or (are_classes and rest and set(own).isdisjoint(rest)):
+    for (first, ours), (second, theirs) in combinations(levels.items(), 2):
+        is_shifted = sorted([ours, theirs]) == [["0", "1"], ["1", "2"]]
+        if is_shifted or (layout.event is None and _are_unrelated(ours, theirs, levels.values())):
             raise InputError(
-                f"{column!r} holds {listing(own)} in {name!r}, but {listing(rest)} in the other "
-                "tables. Write it alike in all of them."
+                f"{column!r} holds {listing(ours)} in {first!r}, but {listing(theirs)} in "
+                f"{second!r}. Write it alike in all tables."
             )
+
+
+def _are_unrelated(a: list[str], b: list[str], tables: Iterable[list[str]]) -> bool:
+    """Whether two tables each have classes to compare, and no table has one of both."""
+    are_classes = all(2 <= len(each) <= _MOST_CLASSES for each in (a, b))
+    if not (are_classes and text_as_numbers(pl.Series([*a, *b])).has_nulls()):
+        return False
+    return all(set(own).isdisjoint(a) or set(own).isdisjoint(b) for own in tables)
 
 
 def _some_values(X: FeatureMatrix) -> NDArray[np.float64]:

@@ -167,10 +167,13 @@ def test_cycles_are_not_stacked_on_expression(files, command, offset, n_genes, u
         (("ill", "well"), ("case", "control"), {"target": "class"}),
     ],
 )
-def test_tables_with_other_codes_are_refused(files, ours, theirs, options):
+def test_tables_with_other_codes_are_refused(files, save, ours, theirs, options):
     def coded(table, codes):
         return table.with_columns(pl.Series("class", codes * 5), time=pl.int_range(10) + 0.5)
 
-    with pytest.raises(InputError, match="Write it alike"):
-        read_table(files(coded(STUDY, ours), coded(OTHER, theirs)), **options)
+    paths = files(coded(STUDY, ours), coded(OTHER, theirs))
+    twins = [save(coded(STUDY, codes).write_csv(), f"{codes[0]}.csv") for codes in (ours, theirs)]
+    for given in (paths, [*paths, *twins]):
+        with pytest.raises(InputError, match="Write it alike"):
+            read_table(given, **options)
     assert read_table(files(coded(STUDY, ours), coded(OTHER, ours)), **options).height == 20
