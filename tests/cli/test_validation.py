@@ -142,3 +142,11 @@ def test_a_cohort_may_code_its_events_unlike_the_training_table(call):
     call("fit 0.csv --target days --event died --event-value 2 --exclude age,proxy --no-validate")
     assert "pass --event died alone" in call("validate signature.json 1.csv", 1)
     assert "in 50 new samples" in call("validate signature.json 1.csv --event died")
+
+
+@pytest.mark.parametrize("factor", [30, 1 / 365])
+def test_times_in_another_unit_are_pointed_out(call, factor):
+    call("fit 0.csv --target days --event died --exclude age,proxy --no-validate")
+    assert "units differ" not in call("validate signature.json 1.csv")
+    changed("1.csv", lambda table: table.with_columns(pl.col("days") * factor))
+    assert "units differ" in call("validate signature.json 1.csv")

@@ -9,7 +9,7 @@ import polars as pl
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import OptionError, ref
-from polars_tsp._core.notes import Note
+from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.arrays import arrays_among, require_same_order, with_arrays
 from polars_tsp.data.columns import Columns, has_selector
 from polars_tsp.data.convert import convert
@@ -29,6 +29,8 @@ from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.metrics import MetricEstimator, Scores
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Classes
+
+_OTHER_UNIT = 8  # A year has 12 months.
 
 
 def validate(
@@ -163,6 +165,17 @@ def _notes(
     if untested := sum(row["p_value"] is None for row in result.replicated):
         fact = f"{counted(untested, 'pair')} could not be tested: a gene or class is absent."
         yield Note("validation.untested", "info", fact)
+    if (
+        signature.horizon
+        and not 1 / _OTHER_UNIT
+        < (last := result.outcome.values.max()) / signature.horizon
+        < _OTHER_UNIT
+    ):
+        fact = f"Follow-up ends at {last:g} here, and at about {signature.horizon:g} in training."
+        advice = (
+            "If the units differ, convert the times: calibration and the AUC at a time need it."
+        )
+        yield warning("validation.time_units", fact, advice)
     if signature.horizon and (late := [time for time in times if time > signature.horizon]):
         fact = f"The signature predicts survival up to {signature.horizon:g}, so there is no "
         yield Note("validation.horizon", "info", f"{fact}calibration at {listing(late)}.")
