@@ -1,5 +1,6 @@
 """The table of genes: in how many pairs each holds up, and whether it does so by itself."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
 
 _SINGLE_ROUNDING = 1e-5
+_MOST_SET_ASIDE = 20
+_MOST_RETESTED_CELLS = 2**21  # Among more genes, a few markers hardly move the others' ranks.
 
 
 class GeneTally:
@@ -63,7 +66,11 @@ def gene_table(
     parts = runner.map(describe, blocks_of(ranks.n_columns, ranks.n_rows, 1 / 8))
     direction, pair_score, own_score = map(np.concatenate, zip(*parts, strict=True))
     null = _best_own_scores(ranks, model, labelings.orders[labelings.distinct], runner)
-    own_p = p_values(own_score * (1 - _SINGLE_ROUNDING), null[labelings.which[1:]])
+
+    def test(scores: Reals) -> Reals:
+        return p_values(scores * (1 - _SINGLE_ROUNDING), null[labelings.which[1:]])
+
+    own_p = _without_displaced(ranks, model, own_score, test)
     roles = pl.Series(["marker", "reference", None])
     columns = {
         "gene": names,
@@ -78,6 +85,34 @@ def gene_table(
     }
     table = pl.DataFrame(columns, nan_to_null=True)
     return table.sort("n_pairs", "mi", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _without_displaced(
+    ranks: "Ranks", model: NullModel, own_score: Reals, test: Callable[[Reals], Reals]
+) -> Reals:
+    """The genes' p-values. A gene that rises lowers the rank of each that it passes.
+
+    So the markers leave the ranking one by one, best first, and a gene that then no longer holds
+    up takes its new p-value.
+    """
+    own_p = test(own_score)
+    genes = np.flatnonzero(own_p <= ALPHA).astype(np.int32)
+    affordable = _MOST_RETESTED_CELLS // max(len(genes) * ranks.n_rows, 1)
+    # Of the last two genes, neither can be said to displace the other.
+    if (rounds := min(_MOST_SET_ASIDE, affordable, len(genes) - 1, ranks.n_columns - 2)) < 1:
+        return own_p
+    fractions, scores = ranks.fractions(genes), own_score[genes]
+    for _ in range(rounds):
+        best = scores.round(9).argmax()
+        if len(genes) == 1 or test(scores)[best] > ALPHA:
+            break
+        marker, genes = genes[[best]], np.delete(genes, best)
+        passed = np.nan_to_num(ranks.signs(genes, marker) + 1) / ranks.n_columns
+        fractions = np.delete(fractions, best, axis=0) - passed
+        scores = model.scores(fractions.T)
+    retested = test(scores)
+    own_p[genes] = np.where(retested > ALPHA, retested, own_p[genes])
+    return own_p
 
 
 def _best_own_scores(

@@ -102,3 +102,16 @@ def test_a_pair_adds_where_it_cancels_noise_and_not_beside_one_marker(design):
     adds, alone = one_gene(design, 4)
     assert (adds, shared_noise(design, 3)) == (0, 1)
     assert alone >= 0.75
+
+
+@pytest.mark.parametrize("missing", [0, 0.05])
+@pytest.mark.parametrize(("width", "moved"), [(4, 1), (8, 1), (16, 3)])
+def test_genes_that_a_marker_passes_are_no_markers(width, moved, missing):
+    random, y, exact = np.random.default_rng(width), np.arange(200) % 2, 0
+    for _ in range(5):
+        values = random.normal(size=(200, width))
+        values[:, :moved] += 3 * (y[:, None] - 0.5)
+        values[random.random(values.shape) < missing] = np.nan
+        result = screen(as_frame(values, y), "y", nperm=39, seed=1, relief=False, depth="keep")
+        exact += set(result.markers["gene"]) == {f"g{gene}" for gene in range(moved)}
+    assert exact >= 4
