@@ -287,3 +287,12 @@ def test_an_option_of_another_target_is_refused(task, option):
         cross_validate(outcomes(), **TARGETS[task], **{option: 0.5})
     with pytest.raises(OptionError, match=option):
         signature.fit(outcomes(), **TARGETS[task], k=1).validate(outcomes(), **{option: 0.5})
+
+
+@pytest.mark.parametrize("seed", [1, 2, 4])
+def test_a_signature_of_all_genes_does_not_beat_random_panels(seed):
+    random, labels = np.random.default_rng(seed), np.arange(60) % 2
+    values = random.normal(size=(60, 6)) + np.outer(labels, random.normal(size=6) * 0.7)
+    table = pl.DataFrame(values).with_columns(pl.Series("class", labels))
+    result = cross_validate(table, "class", baselines=True, seed=1)
+    assert result.comparison.filter(model="random")["p_value"].item() >= 0.5

@@ -1,6 +1,6 @@
 """What other models of the same genes reach in the same folds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,18 +22,31 @@ def baselines(
     training: TrainingSet,
     fold_of: NDArray[np.int64],
     own: Evaluation,
-    n_genes: int,
+    chosen: Mapping[int, list[str]],
     runner: Runner,
 ) -> list[dict[str, Any]]:
-    """The rows `random` and `all_genes` of a comparison. `own` evaluates the signature."""
+    """The rows `random` and `all_genes` of a comparison.
+
+    `own` evaluates the signature, and `chosen` has its genes in each fold. To beat a random panel,
+    those genes must also do so when they are fitted like it. Otherwise, among few genes, a
+    signature could beat the very panel that it is.
+    """
+    n_genes = round(np.mean([len(each) for each in chosen.values()]))
     genes, random = sorted(training.positions), np.random.default_rng(abs(training.study.seed))
-    panels = [random.choice(genes, n_genes, replace=False).tolist() for _ in range(RANDOM_PANELS)]
-    models = [fractional_ranks(training.values(panel)) for panel in panels]
+    drawn = (random.choice(genes, n_genes, replace=False).tolist() for _ in range(RANDOM_PANELS))
+    panels = sorted({tuple(sorted(panel)) for panel in drawn})  # A repeat is no further evidence.
+    models = [fractional_ranks(training.values(list(panel))) for panel in panels]
     models.append(_components(training))
+
+    def models_in(fold: int) -> list[Reals]:
+        return [*models, fractional_ranks(training.values(sorted(chosen.get(fold, panels[0]))))]
+
     with runner.tracking("Fitting baselines", int(fold_of.max()) + 1) as advance:
-        *found, all_genes = map(own.alone, _held_out(training, fold_of, models, advance))
-    figures, signature = np.array([each.value for each in found]), own.alone().value
-    p_value = (1 + np.sum(~(figures < signature))) / (1 + RANDOM_PANELS)
+        scores = _held_out(training, fold_of, models_in, advance)
+    *found, all_genes, refitted = map(own.alone, scores)
+    figures = np.array([each.value for each in found])
+    signature = min(own.alone().value, refitted.value)
+    p_value = (1 + np.sum(~(figures < signature))) / (1 + len(panels))
     spread = Estimate(*np.quantile(figures, [0.5, 0.025, 0.975]).tolist())
     return [
         {"model": model, "metric": own.ranking[0], "p_value": p}
@@ -45,16 +58,16 @@ def baselines(
 def _held_out(
     training: TrainingSet,
     fold_of: NDArray[np.int64],
-    models: list[Reals],
+    models_in: Callable[[int], list[Reals]],
     advance: Callable[[int], object],
 ) -> list[Scores]:
-    """For each of some rows × terms, the held-out scores of a ridge regression on them."""
-    scores = np.full((len(models), len(fold_of), len(training.classes) or 1), np.nan)
+    """For each of a fold's rows × terms, the held-out scores of a ridge regression on them."""
+    scores = np.full((len(models_in(0)), len(fold_of), len(training.classes) or 1), np.nan)
     for fold in np.unique(fold_of):
         known = np.flatnonzero(~(held_out := fold_of == fold))
         if len(known) > 1 and (part := training.take(known)).contrasts():
             columns = np.ix_(held_out, np.unique(training.labels[known]))
-            for terms, own in zip(models, scores, strict=True):
+            for terms, own in zip(models_in(int(fold)), scores, strict=True):
                 centred = np.nan_to_num(terms - term_means(terms[known], part.weights[:, None]))
                 weights, intercepts = fit_weights(centred[known], part)
                 own[held_out] = 0

@@ -71,7 +71,7 @@ def _run(
     predicted = np.full_like(held_out_in, UNDECIDED)
     scores = np.full((*held_out_in.shape, len(training.classes) or 1), np.nan)
     chosen: list[list[Any]] = [[] for _ in range(repeats * folds)]
-    sizes = []
+    genes: dict[int, list[str]] = {}
     others = [np.flatnonzero(each != fold) for each in held_out_in for fold in range(folds)]
     parts = parts_of(training, others, runner)
     with runner.tracking("Cross-validating", repeats * folds) as advance:
@@ -83,7 +83,8 @@ def _run(
                 predicted[repeat, held_out] = found.winners
                 scores[repeat, held_out] = found.scores
                 chosen[repeat * folds + fold] = [rule[:3] for rule in fitted.rules]
-                sizes.append(len(fitted.genes))
+                if repeat == 0:  # The baselines use its folds.
+                    genes[fold] = fitted.genes
             advance(1)
     run = {"target": study.outcome.name, "folds": folds, "repeats": repeats, "seed": study.seed}
     run |= options.part(FigureOptions).as_dict()
@@ -105,10 +106,9 @@ def _run(
             *note_uncalled(np.array([each.calls for each in called])),
         ),
     )
-    if not (options.baselines and result.estimates):
+    if not (options.baselines and result.estimates and genes):
         return result
-    n_genes = round(np.mean(sizes))
-    rivals = baselines(training, held_out_in[0], result.evaluation, n_genes, runner)
+    rivals = baselines(training, held_out_in[0], result.evaluation, genes, runner)
     return replace(result, baselines=rivals)
 
 
