@@ -52,7 +52,7 @@ def read_all(
     notes = Notes()
     notes.all += [note for part in parts.values() for note in part.notes]
     for (option, name), count in lacking.items():
-        if count == len(paths) and option != "labels":
+        if count == len(paths) and option != "labels" and (option, name) != ("exclude", COHORT):
             raise InputError(f"None of the tables has {name!r} (given as {ref(option)}).")
     least = len(paths) if len(sheets) == 1 else 1
     if unused := [
@@ -102,6 +102,8 @@ def _stacked(parts: dict[str, Dataset], layout: Layout, notes: Notes) -> Dataset
             "samples, and the ids of samples and patients now start with their cohort.",
         )
         obs, annotations = (_apart(table, {id, layout.groups}) for table in (obs, annotations))
+    if COHORT in (layout.exclude or ()):
+        obs, annotations = obs.drop(COHORT), annotations.drop(COHORT)
     X = _values(values)
     taken = {*obs.columns, *X.names}
     annotations = columns_of(annotations, (n for n in annotations.columns if n not in taken))

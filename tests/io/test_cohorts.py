@@ -177,3 +177,9 @@ def test_tables_with_other_codes_are_refused(files, save, ours, theirs, options)
         with pytest.raises(InputError, match="Write it alike"):
             read_table(given, **options)
     assert read_table(files(coded(STUDY, ours), coded(OTHER, ours)), **options).height == 20
+
+
+def test_the_cohort_can_be_excluded(files, command):
+    first, second = files(STUDY[:5], STUDY[5:])
+    found = command(f"rank {first} {second} --target class --exclude cohort")
+    assert_frame_equal(found, rank(STUDY, "class"))
