@@ -45,13 +45,22 @@ def read_design(
         notes.append(Note("rows.no_target", "warning", fact))
     columns = {name: _with_nulls(data.obs, name) for name in data.asked if name != data.target}
     for name, column in columns.items():
-        empty = column.is_null().to_numpy()
-        if keep_lacking and name in data.named("covariate"):
-            cohorts = [columns[each] for each in data.named("stratum")]
-            empty = empty & ~lacking_cohorts(cohorts, empty, name, notes)
+        empty, advice = column.is_null().to_numpy(), ""
+        strata_columns = [columns[each] for each in data.named("stratum")]
+        if name in data.named("covariate") and empty.any():
+            absent, cohorts = lacking_cohorts(strata_columns, empty)
+            if cohorts and keep_lacking:
+                fact = f"{cohorts} had no value of {name!r}, and so could not be adjusted for it."
+                notes.append(warning("covariates.lacking", fact))
+                empty = empty & ~absent
+            elif cohorts:
+                advice = (
+                    f"All of {cohorts} is lost. To keep it, take {name!r} out of "
+                    f"{ref('covariates')}; or use it to validate the signature."
+                )
         if lacking := int(np.sum(rows & empty)):
             fact = f"Left out {counted(lacking, 'row')} without {name!r}."
-            notes.append(warning("rows.incomplete", fact))
+            notes.append(warning("rows.incomplete", fact, advice))
             rows = rows & ~empty
             _require_variety(outcome, rows, name)
     columns = {name: column.filter(pl.Series(rows)) for name, column in columns.items()}

@@ -7,7 +7,7 @@ import polars as pl
 
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import ref
-from polars_tsp._core.notes import Note, warning
+from polars_tsp._core.notes import Note
 from polars_tsp.data.frames import level_codes
 from polars_tsp.data.vocabulary import is_id_name, names_a_person
 from polars_tsp.data.words import text_as_numbers
@@ -73,16 +73,12 @@ def note_pure_strata(design: Design, outcome: Outcome) -> list[Note]:
     return [Note("strata.one_value", "warning", fact, advice)]
 
 
-def lacking_cohorts(strata: list[pl.Series], empty: Mask, name: str, notes: list[Note]) -> Mask:
-    """The rows of each cohort in which the covariate `name` is `empty` throughout."""
+def lacking_cohorts(strata: list[pl.Series], empty: Mask) -> tuple[Mask, str]:
+    """The rows of the cohorts in which a covariate is `empty` throughout, and their names."""
     if not strata or empty.all():
-        return np.zeros_like(empty)
+        return np.zeros_like(empty), ""
     texts = [column.cast(pl.String).fill_null("") for column in strata]
     codes = codes_of(*map(level_codes, texts))
     lacking = empty & ~varies_within(codes, empty) & (np.bincount(codes)[codes] >= _LEAST_BATCH)
-    if lacking.any():
-        rows = zip(*(text.filter(lacking) for text in texts), strict=True)
-        cohorts = listing(dict.fromkeys(map(", ".join, rows)))
-        fact = f"{cohorts} had no value of {name!r}, and so could not be adjusted for it."
-        notes.append(warning("covariates.lacking", fact))
-    return np.asarray(lacking)
+    rows = zip(*(text.filter(lacking) for text in texts), strict=True)
+    return lacking, listing(dict.fromkeys(map(", ".join, rows))) if lacking.any() else ""

@@ -150,3 +150,12 @@ def test_times_in_another_unit_are_pointed_out(call, factor):
     assert "units differ" not in call("validate signature.json 1.csv")
     changed("1.csv", lambda table: table.with_columns(pl.col("days") * factor))
     assert "units differ" in call("validate signature.json 1.csv")
+
+
+def test_a_cohort_that_lacks_a_covariate_is_named_with_a_remedy(call):
+    changed("1.csv", lambda table: table.with_columns(age=None))
+    changed("2.csv", lambda table: table.drop("age"))
+    printed = call(f"{SCREEN} --exclude proxy --covariates age --no-baselines --validation 2.csv")
+    assert "All of '1' is lost" in printed
+    assert "take 'age' out of --covariates" in printed
+    assert "In 2.csv: The table has no value of 'age'" in printed
