@@ -15,13 +15,13 @@ from polars_tsp._core.notes import Note
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Reals, codes_of
 from polars_tsp.stats.design import Design
-from polars_tsp.stats.projection import Projection
+from polars_tsp.stats.projection import NOTHING_LEFT, Projection
 from polars_tsp.stats.ranks import fractional_ranks, normal_scores
 from polars_tsp.stats.score_test import f_test
 from polars_tsp.stats.splines import indicators, natural_spline
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
-from polars_tsp.study.subsample import some_columns
+from polars_tsp.study.subsample import some_columns, spread
 
 SAMPLES_A_LEVEL = 3
 """On average. With fewer, equal numbers are no sign of categories."""
@@ -33,12 +33,15 @@ _KNOTS = 4, 7, 13
 _SMALL_STUDY, _FEWEST_KNOTS = 30, 3
 _MOST_COLUMNS = 100
 _MOST_PRODUCTS = 10
+_MOST_STEPS, _LEAST_BEYOND_A_STEP = 512, 3
 
 
 class _Term(NamedTuple):
     subject: str
     form: str
     columns: Reals
+    rival: Reals | None = None
+    """If given, only the best of the columns enters, and only if it explains more than these."""
 
 
 def add_covariates(
@@ -57,12 +60,13 @@ def add_covariates(
     # A stratum of its own leaves a pair of samples one comparison.
     free = len(np.unique(model.units)) - model.projection.strata.max() - 1
     for term in terms:
-        wider = model.projection.extended(term.columns)
+        columns = _chosen(term, model.projection, ranks, free)
+        wider = model.projection.extended(columns)
         added = replace(wider, basis=wider.basis[len(model.projection.basis) :])
         if not len(added.basis) or len(wider.basis) * _SAMPLES_A_COLUMN > free + _SAMPLES_A_COLUMN:
             continue
         if _is_followed(added, model.fit[0], ranks, free - len(wider.basis)):
-            design = replace(design, covariates=np.column_stack([design.covariates, term.columns]))
+            design = replace(design, covariates=np.column_stack([design.covariates, columns]))
             model, ranks = replace(model, projection=wider), added.apply(ranks)
             forms[term.subject] = term.form
     facts = (
@@ -70,6 +74,22 @@ def add_covariates(
         for subject, form in forms.items()
     )
     return design, [Note("covariates.flexible", "change", fact) for fact in facts]
+
+
+def _chosen(term: _Term, projection: Projection, ranks: Reals, free: int) -> Reals:
+    """Its columns or, of a choice, the one that the `ranks` follow most, unless by chance."""
+    if term.rival is None:
+        return term.columns
+
+    def explained(basis: Reals) -> Reals:
+        return np.asarray((((basis * projection.weights) @ ranks.T) ** 2).sum(axis=1))
+
+    left = projection.apply(term.columns.T)
+    left /= np.maximum(projection.squares(left), NOTHING_LEFT)[:, None] ** 0.5
+    added = replace(projection, basis=left[[best := explained(left).argmax()]])
+    p_value = f_test(ranks, added, free - len(projection.basis) - 1).best * len(left)
+    wins = explained(added.basis).sum() > explained(projection.extended(term.rival).basis).sum()
+    return term.columns[:, [best] if wins and p_value < _LIKELY else []]
 
 
 def _is_followed(added: Projection, residuals: Reals, ranks: Reals, free: int) -> bool:
@@ -86,17 +106,24 @@ def _is_followed(added: Projection, residuals: Reals, ranks: Reals, free: int) -
 
 
 def _further_terms(design: Design, covariates: Mapping[str, Reals]) -> Iterator[_Term]:
-    """The simplest first: curves, then a category for each value, then interactions."""
+    """The simplest first: a step, curves, a category for each value, then interactions."""
     factors = {repr(name): np.nan_to_num(values) for name, values in covariates.items()}
-    curves: list[_Term] = []
+    curves, steps = list[_Term](), list[_Term]()
     for name, values in covariates.items():
         if values.ndim == 1 and len(np.unique(values[known := ~np.isnan(values)])) > 2:
             scores = normal_scores(values[known], design.weights[known])
             factors[repr(name)][known] = scores
+            own = len(curves)
             for form, columns in _curves(scores, design.weights[known].sum()):
                 filled = np.zeros((len(known), columns.shape[1]))
                 filled[known] = columns
                 curves.append(_Term(f"The covariate {name!r}", form, filled))
+            cuts = np.unique(np.sort(values[known])[_LEAST_BEYOND_A_STEP:-_LEAST_BEYOND_A_STEP])
+            if len(cuts):
+                above = np.where(values[:, None] >= cuts[spread(len(cuts), _MOST_STEPS)], 1.0, 0.0)
+                steps.append(_Term(f"A jump in {name!r}", "a step", above, curves[own].columns))
+    # A spline takes up most of a step, and leaves the rest in a few samples, where no test sees it.
+    yield from steps
     yield from sorted(curves, key=lambda term: term.columns.shape[1])
     if 0 < design.strata.max() <= _MOST_PRODUCTS:
         factors["the strata"] = indicators(design.strata)

@@ -109,3 +109,13 @@ def test_an_amount_whose_spread_follows_a_covariate_gives_no_findings():
         table = pl.DataFrame(genes + random.normal(0, 3, 30)).with_columns(y=y, site=site)
         findings += screen(table, "y", covariates="site", k=1, **QUICK).n_significant > 0
     assert findings <= 5  # The chance of more is 0.3% at a rate of 5%.
+
+
+def test_a_jump_in_a_covariate_enters_as_a_step_and_a_curve_does_not():
+    random = np.random.default_rng(0)
+    x, slopes = random.normal(size=150), random.normal(0, 1.5, 30)
+    for cause, is_step in [(2.0 * (x > 0.4), True), (x**2, False)]:
+        table = pl.DataFrame(random.normal(size=(150, 30)) + np.outer(cause, slopes))
+        table = table.with_columns(y=3 * cause + random.normal(size=150), x=x)
+        notes = screen(table, "y", covariates="x", k=1, **QUICK).notes
+        assert any("as a step" in note for note in notes) == is_step
