@@ -10,7 +10,7 @@ from benchmarks.uneven_tables import normalised
 from polars_tsp import InputError
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.ranks import fractional_ranks
-from polars_tsp.study.depth.downsampling import matched_totals
+from polars_tsp.study.depth.downsampling import have_singles, matched_totals
 from polars_tsp.study.depth.lattice import Lattice
 from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
@@ -222,3 +222,11 @@ def test_standardised_genes_do_not_hide_the_level_of_zeros():
 def test_a_sparse_table_whose_counts_are_hidden_stops():
     with pytest.raises(InputError, match=r"so sparse.*raw counts"):
         prepared(draw(Reads(120, level=-4, form="log-TPM")))
+
+
+def test_raw_counts_are_known_where_some_samples_have_too_few_reads_to_hold_a_one():
+    random = np.random.default_rng(0)
+    counts = random.poisson(0.3, (60, 100))
+    counts[::3] = np.eye(20, 100) * 7
+    assert have_singles(counts)
+    assert not have_singles(3 * counts)

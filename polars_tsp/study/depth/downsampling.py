@@ -13,6 +13,7 @@ from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.subsample import by_name, some_rows, spread
 
+_LEAST_SEEN = 10
 LEAST_FEATURES = 10
 
 _DEEPEST = 10**9  # numpy's sampler without replacement stops here.
@@ -42,7 +43,10 @@ def are_clipped(subsample: Reals) -> bool:
 
 def have_singles(subsample: Reals) -> bool:
     """Whether nearly all samples have a count of 1, which those that were scaled up have not."""
-    return bool((subsample == 1).any(axis=1).mean() >= 0.8)
+    seen = (subsample > 0).sum(axis=1)
+    # A sample in which few features were seen can lack one by chance.
+    telling = seen >= min(_LEAST_SEEN, np.median(seen))
+    return bool((subsample[telling] == 1).any(axis=1).mean() >= 0.8)
 
 
 def were_rarefied(measurements: FeatureMatrix) -> bool:
