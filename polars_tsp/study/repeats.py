@@ -15,8 +15,13 @@ from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.reading import Study
 from polars_tsp.study.related.batches import note_batch
-from polars_tsp.study.related.copies import identical_rows, near_copies
-from polars_tsp.study.related.levels import Levels, other_columns
+from polars_tsp.study.related.copies import (
+    alike_with_one_record,
+    alike_without_ids,
+    identical_rows,
+    near_copies,
+)
+from polars_tsp.study.related.levels import Levels, id_stems, other_columns
 from polars_tsp.study.related.profiles import Profiles, Rows
 from polars_tsp.study.related.subjects import (
     Samples,
@@ -38,7 +43,7 @@ def group_repeats(data: Dataset, design: Design, outcome: Outcome) -> tuple[Desi
     views, columns = Profiles.views_of(some_columns(data.X)), other_columns(data)
     samples = Samples(profiles := views[0], design, categories, outcomes)
     copies, notes = _copies(views, design, outcome), list[Note]()
-    candidates = [] if data.named("group") else columns
+    candidates = [] if data.named("group") else [*columns, *id_stems(data, outcomes.max() + 1)]
     for view in views:
         judge = replace(samples, profiles=view, design=design)
         design, found = _group_by_columns(data, candidates, judge, copies)
@@ -126,9 +131,12 @@ def _group_by_columns(
             if crosses or not holds_subjects(column, samples, design.groups, copies):
                 continue
             kind += " and are alike"
-            advice = f"If they are independent, name {column.name!r} in {ref('exclude')}."
+            advice = f"If they are independent, name {column.source!r} in {ref('exclude')}."
         design, grouped = _with_groups(design, column.name, kind, column.codes, advice)
-        notes += [*restarts, *grouped]
+        codes = alike_without_ids(samples.profiles, column.codes, column.present, samples.outcomes)
+        kind = f"share a value of {column.name!r}, or lack one and are as alike,"
+        design, widened = _with_groups(design, column.name, kind, codes, advice)
+        notes += [*restarts, *(widened or grouped)]
     return design, notes
 
 
@@ -147,8 +155,21 @@ def _with_groups(
 
 
 def _copies(views: list[Profiles], design: Design, outcome: Outcome) -> Strata:
-    found = (near_copies(view, design.groups) for view in views)
+    found = [near_copies(view, design.groups) for view in views]
+    if (records := _records(design, outcome)) is not None:
+        found += [alike_with_one_record(view, records) for view in views]
     return _unexplained(codes_of(reduce(joined, found)), design, outcome)
+
+
+def _records(design: Design, outcome: Outcome) -> Strata | None:
+    """A code for rows that agree in the target and the design, if those mostly tell rows apart.
+
+    A dose that was given to several animals, or a class within a batch, is rightly shared.
+    """
+    columns = [codes_of(each) for each in (outcome.codes(), *design.covariates.round(9).T)]
+    if all(2 * np.sum(np.bincount(each) == 1) <= each.max() for each in columns):
+        return None
+    return codes_of(design.strata, *columns)
 
 
 def _unexplained(copies: Strata, design: Design, outcome: Outcome) -> Strata:

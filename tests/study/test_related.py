@@ -202,3 +202,35 @@ def test_dropouts_do_not_hide_copies():
     values = 8 + noise(0, 30, 200)[source] + noise(1, 60, 200) / 5
     values[np.random.default_rng(2).random(values.shape) < 0.3] = 0
     assert prepared(as_frame(values, source % 2)).design.groups.tolist() == source.tolist()
+
+
+def test_a_faint_copy_is_found_by_the_amount_that_it_shares():
+    source = np.append(np.arange(30), np.arange(4))
+    values, amounts = noise(0, 30)[source] + 1.3 * noise(1, 34), noise(2, 34, 1)[:, 0]
+    assert prepared(as_frame(values, amounts[source])).design.groups.tolist() == source.tolist()
+    assert prepared(as_frame(values, amounts)).design.is_plain
+
+
+def test_equal_amounts_alone_and_the_replicates_of_a_dose_are_no_groups():
+    amounts = noise(2, 30, 1)[np.append(np.arange(30), np.arange(4)), 0]
+    assert prepared(as_frame(noise(0, 34), amounts)).design.is_plain
+    dose = np.arange(0.5, 12).repeat(3)
+    table = as_frame(noise(0, 36) + np.outer(dose / 6, noise(1, 1)), dose)
+    assert prepared(table).design.is_plain
+
+
+def test_the_start_of_the_sample_ids_names_groups_only_if_they_are_alike():
+    ids = [f"P{animal}_rep{row % 3}" for row, animal in enumerate(ANIMAL)]
+    assert n_groups(animals(sample=ids)) == 16
+    assert "name 'sample' in" in prepared(animals(sample=ids)).notes[0].advice
+    assert n_groups(animals(sample=ids), exclude="sample") == 48
+    assert n_groups(as_frame(noise(0, 48), ANIMAL % 2, sample=ids)) == 48
+
+
+def test_samples_without_a_patient_are_grouped_where_they_are_as_alike_as_a_patients():
+    patient = [f"P{animal}" if animal >= 4 else None for animal in ANIMAL]
+    values = noise(0, 16, 200)[ANIMAL] + 1.2 * noise(1, 48, 200)
+    assert n_groups(as_frame(values, ANIMAL % 2, patient=patient)) == 16
+    values[:12] = 1.5 * noise(2, 12, 200)
+    # There are 24, and up to a tenth of the rows without a patient are linked by chance.
+    assert n_groups(as_frame(values, ANIMAL % 2, patient=patient)) >= 23

@@ -6,7 +6,7 @@ import numpy as np
 
 from polars_tsp._core.parallel import blocks_of
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Reals, Strata, codes_of
+from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of
 from polars_tsp.study.related.profiles import LEAST_RAISED, Profiles, Rows, count_raised
 from polars_tsp.study.subsample import WIDE, spread
 
@@ -19,6 +19,11 @@ _LEAST_DISTINCT = 6
 _SURE, _LIKELY = 0.01, 0.3  # False discovery rates.
 _CHANCE_SHARE = 0.35
 """Of independent samples, about so many at most lie in a set with any gap."""
+_MOST_SHARING, _SHARING_RATE = 4, 0.1
+_MOST_CONTROLS, _MOST_USUAL = 512, 128
+_GAP_SPARED = 20
+_CLOSE = 0.7
+"""The correlation from which two samples share half their variance. Subtypes reach less."""
 
 
 def identical_rows(measurements: FeatureMatrix) -> Strata:
@@ -72,6 +77,62 @@ def near_copies(
     return codes_of(codes)
 
 
+def alike_with_one_record(profiles: Profiles, records: Strata) -> Strata:
+    """Sets of a few rows that share a record, and are among each other's nearest.
+
+    A record that few share, such as a survival time, names the candidates, so no gap is needed:
+    a candidate's place among the row's neighbours is its p-value.
+    """
+    codes, filled = np.arange(len(records)), np.flatnonzero(profiles.filled)
+    if len(filled) < _LEAST_ROWS or profiles.vectors.shape[1] < LEAST_FEATURES:
+        return codes_of(codes)
+    records, found = records[filled], list[tuple[Rows, float]]()
+    sizes = np.bincount(records)
+    shared = np.flatnonzero((sizes > 1) & (sizes <= _MOST_SHARING))
+    sharing, controls = (
+        np.flatnonzero(np.isin(records, shared)),
+        spread(len(filled), _MOST_CONTROLS),
+    )
+    to_controls = profiles.distances(filled[sharing], filled[controls])
+    for record in shared:
+        own, others = records[sharing] == record, records[controls] != record
+        members = filled[sharing[own]]
+        farthest = profiles.distances(members, members).max(axis=1, keepdims=True)
+        nearer = (to_controls[own][:, others] <= farthest).sum(axis=1).max()
+        found.append((members, (nearer + 1) / (others.sum() + 1)))
+    for members in _discoveries(found, len(sharing), _SHARING_RATE):
+        codes[members] = members[0]
+    return codes_of(codes)
+
+
+def alike_without_ids(profiles: Profiles, ids: Strata, known: Mask, outcomes: Strata) -> Strata:
+    """The `ids`, with rows that have none joined where they are as alike as those of one id.
+
+    Such rows must share their outcome, and be nearer than rows of different ids are by chance.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    rows, blank = np.flatnonzero(known & profiles.filled), np.flatnonzero(~known & profiles.filled)
+    if not 2 <= len(blank) <= min(len(rows), _MOST_ROWS):
+        return ids
+    rows = rows[np.argsort(ids[rows], kind="stable")[:_MOST_CONTROLS]]
+    first, second = (rows[each] for each in np.triu_indices(len(rows), 1))
+    squares = profiles.distances(rows, rows)[np.triu_indices(len(rows), 1)]
+    same = ids[first] == ids[second]
+    if len(rows) > 2 * same.sum() or same.all() or profiles.vectors.shape[1] < LEAST_FEATURES:
+        return ids
+    limit = np.quantile(squares[~same], _SHARING_RATE / len(blank))
+    if np.median(squares[same]) > limit:
+        return ids
+    links = (profiles.distances(blank, blank) < limit) & (outcomes[blank, None] == outcomes[blank])
+    sets = connected_components(links, directed=False)[1]
+    # What is far larger than any patient is a class, such as controls who were given no id.
+    small = np.bincount(sets)[sets] <= 2 * np.bincount(ids).max()
+    codes = ids.copy()
+    codes[blank[small]] = -1 - sets[small]
+    return codes_of(codes)
+
+
 def _discoveries(sets: list[tuple[Rows, float]], n_rows: int, rate: float) -> list[Rows]:
     """By Benjamini and Hochberg's rule, with each row counted once."""
     sets, covered, count = sorted(sets, key=lambda each: each[1]), set[int](), 0
@@ -100,13 +161,33 @@ def _closed_sets(profiles: Profiles, rows: Rows) -> Iterator[tuple[Rows, float]]
     # Beyond any copies, the distance to the k-th neighbour grows as k ** (1 / dimension).
     growth = (logs[:, -1] - logs[:, most]) / np.log(logs.shape[1] / (most + 1))
     gaps = np.diff(logs, axis=1) / np.maximum(growth, max(np.median(growth), 1e-3))[:, None]
-    own = np.arange(len(rows))
+    own, tails = np.arange(len(rows)), _chance_of_so_near(profiles, rows, np.exp(2 * logs))
     for size in range(1, most + 1):
         sets = np.sort(np.column_stack([own, nearest[:, :size]]), axis=1)
         sets = sets[(sets[:, 0] == own) & (gaps[:, size - 1] > 1)]
         for members in sets:
             if np.isin(nearest[members, :size], members).all():
-                yield rows[members], float(np.exp(-gaps[members, size - 1].min()))
+                by_gap = np.exp(-gaps[members, size - 1].min())
+                # A likeness far beyond that of any other two samples needs less of a gap.
+                tail = tails[members, size - 1].max()
+                yield rows[members], float(np.clip(tail, by_gap / _GAP_SPARED, by_gap))
+
+
+def _chance_of_so_near(profiles: Profiles, rows: Rows, squares: Reals) -> Reals:
+    """That any of the `rows` lies within these squared distances, or 1 if they are not close.
+
+    Fisher's z of the correlations between independent samples is taken as normal.
+    """
+    from scipy.special import ndtr
+
+    def fisher(squares: Reals) -> Reals:
+        return np.asarray(np.arctanh(np.clip(1 - squares / 2, -0.999, 0.999)))
+
+    some = rows[spread(len(rows), _MOST_USUAL)]
+    usual = fisher(profiles.distances(some, some)[np.triu_indices(len(some), 1)])
+    middle, high = np.quantile(usual, [0.5, ndtr(1.5)])
+    z = (fisher(squares) - middle) / max((high - middle) / 1.5, 1e-3)
+    return np.where(1 - squares / 2 >= _CLOSE, len(rows) * ndtr(-z), 1)
 
 
 def _neighbours(profiles: Profiles, rows: Rows, count: int) -> tuple[Rows, Reals]:

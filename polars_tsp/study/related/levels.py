@@ -14,6 +14,8 @@ from polars_tsp.stats.arrays import Mask, Strata, codes_of
 from polars_tsp.study.related.profiles import Rows
 
 _MOST_NUMERIC = 200
+_LEAST_STEMS, _LARGEST_STEM = 10, 12
+_STEM = ", up to its last part"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Levels:
     @cached_property
     def count(self) -> int:
         return len(np.unique(self.codes[self.present]))
+
+    @property
+    def source(self) -> str:
+        """The table's column."""
+        return self.name.removesuffix(_STEM)
 
     @property
     def has_repeats(self) -> bool:
@@ -95,6 +102,24 @@ def other_columns(data: Dataset) -> list[Levels]:
     readable = (n for n in names if n not in flat and schema[n] not in (pl.Binary, pl.Duration))
     columns = (Levels.of(data.obs, name) for name in readable)
     return [column for column in columns if column.has_repeats]
+
+
+def id_stems(data: Dataset, n_outcomes: int) -> list[Levels]:
+    """Each column of unique text without its last part, as `P3` of `P3_rep1`, if that leaves many.
+
+    Stems that are about as few as the outcomes name conditions, whose replicates are independent.
+    One that many samples share names a plate or a hospital.
+    """
+    found = []
+    for name, dtype in schema_of(data.obs).items():
+        if dtype != pl.String or name in data.excluded:
+            continue
+        if (cells := cells_of(data.obs, name)).is_unique().all():
+            stems = cells.str.extract(r"^(.+)[-_. ][^-_. ]+$").to_frame(name)
+            found.append(replace(Levels.of(stems, name), name=name + _STEM))
+    least = max(_LEAST_STEMS, 2 * n_outcomes)
+    small = (each for each in found if np.bincount(each.codes).max() <= _LARGEST_STEM)
+    return [each for each in small if each.has_repeats and each.count >= least]
 
 
 def are_serial(labels: pl.Series) -> bool:
