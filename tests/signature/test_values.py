@@ -14,7 +14,7 @@ from polars_tsp.cli.app import run
 from polars_tsp.io import read_table
 from tests.signature.tables import GENES, expressed
 
-FILES = Path(__file__).with_name("files")
+FILES = Path(__file__).parents[1] / "io" / "files"
 VALUES = GENES.as_expr()
 ILL_THEN_WELL = ["ill"] * 12 + ["well"] * 12
 every_size = pytest.mark.parametrize(
