@@ -22,7 +22,7 @@ def prepare(
     # A p-value must hold beside every covariate, so a test cannot use a cohort that lacks one.
     study = read_study(source, options, keep_lacking=not permuted)
     study = replace(study, seed=resolve_seed(options.seed))
-    study = without_matched_copies(join_replicates(study)) if permuted else study
+    study = without_matched_copies(study) if permuted else study
     outcome, given = study.outcome, study.design
     # Before any thinning, after which no two samples are identical.
     design, repeats = group_repeats(study.dataset, given, outcome)

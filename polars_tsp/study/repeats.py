@@ -86,7 +86,7 @@ def without_matched_copies(study: Study) -> Study:
     strata = NullModel.of(study.outcome, study.design).projection.strata
     cells = codes_of(strata, study.outcome.codes())
     repeated = in_matched_sets(strata) & (np.bincount(cells)[cells] > 1)
-    if study.design.joins_replicates or not repeated.any():
+    if not repeated.any():
         return study
     cells = codes_of(cells, np.where(repeated, -1, np.arange(len(cells))))
     views = Profiles.views_of(some_columns(study.measurements))

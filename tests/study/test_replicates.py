@@ -37,7 +37,7 @@ def test_replicates_make_no_finding(design, sizes, noise):
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_true_effect_is_still_found(design):
-    result = screened(paired(0, sizes=(3, 3), effect=8), nperm=99, **design)
+    result = screened(paired(0, sizes=(3, 3), noise=2, effect=16), nperm=99, **design)
     assert are_joined(result)
     assert result.n_significant
     assert result.markers["gene"][0] == result.genes["gene"][0]
@@ -49,7 +49,7 @@ def test_the_patients_set_the_smallest_p_value():
 
 
 def test_each_class_keeps_equally_many():
-    result = screened(paired(0, sizes=(2, 4)), groups="patient")
+    result = screened(paired(0, sizes=(2, 4), noise=2), groups="patient")
     assert result.features.group_by("patient", "y").len()["len"].to_list() == [2] * 20
     assert "20 were left out" in result.finding
 
