@@ -13,31 +13,34 @@ from numba.core import event
 from numba.extending import overload, register_jitable
 
 from polars_tsp._core.parallel import someone_is_watching
+from polars_tsp._kernels.compilers import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fast-math: the order and rounding of sums decide ties.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNEL_OPTIONS = {**_OPTIONS, "pipeline_class": KernelCompiler}
+_HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, into numba's cache."""
-    return _cached(function, _OPTIONS)
+    return _cached(function, _KERNEL_OPTIONS)
 
 
 def borrowing_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, so it and its helpers skip counting array references."""
-    return _cached(function, {**_OPTIONS, "_nrt": False})
+    return _cached(function, {**_KERNEL_OPTIONS, "_nrt": False})
 
 
-def helper(function: Function, **options: bool) -> Function:
+def helper(function: Function, *, inline: bool = False) -> Function:
     """A function that only kernels call. Unlike `njit`, this compiles it once for all constants."""
-    return cast(Function, register_jitable(**_OPTIONS, **options)(function))
+    return cast(Function, register_jitable(**_HELPER_OPTIONS, forceinline=inline)(function))
 
 
 def inlined(function: Function) -> Function:
     """A small helper in a hot loop, which LLVM always folds into its caller."""
-    return helper(function, forceinline=True)
+    return helper(function, inline=True)
 
 
 def implements(
@@ -50,7 +53,7 @@ def implements(
         def choose(first: Any, *_: Any) -> Function | None:
             return function if getattr(first, "instance_class", None) is kind else None
 
-        overload(generic, jit_options={"forceinline": inline, "error_model": "numpy"})(choose)
+        overload(generic, jit_options={**_HELPER_OPTIONS, "forceinline": inline})(choose)
         return function
 
     return register
