@@ -1,8 +1,7 @@
 """The exact mutual information with the classes, and what a pair needs to reach a given one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,8 @@ from numpy.typing import NDArray
 from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import LANES
+from polars_tsp._kernels.search.acceptance import SHARE_BITS, Acceptance
+from polars_tsp._kernels.search.bitplanes import WORDS
 from polars_tsp._kernels.search.information import InformationFormula
 from polars_tsp._kernels.search.information_prefilter import InformationPrefilter
 from polars_tsp._kernels.search.scores import SearchData
@@ -21,6 +22,9 @@ from polars_tsp.search.statistic import SAFETY_FACTOR, Scanner, search_data
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.fixed_point import entropy_weights
+
+_MOST_ENTRIES = 2**15  # Over all classes.
+_ROUNDING = 1e-7  # What single precision can lose of a bound, as a share of n ln n.
 
 
 @dataclass(frozen=True)
@@ -41,27 +45,27 @@ class Information:
             return tile_scanner(lambda: formula, data, limit, tiling)
         shape = len(self.labels), len(data.class_sizes) - 1, 1
         addends = slice_by_bit(lambda group: self.labels == group, shape, ranks, both_orders)
-        return labeling_scanner(_prefilter(formula, data), data, addends, offsets, runner)
+        prefilter = partial(_prefilter, formula, data, addends.depth, ranks.has_gaps)
+        return labeling_scanner(prefilter, data, addends, offsets, runner)
 
 
-def _prefilter(formula: InformationFormula, data: SearchData) -> Callable[[Reals, int], object]:
-    sizes = data.class_sizes[:, None]
-
-    @lru_cache(maxsize=2)
-    def bounds(cutoff: float) -> tuple[int, NDArray[np.int64]]:
-        region = np.empty((0, 2), int)
-        if len(sizes) == 2:
-            region = _acceptance_region(formula, data, cutoff)
-        return _fewest_rows(formula, data, cutoff), region
-
-    def prefilter(scores: Reals, _: int) -> InformationPrefilter:
-        counts = aligned_zeros((4, len(sizes), LANES), np.int32)
-        weights = aligned_zeros((2, len(sizes), LANES), np.float32)
-        counts[-1], weights[-1], depth = sizes, 1 / sizes, int(sizes.max()).bit_length()
-        limits, lowest = by_lane(_least_chi_square(scores, data.labels.shape[1])), scores.min()
-        return InformationPrefilter(formula, limits, *bounds(float(lowest)), depth, counts, weights)
-
-    return prefilter
+def _prefilter(
+    formula: InformationFormula, data: SearchData, depth: int, has_gaps: bool, scores: Reals, _: int
+) -> InformationPrefilter:
+    sizes, lowest = data.class_sizes[:, None], float(scores.min())
+    counts = aligned_zeros((4, len(sizes), LANES), np.int32)
+    weights = aligned_zeros((2, len(sizes), LANES), np.float32)
+    counts[-1], weights[-1] = sizes, 1 / sizes
+    return InformationPrefilter(
+        formula,
+        limits=by_lane(_least_chi_square(scores, data.labels.shape[1])),
+        fewest_rows=_fewest_rows(formula, data, lowest),
+        acceptance=_acceptance(formula, data, has_gaps, lowest),
+        count_depth=int(sizes.max()).bit_length(),
+        counts=counts,
+        weights=weights,
+        total=aligned_zeros((depth + SHARE_BITS + 1, WORDS), np.int64),
+    )
 
 
 def _least_chi_square(scores: Any, n_rows: int) -> Any:
@@ -80,27 +84,22 @@ def _fewest_rows(formula: InformationFormula, data: SearchData, score: float) ->
     return int(sides[enough.argmax()]) if enough.any() else smallest + 1
 
 
-def _acceptance_region(
-    formula: InformationFormula, data: SearchData, score: float
-) -> NDArray[np.int64]:
-    """For each size of a pair's side, the range of first-class counts under `score`.
-
-    Information is convex in that count, so each end is found by bisection from the expected count.
-    """
-    n_rows, size = data.labels.shape[1], int(data.class_sizes[0])
-    sides = np.arange(n_rows + 1)[:, None]
-    possible = np.hstack([np.maximum(0, sides - (n_rows - size)), np.minimum(sides, size)])
-    outward = np.array([-1, 1])
-    # Just inside each end of the search, so that an end with no such count stays empty.
-    inside = sides * size // n_rows + np.array([1, 0])
-    beyond = possible + outward
-    while (open_ends := np.abs(beyond - inside) > 1).any():
-        middle = np.clip((inside + beyond) // 2, possible[:, :1], possible[:, 1:])
-        scores = _two_class_scores(formula, data, size, sides, middle)
-        is_inside = (scores < score) | (scores == 0)
-        inside = np.where(open_ends & is_inside, middle, inside)
-        beyond = np.where(open_ends & ~is_inside, middle, beyond)
-    return np.asarray(inside, dtype=np.int64)
+def _acceptance(
+    formula: InformationFormula, data: SearchData, has_gaps: bool, score: float
+) -> Acceptance:
+    """With room for the entries, which the kernel fills as it meets each size of a side."""
+    f, n_rows, sizes = formula.x_log_x, data.labels.shape[1], data.class_sizes
+    kinds_of_side = n_rows * n_rows if has_gaps else n_rows
+    entries = 1 << min(kinds_of_side, (_MOST_ENTRIES - 1) // len(sizes)).bit_length()
+    return Acceptance(
+        f,
+        sizes,
+        n_rows,
+        cutoff=float(score * formula.units_a_nat * SAFETY_FACTOR - _ROUNDING * f[n_rows]),
+        keys=np.zeros(entries, np.int64),
+        ranges=np.empty((entries, 5), np.int64),
+        parabolas=np.empty((entries, len(sizes), 2), np.float32),
+    )
 
 
 def _two_class_scores(

@@ -7,9 +7,12 @@ from polars_tsp._core.parallel import Runner
 from polars_tsp.search import driver
 from polars_tsp.search.driver import best_pairs
 from polars_tsp.search.information import Information
+from polars_tsp.search.partition import scan_blocks
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, Shortlist, pick
+from polars_tsp.search.shortlist import BYTES_A_CANDIDATE, CANDIDATE, Shortlist, pick
+from polars_tsp.search.threshold_scan import FixedCutoff
 from polars_tsp.search.top_k import TopK
+from polars_tsp.stats.max_t import keys_of
 from tests.naive import search as naive
 from tests.tables import permuted, random_labels, random_values, search_options, search_problems
 
@@ -67,6 +70,35 @@ def test_hurdles_lose_nothing(n_rows, n_classes, levels, missing):
     assert_as_one_by_one(values, permuted(labels, 20), top_k, threads=2, n_shards=1 + n_rows % 3)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_fixed_cutoff_passes_every_pair_that_reaches_it(seed):
+    """Uneven classes, gaps that follow the class, and cutoffs that equal some pair's score."""
+    random = np.random.default_rng(seed)
+    n_rows, n_classes = random.choice([12, 70, 200, 700]), random.choice([2, 2, 3, 4, 7])
+    shares = random.dirichlet(np.full(n_classes, 2.0))
+    labels = random.choice(n_classes, n_rows, p=shares).astype(np.int16)
+    labels[:n_classes] = range(n_classes)
+    values = random_values(seed, n_rows, 40, levels=random.choice([None, 4]))
+    values = values * random.uniform(0.3, 3, 40) + random.normal(size=40).round()
+    values[random.random(values.shape) < random.choice([0, 0.05, 0.5], 40)] = np.nan
+    values[(labels == 0) & (random.random(n_rows) < 0.7), :4] = np.nan
+    ranks, labelings = Ranks.of(values, Runner()), permuted(labels, 70)
+
+    def reaching(labelings, least):
+        found = [np.empty(0, CANDIDATE)]
+        scanner = Information(labelings).scanner(ranks, TopK(), range(1, 40), Runner())
+        list(scan_blocks(scanner, FixedCutoff(least, len(labelings), found.append), Runner()))
+        return np.concatenate(found)
+
+    singles = [reaching(labels[None], 0j) for labels in labelings]
+    for labeling, pairs in enumerate(singles):
+        pairs["labeling"] = labeling
+    every = np.concatenate(singles)
+    keys = keys_of(every)
+    for least in np.sort(keys)[[-5, -50, -500]]:
+        assert sorted(reaching(labelings, least).tolist()) == sorted(every[keys >= least].tolist())
+
+
 def test_counts_past_16_bits():
     labels = (np.arange(140_000) % 2).astype(np.int16)
     values = random_values(1, len(labels), 3) + np.outer(labels, [9, 0, 0]) - [4, 0, 0]
@@ -94,6 +126,15 @@ def test_labelings_whose_cutoff_rose_too_soon_are_searched_again(monkeypatch):
     labelings = permuted(random_labels(1, 40, 2), 200)
     assert_as_one_by_one(random_values(1, 40, 24), labelings, TopK(k=10))
     assert 0 < len(redone[-1]) < 200
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_few_features_in_all_the_best_pairs_lose_nothing(threads):
+    """Their early pairs set cutoffs that too few disjoint pairs reach in the end."""
+    labels = random_labels(1, 60, 2)
+    values = random_values(1, 60, 400)
+    values[:, :14] += np.where(labels == 0, 9, -9)[:, None]
+    assert_as_one_by_one(values, permuted(labels, 30), TopK(k=20), threads=threads)
 
 
 def test_a_flood_of_ties_does_not_swell_the_shortlist():

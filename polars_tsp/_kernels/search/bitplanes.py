@@ -118,6 +118,16 @@ def _add_two(members: Words, rows: NDArray[np.int32], at: int, p0: Lanes) -> Lan
 
 
 @inlined
+def add_sum(sums: Words, at: int, depth: int, total: Words, shift: int) -> None:
+    """Add a sum, times 2 ** `shift`, to the planes of `total`."""
+    zero = carry = splat(0, WORDS)
+    for plane in range(shift, len(total)):
+        bits = load(sums, at + (plane - shift) * WORDS, WORDS) if plane - shift < depth else zero
+        bits, carry = full_add(load(total, plane * WORDS, WORDS), bits, carry)
+        store(total, plane * WORDS, bits)
+
+
+@inlined
 def words_outside(sums: Words, at: int, depth: int, least: int, most: int) -> int:
     """A bit for each word of 64 labelings that has a sum under `least` or over `most`."""
     zero, every = splat(0, WORDS), splat(-1, WORDS)
@@ -138,11 +148,20 @@ def words_outside(sums: Words, at: int, depth: int, least: int, most: int) -> in
 @inlined
 def read_sums(sums: Words, at: int, depth: int, word: int, less: int) -> Lanes:
     """One word's 64 sums, each `less` some number, as int32 modulo 2 ** `depth`."""
+    if depth <= 8:  # Bytes hold it all, in a quarter of the registers.
+        byte = _add_byte(splat(np.int8(-less), LANES), sums, at + word)
+        return convert(byte & splat(np.int8((1 << depth) - 1), LANES), np.int32)
     total = splat(np.int32(0), LANES)
     for low in range(depth - 1 & -8, -1, -8):
-        byte = splat(np.int8(0), LANES)
-        for bit in range(8):
-            is_set = from_bits(item(sums, at + (low + bit) * WORDS + word), LANES)
-            byte = where(is_set, byte + splat(np.int8(1 << bit), LANES), byte)
+        byte = _add_byte(splat(np.int8(0), LANES), sums, at + low * WORDS + word)
         total = total * splat(np.int32(256), LANES) + convert(byte, np.int32)
     return total - splat(np.int32(less), LANES) & splat(np.int32((1 << depth) - 1), LANES)
+
+
+@inlined
+def _add_byte(byte: Lanes, sums: Words, at: int) -> Lanes:
+    """Add what one word holds in eight planes."""
+    for bit in range(8):
+        is_set = from_bits(item(sums, at + bit * WORDS), LANES)
+        byte = where(is_set, byte + splat(np.int8(1 << bit), LANES), byte)
+    return byte

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import implements, inlined
-from polars_tsp._kernels.lanes import load, lowest_bit, splat, store
-from polars_tsp._kernels.search import LANES, Counts
+from polars_tsp._kernels.lanes import Lanes, convert, item, load, lowest_bit, splat, store, to_bits
+from polars_tsp._kernels.search import LANES, Counts, Singles
+from polars_tsp._kernels.search.acceptance import SHARE_BITS, Acceptance, find_entry
 from polars_tsp._kernels.search.batches import (
     Addends,
     Batch,
@@ -18,7 +19,14 @@ from polars_tsp._kernels.search.batches import (
     set_bounds,
     sum_at,
 )
-from polars_tsp._kernels.search.bitplanes import CHUNK, read_sums
+from polars_tsp._kernels.search.bitplanes import (
+    CHUNK,
+    WORDS,
+    Words,
+    add_sum,
+    read_sums,
+    words_outside,
+)
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.information import InformationFormula
 from polars_tsp._kernels.search.scores import (
@@ -38,24 +46,26 @@ class InformationPrefilter(NamedTuple):
     """For each labeling, the least χ²."""
     fewest_rows: int
     """For a complete pair, the fewest rows on its smaller side."""
-    acceptance: NDArray[np.int64]
-    """Two classes: for each size of a side, the range of first-class counts that cannot pass."""
+    acceptance: Acceptance
     count_depth: int
     """The bits of the largest class's size."""
     counts: Counts
     """Scratch for each kind of side, then the sizes of the classes."""
     weights: NDArray[np.float32]
     """Scratch, then 1 / the sizes of the classes."""
+    total: Words
+    """Scratch for a side's sum with its share of the missing rows, as planes × WORDS."""
 
 
 @implements(set_bounds, InformationPrefilter)
 def _set_bounds(prefilter: InformationPrefilter, addends: Addends, batch: Batch, slot: int) -> bool:
-    pair = batch.pairs[slot]
-    pair["shift"], pair["bounded"] = 0, len(prefilter.acceptance) > 0 and not pair["missing"]
+    pair, acceptance = batch.pairs[slot], prefilter.acceptance
+    pair["shift"], pair["bounded"] = 0, len(acceptance.class_sizes) == 2 and not pair["missing"]
     for kind in range(pair["orders"] if pair["bounded"] else 0):
         side = batch.sides[slot, kind]
-        side["least"] = prefilter.acceptance[side["size"], 0] + side["excess"]
-        side["most"] = prefilter.acceptance[side["size"], 1] + side["excess"]
+        entry = find_entry(acceptance, side["size"], pair["missing"])
+        side["least"] = (acceptance.ranges[entry, 0] >> SHARE_BITS) + side["excess"]
+        side["most"] = (acceptance.ranges[entry, 1] >> SHARE_BITS) + side["excess"]
     return True
 
 
@@ -81,6 +91,10 @@ def _score_sums(
     b, orders, missing = pair["b"], pair["orders"], pair["missing"]
     totals, weights = sides[MISSING] if missing else sizes, prefilter.weights[0 if missing else 1]
     tables, n_offered, n_found = Tables(sides, totals, weights, orders), 0, 0
+    if len(sizes) == 2 and missing:
+        words = _words_outside_ranges(prefilter, batch, slot, addends.depth)
+    elif len(sizes) > 2 and not missing:
+        words = _words_above_parabolas(prefilter, batch, slot, len(cutoffs) - chunk * CHUNK)
     while words:
         word = lowest_bit(words)
         words &= words - 1
@@ -103,6 +117,57 @@ def _score_sums(
                 n_found += offer(data, cutoffs, (first + lane, a, b), scored, found[n_found:])
                 n_offered += 1
     return n_offered, n_found
+
+
+@inlined
+def _words_outside_ranges(
+    prefilter: InformationPrefilter, batch: Batch, slot: int, depth: int
+) -> int:
+    """Two classes and missing rows: a bit for each word that is not accepted whole."""
+    pair, total, words = batch.pairs[slot], prefilter.total, 0
+    lacking = sum_at(batch, slot, MISSING, 0)
+    for kind in range(pair["orders"]):
+        side = batch.sides[slot, kind]
+        entry = find_entry(prefilter.acceptance, side["size"], pair["missing"])
+        ranges, excess = prefilter.acceptance.ranges[entry], side["excess"] << SHARE_BITS
+        at, digits = sum_at(batch, slot, kind, 0) - SHARE_BITS * WORDS, ranges[4]
+        for plane in range(len(total)):
+            held = SHARE_BITS <= plane < SHARE_BITS + depth
+            bits = load(batch.sums, at + plane * WORDS, WORDS) if held else splat(0, WORDS)
+            store(total, plane * WORDS, bits)
+        while digits:
+            add_sum(batch.sums, lacking, depth, total, lowest_bit(digits))
+            digits &= digits - 1
+        words |= words_outside(total, 0, len(total), ranges[0] + excess, ranges[1] + excess)
+        words |= words_outside(batch.sums, lacking, depth, ranges[2], ranges[3])
+    return words
+
+
+@inlined
+def _words_above_parabolas(
+    prefilter: InformationPrefilter, batch: Batch, slot: int, n_labelings: int
+) -> int:
+    """More classes and complete rows: a bit for each word that is not accepted whole."""
+    pair, acceptance, words = batch.pairs[slot], prefilter.acceptance, 0
+    last, cutoff = len(acceptance.class_sizes) - 1, splat(np.float32(acceptance.cutoff), LANES)
+    for kind in range(pair["orders"]):
+        side = batch.sides[slot, kind]
+        parabolas = acceptance.parabolas[find_entry(acceptance, side["size"], pair["missing"])]
+        for word in range(min(WORDS, (n_labelings + LANES - 1) // LANES)):
+            rest, height = splat(np.int32(side["size"]), LANES), splat(np.float32(0), LANES)
+            for group in range(last):
+                at = sum_at(batch, slot, kind, group)
+                count = read_sums(batch.sums, at, prefilter.count_depth, word, side["excess"])
+                rest, height = rest - count, height + _height(parabolas, group, count)
+            height = height + _height(parabolas, last, rest)
+            words |= (to_bits(cutoff > height) != -1) << word
+    return words
+
+
+@inlined
+def _height(parabolas: Singles, group: int, count: Lanes) -> Lanes:
+    off = convert(count, np.float32) - splat(item(parabolas, 2 * group), LANES)
+    return off * off * splat(item(parabolas, 2 * group + 1), LANES)
 
 
 @inlined
