@@ -19,7 +19,7 @@ from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp.search.many_labelings import by_lane, labeling_scanner, slice_by_bit
 from polars_tsp.search.one_labeling import tile, tile_scanner
 from polars_tsp.search.ranks import Ranks
-from polars_tsp.search.rounding import round_residuals, round_vectors
+from polars_tsp.search.rounding import round_residuals, round_vectors, slack_for
 from polars_tsp.search.statistic import SAFETY_FACTOR, Scanner, search_data
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
@@ -61,7 +61,10 @@ class Adjusted:
         data = data._replace(class_sizes=np.bincount(self.classes))
         if len(self.chosen) == 1:
             return _tiled(formula, data, ranks, top_k, offsets, runner)
-        digits, bits, rounding = round_residuals(residuals, self.model.mixing, strata, weights)
+        slack = slack_for(ranks.n_columns, top_k.safe_length)
+        digits, bits, rounding = round_residuals(
+            residuals, self.model.mixing, strata, weights, slack
+        )
         shape = len(digits), digits.shape[1], bits
         addends = slice_by_bit(lambda index: digits[:, index], shape, ranks, top_k.both_orders)
         return labeling_scanner(

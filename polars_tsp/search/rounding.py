@@ -1,5 +1,8 @@
 """Residuals as small whole numbers, with a bound on what the rounding can hide."""
 
+from math import comb
+from statistics import NormalDist
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,14 +12,21 @@ from polars_tsp._kernels.search.adjusted_prefilter import Rounding
 from polars_tsp._kernels.search.batches import FRACTION_BITS
 from polars_tsp.stats.arrays import Reals, sum_by
 
-_SLACK = 1.5
-"""In standard deviations of a pair's correlation. More slack saves bits, and lets more through."""
+_LEAST_SLACK, _MOST_SLACK = 0.5, 1.5
+_RARE = 3.5
+"""A correlation that few labelings pass. Like the slack, it is in standard deviations."""
 _EXACT = 1e-9
 _LABELINGS_A_PIECE = 64
 
 
+def slack_for(n_columns: int, n_kept: int) -> float:
+    """What rounding may hide. More saves bits and lets more through, so it suits a high cutoff."""
+    cutoff = -NormalDist().inv_cdf(n_kept / (2 * max(comb(n_columns, 2), n_kept)))
+    return float(np.clip(cutoff - _RARE, _LEAST_SLACK, _MOST_SLACK))
+
+
 def round_residuals(
-    residuals: Reals, mixing: Reals, strata: NDArray[np.int32], weights: Reals
+    residuals: Reals, mixing: Reals, strata: NDArray[np.int32], weights: Reals, slack: float
 ) -> tuple[NDArray[np.uint8], int, Rounding]:
     """The addends of labelings × components × padded rows, their bits, and the way back.
 
@@ -39,7 +49,7 @@ def round_residuals(
         return digits.astype(np.uint8), np.sqrt(squares), np.linalg.norm(sums, axis=1).max(axis=0)
 
     most_bits = min(8, 30 - FRACTION_BITS - n_rows.bit_length())
-    enough = _SLACK / np.sqrt(weights.sum())
+    enough = slack / np.sqrt(weights.sum())
     bits = next((b for b in range(1, most_bits) if rounded(pieces[0], b)[1] < enough), most_bits)
     digits, errors, error_sums = zip(*(rounded(piece, bits) for piece in pieces), strict=True)
     steps, offsets = extents / (2**bits - 1), aligned_zeros(residuals.shape[1:], np.float64)
