@@ -39,7 +39,7 @@ def best_pairs(
     ) -> Candidates:
         shortlist = Shortlist(top_k, len(numbers), ranks.n_columns, optimistic=optimistic)
         scanner = statistic.take(numbers).scanner(ranks, top_k, offsets, runner)
-        for _ in scan_blocks(scanner, shortlist, runner):
+        for _ in scan_blocks(scanner, shortlist, runner, shortlist.expect):
             advance(1 / len(scanner.blocks))
         found = shortlist.close(final=alone).copy()
         found["labeling"] = numbers[found["labeling"]]

@@ -4,7 +4,7 @@ Pairs (i, i + offset) are taken diagonal by diagonal. A diagonal touches every c
 cutoffs of a disjoint search rise after the first few pairs, which row by row they would not.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from threading import Event
 from typing import Protocol
 
@@ -44,13 +44,24 @@ def shard_offsets(n_columns: int, shard: int, n_shards: int) -> range:
     return range(start, stop)
 
 
-def scan_blocks(scanner: Scanner, shortlist: Collector, runner: Runner) -> Iterator[None]:
-    """Scan all blocks into the shortlist, yielding after each."""
+def scan_blocks(
+    scanner: Scanner,
+    shortlist: Collector,
+    runner: Runner,
+    on_start: Callable[[float], object] = lambda _: None,
+) -> Iterator[None]:
+    """Scan all blocks into the shortlist, yielding after each.
+
+    `on_start` hears of each block's start, with the share of the pairs up to its end.
+    """
+    areas = [(block[1] - block[0]) * (block[3] - block[2]) for block in scanner.blocks]
+    ends = np.cumsum(areas)
     done = Event()  # Tells threads in the middle of a block that the caller has left, as on Ctrl-C.
 
-    def scan_block(block: PairBlock) -> None:
+    def scan_block(index: int) -> None:
+        on_start(float(ends[index] / max(ends[-1], 1)))
         found = np.empty(_MOST_FOUND, dtype=CANDIDATE)
-        cursor, area = 0, (block[1] - block[0]) * (block[3] - block[2])
+        cursor, block, area = 0, scanner.blocks[index], areas[index]
         while cursor < area and not done.is_set():
             # Until there is a cutoff, every pair is found. A few are enough to set one.
             room = _MOST_FOUND if shortlist.cutoffs["score"].any() else _FOUND_AT_FIRST
@@ -58,6 +69,6 @@ def scan_blocks(scanner: Scanner, shortlist: Collector, runner: Runner) -> Itera
             shortlist.add(found[:n_found].copy())
 
     try:
-        yield from runner.stream(scan_block, scanner.blocks)
+        yield from runner.stream(scan_block, range(len(areas)))
     finally:
         done.set()

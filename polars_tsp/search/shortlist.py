@@ -30,6 +30,8 @@ class Shortlist:
     ) -> None:
         """An `optimistic` list sets cutoffs sooner than is safe: see `TopK.optimistic_length`."""
         self._length = top_k.optimistic_length if optimistic else top_k.safe_length
+        # A lone labeling is the real one, whose best pairs often share a few features.
+        self._starts_short, self._share_seen = optimistic and n_labelings > 1, 0.0
         self.cutoffs = np.zeros(n_labelings, dtype=CANDIDATE)
         """For each labeling, what a pair has to beat. Replaced, never changed in place."""
         self._top_k, self._n_columns = top_k, n_columns
@@ -37,6 +39,13 @@ class Shortlist:
         self._waiting: list[Candidates] = []
         self._n_waiting = 0
         self._queue_lock, self._prune_lock = Lock(), Lock()
+
+    def expect(self, share: float) -> None:
+        """Candidates may now come from this share of all pairs: see `TopK.early_length`."""
+        if self._starts_short:
+            with self._queue_lock:
+                self._share_seen = max(self._share_seen, share)
+                self._length = self._top_k.early_length(self._share_seen, self._n_columns)
 
     def add(self, candidates: Candidates) -> None:
         if len(candidates):
