@@ -63,8 +63,8 @@ def _fill_entry(acceptance: Acceptance, size: int, missing: int, entry: int) -> 
         return
     expected = missing * sizes[0] / acceptance.n_rows
     reach = _DEVIATIONS * (expected * sizes[1] / acceptance.n_rows) ** 0.5
-    fewest = max(np.int64(expected - reach + 1), max(missing - sizes[1], 0))
-    most = min(np.int64(expected + reach), min(missing, sizes[0]))
+    fewest = max(int(expected - reach + 1), max(missing - sizes[1], 0))
+    most = min(int(expected + reach), min(missing, sizes[0]))
     fewest, share = min(fewest, most), ((size << SHARE_BITS) + (rows >> 1)) // rows
     low, high = 0, acceptance.n_rows << SHARE_BITS
     for corner in range(4 if missing else 2):
