@@ -140,3 +140,10 @@ def test_strong_markers_in_a_panel_set_no_limit():
         means, shifts = random.normal(8, 2, 40), np.zeros(40)
         shifts[:8] = random.choice([-2, 2] if seed % 2 else [2], 8)
         assert not codes(prepared(as_frame(random.normal(means + np.outer(y, shifts), 0.1), y)))
+
+
+def test_a_limit_that_follows_survival_is_nearly_always_found():
+    options = StudyOptions("y", event="died")
+    tables = (Limits(task="survival")(np.random.default_rng(seed)) for seed in range(20))
+    notes = [note.code for table in tables for note in prepare(table, options).notes]
+    assert notes.count("precision.detection_limit") >= 18

@@ -20,6 +20,8 @@ _HIGHEST = 0.8
 _DESERTED, _DESERTED_IN_A_BIN = 0.5, 0.7  # The limit varies within a bin of amounts.
 _CLEAR = 1e-4
 _LEFT_OVER = 0.25
+_FURTHER = 0.15
+"""As a share of all values."""
 _LEAST_GAP = 0.02
 _MANY_FEATURES, _NARROWEST = 10, 20
 _LEAST_FEATURES = 2.5  # One or two that are on or off must not floor all others.
@@ -131,11 +133,11 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
     alike = np.flatnonzero((z < test.z_at(0.05)) & (np.arange(len(z)) > deserted[-1]))
     if not len(alike):
         return None
-    limit, gap = (
-        float(edges[alike[0]]),
-        np.ptp(level_means(under, levels), axis=0)[: alike[0]].max(),
-    )
-    return limit if _evens_out(values, limit, gap, test) else None
+    gap = np.ptp(level_means(under, levels), axis=0)[: alike[0]].max()
+    # A limit that varies within a level reaches a little beyond where the bins look alike.
+    further = 0 if test.outcome.is_refitted else round(_FURTHER * n_bins)
+    limits = edges[alike[0] : alike[0] + further + 1].tolist()
+    return next((limit for limit in limits if _evens_out(values, limit, gap, test)), None)
 
 
 def _many_lack(cells: Mask, levels: Strata, shares: Reals) -> bool:
