@@ -13,24 +13,23 @@ from numba.core import event
 from numba.extending import overload, register_jitable
 
 from polars_tsp._core.parallel import someone_is_watching
-from polars_tsp._kernels.compilers import HelperCompiler, KernelCompiler
+from polars_tsp._kernels.compilers import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fast-math: the order and rounding of sums decide ties.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_KERNEL_OPTIONS = {**_OPTIONS, "pipeline_class": KernelCompiler}
 _HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, into numba's cache."""
-    return _cached(function, _KERNEL_OPTIONS)
+    return _cached(function, _OPTIONS)
 
 
 def borrowing_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, so it and its helpers skip counting array references."""
-    return _cached(function, {**_KERNEL_OPTIONS, "_nrt": False})
+    return _cached(function, {**_OPTIONS, "_nrt": False})
 
 
 def helper(function: Function, *, inline: bool = False) -> Function:

@@ -26,7 +26,7 @@ def local_file(given: FilePath) -> Path:
         cause = found if path.exists() else "does not exist"
     except (OSError, RuntimeError):
         cause = "cannot be reached"
-    raise InputError(f"{text!r} {cause}. Give the path of a table file.")
+    raise InputError(f"{text!r} {cause}. Give the path of a file.")
 
 
 def read_utf8(path: Path, encoding: str | None) -> bytes:
