@@ -196,7 +196,9 @@ def test_methods_keep_what_a_default_did_without_the_advice(found):
     assert "to keep it" not in text
 
 
-def test_the_genes_are_the_markers(found, noise):
+def test_the_genes_are_the_markers(table, run, noise):
+    # Among steady genes: where four genes only pass each other, ranks cannot tell which moved.
+    found = run(table().with_columns(pl.exclude("g0", "g1", "g2", "g3", "y") - 50))
     page = Page(found)
     assert f"n_pairs {found.markers['gene'][0]} " in page.text
     saved = pl.read_csv(page.files["markers.tsv"], separator="\t")

@@ -32,9 +32,11 @@ def find_overlap(training: Dataset, new: Dataset) -> tuple[Mask, list[Note]]:
         genes = [shared[place] for place in spread(len(shared), _MOST_FEATURES)]
         values = np.vstack([_finite(each.X.named(genes)) for each in (training, new)])
         profiles = Profiles.of(values)
-        found = [identical_rows(FeatureMatrix(genes, values)), near_copies(profiles)]
+        # Exact copies are no sign of noisy ones, so they must not lower the bar for those.
+        identical = identical_rows(FeatureMatrix(genes, values))
+        found = [identical, near_copies(profiles, identical)]
         if np.bincount(sides).min() >= _LEAST_TO_CENTRE:  # The second may be on another platform.
-            found.append(near_copies(profiles := Profiles.of(values, sides)))
+            found.append(near_copies(profiles := Profiles.of(values, sides), identical))
         copied = np.any([_in_training(codes, sides) for codes in found], axis=0)
     named = np.zeros_like(copied)
     for own in _id_columns(training):
