@@ -67,16 +67,23 @@ def test_survival_at_some_times(cases, tmp_path, name):
 
 _BASELINE = """function(d, times) {
     library(survival)
-    fit <- coxph(Surv(days, died) ~ risk, d, w, ties = "breslow", init = 1, iter.max = 0)
-    summary(survfit(fit, data.frame(risk = 0), ctype = 1), times = times)$surv
+    fit <- coxph(Surv(days, died) ~ risk, d, w, ties = "efron", init = 1, iter.max = 0)
+    summary(survfit(fit, data.frame(risk = 0), ctype = 2), times = times)$surv
 }"""
 
 
-def test_the_baseline_is_breslows():
+# R breaks a tie in a step for each row, and we in one for each unit of weight.
+@pytest.mark.parametrize(
+    ("days", "weights"),
+    [
+        (pl.col("days").round(1) + 0.05, pl.lit(1.0)),
+        (pl.col("days"), pl.int_range(300) % 3 + 1.0),
+    ],
+    ids=["ties", "weights"],
+)
+def test_the_baseline_is_survfits(days, weights):
     r.require("survival")
-    table = outcomes(n_rows=300).select(
-        "died", days=pl.col("days").round(1) + 0.05, risk="g0", w=pl.int_range(300) % 3 + 1.0
-    )
+    table = outcomes(n_rows=300).select("died", days=days, risk="g0", w=weights)
     points = baseline_survival(*(table[name].to_numpy() for name in ("days", "died", "risk", "w")))
     times, survival = np.transpose(points)
     assert len(times) > 5

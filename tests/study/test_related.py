@@ -12,7 +12,9 @@ from polars_tsp.datasets import golub
 from polars_tsp.study.options import StudyOptions
 from polars_tsp.study.prepare import prepare
 from polars_tsp.study.reading import read_study
+from polars_tsp.study.related.copies import near_copies
 from polars_tsp.study.related.overlap import find_overlap
+from polars_tsp.study.related.profiles import Profiles
 from tests.tables import as_frame
 
 FILES = Path(__file__).parent / "files"
@@ -234,3 +236,10 @@ def test_samples_without_a_patient_are_grouped_where_they_are_as_alike_as_a_pati
     values[:12] = 1.5 * noise(2, 12, 200)
     # There are 24, and up to a tenth of the rows without a patient are linked by chance.
     assert n_groups(as_frame(values, ANIMAL % 2, patient=patient)) >= 23
+
+
+@pytest.mark.parametrize("n_features", [10, 12])
+def test_a_small_panel_of_noise_has_no_near_copies(n_features):
+    for seed in range(100):
+        noise = np.random.default_rng(seed).normal(size=(90, n_features))
+        assert len(set(near_copies(Profiles.of(noise)))) == 90

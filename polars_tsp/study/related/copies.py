@@ -22,6 +22,8 @@ _CHANCE_SHARE = 0.35
 _MOST_SHARING, _SHARING_RATE = 4, 0.1
 _MOST_CONTROLS, _MOST_USUAL = 512, 128
 _GAP_SPARED = 20
+_LEAST_FOR_NORMAL = 20
+"""With fewer features, chance correlations have a longer tail than Fisher's z allows."""
 _CLOSE = 0.7
 """The correlation from which two samples share half their variance. Subtypes reach less."""
 
@@ -183,6 +185,8 @@ def _chance_of_so_near(profiles: Profiles, rows: Rows, squares: Reals) -> Reals:
     def fisher(squares: Reals) -> Reals:
         return np.asarray(np.arctanh(np.clip(1 - squares / 2, -0.999, 0.999)))
 
+    if profiles.vectors.shape[1] < _LEAST_FOR_NORMAL:
+        return np.ones_like(squares)
     some = rows[spread(len(rows), _MOST_USUAL)]
     usual = fisher(profiles.distances(some, some)[np.triu_indices(len(some), 1)])
     middle, high = np.quantile(usual, [0.5, ndtr(1.5)])
