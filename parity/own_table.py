@@ -86,9 +86,7 @@ def _relief(part: pl.DataFrame, task: Task) -> Iterator[Comparison]:
     yield Comparison(
         "attrEval", _CORELEARN, part, [partial(score, estimator=e) for e in estimators]
     )
-    permute = partial(
-        score, estimator=estimator_for(None, classes=task == "classification").name, nperm=_NPERM
-    )
+    permute = partial(score, estimator=estimator_for(None, task).name, nperm=_NPERM)
     yield Comparison("permuteRelief", _PERMUTE_RELIEF, part, [permute])
 
 
@@ -97,7 +95,7 @@ def _pairs(numbers: pl.DataFrame, regression: bool) -> Iterator[Comparison]:
     k = min(_K, math.comb(part.width - 1, 2))
     ranking = partial(comparisons.pair_ranking, k=k)
     yield Comparison("MIM(tspTransform)", _TSP_TRANSFORM, part, [ranking], 2)
-    estimator = estimator_for(None, classes=not regression).name
+    estimator = estimator_for(None, "regression" if regression else "classification").name
     chain = partial(comparisons.chain, k=k, estimator=estimator, seed=_SEED, nperm=_NPERM)
     yield Comparison("chain", (*_TSP_TRANSFORM, *_PERMUTE_RELIEF), part, [chain], 2)
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from parity import r
-from polars_tsp.signature.risk import baseline_survival
+from polars_tsp.stats.risk import baseline_survival
 from tests.signature.tables import outcomes, to_export, without_a_gene
 
 pytestmark = pytest.mark.filterwarnings("ignore::polars_tsp.TspWarning")

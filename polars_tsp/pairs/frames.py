@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.options import takes
-from polars_tsp._core.parallel import blocks_of
+from polars_tsp._core.parallel import block_length, blocks_of
 from polars_tsp.data.frames import Frame, numeric_matrix
 from polars_tsp.data.remembered import plain, remember, roles_of
 from polars_tsp.pairs.choice import ChosenPairs, PairSource, choose_pairs
@@ -20,8 +20,9 @@ from polars_tsp.pairs.scaling import standardize
 
 SameFrame = TypeVar("SameFrame", bound=Frame)
 
-_MOST_EXPRESSIONS = 2_000
-_TALL = 1_000
+_EXPRESSION_CELLS = 2_000
+"""Planning one expression takes as long as comparing so many cells."""
+_CELLS_A_TALL_ROW = 4_000
 _LARGEST_EXACT_DOUBLE = 2**53
 
 
@@ -41,7 +42,7 @@ def transform(frame: SameFrame, options: TransformOptions) -> SameFrame:
     choice = replace(choice, titles=name_columns(choice, options))
     if isinstance(table, pl.DataFrame):
         built: Frame = _build(table, choice, scale)
-    elif len(choice.titles) <= _MOST_EXPRESSIONS:
+    elif len(choice.titles) <= block_length(_EXPRESSION_CELLS):
         built = by_expressions(table, source.schema, choice, scale)
     else:
         built = in_batches(table, source.schema, choice, scale, partial(_build, scale=scale))
@@ -54,7 +55,7 @@ def _build(frame: pl.DataFrame, choice: ChosenPairs, scale: bool) -> pl.DataFram
     matrix = numeric_matrix(frame, choice.features)
     if matrix.size == 0 or _loses_digits(matrix):
         return by_expressions(frame.lazy(), frame.schema, choice, scale).collect()
-    by_height = _by_columns if len(matrix) >= _TALL else _by_arrays
+    by_height = _by_columns if len(matrix) >= block_length(_CELLS_A_TALL_ROW) else _by_arrays
     built = by_height(standardize(matrix) if scale else matrix, choice)
     passed = [frame[choice.passed]] if choice.passed else []
     return pl.concat([*passed, *built], how="horizontal_extend")

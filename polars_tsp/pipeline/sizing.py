@@ -9,7 +9,6 @@ from typing import Any
 
 from polars_tsp.screening.labelings import MOST_PAIRS_FOR_RELIEF
 from polars_tsp.screening.options import SearchOptions
-from polars_tsp.search.choice import is_adjusted
 from polars_tsp.search.top_k import TopK
 from polars_tsp.study.reading import Study
 
@@ -56,7 +55,7 @@ class Needs:
 def record_shape(study: Study, folder: Path) -> None:
     """In a file that is quick to read."""
     cost = 1.0
-    if is_adjusted(study.outcome, study.design):
+    if study.outcome.is_adjusted(study.design):
         cost = _ADJUSTED_COST * max(1, study.design.covariates.shape[1] / 3)
     shape = [*study.measurements.shape, max(len(study.outcome.classes), 2), cost]
     (folder / _SHAPE).write_text(json.dumps(shape))

@@ -89,9 +89,9 @@ def estimator_named(name: str) -> Estimator:
     return _BY_NAME[one_of("estimator", name, ESTIMATORS)]
 
 
-def estimator_for(name: str | None, *, classes: bool) -> Estimator:
-    """The named estimator, which must suit an outcome of `classes` or numbers, or the default."""
-    task: Task = "classification" if classes else "regression"
+def estimator_for(name: str | None, task: str) -> Estimator:
+    """The named estimator, which must suit the outcome's `task`, or the default."""
+    task = task if task in _DEFAULTS else "regression"  # Any other outcome is a number.
     task_of(name, task)
     return estimator_named(_DEFAULTS[task] if name is None else name)
 

@@ -60,7 +60,7 @@ class Settings(Tuning):
 
 
 def check_settings(options: ReliefOptions, outcome: Outcome) -> Settings:
-    estimator = estimator_for(options.estimator, classes=bool(outcome.classes))
+    estimator = estimator_for(options.estimator, outcome.task)
     return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, outcome.classes))
 
 

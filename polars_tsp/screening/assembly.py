@@ -29,7 +29,6 @@ from polars_tsp.screening.result import ScreenResult
 from polars_tsp.screening.significant import SignificantPairs
 from polars_tsp.screening.stages import RankedStudy
 from polars_tsp.screening.summary import describe_pairs, summary_table
-from polars_tsp.search.choice import margin_classes
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.curves import Chart
@@ -142,7 +141,7 @@ def _margins(ranks: "Ranks", labelings: Labelings, pairs: NDArray[np.void], top_
     found = np.empty(len(pairs))
     for number, contrast in enumerate(labelings.contrasts):
         own = pairs[rows := pairs["labeling"] == number]
-        own["labeling"], classes = 0, margin_classes(contrast, labelings.design)
+        own["labeling"], classes = 0, NullModel.of(contrast, labelings.design).margin_classes
         found[rows] = margins(ranks, classes, own, top_k, Runner())
     return found
 

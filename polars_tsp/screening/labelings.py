@@ -11,7 +11,7 @@ from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import Runner
 from polars_tsp.screening.binning import searched_outcome
 from polars_tsp.screening.options import SearchOptions
-from polars_tsp.search.choice import is_adjusted, statistic_for
+from polars_tsp.search.choice import statistic_for
 from polars_tsp.search.top_k import TopK
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.fdr import NullCounts
@@ -70,7 +70,7 @@ class Labelings:
         stream, model = RStream(seed), NullModel.of(outcome, study.design)
         every = all_orders(model, nperm)
         orders = draw_orders(model, stream, nperm) if every is None else every
-        keys = outcome.values[orders] if outcome.is_refitted else orders
+        keys = outcome.permuted(orders)
         seen: dict[bytes, int] = {}
         which = np.array([seen.setdefault(key.tobytes(), len(seen)) for key in keys])
         distinct, contrasts = np.unique(which, return_index=True)[1], contrasts_of(outcome, options)
@@ -80,7 +80,7 @@ class Labelings:
 
     @property
     def adjusted(self) -> bool:
-        return is_adjusted(self.contrasts[0], self.design)
+        return self.contrasts[0].is_adjusted(self.design)
 
     def searches(self, options: SearchOptions, *, relief: bool) -> list[Search]:
         """A permutation needs only its best pair, or those that Relief scores."""

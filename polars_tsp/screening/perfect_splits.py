@@ -19,10 +19,10 @@ def align_perfect_splits(
 ) -> MaxT:
     """A permutation's best pair is measured from its own perfect split, if it reaches that."""
     projection, scores = model.projection, test.null.real
-    two_classes = model.outcome.classes and len(model.mixing) == 1
-    if not (two_classes and len(projection.basis) and scores.max() > _FAR_FROM_PERFECT):
+    may_matter = len(projection.basis) and scores.max() > _FAR_FROM_PERFECT
+    if not may_matter or (splits := model.outcome.perfect_splits(orders)) is None:
         return test
-    splits = projection.apply(model.outcome.categories()[0][orders].astype(float))
+    splits = projection.apply(splits)
     along = (splits * model.residuals(orders)[:, 0] * projection.weights).sum(axis=1)
     perfect = in_steps(along**2 / np.maximum(projection.squares(splits), NOTHING_LEFT) / 2)
     real = best.real if abs(best.real - perfect[0]) <= SCORE_STEP else perfect[0]

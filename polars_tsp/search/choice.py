@@ -13,19 +13,6 @@ if TYPE_CHECKING:
     from polars_tsp.search.statistic import Statistic
 
 
-def is_adjusted(outcome: Outcome, design: Design) -> bool:
-    """Whether pairs get the adjusted score, rather than the exact information."""
-    return not outcome.classes or not design.is_plain
-
-
-def margin_classes(outcome: Outcome, design: Design) -> NDArray[np.int16]:
-    """Each row's class or bin. A censored time has none, so its residual's sign stands in."""
-    if outcome.events is None:
-        return outcome.categories()[0]
-    high = outcome.high_rows(NullModel.of(outcome, design).fit[0])
-    return np.unique(high, return_inverse=True)[1].astype(np.int16)
-
-
 def statistic_for(
     outcome: Outcome, design: Design, orders: NDArray[np.int32] | None = None
 ) -> "Statistic":
@@ -33,8 +20,8 @@ def statistic_for(
     from polars_tsp.search.adjusted import Adjusted
     from polars_tsp.search.information import Information
 
-    classes = margin_classes(outcome, design)
+    classes = (model := NullModel.of(outcome, design)).margin_classes
     orders = np.arange(len(classes), dtype=np.int32)[None] if orders is None else orders
-    if is_adjusted(outcome, design):
-        return Adjusted(NullModel.of(outcome, design), classes, orders, np.arange(len(orders)))
+    if outcome.is_adjusted(design):
+        return Adjusted(model, classes, orders, np.arange(len(orders)))
     return Information(classes[orders])

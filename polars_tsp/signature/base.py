@@ -23,6 +23,7 @@ from polars_tsp.signature.model import Model
 from polars_tsp.signature.model_options import Predicting, Units
 from polars_tsp.signature.predictions import (
     UNDECIDED,
+    contests,
     name_classes,
     prediction_column,
     score_columns,
@@ -130,18 +131,14 @@ class Signature(Model):
         new, most = self.read(frame, reading), whole_number("most", most, least=1)
         predicted, terms = self.predict_arrays(new.values, min_probability), self.terms(new.values)
         rows = np.flatnonzero(predicted.winners != UNDECIDED)
-        winners, others = predicted.winners[rows], np.nan_to_num(predicted.scores[rows], nan=-1)
-        others[np.arange(len(rows)), winners] = -np.inf
-        seconds = others.argmax(axis=1)
-        leads = terms.weights.T[winners] - terms.weights.T[seconds] * bool(self.classes)
+        calls, leads = contests(
+            self.classes, predicted.winners[rows], predicted.scores[rows], terms.weights
+        )
         contributions = terms.values[rows] * leads
         order = np.argsort(-np.abs(contributions), axis=1, kind="stable")[:, :most]
         again = np.repeat(np.arange(len(rows)), order.shape[1])
         results = {
-            "prediction": prediction_column(self.classes, winners, predicted.scores[rows]).gather(
-                again
-            ),
-            **({"against": name_classes(self.classes, seconds[again])} if self.classes else {}),
+            **{name: column.gather(again) for name, column in calls.items()},
             terms.kind: pl.Series(terms.names).gather(order.ravel()),
             "contribution": np.take_along_axis(contributions, order, axis=1).ravel(),
         }

@@ -16,7 +16,6 @@ from polars_tsp.data.options import ValueOptions
 from polars_tsp.report.text import printable
 from polars_tsp.results import SignatureRecord
 from polars_tsp.results.signature import Label
-from polars_tsp.signature import risk
 from polars_tsp.signature.export.formula import Formula
 from polars_tsp.signature.gene_order import UsualRank
 from polars_tsp.signature.model_options import Calling, TrainingOptions, Units
@@ -28,9 +27,10 @@ from polars_tsp.signature.rule import Rule, genes_of, rule_types
 from polars_tsp.signature.sizes import SIZES, accuracy_by_size, smallest_good_size
 from polars_tsp.signature.storage import added
 from polars_tsp.signature.training import TrainingSet
+from polars_tsp.stats import risk
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.study.outcomes import OUTCOMES
-from polars_tsp.study.outcomes.base import HIGH
+from polars_tsp.study.outcomes.base import HIGH, Link
 
 
 class Terms(NamedTuple):
@@ -288,6 +288,10 @@ class Model(ABC):
         return SignatureRecord(self.classes, self.weights, rules, *words, by_size=self.by_size)
 
     @property
+    def link(self) -> Link:
+        return OUTCOMES[self.task].link
+
+    @property
     def _wording(self) -> Wording:
         return OUTCOMES[self.task].wording
 
@@ -308,7 +312,7 @@ class Model(ABC):
             "weights": self.terms(np.zeros((1, len(self.genes)))).weights,
             "is_ct": self.units == "ct",
         }
-        own = ("classes", "score_name", "genes", "cutoff", "baseline")
+        own = ("link", "classes", "score_name", "genes", "cutoff", "baseline")
         return Formula(**common | {name: getattr(self, name) for name in own} | parts)
 
     def _title(self, size: str) -> str:

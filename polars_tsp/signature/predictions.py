@@ -125,6 +125,20 @@ def prediction_column(
     return name_classes(classes, calls) if classes else pl.Series(scores[:, 0], nan_to_null=True)
 
 
+def contests(
+    classes: Sequence[Label], winners: NDArray[np.int64], scores: Reals, weights: Reals
+) -> tuple[dict[str, pl.Series], Reals]:
+    """What won in each row and against what, and rows × terms of the winner's lead in weight."""
+    calls = {"prediction": prediction_column(classes, winners, scores)}
+    if not classes:
+        return calls, weights.T[winners]
+    others = np.nan_to_num(scores, nan=-1)
+    others[np.arange(len(winners)), winners] = -np.inf
+    seconds = others.argmax(axis=1)
+    leads = weights.T[winners] - weights.T[seconds]
+    return calls | {"against": name_classes(classes, seconds)}, leads
+
+
 def score_columns(classes: Sequence[Label], name: str, scores: Reals) -> dict[str, pl.Series]:
     named = zip(classes, scores.T, strict=False)
     return {f"{name}_{label}": pl.Series(each, nan_to_null=True) for label, each in named if name}

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import Runner, block_length, spans
-from polars_tsp.search.choice import is_adjusted
 from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.sizes import inner_parts
 from polars_tsp.signature.training import TrainingSet
-from polars_tsp.stats.arrays import codes_of
+from polars_tsp.stats.arrays import codes_of, varies_within
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
 
@@ -89,7 +88,8 @@ class SharedSearch:
             whole.design.groups,
         )
         kinds = codes_of(whole.labels, strata, np.bincount(groups)[groups])
-        places = place_rows(listed, kinds, binned=not whole.classes)
+        binned = varies_within(kinds, whole.outcome.codes()).any()
+        places = place_rows(listed, kinds, binned=bool(binned))
         if count_words(places) > _SPARE_WORDS + len(places) // _LEAST_ROWS_A_WORD:
             return {}
         found = find_contenders(whole.ranks, listed, places, top_k, self.runner)
@@ -104,7 +104,7 @@ def _subset(part: TrainingSet, contrast: Outcome) -> "Subset":
     from polars_tsp.search.subset_layout import Subset
 
     design = part.design
-    if not is_adjusted(contrast, design):
+    if not contrast.is_adjusted(design):
         return Subset(part.rows, contrast.values == 1, design.strata, design.weights)
     model, real = NullModel.of(contrast, design), np.arange(len(part.rows), dtype=np.int32)
     (residuals,) = model.residuals(real[None])[0]

@@ -7,9 +7,8 @@ import numpy as np
 
 from polars_tsp.signature.folds import inner_folds
 from polars_tsp.signature.predictions import UNDECIDED, Scorer
-from polars_tsp.signature.storage import rounded
 from polars_tsp.signature.training import TrainingSet
-from polars_tsp.stats.arrays import Mask
+from polars_tsp.stats.arrays import Mask, rounded
 from polars_tsp.stats.metrics import Z_95, MetricEstimator, Scores
 
 SIZES = 1, 2, 3, 5, 7, 9, 13, 18, 25

@@ -67,11 +67,6 @@ def added(version: int, default: Value) -> Value:
     return field(default=default, metadata={"since": version})
 
 
-def rounded(number: float, digits: int = 6) -> float:
-    """Further digits are noise, and would differ between machines."""
-    return float(f"{number:.{digits}g}")
-
-
 def check_name(path: FilePath) -> None:
     """Refuse a name under which JSON would pass for a table or a program."""
     if (name := output_path(path)).suffix.lower() in _OTHER_FORMATS:

@@ -23,7 +23,7 @@ from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.ranks import pair_signs
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.outcomes import Classes, Outcome
+from polars_tsp.study.outcomes import Outcome
 from polars_tsp.study.outcomes.base import HIGH
 from polars_tsp.study.reading import Study
 
@@ -82,7 +82,7 @@ class TrainingSet:
     @cached_property
     def labels(self) -> NDArray[np.intp]:
         """Each row's position in `classes`, or 0 if there are none."""
-        return np.asarray(self.outcome.members().argmax(axis=1))
+        return self.outcome.labels()
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -90,12 +90,7 @@ class TrainingSet:
 
     @property
     def positive(self) -> Label | None:
-        outcome, classes = self.outcome, self.classes
-        return (
-            classes[outcome.positive]
-            if isinstance(outcome, Classes) and len(classes) == 2
-            else None
-        )
+        return None if (at := self.outcome.positive_class) is None else self.classes[at]
 
     @cached_property
     def weights(self) -> Reals:

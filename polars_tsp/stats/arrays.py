@@ -40,3 +40,8 @@ def varies_within(codes: Strata, values: NDArray[Any]) -> NDArray[np.bool_]:
     """For each row, whether the rows with its code differ in their values."""
     first = np.unique(codes, return_index=True)[1]
     return np.asarray(np.bincount(codes, values != values[first][codes]) > 0)[codes]
+
+
+def rounded(number: float, digits: int = 6) -> float:
+    """Further digits are noise, and would differ between machines."""
+    return float(f"{number:.{digits}g}")

@@ -54,10 +54,4 @@ def smallest_p_value(model: NullModel, orders: NDArray[np.int32]) -> float:
 
     They only exchange the names of classes, or turn the residuals' sign.
     """
-    if model.outcome.classes:
-        _, examples, codes = np.unique(model.outcome.values, return_index=True, return_inverse=True)
-        labels = codes.astype(np.int16)[orders]
-        return float((labels[:, examples][:, codes] == labels).all(axis=1).mean())
-    real = model.fit[0][0].round(9)
-    moved = real[orders]
-    return float(((moved == real).all(axis=1) | (moved == -real).all(axis=1)).mean())
+    return float(model.outcome.are_relabelled(model.fit[0], orders).mean())

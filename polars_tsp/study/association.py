@@ -26,13 +26,16 @@ class AssociationTest:
     """Each row's class, or its bin of residuals."""
     places: list[str]
     """Each level in words, such as "in 'AML'"."""
+    is_binned: bool
+    """Whether the outcome may vary within a level."""
 
     @classmethod
     def of(cls, outcome: Outcome, design: Design) -> Self:
         model, n_rows = NullModel.of(outcome, design), len(outcome.values)
         projection = Projection.of(model.projection.strata, np.ones(n_rows), design.covariates)
-        axes, levels, places = outcome.levels(model.projection)
-        return cls(outcome, design, projection, _unit(projection.apply(axes)), levels, places)
+        axes, levels, places, is_binned = outcome.grouping(model.projection)
+        axes = _unit(projection.apply(axes))
+        return cls(outcome, design, projection, axes, levels, places, is_binned)
 
     def means(self, values: Reals) -> Reals:
         return np.bincount(self.levels, values) / np.bincount(self.levels)

@@ -55,7 +55,7 @@ def drop_metadata_columns(
         leave_out(because("clinical name", are_clinical(X.names)))
         leave_out(because("determined by the target", are_determined(X, outcome)))
         leave_out(because("whole numbers among fractions", whole_among_fractions(X, _FEW)))
-    if panel and not _is_sorted_amount(outcome):
+    if panel and not outcome.follows_rows():  # Then a gene too can rise with the rows.
         leave_out(because("serial number", are_rising(X)))
     if panel:
         leave_out(unlike_measurements(X, outcome))
@@ -84,9 +84,3 @@ def _named_as_ids(X: FeatureMatrix) -> Mask:
     named = matching(X.names, ID_NAME)
     found[named] = are_whole(X.columns(named))
     return found
-
-
-def _is_sorted_amount(outcome: Outcome) -> bool:
-    """In a series of doses or times, a gene too can rise with the rows."""
-    steps = np.diff(outcome.values)
-    return not outcome.classes and not ((steps > 0).any() and (steps < 0).any())

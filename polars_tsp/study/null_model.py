@@ -43,8 +43,12 @@ class NullModel:
     def mixing(self) -> Reals:
         """What whitens the residuals where that is the same under every labeling; else identity."""
         residuals = self.fit[0]
-        plain = self.outcome.is_refitted and not len(self.projection.basis)
+        plain = self.outcome.keeps_covariance(self.projection)
         return self._whitening(residuals[None])[0] if plain else np.eye(len(residuals))
+
+    @cached_property
+    def margin_classes(self) -> NDArray[np.int16]:
+        return self.outcome.margin_classes(self.projection)
 
     def residuals(self, orders: NDArray[np.int32]) -> Reals:
         """Labelings × components × rows, whitened. Row i takes the outcome of `orders[i]`."""
@@ -62,9 +66,7 @@ class NullModel:
 
     def trends(self, columns: Reals) -> Reals:
         """How each column correlates with the second of two classes, an amount or a risk."""
-        # A refitted outcome's residuals are those of its first class.
-        first = self.correlations(columns)[:, :1].sum(axis=1)
-        return np.asarray(-first if self.outcome.is_refitted else first)
+        return np.asarray(self.outcome.trend_sign * self.correlations(columns)[:, :1].sum(axis=1))
 
     def _whitening(self, residuals: Reals) -> Reals:
         squares, axes = np.linalg.eigh(self.projection.products(residuals) + self.padding)

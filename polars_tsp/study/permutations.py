@@ -8,16 +8,13 @@ from numpy.typing import NDArray
 from polars_tsp._core.checks import counted, listing
 from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.notes import Note, warning
-from polars_tsp.stats.arrays import Codes, Reals, Strata, codes_of, sum_by, varies_within
+from polars_tsp.stats.arrays import Reals, Strata, codes_of, sum_by, varies_within
 from polars_tsp.stats.design import Design
-from polars_tsp.stats.permutations import draw_permutations
+from polars_tsp.stats.permutations import RUN, Runs, draw_permutations
 from polars_tsp.stats.projection import LITTLE_LEFT
 from polars_tsp.stats.r_random import RStream
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
-
-_RUN = 5
-_SMALL_BLOCK = 4 * _RUN
 
 
 def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int32]:
@@ -27,38 +24,11 @@ def draw_orders(model: NullModel, stream: RStream, count: int) -> NDArray[np.int
     if len(model.projection.basis) and len(likeness := model.fit[1]):
         likeness = sum_by(likeness, units) / np.bincount(units)
         runs = _runs_of_like_units(blocks, likeness)
-        orders = draw_permutations(stream, runs, count)
-        if model.outcome.is_refitted:
-            classes = codes_of(model.outcome.values)[first_rows]
-            _swap_by_odds(orders, classes, likeness, runs, np.bincount(blocks)[blocks], stream)
+        matched = Runs(runs, first_rows, likeness, np.bincount(blocks)[blocks])
+        orders = model.outcome.draw_within(matched, stream, count)
     else:
         orders = draw_permutations(stream, blocks, count)
     return np.vstack([np.arange(len(units), dtype=np.int32), first_rows[orders][:, units]])
-
-
-def _swap_by_odds(
-    orders: NDArray[np.int32],
-    classes: Codes,
-    fitted: Reals,
-    runs: Strata,
-    sizes: NDArray[np.intp],
-    stream: RStream,
-) -> None:
-    """A small block has no like units, so there each arrangement gets its fitted probability."""
-    small = np.flatnonzero(sizes < _SMALL_BLOCK)
-    if not len(small):
-        return
-    # An intercept for each block of m overstates the log odds by m / (m − 1).
-    logs = np.log(np.maximum(fitted, 1e-12)) * (1 - 1 / sizes)
-    for _ in range(2 * np.bincount(runs[small]).max()):
-        lined = small[np.lexsort((stream.uniforms(len(small)), runs[small]))]
-        places = np.arange(len(lined)) - np.searchsorted(runs[lined], runs[lined])
-        seconds = np.flatnonzero(places % 2)
-        i, j = lined[seconds - 1], lined[seconds]
-        a, b = orders[:, i], orders[:, j]
-        gain = logs[classes[b], i] - logs[classes[a], i] + logs[classes[a], j] - logs[classes[b], j]
-        swap = stream.uniforms(gain.size).reshape(gain.shape) * (1 + np.exp(-gain)) < 1
-        orders[:, i], orders[:, j] = np.where(swap, b, a), np.where(swap, a, b)
 
 
 def exchange_blocks(model: NullModel) -> Strata:
@@ -81,9 +51,9 @@ def _runs_of_like_units(blocks: Strata, likeness: Reals) -> Strata:
         measure = likeness[np.ptp(likeness[:, units], axis=1).argmax()]
         units = units[np.argsort(measure[units], kind="stable")]
         cuts = np.flatnonzero(np.diff(measure[units])) + 1
-        if len(cuts := cuts[(cuts >= _RUN) & (cuts <= len(units) - _RUN)]):
+        if len(cuts := cuts[(cuts >= RUN) & (cuts <= len(units) - RUN)]):
             waiting += np.split(
-                units, [cuts[np.abs(cuts - len(units) // (2 * _RUN) * _RUN).argmin()]]
+                units, [cuts[np.abs(cuts - len(units) // (2 * RUN) * RUN).argmin()]]
             )
         else:
             runs[units] = units[0]
@@ -110,14 +80,8 @@ def require_testable(model: NullModel, design: Design, *, permuted: bool) -> Non
     """Refuse a design that leaves nothing to score or, if it is to be `permuted`, to permute."""
     outcome, terms = model.outcome, design.terms
     refuse_pure_strata(model.projection.strata, outcome, terms.strata)
-    tiny = np.bincount(model.projection.strata)[model.projection.strata] < _RUN
-    matched = len(model.projection.basis) and outcome.events is not None
-    if permuted and matched and tiny.mean() > 0.5:
-        raise InputError(
-            f"Most samples lie in strata of under {_RUN}, which hold no samples of like risk to "
-            f"permute, so a test of survival with {ref('covariates')} would find too much. Use "
-            f"larger {ref('strata')}, or no covariates."
-        )
+    if permuted:
+        outcome.require_permutable(model.projection)
     if _is_determined(model, design):
         columns = [*terms.covariates, *terms.strata]
         raise InputError(

@@ -69,7 +69,8 @@ def without_few_copies(study: Study) -> Study:
     Classes then keep the exact information as their score, which finds more than the adjusted one.
     """
     design, n_rows = study.design, len(study.design.groups)
-    if design.terms != DesignTerms(groups=_NEAR_COPIES) or not study.outcome.classes:
+    only_copies = design.terms == DesignTerms(groups=_NEAR_COPIES)
+    if not only_copies or study.outcome.is_adjusted(Design.plain(n_rows)):
         return study
     rows = np.unique(codes_of(design.groups, study.outcome.values), return_index=True)[1]
     if n_rows - design.groups.max() - 1 > _FEW * n_rows:
@@ -180,9 +181,8 @@ def _unexplained(copies: Strata, design: Design, outcome: Outcome) -> Strata:
 
     shared = sizes(codes_of(copies, design.strata))
     explained = (shared == sizes(copies)) & (shared == sizes(design.strata))
-    if outcome.classes:
-        shared = sizes(codes_of(copies, classes := codes_of(outcome.values)))
-        explained |= (shared == sizes(copies)) & (2 * shared > sizes(classes))
+    shared = sizes(codes_of(copies, classes := codes_of(outcome.labels())))
+    explained |= (shared == sizes(copies)) & (2 * shared > sizes(classes))
     return codes_of(copies, np.where(explained, np.arange(len(copies)), -1))
 
 

@@ -34,7 +34,7 @@ def partly_paired(columns: Mapping[str, pl.Series], outcome: Outcome) -> str | N
         if (mixed := varies_within(codes, outcomes)).all() or not mixed.any():
             continue
         # Numbers may be ages, which are no patients unless each repeat is of another class.
-        matched = codes_of(codes, outcomes).max() + 1 == len(codes) and bool(outcome.classes)
+        matched = codes_of(codes, outcome.labels()).max() + 1 == len(codes)
         if (
             text_as_numbers(text).has_nulls()
             or names_a_person(name)

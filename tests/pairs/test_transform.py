@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from polars_tsp import InputError, LimitError, OptionError
 from polars_tsp._core import limits, parallel
-from polars_tsp.pairs import frames, transform
+from polars_tsp.pairs import transform
 from tests.naive import pairs as naive
 
 TABLE = pl.DataFrame(
@@ -30,12 +30,10 @@ CELLS = {
 def run(request):
     def varied(frame, *args, **options):
         with pytest.MonkeyPatch.context() as patch:
-            if request.param == "as if tall":
-                patch.setattr(frames, "_TALL", 0)
-                return transform(frame, *args, **options)
-            if request.param == "in batches":
-                patch.setattr(frames, "_MOST_EXPRESSIONS", 0)
+            if request.param != "lazy":
                 patch.setattr(parallel, "BLOCK_CELLS", 2)
+            if request.param == "as if tall":
+                return transform(frame, *args, **options)
             return transform(frame.lazy(), *args, **options).collect()
 
     return transform if request.param == "eager" else varied

@@ -41,9 +41,9 @@ def expression(formula: Formula) -> pl.Expr:
         start + _weighted(terms, each) for start, each in zip(formula.starts, columns, strict=True)
     ]
     step, keys = _with(step, "sum", sums)
-    if formula.is_vote:
+    if formula.decision == "vote":
         step, keys = _vote(formula, step, terms, keys)
-    found = _winner(formula, keys) if formula.classes else keys[0]
+    found = keys[0] if formula.decision == "identity" else _winner(formula, keys)
     step = step.struct.with_fields(prediction=pl.when(pl.field("usable")).then(found))
     return step.struct.field("prediction")
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from polars_tsp.results.signature import Label
-from polars_tsp.signature.risk import SurvivalPoint
 from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.risk import SurvivalPoint
+from polars_tsp.study.outcomes.base import Link
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +22,7 @@ class Formula:
 
     description: list[str]
     """Sentences without control characters."""
+    link: Link
     classes: tuple[Label, ...]
     score_name: str
     genes: list[str]
@@ -41,8 +44,9 @@ class Formula:
     is_ct: bool = False
 
     @property
-    def is_vote(self) -> bool:
-        return bool(self.tie_scores)
+    def decision(self) -> Link | Literal["vote"]:
+        """What turns the sums into a prediction."""
+        return "vote" if self.tie_scores else self.link
 
     @property
     def starts(self) -> list[float]:

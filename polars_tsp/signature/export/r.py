@@ -72,6 +72,7 @@ _CALLS = f"""\
   for (j in seq_along(classes)) result[[score_names[j]]] <- scores[, j]
 """
 _AMOUNTS = "  result <- data.frame(prediction = sums[, 1])\n"
+_DECISIONS = {"identity": _AMOUNTS, "softmax": _PROBABILITIES + _CALLS, "vote": _VOTES + _CALLS}
 _GROUPS = '  result$risk_group <- c("low", "high")[1 + (sums[, 1] > cutoff)]\n'
 _SURVIVAL = """\
   for (time in times) {
@@ -104,13 +105,11 @@ def r_function(formula: Formula) -> str:
     weights = _vector(formula.weights.T.ravel().tolist())
     data["weights"] = f"matrix({weights}, ncol = {len(formula.starts)})"
     data["intercepts"] = _vector(formula.starts)
-    if formula.classes:
+    steps += [_SUMS, _DECISIONS[formula.decision]]
+    if formula.decision != "identity":
         data["classes"] = _vector(formula.classes)
         data["score_names"] = _vector(formula.named(formula.score_name))
-        steps += [_SUMS, _VOTES if formula.is_vote else _PROBABILITIES, _CALLS]
-    else:
-        steps += [_SUMS, _AMOUNTS]
-    if formula.is_vote:
+    if formula.decision == "vote":
         data |= {
             "tie_scores": _vector(formula.tie_scores),
             "tie_starts": _vector(formula.tie_starts),

@@ -15,7 +15,7 @@ def formula_table(formula: Formula) -> pl.DataFrame:
         columns |= {"if_equal": formula.equal, "if_less": formula.below}
         columns |= {"if_missing": formula.if_missing}
     columns |= zip(formula.named("weight"), formula.weights.T, strict=True)
-    if formula.is_vote:
+    if formula.decision == "vote":
         columns["score"] = list(formula.tie_scores)
     else:
         columns |= zip(formula.named("intercept"), formula.starts, strict=True)

@@ -148,7 +148,7 @@ class _Working:
         """The results of a sample that gets a prediction, by their names."""
         formula = self._formula
         weights = list(map(self._stored_column, formula.named("weight")))
-        if formula.is_vote:
+        if formula.decision == "vote":
             scores, keys = self._vote(terms, weights)
         else:
             starts = [self._stored(name, 2) for name in formula.named("intercept")]
@@ -156,7 +156,7 @@ class _Working:
                 "sum", lambda at: f"{starts[at]}+SUMPRODUCT({terms},{weights[at]})"
             )
             scores = [f"1/SUMPRODUCT(EXP({_span(keys)}-{key}))" for key in keys]
-        if not formula.classes:
+        if formula.decision == "identity":
             if formula.cutoff is None:
                 return {"prediction": keys[0]}
             group = f'IF({keys[0]}>{self._stored("cutoff", 2)},"high","low")'

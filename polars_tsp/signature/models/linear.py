@@ -14,21 +14,19 @@ from polars_tsp.signature.base import Signature
 from polars_tsp.signature.model import Terms
 from polars_tsp.signature.model_options import TrainingOptions
 from polars_tsp.signature.predictions import Predictions, unique_argmax
-from polars_tsp.signature.risk import baseline_survival, cutoff_for_share
 from polars_tsp.signature.rule import Rule
 from polars_tsp.signature.sizes import inner_parts
-from polars_tsp.signature.storage import added, rounded
+from polars_tsp.signature.storage import added
 from polars_tsp.signature.training import TrainingSet
-from polars_tsp.stats.arrays import Reals
-from polars_tsp.study.outcomes import OUTCOMES
-from polars_tsp.study.outcomes.base import SLOPES
+from polars_tsp.stats.arrays import Reals, rounded
+from polars_tsp.stats.risk import cutoff_for_share
+from polars_tsp.study.outcomes.base import LINKS, SLOPES
 
 _USUAL_SHARE = 0.95
 _LEAST_RADIUS = 0.01
 _FAR = 0.5
 """In standard deviations of the score, or for classes in units of `radius`."""
 _STANDARD_ERRORS = 3
-_LOPSIDED = 0.25
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -122,26 +120,14 @@ class LinearSignature(Signature):
         levelled = replace(self, level=_digits(np.average(sums, 0, training.design.weights)))
         if training.classes or len(rows) < 2:
             return levelled
-        levelled = replace(levelled, spread=rounded(held_out.std(), 3))
-        if (events := training.outcome.events) is None:
-            return levelled
-        cutoff = rounded(np.median(held_out), 3)
-        if abs(np.average(sums[:, 0] > cutoff, weights=weights) - 0.5) > _LOPSIDED:
-            # The folds chose other pairs, and a few pairs give only a few different risks.
-            cutoff = cutoff_for_share(sums[:, 0], 0.5, cutoff)
-        times = training.outcome.values[rows]
-        return replace(
-            levelled,
-            cutoff=cutoff,
-            share_high=rounded(np.average(sums[:, 0] > cutoff, weights=weights), 3),
-            baseline=baseline_survival(times, events[rows], held_out, weights[rows]),
-        )
+        scale = training.outcome.risk_scale(held_out, rows, sums[:, 0], weights)
+        return replace(levelled, spread=rounded(held_out.std(), 3), **scale._asdict())
 
     def score(self, values: Reals) -> Predictions:
         terms = self._term_values(values)
         sums = self._sums(terms)
         winners = unique_argmax(sums)
-        scores = OUTCOMES[self.task].link(sums)
+        scores = LINKS[self.link](sums)
         predicted = Predictions.of(scores, winners, "equally likely classes")
         return replace(predicted, outlier_score=self._distances(terms, winners) / self.radius)
 

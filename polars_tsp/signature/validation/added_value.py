@@ -10,6 +10,7 @@ from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
 from polars_tsp.stats.projection import Projection
 from polars_tsp.study.null_model import NullModel
 from polars_tsp.study.outcomes import Outcome
+from polars_tsp.study.outcomes.base import LINKS
 
 _RESAMPLED_ROWS = 20_000  # The error of the bootstrap depends on rows × resamples.
 _RESAMPLES = 5, 200
@@ -64,7 +65,7 @@ def fitted_figure(outcome: Outcome, plain: MetricEstimator, x: Reals) -> Estimat
 
 def _fitted(outcome: Outcome, x: Reals, within: Projection, new: Reals) -> Scores:
     slopes = outcome.likelihood_fit(x, within, _SEPARATION_RIDGE)[1]
-    values = outcome.link(np.einsum("pn,pc->nc", new, slopes))
+    values = LINKS[outcome.link](np.einsum("pn,pc->nc", new, slopes))
     return Scores(values.argmax(axis=1), values, "probability")
 
 

@@ -14,6 +14,7 @@ from polars_tsp.signature.validation.evaluation import Evaluation
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.metrics import Estimate, Scores
 from polars_tsp.stats.ranks import fractional_ranks
+from polars_tsp.study.outcomes.base import LINKS
 
 _MOST_COMPONENTS = 400  # A ridge penalty leaves next to nothing of the smaller ones.
 
@@ -71,7 +72,7 @@ def _held_out(
                 centred = np.nan_to_num(terms - term_means(terms[known], part.weights[:, None]))
                 weights, intercepts = fit_weights(centred[known], part)
                 own[held_out] = 0
-                own[columns] = part.outcome.link(centred[held_out] @ weights + intercepts)
+                own[columns] = LINKS[part.outcome.link](centred[held_out] @ weights + intercepts)
         advance(1)
     calls = np.where(np.isnan(scores[..., 0]), -1, scores.argmax(axis=2))
     return [Scores(*each, "probability") for each in zip(calls, scores, strict=True)]

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted, listing
-from polars_tsp._core.errors import InputError
+from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.columns import has_selector, require_column
 from polars_tsp.data.dataset import Dataset
@@ -54,6 +54,8 @@ class Cohort:
         training: Dataset | None = None,
     ) -> Self:
         """`genes` are the signature's, for all rows. Those that `training` has are left out."""
+        if classes and options.event is not None:
+            raise OptionError(f"This signature predicts classes. Leave out {ref('event')}.")
         notes, target = list[Note](), str(options.target)
         options = _without_lacking(table, options, notes)
         table, options, recoded = read_follow_up(table, target, options)
@@ -93,11 +95,7 @@ class Cohort:
         genes = FeatureMatrix(first.data.names, np.vstack([c.data.X.dense() for c in parts]))
         data = Dataset(pl.concat(tables, how="diagonal_relaxed"), genes)
         data = with_roles(data, target, DesignColumns(strata=column, covariates=covariates))
-        outcome = replace(first.outcome, values=np.concatenate([c.outcome.values for c in parts]))
-        if outcome.events is not None:
-            outcome = replace(
-                outcome, events=np.hstack([np.asarray(c.outcome.events) for c in parts])
-            )
+        outcome = first.outcome.followed_by([each.outcome for each in parts[1:]])
         outcome, design, complete, notes = read_design(data, outcome, keep_lacking=True)
         if name := next(filter(None, (each.design.terms.groups for each in parts)), None):
             numbers = np.repeat(range(len(parts)), [len(each.rows) for each in parts])

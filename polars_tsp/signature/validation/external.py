@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._core.checks import counted, listing
-from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.arrays import arrays_among, require_same_order, with_arrays
 from polars_tsp.data.columns import Columns, has_selector
@@ -28,7 +27,6 @@ from polars_tsp.signature.validation.result import Validation, note_uncalled
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.metrics import MetricEstimator, Scores
 from polars_tsp.study.null_model import NullModel
-from polars_tsp.study.outcomes import Classes
 
 _OTHER_UNIT = 8  # A year has 12 months.
 
@@ -97,8 +95,6 @@ def validate_on(
 
 def as_in_training(signature: Predictor, options: CohortOptions) -> CohortOptions:
     """With the signature's way of recording the outcome, where the options name no other."""
-    if options.event is not None and signature.classes:
-        raise OptionError(f"This signature predicts classes. Leave out {ref('event')}.")
     own: dict[str, Any] = {}
     if options.target is None:
         own |= {"target": signature.target, "last_follow_up": signature.last_follow_up}
@@ -140,13 +136,9 @@ def judge(signature: Predictor, cohort: Cohort, options: CohortOptions) -> Valid
 
 def _replicated(signature: Predictor, cohort: Cohort, values: Reals) -> list[dict[str, Any]]:
     outcome, rules = cohort.outcome, signature.rules
+    codes = {label: code for code, label in enumerate(signature.classes)}
     models = {
-        label: NullModel.of(
-            outcome.against_rest(signature.classes.index(label))
-            if isinstance(outcome, Classes)
-            else outcome,
-            cohort.design,
-        )
+        label: NullModel.of(outcome.against_rest(codes.get(label, 0)), cohort.design)
         for label in {rule.favours for rule in rules}
     }
     signs = compare_genes(values, signature.genes, rules)[1]

@@ -9,12 +9,15 @@ from polars_tsp._core.errors import OptionError, ref
 from polars_tsp._core.options import Options, option
 from polars_tsp.data.options import DesignColumns, Positive
 from polars_tsp.stats.metrics import Scores
-from polars_tsp.study.outcomes import Classes, Outcome
+from polars_tsp.study.outcomes import Outcome
 
 FOLDS = 5
 MAX_REPEATS = 1_000
 
 _MOST_TIMES = 20
+_USES = {"times": "survival"} | dict.fromkeys(
+    ["prevalence", "threshold"], "a target of two classes"
+)
 
 
 def _times(name: str, given: Any) -> tuple[float, ...]:
@@ -57,17 +60,15 @@ class FigureOptions(Options):
 
     def called(self, scores: Scores, outcome: Outcome) -> Scores:
         """With the calls of `threshold`."""
-        if self.threshold is None or not isinstance(outcome, Classes):
+        if self.threshold is None or (positive := outcome.positive_class) is None:
             return scores
-        return scores.at_threshold(outcome.positive, self.threshold)
+        return scores.at_threshold(positive, self.threshold)
 
     def check_for(self, outcome: Outcome) -> None:
         """Refuse those that this kind of target has no use for."""
-        if self.times and outcome.events is None:
-            raise OptionError(f"{ref('times')} is for survival. Leave it out.")
-        for name in ("prevalence", "threshold"):
-            if getattr(self, name) is not None and len(outcome.classes) != 2:
-                raise OptionError(f"{ref(name)} is for a target of two classes. Leave it out.")
+        for name, use in _USES.items():
+            if getattr(self, name) and name not in outcome.figure_options():
+                raise OptionError(f"{ref(name)} is for {use}. Leave it out.")
 
 
 @dataclass(frozen=True, kw_only=True)

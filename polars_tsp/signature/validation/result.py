@@ -25,7 +25,7 @@ from polars_tsp.signature.validation import stored
 from polars_tsp.signature.validation.evaluation import Evaluation, evaluate
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.metrics import Estimate, Scores
-from polars_tsp.study.outcomes import Classes, Outcome
+from polars_tsp.study.outcomes import Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -144,8 +144,7 @@ class Validation:
     @property
     def positive(self) -> Label | None:
         """The one of two classes that sensitivity, predictive values and the plots speak of."""
-        is_binary = isinstance(self.outcome, Classes) and len(self.classes) == 2
-        return self.classes[self.outcome.positive] if is_binary else None  # type: ignore[attr-defined]
+        return None if (at := self.outcome.positive_class) is None else self.classes[at]
 
     @property
     def prevalence(self) -> float | None:

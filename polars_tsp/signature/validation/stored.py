@@ -24,22 +24,22 @@ _PLAIN = (
     "cutoff",
     "training_share_high",
 )
-_OWN_FIELDS = ("event", "positive")
 
 
 def to_data(fields: dict[str, Any]) -> dict[str, Any]:
     outcome, design, repeats = fields["outcome"], fields["design"], fields["repeats"]
-    events = np.ones(len(outcome.values), np.bool_) if outcome.events is None else outcome.events
+    events = np.ones(len(outcome.values), np.bool_)
     columns = {"actual": outcome.values, "events": events, "groups": design.groups}
     columns |= {"strata": design.strata, "covariates": design.covariates}
     head = {"target": outcome.name, "task": outcome.task, "classes": fields["classes"]}
     head |= {"strata_names": design.strata_names, "terms": design.terms._asdict()}
-    head |= {name: getattr(outcome, name) for name in _OWN_FIELDS if hasattr(outcome, name)}
     survival = repeats[0].survival
     return {
         "format_version": FORMAT_VERSION,
         **{name: fields[name] for name in _PLAIN},
-        "outcomes": head | {name: cells.tolist() for name, cells in columns.items()},
+        "outcomes": head
+        | {name: cells.tolist() for name, cells in columns.items()}
+        | outcome.to_data(),
         "predicted": [each.calls.tolist() for each in repeats],
         "scores": _with_nulls(np.array([each.values for each in repeats])),
         "score_name": repeats[0].name,
@@ -57,18 +57,16 @@ def from_data(data: dict[str, Any]) -> dict[str, Any]:
     data = data if "outcomes" in data else _from_first_layout(data)
     data = data if "format_version" in data else _from_second_layout(data)
     stored = data["outcomes"]
-    actual, events, groups, strata, covariates = (
-        np.array(stored[name]) for name in ("actual", "events", "groups", "strata", "covariates")
+    actual, groups, strata, covariates = (
+        np.array(stored[name]) for name in ("actual", "groups", "strata", "covariates")
     )
-    own = {name: stored[name] for name in _OWN_FIELDS if name in stored}
-    own["events"] = events if "event" in stored else None
     terms: Any = {
         role: tuple(n) if isinstance(n, list) else n for role, n in stored["terms"].items()
     }
     survival = data["survival"] and np.array(data["survival"], dtype=np.float64)
     classes = tuple(map(str, stored["classes"]))
     return {name: data[name] for name in _PLAIN if name in data} | {
-        "outcome": OUTCOMES[stored["task"]](stored["target"], actual, classes, **own),
+        "outcome": OUTCOMES[stored["task"]].from_data(stored["target"], actual, classes, stored),
         "design": Design(strata, stored["strata_names"], covariates, groups, DesignTerms(**terms)),
         "classes": stored["classes"],
         "repeats": [
@@ -94,8 +92,7 @@ def _from_second_layout(data: dict[str, Any]) -> dict[str, Any]:
     ]
     added: dict[str, Any] = {"strata_names": names, "terms": {"strata": columns}}
     added |= {"covariates": [[]] * len(stored["actual"])}
-    if stored["task"] == "survival":
-        added["event"] = data["options"].get("event") or ""
+    added |= {"event": data["options"].get("event")}
     return data | {"outcomes": stored | added, "survival": None}
 
 

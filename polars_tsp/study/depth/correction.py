@@ -144,7 +144,7 @@ def _adjust(proxy: DepthProxy, test: AssociationTest) -> tuple[Design, Note]:
 
 def _separates(adjusted: Design, test: AssociationTest) -> bool:
     """Whether the classes of all but a handful of samples can be read from the covariates."""
-    if not test.outcome.is_refitted:
+    if test.is_binned:
         return False
     models = (NullModel.of(test.outcome, design) for design in (test.design, adjusted))
     before, after = (model.projection.squares(model.fit[0]).sum() for model in models)

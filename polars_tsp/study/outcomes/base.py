@@ -1,9 +1,9 @@
 """What every kind of outcome supplies. The defaults suit one that is a number."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,11 @@ from polars_tsp.stats.curves import Chart
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.effects import Adjustment
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
+from polars_tsp.stats.permutations import Runs, draw_permutations
 from polars_tsp.stats.projection import Projection
+from polars_tsp.stats.r_random import RStream
+from polars_tsp.stats.risk import RiskScale
+from polars_tsp.stats.softmax import softmax
 from polars_tsp.study.outcomes.columns import as_numbers
 
 HIGH = "high"
@@ -26,9 +30,24 @@ HIGH = "high"
 SLOPES = 0.02, 50.0
 """The range of a calibration's factor. It stays above 0, to keep the order of the scores."""
 
+Link: TypeAlias = Literal["identity", "softmax"]
+LINKS: dict[Link, Callable[[Reals], Reals]] = {"identity": np.asarray, "softmax": softmax}
+
 _ROWS_A_FOLD_BIN, _MOST_FOLD_BINS = 10, 20
 _ROWS_A_LEVEL, _MOST_LEVELS = 12, 5
 _ALL_BUT = 1e-6
+
+
+class Grouping(NamedTuple):
+    """What a quick test of association compares."""
+
+    axes: Reals
+    """Directions × rows."""
+    codes: NDArray[np.int16]
+    places: list[str]
+    """Each level in words, such as "in 'AML'"."""
+    is_binned: bool
+    """Whether the outcome may vary within a level."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +61,10 @@ class Outcome(ABC):
     ends: ClassVar[tuple[str, str]]
     """The samples with the lowest and with the highest residuals, in words."""
     is_one_column: ClassVar[bool] = True
-    is_refitted: ClassVar[bool] = False
-    """Whether a permutation moves the values and refits the null model, or moves its residuals."""
+    link: ClassVar[Link] = "identity"
+    """What turns a linear model's sums into its scores."""
+    trend_sign: ClassVar[int] = 1
+    """Turns its first residual so that it rises with what pairs favour."""
     beyond_relief: ClassVar[str] = ""
     """What it has that Relief cannot allow for."""
 
@@ -52,8 +73,6 @@ class Outcome(ABC):
     """Numbers with NaN for missing, or int32 positions in `classes` with −1."""
     classes: tuple[str, ...] = ()
     """An Enum's levels, unused ones too; otherwise the sorted distinct values, as text."""
-    events: Mask | None = None
-    """Whether each time in `values` ended in an event, rather than being censored."""
 
     @classmethod
     def read(cls, column: pl.Series, name: str) -> Self:
@@ -65,14 +84,22 @@ class Outcome(ABC):
         return np.asarray(~np.isnan(self.values))
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        events = None if self.events is None else self.events[rows]
-        return replace(self, values=self.values[rows], events=events)
+        return replace(self, values=self.values[rows])
 
     def with_positive(self, label: str | None) -> Self:
         """With this class as the positive one, or else the one that the names suggest."""
         if label is not None:
             raise OptionError(f"{ref('positive')} needs classes, and {self.name!r} has none.")
         return self
+
+    @property
+    def positive_class(self) -> int | None:
+        """The class that the figures speak of, where there is one."""
+        return None
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        """With the rows of outcomes of the same kind after its own."""
+        return replace(self, values=np.concatenate([each.values for each in (self, *others)]))
 
     def compact(self) -> Self:
         """Without the classes that no row has."""
@@ -86,6 +113,15 @@ class Outcome(ABC):
         """A number for each row, equal where the outcome is."""
         return np.unique(self.values, return_inverse=True)[1]
 
+    def labels(self) -> NDArray[np.intp]:
+        """Each row's column of `members`, in which replicates of one condition agree."""
+        return np.asarray(self.members().argmax(axis=1))
+
+    def follows_rows(self) -> bool:
+        """Whether it only rises or only falls down the table, as a series of doses does."""
+        steps = np.diff(self.values)
+        return not ((steps > 0).any() and (steps < 0).any())
+
     def categories(self) -> tuple[NDArray[np.int16], list[str]]:
         """The class or bin of each row, with none empty, and their names."""
         return quantile_bins(self.values, 3)
@@ -97,6 +133,10 @@ class Outcome(ABC):
     def contrasts(self) -> list[Self]:
         """What a pair can favour: a high value, the second of two classes, or each of more."""
         return [self]
+
+    def against_rest(self, code: int) -> Self:
+        """The contrast of one column of a signature's scores."""
+        return self
 
     def per_class(self) -> list[Self]:
         """What a search for each class's own pairs is about."""
@@ -119,6 +159,16 @@ class Outcome(ABC):
         """For a signature's record of its training."""
         return {"n_samples": len(self.values)}
 
+    def to_data(self) -> dict[str, Any]:
+        """Its fields after `classes`, as JSON can hold them."""
+        return {}
+
+    @classmethod
+    def from_data(
+        cls, name: str, values: NDArray[Any], classes: tuple[str, ...], data: Mapping[str, Any]
+    ) -> Self:
+        return cls(name, values, classes)
+
     def fold_labels(self) -> NDArray[np.intp]:
         """The classes or narrow bins, of which each fold gets its share."""
         n_rows = len(self.values)
@@ -128,6 +178,30 @@ class Outcome(ABC):
     @abstractmethod
     def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
         """Components × rows: what the null model leaves, and what rows are matched on."""
+
+    def require_permutable(self, projection: Projection) -> None:  # noqa: B027
+        """Refuse a design in which its permutations would find too much."""
+
+    def draw_within(self, runs: Runs, stream: RStream, count: int) -> NDArray[np.int32]:
+        """`count` orders of the units, each of which stays in its run of like ones."""
+        return draw_permutations(stream, runs.codes, count)
+
+    def permuted(self, orders: NDArray[np.int32]) -> NDArray[Any]:
+        """Labelings × rows, equal for labelings that give the same residuals."""
+        return orders
+
+    def are_relabelled(self, real: Reals, orders: NDArray[np.int32]) -> Mask:
+        """The labelings under which every pair scores as under the `real` residuals."""
+        moved = (rounded := real[0].round(9))[orders]
+        return np.asarray((moved == rounded).all(axis=1) | (moved == -rounded).all(axis=1))
+
+    def perfect_splits(self, orders: NDArray[np.int32]) -> Reals | None:
+        """Labelings × rows: the pair that would leave nothing to explain, if one can."""
+        return None
+
+    def keeps_covariance(self, projection: Projection) -> bool:
+        """Whether its residuals have the same covariance under every labeling."""
+        return False
 
     def permuted_residuals(
         self, projection: Projection, units: Strata, real: Reals, orders: NDArray[np.int32]
@@ -154,12 +228,20 @@ class Outcome(ABC):
             for p, y in [*tries, (on_ranks, ranked(self.values))]
         )
 
-    def levels(self, projection: Projection) -> tuple[Reals, NDArray[np.int16], list[str]]:
-        """For a quick test of association: its axes × rows, each row's level, and their names."""
+    def grouping(self, projection: Projection) -> Grouping:
         axes = self.residuals(projection)[0]
         n_bins = min(max(2, len(self.values) // _ROWS_A_LEVEL), _MOST_LEVELS)
         levels, names = quantile_bins(axes[0].round(9), n_bins)
-        return axes, levels, [self.ends[0], *["in between"] * (len(names) - 2), self.ends[1]]
+        places = [self.ends[0], *["in between"] * (len(names) - 2), self.ends[1]]
+        return Grouping(axes, levels, places, is_binned=True)
+
+    def is_adjusted(self, design: Design) -> bool:
+        """Whether pairs get the adjusted score, rather than the exact information."""
+        return True
+
+    def margin_classes(self, projection: Projection) -> NDArray[np.int16]:
+        """The rows between which a pair's margin is taken."""
+        return self.categories()[0]
 
     def directions(self, projection: Projection) -> tuple[list[str], Reals, Reals]:
         """What a pair can favour: names, and rows × names of weights, raw and adjusted."""
@@ -210,14 +292,19 @@ class Outcome(ABC):
     def calibrate(self, sums: Reals, rows: NDArray[np.intp], design: Design) -> tuple[float, Reals]:
         """The factor and shifts that make the held-out sums of `rows` as sure as they are right."""
 
-    @staticmethod
-    def link(logits: Reals) -> Reals:
-        """From a linear model's sums to its scores."""
-        return logits
+    def risk_scale(
+        self, held_out: Reals, rows: NDArray[np.intp], fitted: Reals, weights: Reals
+    ) -> RiskScale:
+        """From the held-out sums of `rows`, and the `fitted` sums of all rows."""
+        return RiskScale()
 
     @abstractmethod
     def chance(self, weights: Reals) -> float:
         """What guessing gives for the first of `metrics`."""
+
+    def figure_options(self) -> set[str]:
+        """The options of a validation that its figures have a use for."""
+        return set()
 
     def estimator(self, plain: MetricEstimator) -> MetricEstimator:
         """With the weights and defaults under which this outcome's figures are taken."""

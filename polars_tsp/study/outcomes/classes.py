@@ -1,6 +1,6 @@
 """An outcome that is one of several classes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -22,9 +22,11 @@ from polars_tsp.stats.design import Design
 from polars_tsp.stats.effects import Adjustment, odds_ratios
 from polars_tsp.stats.logistic import fit_logistic
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
+from polars_tsp.stats.permutations import Runs, swap_by_odds
 from polars_tsp.stats.projection import LITTLE_LEFT, Projection
-from polars_tsp.stats.softmax import fit_softmax, platt_scaling, softmax
-from polars_tsp.study.outcomes.base import SLOPES, Outcome
+from polars_tsp.stats.r_random import RStream
+from polars_tsp.stats.softmax import fit_softmax, platt_scaling
+from polars_tsp.study.outcomes.base import SLOPES, Grouping, Outcome
 from polars_tsp.study.outcomes.columns import as_classes
 
 _SEPARATION_RIDGE = 1.0
@@ -36,8 +38,8 @@ _LEAST_SAMPLES = 3
 class Classes(Outcome):
     task = "classification"
     penalty = 0.005
-    is_refitted = True
-    link = staticmethod(softmax)
+    link = "softmax"
+    trend_sign = -1  # The residuals are those of the first class.
     wording = Wording(
         description="with {} classes",
         shares="in …",
@@ -72,6 +74,10 @@ class Classes(Outcome):
     def present(self) -> Mask:
         return np.asarray(self.values >= 0)
 
+    @property
+    def positive_class(self) -> int | None:
+        return self.positive if len(self.classes) == 2 else None
+
     def compact(self) -> Self:
         codes, names = self.categories()
         positive = int(names[0] != self.classes[self.positive]) if len(names) == 2 else 1
@@ -93,6 +99,9 @@ class Classes(Outcome):
             return wording
         source, guard = "the Mantel–Haenszel estimate", "half a sample was added to each cell"
         return replace(wording, effect_source=source, effect_guard=guard)
+
+    def follows_rows(self) -> bool:
+        return False
 
     def categories(self) -> tuple[NDArray[np.int16], list[str]]:
         used, labels = np.unique(self.values, return_inverse=True)
@@ -123,12 +132,41 @@ class Classes(Outcome):
     def sizes(self) -> dict[str, Any]:
         return {"class_sizes": np.bincount(self.values).tolist()}
 
+    def to_data(self) -> dict[str, Any]:
+        return {"positive": self.positive}
+
+    @classmethod
+    def from_data(
+        cls, name: str, values: NDArray[Any], classes: tuple[str, ...], data: Mapping[str, Any]
+    ) -> Self:
+        return cls(name, values, classes, positive=data.get("positive", 1))
+
     def fold_labels(self) -> NDArray[np.intp]:
         return np.asarray(self.values, dtype=np.intp)
 
     def residuals(self, projection: Projection) -> tuple[Reals, Reals]:
         residuals, fitted = self._refit(projection, np.arange(len(self.values))[None], NO_RIDGE)
         return residuals[0], fitted[0]
+
+    def draw_within(self, runs: Runs, stream: RStream, count: int) -> NDArray[np.int32]:
+        orders = super().draw_within(runs, stream, count)
+        swap_by_odds(orders, codes_of(self.values)[runs.first_rows], runs, stream)
+        return orders
+
+    def permuted(self, orders: NDArray[np.int32]) -> NDArray[Any]:
+        return self.values[orders]
+
+    def are_relabelled(self, real: Reals, orders: NDArray[np.int32]) -> Mask:
+        _, examples, codes = np.unique(self.values, return_index=True, return_inverse=True)
+        labels = codes.astype(np.int16)[orders]
+        return np.asarray((labels[:, examples][:, codes] == labels).all(axis=1))
+
+    def perfect_splits(self, orders: NDArray[np.int32]) -> Reals | None:
+        codes, names = self.categories()
+        return codes[orders].astype(float) if len(names) == 2 else None
+
+    def keeps_covariance(self, projection: Projection) -> bool:
+        return not len(projection.basis)
 
     def permuted_residuals(
         self, projection: Projection, units: Strata, real: Reals, orders: NDArray[np.int32]
@@ -154,10 +192,13 @@ class Classes(Outcome):
         """Separation leaves no residuals, by which the null model tells it."""
         return False
 
-    def levels(self, projection: Projection) -> tuple[Reals, NDArray[np.int16], list[str]]:
+    def grouping(self, projection: Projection) -> Grouping:
         levels, names = self.categories()
         axes = 1.0 * (levels == np.arange(len(names) if len(names) > 2 else 1)[:, None])
-        return axes, levels, [f"in {name!r}" for name in names]
+        return Grouping(axes, levels, [f"in {name!r}" for name in names], is_binned=False)
+
+    def is_adjusted(self, design: Design) -> bool:
+        return not design.is_plain
 
     def high_rows(self, residuals: Reals) -> Mask:
         return np.asarray(self.values == 1)
@@ -210,28 +251,30 @@ class Classes(Outcome):
     def chance(self, weights: Reals) -> float:
         return 1 / len(set(self.values[weights > 0]) or self.classes)
 
+    def figure_options(self) -> set[str]:
+        return {"prevalence", "threshold"} if len(self.classes) == 2 else set()
+
     def estimator(self, plain: MetricEstimator) -> MetricEstimator:
-        return class_metrics.estimator_for(self.values, self._shown, plain)
+        return class_metrics.estimator_for(self.values, self.positive_class, plain)
 
     def metrics(self, scores: Scores, estimator: MetricEstimator) -> Iterator[tuple[str, Estimate]]:
-        return class_metrics.overall(self.values, self._shown, scores, estimator)
+        return class_metrics.overall(self.values, self.positive_class, scores, estimator)
 
     def ranking(self, scores: Scores, estimator: MetricEstimator) -> tuple[str, Estimate]:
         return class_metrics.ranking(self.values, scores, estimator)
 
     def curves(self, repeats: list[Scores], estimator: MetricEstimator) -> list[Chart]:
-        return [*class_metrics.charts(self.values, self.classes, self._shown, repeats, estimator)]
+        return [
+            *class_metrics.charts(
+                self.values, self.classes, self.positive_class, repeats, estimator
+            )
+        ]
 
     def likelihood_fit(self, x: Reals, within: Projection, ridge: float) -> tuple[float, Reals]:
         members, slopes = self.members().T, np.zeros((len(x), len(self.classes)))
         chances, fitted = fit_logistic(x, members[None], within.weights, within.strata, ridge)
         slopes[:, np.unique(self.values)[:-1]] = fitted[0].T
         return float(within.weights @ np.log(chances[0].T[members.T])), slopes
-
-    @property
-    def _shown(self) -> int | None:
-        """The class that the figures speak of, unless they are means over more than two."""
-        return self.positive if len(self.classes) == 2 else None
 
     def _refit(
         self, projection: Projection, orders: NDArray[np.integer], ridge: float

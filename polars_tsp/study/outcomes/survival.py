@@ -1,6 +1,6 @@
 """An outcome that is a follow-up time, ended by an event or by censoring."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.checks import counted
+from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.wording import Wording
 from polars_tsp.stats.arrays import Mask, Reals, Strata
 from polars_tsp.stats.cox import CoxFit, fit_cox, survival_scores
@@ -15,7 +16,9 @@ from polars_tsp.stats.curves import Chart, kaplan_meier
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.effects import Adjustment, hazard_ratios
 from polars_tsp.stats.metrics import Estimate, MetricEstimator, Scores
+from polars_tsp.stats.permutations import RUN
 from polars_tsp.stats.projection import Projection, in_row_space
+from polars_tsp.stats.risk import RiskScale, baseline_survival, median_cutoff
 from polars_tsp.stats.survival_metrics import FollowUp, usual_time
 from polars_tsp.study.outcomes.base import SLOPES, Outcome
 
@@ -53,10 +56,28 @@ class Survival(Outcome):
     )
 
     events: Mask
+    """Whether each time in `values` ended in an event, rather than being censored."""
     event: str = ""
     """The column that `events` came from."""
     normal_scores: bool = False
     """Whether the residuals are Prentice's scores alone."""
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(super().take(rows), events=self.events[rows])
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        events = np.concatenate([each.events for each in (self, *others)])
+        return replace(super().followed_by(others), events=events)
+
+    def to_data(self) -> dict[str, Any]:
+        return {"event": self.event, "events": self.events.tolist()}
+
+    @classmethod
+    def from_data(
+        cls, name: str, values: NDArray[Any], classes: tuple[str, ...], data: Mapping[str, Any]
+    ) -> Self:
+        event = data.get("event") or ""
+        return cls(name, values, events=np.array(data["events"]), event=event)
 
     def worded(self, *, covariates: bool) -> Wording:
         events = counted(int(self.events.sum()), "event")
@@ -92,6 +113,20 @@ class Survival(Outcome):
         )
         residuals = projection.apply(scores[None])
         return residuals, np.einsum("p,pn->n", cox.slopes, projection.predictors)[None]
+
+    def require_permutable(self, projection: Projection) -> None:
+        tiny = np.bincount(projection.strata)[projection.strata] < RUN
+        if len(projection.basis) and tiny.mean() > 0.5:
+            raise InputError(
+                f"Most samples lie in strata of under {RUN}, which hold no samples of like risk to "
+                f"permute, so a test of survival with {ref('covariates')} would find too much. Use "
+                f"larger {ref('strata')}, or no covariates."
+            )
+
+    def margin_classes(self, projection: Projection) -> NDArray[np.int16]:
+        """A censored time has no bin, so its residual's sign stands in."""
+        high = self.high_rows(self.residuals(projection)[0])
+        return np.unique(high, return_inverse=True)[1].astype(np.int16)
 
     def directions(self, projection: Projection) -> tuple[list[str], Reals, Reals]:
         weights = projection.weights[:, None]
@@ -137,6 +172,15 @@ class Survival(Outcome):
         prior = max(float(projection.squares(left)), 1e-24) / projection.weights.sum()
         slope = self.take(rows)._cox(left[None], projection, prior).slopes[0]
         return float(np.clip(slope, *SLOPES)), np.zeros(1)
+
+    def risk_scale(
+        self, held_out: Reals, rows: NDArray[np.intp], fitted: Reals, weights: Reals
+    ) -> RiskScale:
+        baseline = baseline_survival(self.values[rows], self.events[rows], held_out, weights[rows])
+        return RiskScale(*median_cutoff(held_out, fitted, weights), baseline)
+
+    def figure_options(self) -> set[str]:
+        return {"times"}
 
     def chance(self, weights: Reals) -> float:
         return 0.5

@@ -15,7 +15,7 @@ _LEAST_STRATUM = 20
 
 def by_level(test: AssociationTest) -> AssociationTest:
     """Also of each bin against the rest: precision at both ends of an amount does most harm."""
-    if test.outcome.is_refitted:
+    if not test.is_binned:
         return test
     members = test.projection.apply(1.0 * (test.levels == np.unique(test.levels)[:, None]))
     lengths = np.maximum(np.linalg.norm(members, axis=1, keepdims=True), 1e-6)

@@ -121,7 +121,7 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
     under = under / np.maximum(seen.sum(axis=1, keepdims=True), 1)
     shares = np.diff(under, axis=1, prepend=0)
     means, z = level_means(shares, levels), test.z_scores(shares)
-    ratio = _DESERTED if test.outcome.is_refitted else _DESERTED_IN_A_BIN
+    ratio = _DESERTED_IN_A_BIN if test.is_binned else _DESERTED
     sparse = means.min(axis=0) < ratio * means.max(axis=0)
     deserted = np.flatnonzero(sparse & (z >= test.z_at(_CLEAR)))
     if np.ptp(means, axis=0)[deserted].sum() * values.shape[1] < _LEAST_FEATURES:
@@ -135,7 +135,7 @@ def _limit_of_gaps(values: Reals, test: AssociationTest) -> float | None:
         return None
     gap = np.ptp(level_means(under, levels), axis=0)[: alike[0]].max()
     # A limit that varies within a level reaches a little beyond where the bins look alike.
-    further = 0 if test.outcome.is_refitted else round(_FURTHER * n_bins)
+    further = round(_FURTHER * n_bins) if test.is_binned else 0
     limits = edges[alike[0] : alike[0] + further + 1].tolist()
     return next((limit for limit in limits if _evens_out(values, limit, gap, test)), None)
 

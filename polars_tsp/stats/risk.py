@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polars_tsp.signature.storage import rounded
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, rounded
 from polars_tsp.stats.cox import baseline_hazard
 
+_LOPSIDED = 0.25
 _MOST_STEPS = 100
 _STRAIGHT, _FAR_OFF = 0.002, 0.05
 _LEAST_SAMPLES = 5
@@ -22,6 +22,23 @@ class SurvivalPoint(NamedTuple):
 
     time: float
     survival: float
+
+
+class RiskScale(NamedTuple):
+    """What a risk score means, as a signature stores it."""
+
+    cutoff: float | None = None
+    share_high: float | None = None
+    baseline: tuple[SurvivalPoint, ...] = ()
+
+
+def median_cutoff(held_out: Reals, fitted: Reals, weights: Reals) -> tuple[float, float]:
+    """The median of the held-out risks, and the share of the fitted ones above it."""
+    cutoff = rounded(np.median(held_out), 3)
+    if abs(np.average(fitted > cutoff, weights=weights) - 0.5) > _LOPSIDED:
+        # The folds chose other pairs, and a few pairs give only a few different risks.
+        cutoff = cutoff_for_share(fitted, 0.5, cutoff)
+    return cutoff, rounded(np.average(fitted > cutoff, weights=weights), 3)
 
 
 def baseline_survival(
