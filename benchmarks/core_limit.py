@@ -35,7 +35,7 @@ def _add_again(
     members: NDArray[np.int64], rows: NDArray[np.int32], sums: NDArray[np.int64], rounds: int
 ) -> None:
     for _ in range(rounds):
-        add_rows(members, rows, 0, len(rows), sums, 0, len(sums))
+        add_rows(members, rows, (0, len(rows)), sums, (0, 0), len(sums))
 
 
 def _compare_in_registers(values: NDArray[np.int16], units: NDArray[np.int16], rounds: int) -> None:

@@ -83,6 +83,17 @@ def item(_: Any, array: Any, position: Any) -> Any:
 
 
 @_operation
+def put(_: Any, array: Any, position: Any, value: Any) -> Any:
+    """Set one item, to `value` as the array's type."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, array, args, array.dtype))
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, array.dtype), generate
+
+
+@_operation
 def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, args, vector), align=1)
@@ -140,11 +151,7 @@ def magnitude(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         kind = args[0].type
         if isinstance(vector.dtype, types.Float):
-            name = f"llvm.fabs.v{vector.count}f{vector.dtype.bitwidth}"
-            absolute = cgutils.get_or_insert_function(
-                builder.module, ir.FunctionType(kind, [kind]), name
-            )
-            return builder.call(absolute, args)
+            return _call(builder, f"llvm.fabs.v{vector.count}f{vector.dtype.bitwidth}", args)
         negative = builder.icmp_signed("<", args[0], kind(None))
         return builder.select(negative, builder.sub(kind(None), args[0]), args[0])
 
@@ -188,24 +195,53 @@ def from_bits(_: Any, bits: Any, count: Any) -> Any:
     return flags(types.int64, count), generate
 
 
+def _logic(builder: Any, truth_table: int, *registers: Any) -> Any:
+    """Any bitwise function of three AVX-512 registers, which LLVM does not find by itself."""
+    arguments = [*registers, ir.IntType(32)(truth_table)]
+    return _call(builder, "llvm.x86.avx512.pternlog.q.512", arguments)
+
+
+def _call(builder: Any, name: str, arguments: Any) -> Any:
+    """An intrinsic of LLVM whose result has the type of its first argument."""
+    kind = ir.FunctionType(arguments[0].type, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _majority(builder: Any, x: Any, y: Any, z: Any) -> Any:
+    if HAS_AVX512:
+        return _logic(builder, 0xE8, x, y, z)
+    return builder.or_(builder.and_(x, y), builder.and_(builder.xor(x, y), z))
+
+
+@_operation
+def majority(_: Any, x: Any, y: Any, z: Any) -> Any:
+    """The bits that are set in two or three of these registers of int64."""
+    return x(x, y, z), lambda context, builder, _, args: _majority(builder, *args)
+
+
 @_operation
 def full_add(_: Any, x: Any, y: Any, z: Any) -> Any:
     """Add three registers of int64 bit by bit: the sum bits and the carry bits."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if HAS_AVX512:  # One instruction each, which LLVM does not find by itself.
-            kind = ir.FunctionType(args[0].type, [args[0].type] * 3 + [ir.IntType(32)])
-            logic = cgutils.get_or_insert_function(
-                builder.module, kind, "llvm.x86.avx512.pternlog.q.512"
-            )
-            both = [builder.call(logic, [*args, ir.IntType(32)(truth)]) for truth in (0x96, 0xE8)]
+        if HAS_AVX512:  # The sum overwrites x. Taking the carry from it saves a copy of x.
+            odd = _logic(builder, 0x96, *args)
+            both = [odd, _logic(builder, 0xD4, args[1], args[2], odd)]
         else:
-            odd = builder.xor(args[0], args[1])
-            carry = builder.or_(builder.and_(args[0], args[1]), builder.and_(odd, args[2]))
-            both = [builder.xor(odd, args[2]), carry]
+            both = [builder.xor(builder.xor(args[0], args[1]), args[2]), _majority(builder, *args)]
         return context.make_tuple(builder, signature.return_type, both)
 
     return types.UniTuple(x, 2)(x, y, z), generate
+
+
+@_operation
+def compress(_: Any, vector: Any, chosen: Any) -> Any:
+    """The `chosen` of 16 int32 lanes, moved to the front. It needs AVX-512."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return _call(builder, "llvm.x86.avx512.mask.compress.v16i32", [args[0], args[0], args[1]])
+
+    return vector(vector, chosen), generate
 
 
 @_operation

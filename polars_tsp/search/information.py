@@ -15,6 +15,7 @@ from polars_tsp._kernels.search.bitplanes import WORDS
 from polars_tsp._kernels.search.information import InformationFormula
 from polars_tsp._kernels.search.information_prefilter import InformationPrefilter
 from polars_tsp._kernels.search.scores import SearchData
+from polars_tsp._kernels.search.stairs import DISTANCE_BITS, STEPS
 from polars_tsp.search.many_labelings import by_lane, labeling_scanner, slice_by_bit
 from polars_tsp.search.one_labeling import tile, tile_scanner
 from polars_tsp.search.ranks import Ranks
@@ -56,6 +57,7 @@ def _prefilter(
     counts = aligned_zeros((4, len(sizes), LANES), np.int32)
     weights = aligned_zeros((2, len(sizes), LANES), np.float32)
     counts[-1], weights[-1] = sizes, 1 / sizes
+    planes = depth + (SHARE_BITS + 1 if len(sizes) == 2 else (len(sizes) - 2).bit_length())
     return InformationPrefilter(
         formula,
         limits=by_lane(_least_chi_square(scores, data.labels.shape[1])),
@@ -64,7 +66,8 @@ def _prefilter(
         count_depth=int(sizes.max()).bit_length(),
         counts=counts,
         weights=weights,
-        total=aligned_zeros((depth + SHARE_BITS + 1, WORDS), np.int64),
+        total=aligned_zeros((planes, WORDS), np.int64),
+        distances=aligned_zeros((planes + DISTANCE_BITS, WORDS), np.int64),
     )
 
 
@@ -99,6 +102,7 @@ def _acceptance(
         keys=np.zeros(entries, np.int64),
         ranges=np.empty((entries, 5), np.int64),
         parabolas=np.empty((entries, len(sizes), 2), np.float32),
+        stairs=np.empty((entries, len(sizes), STEPS + 1), np.int64),
     )
 
 

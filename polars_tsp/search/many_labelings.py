@@ -22,7 +22,8 @@ from polars_tsp.search.statistic import Scanner
 from polars_tsp.stats.arrays import Reals
 
 _ROWS_A_BLOCK = 2**27
-_MOST_SLOTS = 128
+_MOST_SLOTS = 256
+_BYTES_A_PART = 2**15
 _MOST_EXTREMES = 12
 _BYTES_A_BATCH = 2**24
 _SHARE_OF_FREE_MEMORY = 4
@@ -77,7 +78,8 @@ def slice_by_bit(
             members[:, index, bit, :n_rows] = words.reshape(n_rows, n_chunks, WORDS).swapaxes(0, 1)
     depth = (n_rows * (2**bits - 1) + 1).bit_length()
     irregular = ranks.has_gaps or ranks.has_ties
-    return Addends(members, ranks.real_rows, _extremes(ranks), depth, irregular, both_orders)
+    parts = max(1, n_rows * WORDS * 8 // _BYTES_A_PART)
+    return Addends(members, ranks.real_rows, _extremes(ranks), depth, parts, irregular, both_orders)
 
 
 def _extremes(ranks: Ranks) -> NDArray[np.int32]:
@@ -112,6 +114,7 @@ def _slots(addends: Addends, threads: int) -> int:
 def _batch(addends: Addends, slots: int) -> Batch:
     _, components, bits, n_rows, _ = addends.members.shape
     words, (listed, planes) = len(addends.real_rows), _slot_size(addends)
+    in_steps = components * bits * addends.parts > 1
     return Batch(
         partners=np.zeros(slots, np.int64),
         pairs=np.zeros(slots, batches.PAIR),
@@ -121,9 +124,8 @@ def _batch(addends: Addends, slots: int) -> Batch:
         rows=np.empty((slots + 1) * listed, np.int32),
         ends=np.zeros(3, np.int64),
         sums=aligned_zeros(
-            (slots if components * bits > 1 else 1, 3, components, planes, WORDS), np.int64
+            (1 + (slots if in_steps else 1), 3, components, planes, WORDS), np.int64
         ),
         reference=np.zeros(words, np.uint32),
-        reference_sums=aligned_zeros((planes, WORDS), np.int64),
         flipped=aligned_zeros((n_rows, WORDS), np.int64),
     )

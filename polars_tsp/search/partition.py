@@ -16,7 +16,7 @@ from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import PairBlock, Scanner
 
 _FOUND_AT_FIRST = 2**12  # One block of pairs.
-_MOST_FOUND = 9 * 2**14  # Room for a whole batch under all labelings of a pass.
+_MOST_FOUND = 9 * 2**15  # Room for a whole batch under all labelings of a pass.
 
 
 class Collector(Protocol):

@@ -20,9 +20,11 @@ def fit_logistic(
     """
     totals = sum_by(outcomes * weights, strata)
     with np.errstate(divide="ignore"):  # A class that a stratum lacks stays impossible there.
-        logits = np.log(totals)[..., strata]
+        intercepts = np.log(totals)
     slopes = np.zeros((len(outcomes), outcomes.shape[1] - 1, len(x)))
-    active = np.arange(len(outcomes) if len(x) else 0)
+    if not len(x):
+        return softmax(intercepts)[..., strata], slopes
+    logits, active = intercepts[..., strata], np.arange(len(outcomes))
     for _ in range(_MOST_STEPS):
         if not len(active):
             break

@@ -70,18 +70,22 @@ def test_hurdles_lose_nothing(n_rows, n_classes, levels, missing):
     assert_as_one_by_one(values, permuted(labels, 20), top_k, threads=2, n_shards=1 + n_rows % 3)
 
 
+@pytest.mark.parametrize("has_gaps", [True, False])
 @pytest.mark.parametrize("seed", range(40))
-def test_a_fixed_cutoff_passes_every_pair_that_reaches_it(seed):
+def test_a_fixed_cutoff_passes_every_pair_that_reaches_it(seed, has_gaps):
     """Uneven classes, gaps that follow the class, and cutoffs that equal some pair's score."""
     random = np.random.default_rng(seed)
     n_rows, n_classes = random.choice([12, 70, 200, 700]), random.choice([2, 2, 3, 4, 7])
+    if not has_gaps:
+        n_rows, n_classes = random.choice([20, 130, 256, 2300]), random.choice([2, 3, 4, 5, 10, 18])
     shares = random.dirichlet(np.full(n_classes, 2.0))
     labels = random.choice(n_classes, n_rows, p=shares).astype(np.int16)
     labels[:n_classes] = range(n_classes)
     values = random_values(seed, n_rows, 40, levels=random.choice([None, 4]))
     values = values * random.uniform(0.3, 3, 40) + random.normal(size=40).round()
-    values[random.random(values.shape) < random.choice([0, 0.05, 0.5], 40)] = np.nan
-    values[(labels == 0) & (random.random(n_rows) < 0.7), :4] = np.nan
+    if has_gaps:
+        values[random.random(values.shape) < random.choice([0, 0.05, 0.5], 40)] = np.nan
+        values[(labels == 0) & (random.random(n_rows) < 0.7), :4] = np.nan
     ranks, labelings = Ranks.of(values, Runner()), permuted(labels, 70)
 
     def reaching(labelings, least):

@@ -5,6 +5,7 @@ Information is convex in the counts, so what lies between accepted counts is acc
 - Two classes: a range for the first class's count. If rows are missing, the range is for that count
   plus the class's expected share of them, and holds while its missing rows keep to a second range.
 - More classes: information is a sum of one term a class, and a parabola lies above each term.
+  Stairs above each parabola are coarser, but can be added up without leaving the bit planes.
 """
 
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import helper, inlined
+from polars_tsp._kernels.search.stairs import DISTANCE_BITS, STEPS
 
 SHARE_BITS = 3
 """The first range counts in units of 2 ** −`SHARE_BITS` rows."""
@@ -34,6 +36,8 @@ class Acceptance(NamedTuple):
     """For each entry, the ends of both ranges, and the share with which a missing row counts."""
     parabolas: NDArray[np.float32]
     """For each entry and class, the centre and the curvature."""
+    stairs: NDArray[np.int64]
+    """For each entry and class, the distance at which each step starts, and last the centre."""
 
 
 @inlined
@@ -60,6 +64,7 @@ def _fill_entry(acceptance: Acceptance, size: int, missing: int, entry: int) -> 
                 curvature = ratio if ratio > curvature else curvature
             acceptance.parabolas[entry, group, 0] = centre
             acceptance.parabolas[entry, group, 1] = curvature
+            _fill_stairs(acceptance, entry, group, size, (centre, curvature))
         return
     expected = missing * sizes[0] / acceptance.n_rows
     reach = _DEVIATIONS * (expected * sizes[1] / acceptance.n_rows) ** 0.5
@@ -74,6 +79,23 @@ def _fill_entry(acceptance: Acceptance, size: int, missing: int, entry: int) -> 
         low, high = (low, min(high, end)) if up else (max(low, end), high)
     ranges = acceptance.ranges[entry]
     ranges[0], ranges[1], ranges[2], ranges[3], ranges[4] = low, high, fewest, most, share
+
+
+@inlined
+def _fill_stairs(
+    acceptance: Acceptance, entry: int, group: int, size: int, parabola: tuple[float, float]
+) -> None:
+    """Each class starts one step up, so the cutoff holds until they have climbed `STEPS` more."""
+    (centre, curvature), stairs = parabola, acceptance.stairs[entry, group]
+    n_classes = len(acceptance.class_sizes)
+    if group == n_classes - 1:  # It is counted by what the others have.
+        centre = size - centre
+    stairs[STEPS] = int(centre)
+    beyond = 0.5 + abs(centre - int(centre) - 0.5)
+    height = max(acceptance.cutoff, 0.0) / (n_classes + STEPS - 1)
+    for step in range(STEPS):
+        reach = ((step + 1) * height / curvature) ** 0.5 if curvature > 0 else 0.0
+        stairs[step] = min(max(np.ceil(reach - beyond), 0.0), 2.0**DISTANCE_BITS - 1)
 
 
 @helper

@@ -101,7 +101,8 @@ def _most_squares(
 @implements(scores.exact_score, RoundedFormula, inline=False)
 def _score(formula: RoundedFormula, data: SearchData, tables: Tables, lane: Lane) -> Scored:
     exact, bits, means = formula.exact, formula.bits, formula.means
-    missing = compare(data.ranks, lane[1], lane[2], formula.real_rows, True, bits)[2]
+    rows = formula.real_rows, formula.real_rows
+    missing = compare(data.ranks, lane[1], lane[2], rows, True, bits)[2]
     best, swap = 0.0, False
     for kind in range(tables.orders):
         left = centre(exact, bits, kind, missing, means)

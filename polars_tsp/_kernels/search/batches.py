@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import inlined
+from polars_tsp._kernels.lanes import item
 from polars_tsp._kernels.search.bitplanes import WORDS, Words, close_list, list_rows
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.scores import SearchData
@@ -39,6 +40,8 @@ class Addends(NamedTuple):
     """For some j from 0, each column's j + 1st lowest rank and its j + 1st highest."""
     depth: int
     """The planes that a sum of whole rows can need."""
+    parts: int
+    """A list is added in so many parts, each of which keeps to rows that fit the nearest cache."""
     irregular: bool
     both_orders: bool
 
@@ -58,9 +61,11 @@ class Batch(NamedTuple):
     ends: NDArray[np.int64]
     """How much of `terms` and of `rows` is in use."""
     sums: Words
-    """Slots, or one if there is one plane to add, × kinds × components × planes × WORDS."""
+    """Slots, or one if a pair is summed in one go, × kinds × components × planes × WORDS.
+
+    One more slot comes first, for what `start_at` gives.
+    """
     reference: Bits
-    reference_sums: Words
     flipped: Words
 
 
@@ -93,8 +98,14 @@ def score_sums(
 @inlined
 def sum_at(batch: Batch, slot: int, kind: int, component: int) -> int:
     _, kinds, components, planes, _ = batch.sums.shape
-    home = slot if len(batch.sums) > 1 else 0
+    home = 1 + (slot if len(batch.sums) > 2 else 0)
     return int(((home * kinds + kind) * components + component) * planes * WORDS)
+
+
+@inlined
+def start_at(batch: Batch, flipped: int) -> int:
+    """The sum to which a side's rows are added."""
+    return int(flipped * batch.sums.shape[3] * WORDS)
 
 
 @inlined
@@ -102,7 +113,7 @@ def list_side(batch: Batch, slot: int, kind: int, flipped: int) -> int:
     """Start a list of a side's rows or, if `flipped`, of where it differs from the reference."""
     end, bits = batch.ends[1], batch.bits[slot, kind]
     for word in range(len(batch.reference)):
-        listed = np.int64(bits[word]) ^ np.int64(batch.reference[word]) & -flipped
+        listed = np.int64(item(bits, word)) ^ np.int64(item(batch.reference, word)) & -flipped
         end = list_rows(int(listed), word * ROW_WORD, batch.rows, end)
     return int(end)
 

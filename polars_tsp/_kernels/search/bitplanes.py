@@ -16,12 +16,14 @@ from polars_tsp._kernels.jit import inlined
 from polars_tsp._kernels.lanes import (
     HAS_AVX512,
     Lanes,
+    compress,
     convert,
     count_bits,
     from_bits,
     full_add,
     item,
     load,
+    majority,
     splat,
     spread,
     store,
@@ -37,20 +39,35 @@ CHUNK = WORDS * LANES
 ROWS_AT_ONCE = 16
 PLANES_AT_ONCE = 8
 
+_LISTED = 16 if HAS_AVX512 else 8
+_STARTS = np.arange(_LISTED, dtype=np.int32) * np.int32(WORDS)
 # For each byte, where its set bits' rows start in an array of rows × WORDS.
 _SET_BITS = np.array(
     [sorted(range(8), key=lambda bit: not byte >> bit & 1) for byte in range(256)], dtype=np.int32
 ) * np.int32(WORDS)
 # For each byte, a word of ones for each of its bits that is clear.
-_CLEAR_BITS = (np.arange(256)[:, None] >> np.arange(8) & 1) - 1
+CLEAR_BITS = (np.arange(256)[:, None] >> np.arange(8) & 1) - 1
+
+
+if HAS_AVX512:
+
+    @inlined
+    def _set_rows(bits: int, first: Lanes) -> Lanes:
+        return compress(first + load(_STARTS, 0, _LISTED), from_bits(bits, _LISTED))
+
+else:
+
+    @inlined
+    def _set_rows(bits: int, first: Lanes) -> Lanes:
+        return first + load(_SET_BITS, 8 * bits, _LISTED)
 
 
 @inlined
 def list_rows(bits: int, first_row: int, rows: NDArray[np.int32], end: int) -> int:
     """Append where the set ones of 32 rows start, and return the list's new end."""
-    for shift in range(0, 32, 8):
-        part, start = bits >> shift & 0xFF, np.int32((first_row + shift) * WORDS)
-        store(rows, end, load(_SET_BITS, 8 * part, 8) + splat(start, 8))
+    for shift in range(0, 32, _LISTED):
+        part, start = bits >> shift & (1 << _LISTED) - 1, np.int32((first_row + shift) * WORDS)
+        store(rows, end, _set_rows(part, splat(start, _LISTED)))
         end += count_bits(part)
     return end
 
@@ -64,14 +81,23 @@ def close_list(rows: NDArray[np.int32], start: int, end: int, blank_row: int) ->
 
 @inlined
 def add_rows(
-    members: Words, rows: NDArray[np.int32], start: int, end: int, sums: Words, at: int, depth: int
+    members: Words,
+    rows: NDArray[np.int32],
+    span: tuple[int, int],
+    sums: Words,
+    places: tuple[int, int],
+    depth: int,
 ) -> None:
-    """Add the listed rows of `members` to a sum. Planes past its depth may hold anything."""
-    p0, p1 = load(sums, at, WORDS), load(sums, at + WORDS, WORDS)
-    p2, p3 = load(sums, at + 2 * WORDS, WORDS), load(sums, at + 3 * WORDS, WORDS)
-    p4, p5 = load(sums, at + 4 * WORDS, WORDS), load(sums, at + 5 * WORDS, WORDS)
-    p6, p7 = load(sums, at + 6 * WORDS, WORDS), load(sums, at + 7 * WORDS, WORDS)
-    while start < end:
+    """Add a `span` of the listed `members` to the sum at one place, and store it at the other.
+
+    Planes past the depth may hold anything.
+    """
+    (start, end), (before, at) = span, places
+    p0, p1 = load(sums, before, WORDS), load(sums, before + WORDS, WORDS)
+    p2, p3 = load(sums, before + 2 * WORDS, WORDS), load(sums, before + 3 * WORDS, WORDS)
+    p4, p5 = load(sums, before + 4 * WORDS, WORDS), load(sums, before + 5 * WORDS, WORDS)
+    p6, p7 = load(sums, before + 6 * WORDS, WORDS), load(sums, before + 7 * WORDS, WORDS)
+    while True:
         # A lane overflows the registers at most once in 256 rows.
         overflow, stop = splat(0, WORDS), min(start + 256, end)
         while start < stop:
@@ -83,10 +109,14 @@ def add_rows(
             p6, carry = p6 ^ carry, p6 & carry
             p7, overflow = p7 ^ carry, overflow | p7 & carry
             start += ROWS_AT_ONCE
-        for upper in range(at + PLANES_AT_ONCE * WORDS, at + depth * WORDS, WORDS):
-            bits = load(sums, upper, WORDS)
-            store(sums, upper, bits ^ overflow)
-            overflow = bits & overflow
+        upper = PLANES_AT_ONCE * WORDS
+        while upper < depth * WORDS:
+            bits = load(sums, before + upper, WORDS)
+            store(sums, at + upper, bits ^ overflow)
+            overflow, upper = bits & overflow, upper + WORDS
+        before = at
+        if start >= end:
+            break
     store(sums, at, p0)
     store(sums, at + WORDS, p1)
     store(sums, at + 2 * WORDS, p2)
@@ -101,20 +131,24 @@ def add_rows(
 def _add_eight(
     members: Words, rows: NDArray[np.int32], at: int, p0: Lanes, p1: Lanes, p2: Lanes
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    p0, first = _add_two(members, rows, at, p0)
-    p0, second = _add_two(members, rows, at + 2, p0)
-    p1, low = full_add(p1, first, second)
-    p0, first = _add_two(members, rows, at + 4, p0)
-    p0, second = _add_two(members, rows, at + 6, p0)
-    p1, high = full_add(p1, first, second)
+    """The rows meet each other first, so that few steps wait for the planes."""
+    one, first = full_add(
+        _row(members, rows, at), _row(members, rows, at + 1), _row(members, rows, at + 2)
+    )
+    other, second = full_add(
+        _row(members, rows, at + 3), _row(members, rows, at + 4), _row(members, rows, at + 5)
+    )
+    one, third = full_add(one, other, _row(members, rows, at + 6))
+    p0, fourth = full_add(p0, one, _row(members, rows, at + 7))
+    twos, low = full_add(first, second, third)
+    p1, high = full_add(p1, twos, fourth)
     p2, carry = full_add(p2, low, high)
     return p0, p1, p2, carry
 
 
 @inlined
-def _add_two(members: Words, rows: NDArray[np.int32], at: int, p0: Lanes) -> Lanes:
-    first, second = item(rows, at), item(rows, at + 1)
-    return full_add(p0, load(members, first, WORDS), load(members, second, WORDS))
+def _row(members: Words, rows: NDArray[np.int32], at: int) -> Lanes:
+    return load(members, item(rows, at), WORDS)
 
 
 @inlined
@@ -139,10 +173,15 @@ def words_outside(sums: Words, at: int, depth: int, least: int, most: int) -> in
             if low + bit == depth:
                 break
             bits = load(sums, at + (low + bit) * WORDS, WORDS)
-            reaches = full_add(bits, spread(_CLEAR_BITS, least_bits + bit, zero), reaches)[1]
-            exceeds = full_add(bits, spread(_CLEAR_BITS, most_bits + bit, zero), exceeds)[1]
-    outside = exceeds | (reaches ^ every)
-    return int(to_bits((outside > zero) | (zero > outside)))
+            reaches = majority(reaches, bits, spread(CLEAR_BITS, least_bits + bit, zero))
+            exceeds = majority(exceeds, bits, spread(CLEAR_BITS, most_bits + bit, zero))
+    return words_with_bits(exceeds | (reaches ^ every))
+
+
+@inlined
+def words_with_bits(plane: Lanes) -> int:
+    zero = splat(0, WORDS)
+    return int(to_bits((plane > zero) | (zero > plane)))
 
 
 @inlined

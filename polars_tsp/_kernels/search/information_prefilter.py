@@ -26,6 +26,7 @@ from polars_tsp._kernels.search.bitplanes import (
     add_sum,
     read_sums,
     words_outside,
+    words_with_bits,
 )
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.information import InformationFormula
@@ -38,6 +39,7 @@ from polars_tsp._kernels.search.scores import (
     offer,
 )
 from polars_tsp._kernels.search.sides import MISSING
+from polars_tsp._kernels.search.stairs import STEPS, climb, measure
 
 
 class InformationPrefilter(NamedTuple):
@@ -54,7 +56,8 @@ class InformationPrefilter(NamedTuple):
     weights: NDArray[np.float32]
     """Scratch, then 1 / the sizes of the classes."""
     total: Words
-    """Scratch for a side's sum with its share of the missing rows, as planes × WORDS."""
+    """Scratch planes for a side's sum over the classes, or with its share of the missing rows."""
+    distances: Words
 
 
 @implements(set_bounds, InformationPrefilter)
@@ -94,7 +97,7 @@ def _score_sums(
     if len(sizes) == 2 and missing:
         words = _words_outside_ranges(prefilter, batch, slot, addends.depth)
     elif len(sizes) > 2 and not missing:
-        words = _words_above_parabolas(prefilter, batch, slot, len(cutoffs) - chunk * CHUNK)
+        words = _words_above_parabolas(prefilter, batch, slot, addends.depth)
     while words:
         word = lowest_bit(words)
         words &= words - 1
@@ -145,15 +148,19 @@ def _words_outside_ranges(
 
 @inlined
 def _words_above_parabolas(
-    prefilter: InformationPrefilter, batch: Batch, slot: int, n_labelings: int
+    prefilter: InformationPrefilter, batch: Batch, slot: int, depth: int
 ) -> int:
     """More classes and complete rows: a bit for each word that is not accepted whole."""
     pair, acceptance, words = batch.pairs[slot], prefilter.acceptance, 0
     last, cutoff = len(acceptance.class_sizes) - 1, splat(np.float32(acceptance.cutoff), LANES)
     for kind in range(pair["orders"]):
         side = batch.sides[slot, kind]
-        parabolas = acceptance.parabolas[find_entry(acceptance, side["size"], pair["missing"])]
-        for word in range(min(WORDS, (n_labelings + LANES - 1) // LANES)):
+        entry = find_entry(acceptance, side["size"], pair["missing"])
+        parabolas = acceptance.parabolas[entry]
+        doubtful = _words_above_stairs(prefilter, batch, (slot, kind, entry), depth)
+        while doubtful:
+            word = lowest_bit(doubtful)
+            doubtful &= doubtful - 1
             rest, height = splat(np.int32(side["size"]), LANES), splat(np.float32(0), LANES)
             for group in range(last):
                 at = sum_at(batch, slot, kind, group)
@@ -162,6 +169,27 @@ def _words_above_parabolas(
             height = height + _height(parabolas, last, rest)
             words |= (to_bits(cutoff > height) != -1) << word
     return words
+
+
+@inlined
+def _words_above_stairs(
+    prefilter: InformationPrefilter, batch: Batch, place: tuple[int, int, int], depth: int
+) -> int:
+    """`place` is the slot, the kind of side and its entry."""
+    (slot, kind, entry), total, distances = place, prefilter.total, prefilter.distances
+    stairs, last = prefilter.acceptance.stairs[entry], len(prefilter.acceptance.class_sizes) - 1
+    excess, zero = batch.sides[slot, kind]["excess"], splat(0, WORDS)
+    climbed, far = (zero, zero, zero, zero), zero
+    for plane in range(len(total)):
+        store(total, plane * WORDS, zero)
+    for group in range(last):
+        at, first = sum_at(batch, slot, kind, group), group * (STEPS + 1)
+        far = far | measure(batch.sums, at, depth, item(stairs, first + STEPS) + excess, distances)
+        climbed = climb(climbed, distances, stairs, first)
+        add_sum(batch.sums, at, depth, total, 0)
+    centre = stairs[last, STEPS] + last * excess
+    far = far | measure(total, 0, len(total), centre, distances)
+    return words_with_bits(far | climb(climbed, distances, stairs, last * (STEPS + 1))[3])
 
 
 @inlined

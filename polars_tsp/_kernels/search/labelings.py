@@ -19,10 +19,10 @@ from polars_tsp._kernels.search.batches import (
     list_side,
     score_sums,
     set_bounds,
+    start_at,
     sum_at,
 )
 from polars_tsp._kernels.search.bitplanes import (
-    PLANES_AT_ONCE,
     ROWS_AT_ONCE,
     WORDS,
     Words,
@@ -72,16 +72,18 @@ def scan_labelings(
                     last = component == len(planes) - 1 and bit == planes.shape[1] - 1
                     if flips:
                         _flip(plane, batch)
-                    for slot in range(n_pairs):
-                        depth = addends.depth + batch.pairs[slot]["shift"]
-                        _add_terms(plane, batch, slot, component, bit, depth)
-                        words = _words_to_score(batch, slot, depth) if last else 0
-                        if words:
-                            place = a, slot, chunk, words
-                            offered, kept = score_sums(
-                                prefilter, data, addends, batch, cutoffs, place, found[n_found:]
-                            )
-                            n_offered, n_found = n_offered + offered, n_found + kept
+                    for part in range(addends.parts):
+                        for slot in range(n_pairs):
+                            depth = addends.depth + batch.pairs[slot]["shift"]
+                            _add_terms(plane, batch, slot, (component, bit, part), addends, depth)
+                            is_summed = last and part == addends.parts - 1
+                            words = _words_to_score(batch, slot, depth) if is_summed else 0
+                            if words:
+                                place, room = (a, slot, chunk, words), found[n_found:]
+                                offered, kept = score_sums(
+                                    prefilter, data, addends, batch, cutoffs, place, room
+                                )
+                                n_offered, n_found = n_offered + offered, n_found + kept
     return cursor, n_found
 
 
@@ -104,8 +106,8 @@ def _gather(
         : _list_overlapping(addends, batch, a, partners, prefilter.fewest_rows)
     ]:
         bits, pair = batch.bits[slot], batch.pairs[slot]
-        below, at_most, missing = compare(
-            data.ranks, a, b, addends.real_rows, addends.irregular, bits
+        below, at_most, missing, in_reference = compare(
+            data.ranks, a, b, (addends.real_rows, batch.reference), addends.irregular, bits
         )
         complete, orders = n_rows - missing, 2 if addends.both_orders and below < at_most else 1
         smaller = min(below, complete - below)
@@ -116,9 +118,7 @@ def _gather(
         pair["b"], pair["orders"], pair["missing"] = b, orders, missing
         for kind in range(orders):
             side, size = batch.sides[slot, kind], at_most if kind else below
-            shared = 0
-            for word in range(len(batch.reference) if may_flip else 0):
-                shared += count_bits(np.int64(bits[kind, word] & batch.reference[word]))
+            shared = (in_reference[1] if kind else in_reference[0]) * may_flip
             flipped = size + n_low - 2 * shared + ROWS_AT_ONCE < min(size, complete - size)
             if not flipped and 2 * size > complete:
                 take_other_side(bits, kind, addends.real_rows)
@@ -183,11 +183,12 @@ def _list_reference(batch: Batch) -> int:
 
 @helper
 def _sum_reference(planes: Words, batch: Batch, depth: int) -> None:
-    sums = batch.reference_sums
-    for plane in range(depth):
-        store(sums, plane * WORDS, splat(0, WORDS))
+    sums, at = batch.sums, start_at(batch, 1)
+    for plane in range(batch.sums.shape[3]):
+        store(sums, at + plane * WORDS, splat(0, WORDS))
     for bit in range(len(planes)):
-        add_rows(planes[bit], batch.rows, 0, batch.ends[2], sums, bit * WORDS, depth - bit)
+        places = at + bit * WORDS, at + bit * WORDS
+        add_rows(planes[bit], batch.rows, (0, batch.ends[2]), sums, places, depth - bit)
 
 
 @inlined
@@ -198,21 +199,25 @@ def _flip(plane: Words, batch: Batch) -> None:
 
 
 @inlined
-def _add_terms(plane: Words, batch: Batch, slot: int, component: int, bit: int, depth: int) -> None:
+def _add_terms(
+    plane: Words, batch: Batch, slot: int, step: tuple[int, int, int], addends: Addends, depth: int
+) -> None:
+    """`step` is the component, its bit, and the part of the lists."""
+    component, bit, part = step
     for index in range(batch.pairs[slot]["first_term"], batch.pairs[slot]["last_term"]):
-        term = batch.terms[index]
-        at, shift = sum_at(batch, slot, term["kind"], component), term["shift"]
-        if bit == 0 and term["opens"]:
-            kept = splat(-term["flipped"], WORDS)
+        term = batch.terms[np.uint64(index)]
+        at, shift = sum_at(batch, slot, term["kind"], component), term["shift"] + bit
+        before = at + shift * WORDS
+        if bit == 0 and part == 0 and term["opens"]:
+            before = start_at(batch, term["flipped"])
             for low in range(shift):
                 store(batch.sums, at + low * WORDS, splat(0, WORDS))
-            for first in range(0, depth - shift, PLANES_AT_ONCE):
-                for high in range(PLANES_AT_ONCE):
-                    start = load(batch.reference_sums, (first + high) * WORDS, WORDS) & kept
-                    store(batch.sums, at + (shift + first + high) * WORDS, start)
-        source, shift = batch.flipped if term["flipped"] else plane, shift + bit
-        at += shift * WORDS
-        add_rows(source, batch.rows, term["start"], term["end"], batch.sums, at, depth - shift)
+        start, end = term["start"], term["end"]
+        if addends.parts > 1:
+            length = ((end - start) // (addends.parts * ROWS_AT_ONCE) + 1) * ROWS_AT_ONCE
+            start, end = start + part * length, min(start + (part + 1) * length, end)
+        source, places = batch.flipped if term["flipped"] else plane, (before, at + shift * WORDS)
+        add_rows(source, batch.rows, (start, end), batch.sums, places, depth - shift)
 
 
 @inlined

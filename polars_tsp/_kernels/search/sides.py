@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels.jit import inlined
-from polars_tsp._kernels.lanes import count_bits, item, load, splat, to_bits
+from polars_tsp._kernels.lanes import count_bits, item, load, put, splat, to_bits
 
 Bits = NDArray[np.uint32]
 
@@ -15,25 +15,36 @@ BELOW, AT_MOST, MISSING = 0, 1, 2
 
 @inlined
 def compare(
-    ranks: NDArray[np.int32], a: int, b: int, real_rows: Bits, irregular: bool, bits: Bits
-) -> tuple[int, int, int]:
-    """Fill 3 × words of `bits`, and count each kind. If `irregular`, values may tie or lack."""
-    zero, stride = splat(np.int32(0), ROW_WORD), ranks.shape[1]
-    n_below = n_at_most = n_missing = 0
-    for word in range(len(real_rows)):
+    ranks: NDArray[np.int32], a: int, b: int, rows: tuple[Bits, Bits], irregular: bool, bits: Bits
+) -> tuple[int, int, int, tuple[int, int]]:
+    """Fill 3 × words of `bits`. If `irregular`, values may tie or lack.
+
+    `rows` are the real ones and a reference. Gives the count of each kind, and then that of the
+    first two within the reference.
+    """
+    real_rows, reference = rows
+    zero, stride, n_words = splat(np.int32(0), ROW_WORD), ranks.shape[1], len(real_rows)
+    n_below = n_at_most = n_missing = shared_below = shared_at_most = 0
+    for word in range(n_words if irregular else 0):
         first = load(ranks, a * stride + word * ROW_WORD, ROW_WORD)
         second = load(ranks, b * stride + word * ROW_WORD, ROW_WORD)
-        below = to_bits(second > first)
-        if irregular:
-            complete = to_bits((first > zero) & (second > zero))
-            below, at_most = below & complete, to_bits(second >= first) & complete
-            missing = complete ^ np.int64(item(real_rows, word))
-            bits[AT_MOST, word], bits[MISSING, word] = at_most, missing
-            n_at_most += count_bits(at_most)
-            n_missing += count_bits(missing)
-        bits[BELOW, word] = below
-        n_below += count_bits(below)
-    return n_below, n_at_most if irregular else n_below, n_missing
+        complete = to_bits((first > zero) & (second > zero))
+        below, at_most = to_bits(second > first) & complete, to_bits(second >= first) & complete
+        missing = complete ^ np.int64(item(real_rows, word))
+        put(bits, BELOW * n_words + word, below)
+        put(bits, AT_MOST * n_words + word, at_most)
+        put(bits, MISSING * n_words + word, missing)
+        n_below, n_at_most = n_below + count_bits(below), n_at_most + count_bits(at_most)
+        n_missing += count_bits(missing)
+        shared_below += count_bits(below & np.int64(item(reference, word)))
+        shared_at_most += count_bits(at_most & np.int64(item(reference, word)))
+    for word in range(0 if irregular else n_words):
+        first = load(ranks, a * stride + word * ROW_WORD, ROW_WORD)
+        below = to_bits(load(ranks, b * stride + word * ROW_WORD, ROW_WORD) > first)
+        put(bits, BELOW * n_words + word, below)
+        n_below = n_at_most = n_below + count_bits(below)
+        shared_below += count_bits(below & np.int64(item(reference, word)))
+    return n_below, n_at_most, n_missing, (shared_below, shared_at_most)
 
 
 @inlined
