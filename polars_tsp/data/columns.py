@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -10,7 +11,15 @@ import polars.selectors as cs
 from polars_tsp._core.checks import did_you_mean, listing, repeated
 from polars_tsp._core.errors import InputError, OptionError, ref, warn
 from polars_tsp._core.limits import require_shape
-from polars_tsp.data.frames import Frame, Schema, cells_of, is_nominal, schema_of
+from polars_tsp.data.frames import (
+    Frame,
+    Schema,
+    cells_of,
+    columns_of,
+    first_types,
+    is_nominal,
+    schema_of,
+)
 from polars_tsp.data.identifiers import IDENTIFIER, is_identifier
 from polars_tsp.data.vocabulary import names_a_person
 from polars_tsp.data.words import check_numeric, text_as_numbers
@@ -68,6 +77,15 @@ def column_names(schema: Schema, columns: Columns, role: str) -> list[str]:
     return list(dict.fromkeys(name for each in given for name in column_names(schema, each, role)))
 
 
+def known_names(frame: Frame, columns: Columns, role: str) -> list[str]:
+    """`column_names` in a frame, whose types are looked up only for a selector."""
+    if columns is None:
+        return []
+    by_type = has_selector(columns) or isinstance(frame, pl.LazyFrame)
+    schema = schema_of(frame) if by_type else dict.fromkeys(frame.columns, pl.DataType())
+    return column_names(schema, columns, role)
+
+
 def listed_names(columns: Columns) -> frozenset[str]:
     """Those given by name, without those that a selector finds."""
     return frozenset(each for each in _entries(columns) if isinstance(each, str))
@@ -96,6 +114,27 @@ def choose_features(
     Categorical and text columns count beside the numeric ones. A LazyFrame is inspected by its
     schema alone.
     """
+    if isinstance(frame, pl.DataFrame) and features is None and not has_selector(exclude):
+        return _choose_among_all(frame, exclude, reserved, categories)
+    return _choose(frame, features, exclude, reserved, categories)
+
+
+def _choose_among_all(
+    frame: pl.DataFrame, exclude: Columns, reserved: Collection[str], categories: bool
+) -> Features:
+    """Numbers always qualify, and judging 100,000 columns would take longer than scoring them."""
+    names, sure = frame.columns, {float, int, bool} if categories else {float, int}
+    judged = {*reserved, *known_names(frame, exclude, "exclude"), *names[:1]}
+    kinds = zip(names, first_types(frame), strict=True)
+    some = [name for name, kind in kinds if kind not in sure or name in judged]
+    chosen = _choose(columns_of(frame, some), None, exclude, reserved, categories)
+    unusable = set(some).difference(chosen.names)
+    return Features(list(filterfalse(unusable.__contains__, names)), chosen.left_out)
+
+
+def _choose(
+    frame: Frame, features: Columns, exclude: Columns, reserved: Collection[str], categories: bool
+) -> Features:
     schema = schema_of(frame)
     excluded = set(column_names(schema, exclude, "exclude"))
     listed = listed_names(features)

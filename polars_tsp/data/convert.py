@@ -142,9 +142,11 @@ def from_pandas(table: Any, *, index: bool = False) -> pl.DataFrame:
 
 def with_plain_types(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
     """The frame with Arrow's extension types, such as pandas' intervals, as categories."""
-    for position, name in enumerate(frame.columns):
-        if name in names and _is_extension((column := frame.to_series(position)).dtype):
+    for name in names:
+        column = frame.get_column(name, default=None)
+        if column is not None and _is_extension(column.dtype):
             text = pl.Series(name, map(_spelt, column.to_list()), dtype=pl.String)
+            position = frame.get_column_index(name)
             frame = frame.clone().replace_column(position, text.cast(pl.Categorical))
     return frame
 

@@ -1,6 +1,7 @@
 """Frames, and the values of their columns."""
 
 from collections.abc import Iterable, Mapping
+from types import NoneType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +21,11 @@ def schema_of(frame: Frame) -> dict[str, pl.DataType]:
     if isinstance(frame, pl.LazyFrame):
         return dict(frame.collect_schema())
     return dict(zip(frame.columns, frame.dtypes, strict=True))
+
+
+def first_types(table: pl.DataFrame) -> list[type]:
+    """The Python type of each column's first cell, which comes far quicker than the schema."""
+    return list(map(type, table.row(0))) if table.height else [NoneType] * table.width
 
 
 def columns_of(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
@@ -54,9 +60,14 @@ def level_codes(text: pl.Series) -> NDArray[np.int32]:
 
 def numeric_matrix(table: pl.DataFrame, names: list[str]) -> NDArray[np.float64]:
     """Numeric or Boolean columns as rows × columns, null as NaN. It may be read-only."""
-    require_table(8, table.height, len(names))
-    columns = table[names]
-    if not {type(dtype) for dtype in columns.dtypes} <= {pl.Float64, pl.Int64}:
+    return as_matrix(table[names])
+
+
+def as_matrix(columns: pl.DataFrame) -> NDArray[np.float64]:
+    """`numeric_matrix` of all columns."""
+    require_table(8, *columns.shape)
+    are_floats = set(first_types(columns)) == {float}
+    if not (are_floats or set(map(type, columns.dtypes)) <= {pl.Float64, pl.Int64}):
         columns = pl.DataFrame({column.name: column.cast(pl.Float64) for column in columns})
     return np.asarray(columns.to_numpy(), dtype=np.float64)
 

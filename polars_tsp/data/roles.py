@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from polars_tsp.data.columns import (
     Features,
     choose_features,
     column_names,
-    has_selector,
+    known_names,
     listed_names,
     require_column,
 )
@@ -49,10 +50,9 @@ def as_dataset(
     taken |= {*reserved, *filter(None, [data.id])}
     choose = partial(choose_features, features=asked.features, reserved=taken)
     if given.is_whole_frame:
-        excluded = column_names(schema_of(data.obs), asked.exclude, "exclude")
+        excluded = known_names(data.obs, asked.exclude, "exclude")
         chosen = choose(data.obs, exclude=excluded, categories=categories)
-        features = set(chosen.names)
-        others = (name for name in data.obs.columns if name not in features)
+        others = filterfalse(set(chosen.names).__contains__, data.obs.columns)
         data = replace(data, obs=columns_of(data.obs, others))
     elif not data.X.is_frame and asked.features is None and asked.exclude is None:
         excluded, chosen = [], Features([name for name in data.names if name not in taken], {})
@@ -91,11 +91,7 @@ def with_asked_roles(
     if annotations := data.annotations.get_columns():
         data = replace(data, obs=data.obs.hstack(annotations), annotations=pl.DataFrame())
     for option in _ROLE_OF_OPTION:
-        if (given := getattr(asked, option, None)) is None:
-            continue
-        by_type = has_selector(given)
-        known = schema_of(data.obs) if by_type else dict.fromkeys(data.obs.columns, pl.DataType())
-        for name in column_names(known, given, option):
+        for name in known_names(data.obs, getattr(asked, option, None), option):
             if options.setdefault(name, option) != option:
                 raise OptionError(
                     f"{name!r} is given as both {ref(options[name])} and {ref(option)}. Choose one."

@@ -55,7 +55,7 @@ def missing_labels(labels: Iterable[str], more: Collection[str] = ()) -> list[st
 def as_labels(text: pl.Series, keep: Collection[str] = (), more: Collection[str] = ()) -> pl.Series:
     """Text with the words for a missing label as null, but for those to `keep`."""
     cells = text.alias("").cast(pl.String)
-    missing = set(missing_labels(cells.drop_nulls().unique(), more)).difference(keep)
+    missing = set(missing_labels(set(cells.to_list()) - {None}, more)).difference(keep)
     return (cells.set(cells.is_in(missing), None) if missing else cells).alias(text.name)
 
 

@@ -12,7 +12,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import Runner, block_length, spans
 from polars_tsp._kernels.information import MOST_BINS
-from polars_tsp.data.frames import cells_of, numeric_matrix
+from polars_tsp.data.frames import cells_of, first_types, numeric_matrix
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.options import Task
@@ -62,7 +62,7 @@ def kind_of(dtype: pl.DataType) -> Kind:
 
 def kinds_by_first_row(table: pl.DataFrame) -> NDArray[np.uint8]:
     """Where that row can tell. polars is slow to list the types of many columns."""
-    kinds = map(_KIND_OF_CELL.get, map(type, table.row(0)), repeat(Kind.UNKNOWN))
+    kinds = map(_KIND_OF_CELL.get, first_types(table), repeat(Kind.UNKNOWN))
     return np.frombuffer(bytearray(kinds), np.uint8)
 
 

@@ -15,6 +15,7 @@ from polars_tsp.data.columns import (
     Features,
     choose_features,
     column_names,
+    known_names,
     require_column,
     require_features,
 )
@@ -135,9 +136,7 @@ def _given(data: Dataset, options: Variables) -> tuple[list[str], pl.DataFrame]:
         named = set(column_names(schema_of(data.obs) | data.X.schema, options.given, "given"))
         data = replace(data, X=data.X.named([name for name in data.names if name in named]))
     table = as_table(data, None, options.given)
-    by_type = isinstance(options.given, pl.Expr)
-    schema = schema_of(table) if by_type else dict.fromkeys(table.columns, pl.DataType())
-    if not (given := column_names(schema, options.given, "given")):
+    if not (given := known_names(table, options.given, "given")):
         raise OptionError(f"{ref('given')} names no column. Name one, or leave it out.")
     choose_features(table[given], given, categories=True)  # It refuses the unusable.
     return given, table

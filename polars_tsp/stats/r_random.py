@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -38,16 +39,21 @@ class RStream:
     """Mersenne Twister with R's seeding and R's rejection sampling."""
 
     def __init__(self, seed: int) -> None:
-        scrambled, key = seed % 2**32, []
+        self._seed, self._unread = seed, np.empty(0, dtype=np.uint32)
+
+    @cached_property
+    def _twister(self) -> "np.random.MT19937":
+        """Seeded on first use, as many short calls draw nothing."""
+        scrambled, key = self._seed % 2**32, []
         for _ in range(51 + 624):
             scrambled = (69069 * scrambled + 1) % 2**32
             key.append(scrambled)
-        self._twister = np.random.MT19937(0)
-        self._twister.state = {
+        twister = np.random.MT19937(0)
+        twister.state = {
             "bit_generator": "MT19937",
             "state": {"key": np.array(key[51:], dtype=np.uint32), "pos": 624},
         }
-        self._unread = np.empty(0, dtype=np.uint32)
+        return twister
 
     def uniforms(self, count: int) -> Reals:
         """R's `runif(count)`."""
