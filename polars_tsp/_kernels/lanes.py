@@ -159,6 +159,19 @@ def magnitude(_: Any, vector: Any) -> Any:
 
 
 @_operation
+def lesser(_: Any, x: Any, y: Any) -> Any:
+    """The lesser of doubles that are not negative. As integers, they leave the adders free."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        if not HAS_AVX512:
+            return builder.select(builder.fcmp_ordered("<", *args), *args)
+        bits = [builder.bitcast(each, ir.VectorType(ir.IntType(64), x.count)) for each in args]
+        return builder.bitcast(_call(builder, f"llvm.smin.v{x.count}i64", bits), args[0].type)
+
+    return x(x, y), generate
+
+
+@_operation
 def count_where(_: Any, total: Any, chosen: Any, ones: Any) -> Any:
     """`total` plus 1 in the `chosen` lanes, in one instruction.
 

@@ -56,7 +56,7 @@ def score_tables(
         flags, outcome = table_of(labeling), np.array(outcomes[labeling])
         targets = every_row if draws.targets is None else draws.targets
         if rule and draws.rows is None and len(targets) and flags.size and flags.min() >= 0:
-            if not n_classes:
+            if settings.estimator.is_rrelief:
                 return boolean_regression_scores(flags, outcome, targets, rule, settings)
             return boolean_scores(flags, outcome, n_classes, targets, rule, settings, runner)
         table = _as_table(flags)

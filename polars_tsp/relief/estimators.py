@@ -38,6 +38,10 @@ class Estimator:
         return self.neighbourhood.costs if self.neighbourhood else "none"
 
     @property
+    def needs_classes(self) -> bool:
+        return self.task == "classification"
+
+    @property
     def is_rrelief(self) -> bool:
         """Whether it weighs neighbours by their difference in outcome, not as hits and misses."""
         return self.task == "regression"

@@ -64,12 +64,17 @@ class Scoring:
             scores[:, start:stop] = result[:, self.reported].T
         return scores
 
+    @property
+    def _imputes_by_class(self) -> bool:
+        rule = (estimator := self.settings.estimator).neighbourhood
+        return bool(rule and rule.imputes_by_class and not estimator.is_rrelief)
+
     def _known_distances(self, nperm: int, runner: Runner) -> "KnownDistances | None":
         """Where labelings impute differently, but have the same rows, and repay the work."""
         table, settings, n_classes = self.table, self.settings, len(self.outcome.classes)
         if (
             nperm * count_targets(table.n_rows, settings) < 2 * table.n_rows
-            or not n_classes
+            or not self._imputes_by_class
             or table.complete
             or not self.outcome.present.all()
             or 0 < settings.attr_evaluation_instances < table.n_rows
@@ -82,13 +87,12 @@ class Scoring:
     def _labelings_a_job(self) -> int:
         """More than one where they can share their distances."""
         table, settings, n_classes = self.table, self.settings, len(self.outcome.classes)
-        rule = settings.estimator.neighbourhood
         if (
-            (n_classes and rule and rule.imputes_by_class and not table.complete)
+            (self._imputes_by_class and not table.complete)
             or not self.outcome.present.all()
             or may_draw(table.n_rows, settings)
             or settings.binary_evaluation
-            or (n_classes and bit_rule(settings) and table.boolean)
+            or (not settings.estimator.is_rrelief and bit_rule(settings) and table.boolean)
         ):
             return 1
         return labelings_a_scan(table.n_rows, table.n_features, n_classes, settings)

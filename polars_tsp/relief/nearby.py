@@ -3,7 +3,14 @@
 import numpy as np
 
 from polars_tsp._kernels.lanes import aligned_zeros
-from polars_tsp._kernels.relief.nearby import ROWS_AT_ONCE, Grid, fill_nearby_distances, list_nearby
+from polars_tsp._kernels.relief.nearby import (
+    ROWS_AT_ONCE,
+    Grid,
+    fill_nearby_distances,
+    fill_steps,
+    list_nearby,
+    place_nearby,
+)
 from polars_tsp.relief.metric import Metric
 from polars_tsp.stats.arrays import Codes, Indices, Reals
 
@@ -35,11 +42,7 @@ def grid_of(metric: Metric, labels: Codes, n_classes: int, k: int) -> Grid | Non
 
     rows, width = np.argsort(labels, kind="stable"), -(-len(labels) // ROWS_AT_ONCE) * ROWS_AT_ONCE
     steps = aligned_zeros((width // ROWS_AT_ONCE, table.n_features, ROWS_AT_ONCE), np.int16)
-    padded = np.resize(rows, (len(steps), ROWS_AT_ONCE))
-    for a, b in table.spans():
-        above_least = table.values[a:b] - table.minimum[a:b, None]
-        above_least *= slope[a:b, None] * full
-        steps[:, a:b] = above_least.astype(np.int16).take(padded, axis=1).swapaxes(0, 1)
+    fill_steps(table.values, table.minimum, slope * full, rows, steps)
     starts = np.searchsorted(labels[rows], np.arange(n_classes + 1))
     free = np.rint(low * slope * full).astype(np.int16)
     most = np.minimum(free, 0x7FFF - full) + np.int16(full)
@@ -61,10 +64,5 @@ def nearby_distances(
     fill_nearby_distances(
         table.tiles, table.n_features, metric.ramps, metric.imputation, targets, nearby, listed
     )
-    each, order = np.arange(len(targets))[:, None], np.argsort(listed, axis=1)
-    nearby, listed = nearby[each, order], listed[each, order]
-    if ((listed[:, 1:] == listed[:, :-1]) & (listed[:, 1:] > 0)).any():
-        return None
-    distances = np.zeros((len(targets), table.n_rows))
-    distances[each, nearby] = listed
-    return distances, nearby.astype(np.int64)
+    distances, order = np.zeros((len(targets), table.n_rows)), np.argsort(listed, axis=1)
+    return (distances, order) if place_nearby(nearby, listed, order, distances) else None

@@ -61,7 +61,8 @@ class Settings(Tuning):
 
 def check_settings(options: ReliefOptions, outcome: Outcome) -> Settings:
     estimator = estimator_for(options.estimator, outcome.task)
-    return options.part(Settings, estimator=estimator, cost_matrix=_costs(options, outcome.classes))
+    costs = _costs(options, outcome.classes) if estimator.needs_classes else None
+    return options.part(Settings, estimator=estimator, cost_matrix=costs)
 
 
 def resolve_settings(options: ReliefOptions, outcome: Outcome) -> Settings:
@@ -83,7 +84,7 @@ def _quoted(options: list[str]) -> str:
 
 
 def _costs(options: Tuning, classes: tuple[str, ...]) -> Reals | None:
-    if options.cost_matrix is None or not classes:
+    if options.cost_matrix is None:
         return None
     name, costs, size = ref("cost_matrix", bare=True), np.array(options.cost_matrix), len(classes)
     if costs.shape != (size, size):

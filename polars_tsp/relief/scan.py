@@ -23,7 +23,8 @@ _SORT_WORK = 100
 _HEAP_WORK = 30
 _SPLIT_WORK = 10**6
 _MOST_SPLIT_PASSES = 64
-_MOST_TARGETS = 128
+_USUAL_TARGETS, _MOST_TARGETS = 128, 256
+_DISTANCES_A_BLOCK = 2**18
 _MOST_LABELINGS = 256
 
 
@@ -90,5 +91,8 @@ def labelings_a_scan(n_rows: int, n_features: int, n_classes: int, settings: Set
 
 def targets_a_block(n_rows: int, n_features: int, rule: Neighbourhood) -> int:
     """The same for any number of labelings, so that a score's last bits do not depend on it."""
-    most = _MOST_TARGETS // rule.passes
-    return max(1, min(most, _BLOCK_WORK // (n_rows * (n_features + _SORT_WORK))))
+    most = min(max(_DISTANCES_A_BLOCK // n_rows, _USUAL_TARGETS), _MOST_TARGETS)
+    most = min(most // rule.passes, _BLOCK_WORK // (n_rows * (n_features + _SORT_WORK)))
+    # An even number of like blocks, so that a short call keeps two threads busy.
+    n_blocks = 2 * -(-n_rows // (2 * max(1, most)))
+    return -(-n_rows // n_blocks)

@@ -12,7 +12,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import blocks_of, spans
 from polars_tsp._kernels.relief import TILE
-from polars_tsp.data.frames import is_nominal, numeric_matrix
+from polars_tsp.data.frames import as_matrix, first_types, is_nominal
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Codes, Indices, Reals
 
@@ -72,7 +72,7 @@ class ReliefTable:
 
     @cached_property
     def complete(self) -> bool:
-        return not any(np.isnan(self.values[a:b]).any() for a, b in self.spans())
+        return not np.isnan(self.values.min(initial=0))
 
     @cached_property
     def boolean(self) -> bool:
@@ -124,16 +124,13 @@ def relief_table(X: FeatureMatrix) -> ReliefTable:
     """Text, Categorical and Enum features as nominal, and the others as numeric."""
     names, n_rows = X.names, X.shape[0]
     require_room(n_rows, len(names), "Use fewer rows or features, or a larger machine.")
-    values, levels = np.empty((len(names), n_rows)), np.zeros(len(names), np.int64)
-    for start, stop in blocks_of(len(names), n_rows):
-        if not X.is_frame:
-            values[start:stop] = X.columns(range(start, stop)).T
-            continue
-        part = X.values[names[start:stop]]
-        if any(map(is_nominal, {type(dtype): dtype for dtype in part.dtypes}.values())):
-            columns, levels[start:stop] = zip(*map(_numbered, part), strict=True)
-            part = pl.DataFrame(list(columns))
-        values[start:stop] = numeric_matrix(part, part.columns).T
+    levels = np.zeros(len(names), np.int64)
+    if X.is_frame:
+        frame = X.values[names]
+        if not set(first_types(frame)) <= {float, int, bool} and any(map(is_nominal, frame.dtypes)):
+            columns, levels[:] = zip(*map(_numbered, frame), strict=True)
+            frame = pl.DataFrame(list(columns))
+    values = (as_matrix(frame) if X.is_frame else X.dense()).T
     table = ReliefTable.of(values, levels)
     for f in np.flatnonzero(table.has_values & ~np.isfinite(table.extent))[:1]:
         row = np.nanargmax(np.abs(values[f]))

@@ -12,7 +12,7 @@ from polars_tsp._kernels.relief import TILE
 from polars_tsp._kernels.relief.differences import ramp
 from polars_tsp._kernels.relief.heap import HEAPS, ROW_BITS, ROW_MASK, pop_nearest
 from polars_tsp._kernels.relief.stack import on_stack
-from polars_tsp._kernels.relief.vectors import sum_bits
+from polars_tsp._kernels.relief.vectors import add_mean, sum_bits
 
 Scratch: TypeAlias = tuple[
     NDArray[np.int64], NDArray[np.int64], NDArray[np.uint32], Reals, NDArray[np.uint32]
@@ -62,8 +62,7 @@ def add_boolean_scores(
                     for i in range(count):
                         differences[i] = words[w, nearest[h, i] & ROW_MASK] ^ targets[w, first + h]
                     sum_bits(differences, weights[0], count, sums)
-                    for f in range(TILE):
-                        scores[w, f] += factor * sums[f] if sums[f] > tolerance else 0.0
+                    add_mean(sums, factor, tolerance, scores, w * TILE)
 
 
 @borrowing_kernel

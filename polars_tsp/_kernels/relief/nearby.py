@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
-from polars_tsp._kernels.jit import inlined, kernel
+from polars_tsp._kernels.jit import borrowing_kernel, inlined, kernel
 from polars_tsp._kernels.lanes import (
     convert,
     count_bits,
@@ -48,6 +48,19 @@ class Grid(NamedTuple):
     class_starts: NDArray[np.int64]
 
 
+@borrowing_kernel
+def fill_steps(
+    values: Reals, least: Reals, scales: Reals, rows: NDArray[np.int64], steps: NDArray[np.int16]
+) -> None:
+    """`Grid.steps` from features × rows."""
+    for f in range(len(values)):
+        column, origin, scale = values[f], least[f], scales[f]
+        for panel in range(len(steps)):
+            some, out = rows[panel * ROWS_AT_ONCE :], steps[panel, f]
+            for lane in range(min(ROWS_AT_ONCE, len(some))):
+                out[lane] = np.int16((item(column, item(some, lane)) - origin) * scale)
+
+
 @kernel
 def list_nearby(grid: Grid, targets: NDArray[np.int64], k: int, nearby: NDArray[np.int32]) -> int:
     """List for each target the rows that could be among a class's k + 1 nearest, or equal to it.
@@ -73,8 +86,7 @@ def list_nearby(grid: Grid, targets: NDArray[np.int64], k: int, nearby: NDArray[
                     nearby[t, size] = grid.rows[first + lowest_bit(within)]
                     within &= within - 1
                     size += 1
-        for i in range(size, nearby.shape[1]):
-            nearby[t, i] = targets[t]
+        nearby[t, size:] = targets[t]
         longest = max(longest, size)
     return longest
 
@@ -164,3 +176,20 @@ def fill_nearby_distances(
                     c += item(differences, item(rows, i2) * TILE + f)
                     d += item(differences, item(rows, i3) * TILE + f)
                 distances[t, i], distances[t, i1], distances[t, i2], distances[t, i3] = a, b, c, d
+
+
+@borrowing_kernel
+def place_nearby(
+    nearby: NDArray[np.int32], listed: Reals, order: NDArray[np.int64], distances: Reals
+) -> bool:
+    """Put the `listed` distances at their rows, and turn `order` into rows. Fails on a tie."""
+    for t in range(len(nearby)):
+        before = 0.0
+        for i in range(nearby.shape[1]):
+            place = np.uint64(order[t, i])
+            distance = listed[t, place]
+            if distance > 0 and distance == before:
+                return False
+            order[t, i] = row = nearby[t, place]
+            distances[t, np.uint32(row)] = before = distance
+    return True

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
 from polars_tsp._kernels.jit import inlined, kernel
-from polars_tsp._kernels.lanes import HAS_AVX512, Lanes, item, load, splat, store, where
+from polars_tsp._kernels.lanes import HAS_AVX512, Lanes, item, lesser, load, splat, store, where
 from polars_tsp._kernels.relief.neighbours import Neighbours
 from polars_tsp._kernels.relief.vectors import aligned_empty
 
@@ -92,7 +92,7 @@ def _term(cells: Lanes, value: float, nominal: bool) -> Lanes:
     own = splat(value, _ROWS)
     if nominal:
         return where((cells > own) | (own > cells), splat(1.0, _ROWS), splat(0.0, _ROWS))
-    return where(cells > own, own, cells)
+    return lesser(cells, own)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
-from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined, kernel
+from polars_tsp._kernels.jit import borrowing_kernel, helper, kernel
 from polars_tsp._kernels.relief import TILE
 from polars_tsp._kernels.relief.differences import (
     Imputation,
@@ -19,7 +19,7 @@ from polars_tsp._kernels.relief.differences import (
     sum_differences,
 )
 from polars_tsp._kernels.relief.neighbours import Neighbours
-from polars_tsp._kernels.relief.vectors import aligned_empty, sum_rows
+from polars_tsp._kernels.relief.vectors import add_mean, aligned_empty, sum_rows
 
 Tiles: TypeAlias = tuple[Reals, int, Ramps, Imputation]
 """A table's tiles, the first to sum, and what makes differences of them."""
@@ -47,7 +47,7 @@ def add_means(table: Tiles, lists: Lists, tolerance: float, sums: Reals) -> None
                     stop = start + counts[t, labeling, g]
                     sum_rows(differences, rows, weights, start, stop, list_sums)
                     factor = factors[t, labeling, g] / totals[t, labeling, g]
-                    _add(list_sums, factor, tolerance, sums, labeling, tile)
+                    add_mean(list_sums, factor, tolerance, sums[labeling], tile * TILE)
 
 
 @borrowing_kernel
@@ -76,16 +76,8 @@ def add_unshared_means(
                     start + counts[t, 0, g],
                     list_sums,
                 )
-                _add(list_sums, factors[t, 0, g] / totals[t, 0, g], tolerance, sums, 0, tile)
-
-
-@inlined
-def _add(
-    list_sums: Reals, factor: float, tolerance: float, sums: Reals, labeling: int, tile: int
-) -> None:
-    for f in range(TILE):
-        mean = factor * list_sums[f] if list_sums[f] > tolerance else 0.0
-        sums[labeling, 0, np.uint64(tile * TILE + f)] += mean
+                factor = factors[t, 0, g] / totals[t, 0, g]
+                add_mean(list_sums, factor, tolerance, sums, tile * TILE)
 
 
 @kernel

@@ -40,3 +40,11 @@ def sum_bits(words: NDArray[np.uint32], weights: Reals, count: int, sums: Reals)
     for i in range(count):
         total = where(from_bits(words[i], TILE), total + splat(weights[i], TILE), total)
     store(sums, 0, total)
+
+
+@inlined
+def add_mean(list_sums: Reals, factor: float, tolerance: float, sums: Reals, at: int) -> None:
+    """Add `factor` × a tile of `list_sums` from the flat position `at`, where over `tolerance`."""
+    own = load(list_sums, 0, TILE)
+    means = where(own > splat(tolerance, TILE), splat(factor, TILE) * own, splat(0.0, TILE))
+    store(sums, at, load(sums, at, TILE) + means)
