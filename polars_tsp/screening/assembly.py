@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp._core.blas import serial_blas
 from polars_tsp._core.notes import Note, warning
 from polars_tsp._core.options import declared
 from polars_tsp._core.parallel import Runner
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from polars_tsp.search.ranks import Ranks
 
 
+@serial_blas
 def build_result(
     ranked: RankedStudy, options: ScreenOptions, picked: NDArray[np.void]
 ) -> ScreenResult:

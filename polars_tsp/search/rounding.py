@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.blas import serial_blas
 from polars_tsp._core.parallel import spans
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search.adjusted_prefilter import Rounding
@@ -25,6 +26,7 @@ def slack_for(n_columns: int, n_kept: int) -> float:
     return float(np.clip(cutoff - _RARE, _LEAST_SLACK, _MOST_SLACK))
 
 
+@serial_blas
 def round_residuals(
     residuals: Reals, mixing: Reals, strata: NDArray[np.int32], weights: Reals, slack: float
 ) -> tuple[NDArray[np.uint8], int, Rounding]:

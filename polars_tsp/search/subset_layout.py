@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.blas import serial_blas
 from polars_tsp._core.parallel import Runner, blocks_of
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.subsets.partners import PANEL, RUN, SUBSET, TERM, TOP_LEVEL, WORD, Subsets
@@ -114,6 +115,7 @@ def _scaled_classes(inside: NDArray[np.generic]) -> Reals:
     return np.asarray(centred * np.sqrt(most / np.sum(centred**2)))
 
 
+@serial_blas
 def strongest_first(ranks: Ranks, subsets: Sequence[Subset], runner: Runner) -> NDArray[np.intp]:
     """The columns, by their best correlation with a target. This order only saves time."""
     targets = np.zeros((ranks.n_rows, len(subsets)), np.float32)

@@ -1,7 +1,11 @@
 """Ridge logistic regression with weights for every class, and the calibration of its scores."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
+from polars_tsp._core.blas import serial_blas
 from polars_tsp.stats.arrays import Mask, Reals
 
 _LIMITS = {"gtol": 1e-7, "ftol": 1e-15}
@@ -18,8 +22,6 @@ def fit_softmax(x: Reals, truth: Reals, shares: Reals, absent: Mask, penalty: fl
 
     `x` is predictors × rows. `truth` is rows × classes, as is `absent`: those ruled out for a row.
     """
-    from scipy.optimize import minimize
-
     n_classes, x = truth.shape[1], np.vstack([x, np.ones(len(shares))])
     # Two classes split one weight between them.
     penalties = np.r_[np.full(len(x) - 1, penalty * (2 if n_classes == 2 else 1)), 1e-12]
@@ -30,9 +32,7 @@ def fit_softmax(x: Reals, truth: Reals, shares: Reals, absent: Mask, penalty: fl
         gradient = np.einsum("cn,pn->cp", np.ascontiguousarray(errors.T), x) + penalties * weights
         return float(misfit + np.sum(penalties * weights**2) / 2), gradient.ravel()
 
-    start = np.zeros(n_classes * len(x))
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options=_LIMITS)
-    return np.asarray(found.x.reshape(n_classes, -1).T)
+    return _minimum(loss, np.zeros(n_classes * len(x))).reshape(n_classes, -1).T
 
 
 def platt_scaling(
@@ -44,7 +44,6 @@ def platt_scaling(
     slopes: tuple[float, float],
 ) -> tuple[float, Reals]:
     """A factor within `slopes`, and a shift along `rarity`, which has a standard normal prior."""
-    from scipy.optimize import minimize
 
     def loss(both: Reals) -> tuple[float, Reals]:
         factor, shift = both
@@ -52,9 +51,18 @@ def platt_scaling(
         gradient = [np.sum(errors * sums), np.sum(errors * rarity) + shift]
         return float(shift**2 / 2 + misfit), np.array(gradient)
 
-    bounds = [slopes, (0, None)]
-    found = minimize(loss, [1, 0], jac=True, method="L-BFGS-B", bounds=bounds, options=_LIMITS).x
+    found = _minimum(loss, np.array([1.0, 0.0]), [slopes, (0, None)])
     return float(found[0]), found[1] * rarity
+
+
+def _minimum(
+    loss: Callable[[Reals], tuple[float, Reals]], start: Reals, bounds: Any = None
+) -> Reals:
+    from scipy.optimize import minimize
+
+    with serial_blas:
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=_LIMITS)
+    return np.asarray(found.x)
 
 
 def _misfit(sums: Reals, truth: Reals, weights: Reals, absent: Mask) -> tuple[float, Reals]:

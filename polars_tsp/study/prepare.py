@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from polars_tsp._core.blas import serial_blas
 from polars_tsp.data.dataset import Source
 from polars_tsp.stats.r_random import resolve_seed
 from polars_tsp.study.feature_filter import drop_constant_columns
@@ -15,6 +16,7 @@ from polars_tsp.study.repeats import group_repeats, without_few_copies, without_
 from polars_tsp.study.replicates import join_replicates
 
 
+@serial_blas
 def prepare(
     source: Source, options: StudyOptions, *, permuted: bool = True, constants: bool = False
 ) -> Study:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from polars_tsp._core.blas import serial_blas
 from polars_tsp._core.parallel import Runner
 from polars_tsp.search.top_k import TopK
 from polars_tsp.signature.base import Signature
@@ -241,6 +242,7 @@ def term_means(terms: Reals, weights: Reals) -> Reals:
     return np.asarray(0.5 + sums / np.where(totals, totals, 1))
 
 
+@serial_blas
 def fit_weights(terms: Reals, training: TrainingSet) -> tuple[Reals, Reals]:
     """From rows × terms, centred: terms × classes (or × 1) of weights, and the intercepts."""
     outcome, shares = training.outcome, training.weights / training.weights.sum()
