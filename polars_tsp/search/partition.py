@@ -15,12 +15,16 @@ from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp.search.shortlist import CANDIDATE
 from polars_tsp.search.statistic import PairBlock, Scanner
 
-_FOUND_AT_FIRST = 2**12  # One block of pairs.
+_LEAST_FOUND = 2**12  # One block of pairs.
 _MOST_FOUND = 9 * 2**15  # Room for a whole batch under all labelings of a pass.
 
 
 class Collector(Protocol):
     cutoffs: Candidates
+
+    @property
+    def batch_size(self) -> int:
+        """How many candidates to find before the cutoffs are worth reading again."""
 
     def add(self, candidates: Candidates) -> None: ...
 
@@ -63,9 +67,8 @@ def scan_blocks(
         found = np.empty(_MOST_FOUND, dtype=CANDIDATE)
         cursor, block, area = 0, scanner.blocks[index], areas[index]
         while cursor < area and not done.is_set():
-            # Until there is a cutoff, every pair is found. A few are enough to set one.
-            room = _MOST_FOUND if shortlist.cutoffs["score"].any() else _FOUND_AT_FIRST
-            cursor, n_found = scanner.scan(shortlist.cutoffs, block, cursor, found[:room])
+            room = found[: _LEAST_FOUND + shortlist.batch_size]
+            cursor, n_found = scanner.scan(shortlist.cutoffs, block, cursor, room)
             shortlist.add(found[:n_found].copy())
 
     try:

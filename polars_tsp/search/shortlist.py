@@ -17,6 +17,7 @@ CANDIDATE = np.dtype(
 )
 # Pruning holds the kept and the waiting candidates, and two copies of them.
 BYTES_A_CANDIDATE = 5 * CANDIDATE.itemsize
+_FOUND_A_LABELING = 512
 
 
 class Shortlist:
@@ -39,6 +40,13 @@ class Shortlist:
         self._waiting: list[Candidates] = []
         self._n_waiting = 0
         self._queue_lock, self._prune_lock = Lock(), Lock()
+
+    @property
+    def batch_size(self) -> int:
+        # Until there is a cutoff, every pair is found. A few are enough to set one.
+        if not self.cutoffs["score"].any():
+            return 0
+        return max(len(self._kept), _FOUND_A_LABELING * len(self.cutoffs))
 
     def expect(self, share: float) -> None:
         """Candidates may now come from this share of all pairs: see `TopK.early_length`."""

@@ -1,5 +1,6 @@
 """Every pair above a score, however many there are, in bounded memory."""
 
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -23,6 +24,8 @@ _SAMPLED_A_BAND = 64
 
 class FixedCutoff:
     """Stands in for a shortlist, and passes on every candidate whose key is `least` or more."""
+
+    batch_size = sys.maxsize // 2
 
     def __init__(
         self, least: complex, n_labelings: int, take: Callable[[Candidates], object]
