@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from polars_tsp._core.parallel import Runner
 from polars_tsp._kernels.lanes import aligned_zeros
 from polars_tsp._kernels.search import LANES
-from polars_tsp._kernels.search.acceptance import SHARE_BITS, Acceptance
+from polars_tsp._kernels.search.acceptance import Acceptance
 from polars_tsp._kernels.search.bitplanes import WORDS
 from polars_tsp._kernels.search.information import InformationFormula
 from polars_tsp._kernels.search.information_prefilter import InformationPrefilter
+from polars_tsp._kernels.search.parabolas import Parabolas
+from polars_tsp._kernels.search.ranges import SHARE_BITS, Ranges
 from polars_tsp._kernels.search.scores import SearchData
 from polars_tsp._kernels.search.stairs import DISTANCE_BITS, STEPS
 from polars_tsp.search.many_labelings import by_lane, labeling_scanner, slice_by_bit
@@ -57,17 +59,14 @@ def _prefilter(
     counts = aligned_zeros((4, len(sizes), LANES), np.int32)
     weights = aligned_zeros((2, len(sizes), LANES), np.float32)
     counts[-1], weights[-1] = sizes, 1 / sizes
-    planes = depth + (SHARE_BITS + 1 if len(sizes) == 2 else (len(sizes) - 2).bit_length())
     return InformationPrefilter(
         formula,
         limits=by_lane(_least_chi_square(scores, data.labels.shape[1])),
         fewest_rows=_fewest_rows(formula, data, lowest),
-        acceptance=_acceptance(formula, data, has_gaps, lowest),
+        region=_region(_acceptance(formula, data, has_gaps, lowest), depth),
         count_depth=int(sizes.max()).bit_length(),
         counts=counts,
         weights=weights,
-        total=aligned_zeros((planes, WORDS), np.int64),
-        distances=aligned_zeros((planes + DISTANCE_BITS, WORDS), np.int64),
     )
 
 
@@ -100,9 +99,22 @@ def _acceptance(
         n_rows,
         cutoff=float(score * formula.units_a_nat * SAFETY_FACTOR - _ROUNDING * f[n_rows]),
         keys=np.zeros(entries, np.int64),
-        ranges=np.empty((entries, 5), np.int64),
-        parabolas=np.empty((entries, len(sizes), 2), np.float32),
+    )
+
+
+def _region(acceptance: Acceptance, depth: int) -> Parabolas | Ranges:
+    entries, sizes = len(acceptance.keys), acceptance.class_sizes
+    if len(sizes) == 2:
+        total = aligned_zeros((depth + SHARE_BITS + 1, WORDS), np.int64)
+        return Ranges(acceptance, np.empty((entries, 5), np.int64), total)
+    planes = depth + (len(sizes) - 2).bit_length()
+    return Parabolas(
+        acceptance,
+        shapes=np.empty((entries, len(sizes), 2), np.float32),
         stairs=np.empty((entries, len(sizes), STEPS + 1), np.int64),
+        count_depth=int(sizes.max()).bit_length(),
+        total=aligned_zeros((planes, WORDS), np.int64),
+        distances=aligned_zeros((planes + DISTANCE_BITS, WORDS), np.int64),
     )
 
 
