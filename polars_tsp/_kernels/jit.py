@@ -4,6 +4,7 @@ import inspect
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -74,21 +75,36 @@ def _checksum(folder: Path) -> int:
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(sources)))
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait of a first call, once a process."""
+def is_cached(compiled: Any) -> bool:
+    """Whether a kernel keeps its code for other processes."""
+    return compiled.stats.cache_path is not None
 
-    given = False
+
+def on_first_compile(action: Callable[[], object]) -> AbstractContextManager[object]:
+    """Within this, take `action` as the first of our kernels starts to compile."""
+    listening: AbstractContextManager[object] = event.install_listener(
+        "numba:compile", _FirstCompile(action)
+    )
+    return listening
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    def __init__(self, action: Callable[[], object]) -> None:
+        self._waiting = [action]
 
     def on_start(self, compilation: Any) -> None:
         # It hears of all compiling in the process, also of functions that have no module.
         module = inspect.getmodule(getattr(compilation.data["dispatcher"], "py_func", None))
-        ours = module is not None and module.__name__.startswith(__package__)
-        if ours and not self.given and someone_is_watching():
-            self.given = True
-            print("Compiling kernels for this CPU; later runs reuse them.", file=sys.stderr)
+        if self._waiting and module is not None and module.__name__.startswith(__package__):
+            self._waiting.pop()()
 
     def on_end(self, compilation: Any) -> None:
-        """Nothing to add: the call's own output follows."""
+        """Only the start matters."""
 
 
-event.register("numba:compile", _CompileNotice())
+def _explain_wait() -> None:
+    if someone_is_watching():
+        print("Compiling kernels for this CPU; later runs reuse them.", file=sys.stderr)
+
+
+event.register("numba:compile", _FirstCompile(_explain_wait))

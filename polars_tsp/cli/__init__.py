@@ -1,11 +1,14 @@
 """The `polars-tsp` command."""
 
+import gc
 import signal
 import sys
 from typing import NoReturn
 
 from polars_tsp._core.errors import LimitError
 from polars_tsp._core.limits import limit_malloc_arenas, require_room_to_start
+
+_OBJECTS_A_COLLECTION = 500_000
 
 
 def main() -> NoReturn:
@@ -23,4 +26,9 @@ def main() -> NoReturn:
 
     from polars_tsp.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+    # Imports, compiling and drawing make many objects and little garbage. Searching them for it
+    # took a fifth of a run, and taking them apart at the end a tenth.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

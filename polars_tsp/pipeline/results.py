@@ -15,6 +15,7 @@ from polars_tsp.pipeline.folder import (
     possible_exports,
     write_run,
 )
+from polars_tsp.pipeline.precompile import compiling_search
 from polars_tsp.pipeline.prepared import Prepared
 from polars_tsp.pipeline.request import Request
 from polars_tsp.pipeline.signature_run import SignatureRun, learn
@@ -42,8 +43,10 @@ class Results:
         """All stages, in this process."""
         options = request.screening
         prepared = Prepared.of(request)
-        # Before the search, so that a fault in a validation table need not wait for it.
-        learnt = learn(prepared.ranked.study, request.layout, options, request.learning)
+        with compiling_search(prepared.ranked, options):
+            # Before the search, so that a fault in a validation table need not wait for it.
+            learnt = learn(prepared.ranked.study, request.layout, options, request.learning)
+            learnt.exports("svg")  # Its figures are kept for the report, and fill any wait.
         screen = build_result(prepared.ranked, options, search_shard(prepared.ranked, options))
         return cls(request, prepared, screen, learnt)
 

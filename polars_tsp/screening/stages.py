@@ -1,7 +1,8 @@
 """The stages of a screen. `screen` takes them in one call, and the workflow as jobs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from polars_tsp.screening.binning import searched_outcome
 from polars_tsp.screening.labelings import Labelings, Search, contrasts_of
 from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.relief import why_no_relief
+from polars_tsp.search.choice import statistic_for
+from polars_tsp.search.top_k import TopK
 from polars_tsp.study.prepare import prepare
 from polars_tsp.study.reading import Study
 
@@ -79,6 +82,17 @@ def merge_shards(
         for shortlist, part in zip(shortlists, parts, strict=True):
             shortlist.add(part)
     return np.concatenate([shortlist.close(final=True) for shortlist in shortlists])
+
+
+def smallest_search(ranked: RankedStudy, options: ScreenOptions) -> Callable[[], object]:
+    """A call that needs the same kernels as `search_shard`, for one pair. It can be pickled."""
+    from polars_tsp.search.driver import best_pairs
+
+    study, ranks = ranked.study, ranked.ranks.take_columns(np.arange(2))
+    orders = np.tile(np.arange(ranks.n_rows, dtype=np.int32), (2, 1))
+    contrast = contrasts_of(searched_outcome(study.outcome, options), options)[0]
+    statistic = statistic_for(contrast, study.design, orders)
+    return partial(best_pairs, ranks, statistic, TopK(k=1), Runner())
 
 
 def _searches(study: Study, options: ScreenOptions) -> list[Search]:

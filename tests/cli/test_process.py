@@ -76,3 +76,42 @@ polars_tsp.cli.main()
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert done.returncode == 1
     assert re.fullmatch(r"Error: (Starting|Reading \S+) needs about [\d.]+ GB .*\n", done.stderr)
+
+
+FIRST_RUN = """
+import sys
+from numba.core import event
+from polars_tsp.cli.app import run
+
+with event.install_recorder("numba:compile") as recorder:
+    run(sys.argv[1:])
+print(*{each.data["dispatcher"].py_func.__name__ for _, each in recorder.buffer}, file=sys.stderr)
+"""
+
+
+def test_a_first_run_leaves_the_search_to_be_compiled_beside_it(tmp_path):
+    golub()[:, :60].write_csv(table := tmp_path / "table.csv")
+    arguments = [
+        "screen",
+        str(table),
+        "--target",
+        "class",
+        "--seed",
+        "1",
+        "--threads",
+        "2",
+        "--out",
+    ]
+    first = subprocess.run(
+        [sys.executable, "-c", FIRST_RUN, *arguments, str(tmp_path / "first")],
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    compiled = first.stderr.splitlines()[-1].split()
+    assert "scan_tiles" in compiled
+    assert "scan_labelings" not in compiled
+    assert run([*arguments, str(tmp_path / "later")]) == 0
+    for name in ("pairs.tsv", "report.html"):
+        assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "later" / name).read_bytes()
