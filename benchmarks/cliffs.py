@@ -82,6 +82,10 @@ def _expressions() -> Iterator[Row]:
         ("a group each", lambda: long.group_by("variable").agg(by_group)),
     ):
         yield _within(f"`mi.score`, Golub's genes, {name}", call, "`mi.scores`", scores, 6)
+    zero = pl.Series([0.0])
+    empty = pl.exclude("sample", "class").map_batches(lambda _: zero, pl.Float64)
+    floor = "an empty Python function for each of those columns"
+    yield _within(floor, partial(golub.select, empty), "`mi.scores`", scores, 6)
 
 
 def _files() -> Iterator[Row]:

@@ -101,7 +101,7 @@ def are_listed(features: Columns) -> bool:
 
 
 def choose_features(
-    frame: Frame,
+    frame: Frame | Schema,
     features: Columns,
     *,
     exclude: Columns = None,
@@ -133,7 +133,11 @@ def _choose_among_all(
 
 
 def _choose(
-    frame: Frame, features: Columns, exclude: Columns, reserved: Collection[str], categories: bool
+    frame: Frame | Schema,
+    features: Columns,
+    exclude: Columns,
+    reserved: Collection[str],
+    categories: bool,
 ) -> Features:
     schema = schema_of(frame)
     excluded = set(column_names(schema, exclude, "exclude"))

@@ -16,11 +16,13 @@ Schema: TypeAlias = Mapping[str, pl.DataType]
 _NOMINAL = (pl.String, pl.Categorical, pl.Enum)
 
 
-def schema_of(frame: Frame) -> dict[str, pl.DataType]:
+def schema_of(frame: Frame | Schema) -> dict[str, pl.DataType]:
     """For many columns, this is far quicker than `DataFrame.schema`."""
     if isinstance(frame, pl.LazyFrame):
         return dict(frame.collect_schema())
-    return dict(zip(frame.columns, frame.dtypes, strict=True))
+    if isinstance(frame, pl.DataFrame):
+        return dict(zip(frame.columns, frame.dtypes, strict=True))
+    return dict(frame)
 
 
 def first_types(table: pl.DataFrame) -> list[type]:

@@ -62,7 +62,7 @@ def as_dataset(
         known = dict.fromkeys(data.obs.columns, pl.Binary()) | genes
         excluded = column_names(known, asked.exclude, "exclude")
         exclude = [name for name in excluded if name in genes]
-        chosen = choose(pl.LazyFrame(schema=genes), exclude=exclude, categories=categories)
+        chosen = choose(genes, exclude=exclude, categories=categories)
     X, left_out = data.X.named(chosen.names), data.left_out | chosen.left_out
     data = replace(data, listed=listed_names(asked.features), excluded=frozenset(excluded))
     return _with_inferred_roles(replace(data, X=X, left_out=left_out))

@@ -16,7 +16,9 @@ def at_least(left: pl.Expr, right: str | pl.Expr) -> pl.Expr:
     >>> table.select(at_least(pl.col("a"), "b")).to_series().to_list()
     [False, True, None]
     """
-    return _nan_as_null(left) >= _nan_as_null(as_expression(right, "The other side"))
+    right = as_expression(right, "The other side")
+    # The product makes polars refuse text, which it would otherwise compare letter by letter.
+    return pl.when(_is_number(left) & _is_number(right * 1)).then(left >= right)
 
 
 def transform_struct(expr: pl.Expr, *, sep: str | None = "__") -> pl.Expr:
@@ -62,6 +64,5 @@ def _fields(column: pl.Series) -> pl.DataFrame:
     return column.struct.unnest()
 
 
-def _nan_as_null(values: pl.Expr) -> pl.Expr:
-    # The product makes polars refuse text, which it would otherwise compare letter by letter.
-    return pl.when((values * 1).cast(pl.Float64).is_not_nan()).then(values)
+def _is_number(values: pl.Expr) -> pl.Expr:
+    return values.cast(pl.Float64).is_not_nan()

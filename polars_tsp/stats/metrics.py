@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.parallel import blocks_of
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, Strata
 from polars_tsp.stats.class_weights import overlap_weights
 from polars_tsp.stats.design import Design
 from polars_tsp.stats.projection import Projection
@@ -126,17 +126,11 @@ class MetricEstimator:
 
         A pair weighs the chance that the `expected` log hazards gave to the other order.
         """
+        order = np.lexsort((~events, times, self.design.strata))
+        hazards = np.exp(np.clip(expected, -_LOG_RANGE, _LOG_RANGE))
+        columns: tuple[Any, ...] = self.design.strata, times, events, risks, hazards, self.weights
         right, compared = np.zeros((2, len(risks)))
-        strata, hazards = self.design.strata, np.exp(np.clip(expected, -_LOG_RANGE, _LOG_RANGE))
-        for span in blocks_of(int(events.sum()), len(risks)):
-            early = np.flatnonzero(events)[slice(*span), None]
-            outlived = (times > times[early]) | ((times == times[early]) & ~events)
-            pairs = (outlived & (strata == strata[early])) * (self.weights * hazards)
-            pairs *= self.weights[early] / (hazards + hazards[early])
-            ordered = pairs * (1.0 + (risks[early] > risks) - (risks[early] < risks)) / 2
-            for sums, cells in ((compared, pairs), (right, ordered)):
-                sums += cells.sum(axis=0)
-                sums[early[:, 0]] += cells.sum(axis=1)
+        right[order], compared[order] = _concordant_pairs(*(each[order] for each in columns))
         if not compared.any():
             return Estimate()
         share, size = right.sum() / compared.sum(), self._size(events)
@@ -228,3 +222,24 @@ def _wilson(share: float, size: float) -> Estimate:
     reach = (prior * (share * (1 - share) + prior / 4)) ** 0.5 / (1 + prior)
     low, high = np.clip([centre - reach, centre + reach], [0, share], [share, 1]).tolist()
     return Estimate(share, low, high)
+
+
+def _concordant_pairs(
+    strata: Strata, times: Reals, events: Mask, risks: Reals, hazards: Reals, weights: Reals
+) -> tuple[Reals, Reals]:
+    """The weight of each row's rightly ordered pairs, and of all its comparable ones.
+
+    Rows are sorted by stratum and time, so an event meets only the rest of its stratum.
+    """
+    (right, compared), ended = np.zeros((2, len(risks))), np.flatnonzero(events)
+    for span in blocks_of(len(ended), len(risks), share=1 / 32):
+        early = ended[slice(*span), None]
+        late = slice(early[0, 0], np.searchsorted(strata, strata[early[-1, 0]], "right"))
+        outlived = (times[late] > times[early]) | ((times[late] == times[early]) & ~events[late])
+        pairs = (outlived & (strata[late] == strata[early])) * (weights[late] * hazards[late])
+        pairs *= weights[early] / (hazards[late] + hazards[early])
+        ordered = pairs * (1.0 + (risks[early] > risks[late]) - (risks[early] < risks[late])) / 2
+        for sums, cells in ((compared, pairs), (right, ordered)):
+            sums[late] += cells.sum(axis=0)
+            sums[early[:, 0]] += cells.sum(axis=1)
+    return right, compared

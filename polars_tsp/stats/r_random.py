@@ -39,7 +39,7 @@ class RStream:
     """Mersenne Twister with R's seeding and R's rejection sampling."""
 
     def __init__(self, seed: int) -> None:
-        self._seed, self._unread = seed, np.empty(0, dtype=np.uint32)
+        self._seed, self._words, self._read = seed, np.empty(0, dtype=np.uint32), 0
 
     @cached_property
     def _twister(self) -> "np.random.MT19937":
@@ -62,15 +62,15 @@ class RStream:
 
     def uniform(self) -> float:
         """R's `runif(1)`."""
-        return int(self._take(1)[0]) / 2**32 or _NEARLY_ZERO
+        return self._word() / 2**32 or _NEARLY_ZERO
 
     def index(self, length: int) -> int:
         """R's `sample(length, 1) - 1`."""
         bits = (length - 1).bit_length()
         while True:
             value = 0
-            for word in self._take(bits // 16 + 1).tolist():
-                value = value << 16 | word >> 16
+            for _ in range(bits // 16 + 1):
+                value = value << 16 | self._word() >> 16
             value &= (1 << bits) - 1
             if value < length:
                 return value
@@ -87,15 +87,25 @@ class RStream:
             self._take(used)
             done += filled
             if not filled:
-                wanted = 2 * len(self._unread)
+                wanted = 2 * len(self._peek(0))
         return shuffles
 
     def _peek(self, count: int) -> NDArray[np.uint32]:
-        if len(self._unread) < count:
+        """All unread words, of which there are at least `count`."""
+        if len(self._words) - self._read < count:
             fresh = self._twister.random_raw(max(count, _WORDS_AT_ONCE)).astype(np.uint32)
-            self._unread = np.concatenate([self._unread, fresh])
-        return self._unread
+            self._words, self._read = np.concatenate([self._words[self._read :], fresh]), 0
+        return self._words[self._read :]
 
     def _take(self, count: int) -> NDArray[np.uint32]:
-        words, self._unread = self._peek(count)[:count], self._unread[count:]
+        words = self._peek(count)[:count]
+        self._read += count
         return words
+
+    def _word(self) -> int:
+        """As `_take(1)`, without the cost of an array."""
+        if self._read == len(self._words):
+            self._peek(1)
+        self._read += 1
+        word: int = self._words.item(self._read - 1)
+        return word

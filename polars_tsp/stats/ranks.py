@@ -11,9 +11,11 @@ def fractional_ranks(values: Reals) -> Reals:
     ordered, places = np.take_along_axis(values, order, axis=1), np.arange(values.shape[1])
     starts = np.ones(values.shape, np.bool_)
     starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    first = np.maximum.accumulate(places * starts, axis=1)
-    ends = np.where(np.roll(starts, -1, axis=1), places + 1, len(places))
-    stop = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
+    first, stop = places[None], places[None] + 1
+    if not starts.all():
+        first = np.maximum.accumulate(places * starts, axis=1)
+        ends = np.where(np.roll(starts, -1, axis=1), stop, len(places))
+        stop = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
     ranks, missing = np.empty(values.shape), np.isnan(values)
     np.put_along_axis(ranks, order, (first + stop) / 2, axis=1)
     return np.where(missing, np.nan, ranks / np.maximum((~missing).sum(axis=1, keepdims=True), 1))

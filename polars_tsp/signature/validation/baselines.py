@@ -82,12 +82,14 @@ def _components(training: TrainingSet) -> Reals:
     """Rows × the principal components of all genes' ranks, on which ridge gives the same fit."""
     genes, n_rows = list(training.positions), len(training.labels)
     present = np.count_nonzero(training.ranks.doubled[: len(genes), :n_rows], axis=0)
-    products = np.zeros((n_rows, n_rows))
-    for span in blocks_of(len(genes), n_rows):
-        ranks = training.values(genes[slice(*span)]) / (2 * np.maximum(present, 1))[:, None]
-        centred = np.nan_to_num(ranks - term_means(ranks, np.ones((n_rows, 1))))
-        products += centred @ centred.T
-    variances, axes = np.linalg.eigh(products)
-    return np.asarray(axes * np.sqrt(variances.clip(min=0)))[
-        :, -min(_MOST_COMPONENTS, len(genes)) :
-    ]
+
+    def centred(some: list[str]) -> Reals:
+        ranks = training.values(some) / (2 * np.maximum(present, 1))[:, None]
+        return np.asarray(np.nan_to_num(ranks - term_means(ranks, np.ones((n_rows, 1)))))
+
+    if len(genes) < n_rows:  # The smaller of the two matrices of products has the same components.
+        axes = np.linalg.eigh((values := centred(genes)).T @ values)[1]
+        return np.asarray(values @ axes[:, -_MOST_COMPONENTS:])
+    blocks = (centred(genes[slice(*span)]) for span in blocks_of(len(genes), n_rows))
+    variances, axes = np.linalg.eigh(sum(block @ block.T for block in blocks))
+    return np.asarray(axes * np.sqrt(variances.clip(min=0)))[:, -_MOST_COMPONENTS:]
