@@ -8,7 +8,7 @@ import polars as pl
 from llvmlite.binding import get_host_cpu_name
 from numba import config
 
-from benchmarks import cliffs, peers, scaling, speed, survey
+from benchmarks import cliffs, growth, peers, scaling, speed, survey
 
 SECTIONS = {
     "rank": speed.ranking,
@@ -23,7 +23,7 @@ SECTIONS = {
     "designs": scaling.designs,
     "cliffs": cliffs.cliffs,
     "survey": survey.survey,
-    "growth": scaling.growth,
+    "growth": growth.growth,
     "threads": scaling.threads,
     "core": scaling.core,
     "sizing": scaling.sizing,

@@ -40,23 +40,6 @@ _CALLS: dict[str, Call] = {
 }
 
 
-def growth() -> Iterator[Row]:
-    for name, small, large, work in (
-        ("rank", (500, 10_000), (5_000, 10_000), 10),
-        ("rank", (200, 6_000), (200, 60_000), 100),
-        ("screen", (100, 3_000), (1_000, 3_000), 10),
-        ("screen", (100, 2_000), (100, 20_000), 100),
-        ("relief.permute", (500, 100), (5_000, 100), 100),
-        ("relief.permute", (500, 100), (500, 1_000), 10),
-    ):
-        before, after = (_seconds(name, tables.noise(*shape)) for shape in (small, large))
-        grown = after / before
-        yield Row(
-            f"`{name}`, {_shape(large)}", show_time(after), f"{_shape(small)}, {show_time(before)}",
-            show_ratio(grown), f"the work: {work}×", verdict(grown <= 1.25 * work),
-        )  # fmt: skip
-
-
 def threads() -> Iterator[Row]:
     for name, shape in (
         ("rank", (500, 20_000)),
