@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from polars_tsp._core.checks import listing, repeated
-from polars_tsp._core.errors import InputError, OptionError, ref, warn
+from polars_tsp._core.errors import InputError, OptionError, ref
 from polars_tsp._core.notes import warning
 from polars_tsp._core.options import Options
 from polars_tsp.data.anndata import MAIN_LAYER, choose_matrix, gene_names, is_anndata
@@ -20,7 +20,7 @@ from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import distinct, unused_name
 from polars_tsp.data.options import ValueOptions
 from polars_tsp.data.remembered import plain, roles_of
-from polars_tsp.data.units import in_units
+from polars_tsp.data.units import already_negated, in_units
 
 _INDEX = "sample"
 _NAMING_OPTIONS = (
@@ -55,8 +55,7 @@ def convert(
     if values.units is None:
         return data
     if values.units == "ct" and roles_of(source).is_negated:
-        warn(f"The reader has negated these cycles already. Give {ref('units')} only once.")
-        return replace(data, units="ct")
+        return already_negated(data)
     return in_units(data, values.units, _named_columns(data, asked), needed or ())
 
 

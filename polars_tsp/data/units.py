@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from polars_tsp._core.errors import ref, warn
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import are_whole
 from polars_tsp.data.identifiers import is_identifier
@@ -14,6 +15,8 @@ from polars_tsp.data.vocabulary import are_clinical
 
 _LEAST_RISING = 12
 _CYCLES = 10, 50
+_LEAST_MEDIAN = 15
+_PROBED_ROWS = 100
 
 
 def in_units(
@@ -25,19 +28,35 @@ def in_units(
     if units != "ct":
         return replace(data, units=units)
     if not data.X.is_frame:
+        if _are_negated(data.X.block(0, _PROBED_ROWS)):
+            return already_negated(data)
         return replace(data, X=data.X.mapped(lambda _, block: 0.0 - block), units=units)
     table, genes = data.X.table(), set(genes)
-    columns = table.get_columns()
+    columns, heads = table.get_columns(), []
     for position, is_clinical in enumerate(are_clinical(table.columns)):
         column = columns[position]
         if not column.dtype.is_numeric() or column.name in others:
             continue
         if column.name in genes or not (is_clinical or _describes_samples(column)):
-            values = 0.0 - column.cast(pl.Float64).to_numpy()
-            columns[position] = pl.Series(column.name, values, nan_to_null=True)
+            values = column.cast(pl.Float64).to_numpy()
+            columns[position] = pl.Series(column.name, 0.0 - values, nan_to_null=True)
+            heads.append(values[:_PROBED_ROWS])
+    if _are_negated(np.array(heads)):
+        return already_negated(data)
     table = pl.DataFrame(columns)
     obs = table if data.is_whole_frame else data.obs
     return replace(data, obs=obs, X=replace(data.X, values=table), units=units)
+
+
+def already_negated(data: Dataset) -> Dataset:
+    warn(f"These cycles have been negated already. Give {ref('units')} only once.")
+    return replace(data, units="ct")
+
+
+def _are_negated(values: NDArray[np.float64]) -> bool:
+    """As in a frame that was read as cycles, and then saved or stacked. No ΔCt lies so low."""
+    known = values[np.isfinite(values)]
+    return bool(known.size and np.median(known) <= -_LEAST_MEDIAN)
 
 
 def could_be_cycles(values: NDArray[np.float64]) -> bool:
