@@ -155,8 +155,9 @@ def test_predictions_replace_earlier_ones_but_no_other_column_of_obs():
     assert cells.obs["call"].isna().all()
 
 
+@pytest.mark.parametrize("as_file", [False, True])
 @pytest.mark.parametrize("part", ["gene_symbols", "layer", "use_raw"])
-def test_a_platform_in_anndata_is_read_as_the_training_table_is(part):
+def test_a_platform_in_anndata_is_read_as_the_training_table_is(part, as_file, tmp_path):
     table = outcomes()
     shifted = table.with_columns(pl.col("g0", "g1") + 9)
     own, other = as_anndata(table, np.array), as_anndata(shifted, np.array)
@@ -168,7 +169,8 @@ def test_a_platform_in_anndata_is_read_as_the_training_table_is(part):
         else:
             cells.X = table.select(GENES).to_numpy()
     reading = {part: part == "use_raw" or "values"}
-    found = signature.fit(own, "class", platform=other, **reading)
+    other.write(path := tmp_path / "platform.h5ad")
+    found = signature.fit(own, "class", platform=path if as_file else other, **reading)
     assert found.genes == signature.fit(table, "class", GENES, platform=shifted).genes
     assert "g0" not in found.genes
 

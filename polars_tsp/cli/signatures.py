@@ -64,9 +64,9 @@ def fit(
     check_file(out, [*tables, *paths_of(layout, options), pairs])
     storage.check_name(out)
     options = replace(options, k=_sizes(k), pairs=read_pair_list(pairs))
-    if isinstance(options.platform, str):
-        options = replace(options, platform=read_platform(options.platform, layout))
     loaded, options = read_for(tables, layout, options)
+    if isinstance(options.platform, str):
+        options = replace(options, platform=read_platform(options.platform, layout, loaded.dataset))
     training = training_set(loaded.dataset, options)
     summary = [signature := fit_model(training, options, options.runner), *signature.notes]
     if validate:

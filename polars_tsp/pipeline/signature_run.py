@@ -241,7 +241,7 @@ def _cross_validated(
     )
     study = _on_shared_genes(replace(study, notes=()), tables)  # The screen has told its notes.
     if options.platform is not None:
-        study = for_platform(study, read_platform(options.platform, layout))
+        study = for_platform(study, read_platform(options.platform, layout, study.dataset))
     try:
         training = TrainingSet.of(study, fitting, fitting.runner)
         signature = fit_model(training, fitting, fitting.runner, by_size=True)

@@ -52,8 +52,8 @@ def as_platform(name: str, given: Any) -> Any:
     return names
 
 
-def read_platform(path: FilePath, layout: Layout) -> Dataset | tuple[str, ...]:
-    """A list of genes, or a table that is laid out as the training table is."""
+def read_platform(path: FilePath, layout: Layout, like: Dataset) -> Dataset | tuple[str, ...]:
+    """A list of genes, or a table that is laid out as the training table, `like`, is."""
     with suppress(InputError, OSError, UnicodeError):  # The reader says what is amiss.
         lines = read_utf8(local_file(path), layout.encoding).decode().splitlines()
         lines = [line for line in lines if line.strip() and not line.startswith("#")]
@@ -62,7 +62,16 @@ def read_platform(path: FilePath, layout: Layout) -> Dataset | tuple[str, ...]:
         if not any(re.search("[\0\t,;]|( .*){3}", line) for line in lines):
             return tuple(filter(None, lines))
     kept = ("features_in_rows", "measure", "missing", "missing_as_zero", "decimal", "encoding")
-    return load(path, Layout(**{name: getattr(layout, name) for name in kept})).dataset
+    layout = Layout(**{name: getattr(layout, name) for name in kept})
+    # As with AnnData in memory, by the same layer and column of gene names, as far as it has them.
+    parts = replace(layout, layer=like.layer, use_raw=like.use_raw or None), layout
+    ways = [
+        replace(each, gene_symbols=name) for name in (like.gene_symbols, None) for each in parts
+    ]
+    for way in ways[: ways.index(layout)]:
+        with suppress(InputError, OptionError):
+            return load(path, way).dataset
+    return load(path, layout).dataset
 
 
 def shared_genes(tables: Iterable[Iterable[str]], genes: Sequence[str]) -> list[str]:
@@ -74,9 +83,9 @@ def shared_genes(tables: Iterable[Iterable[str]], genes: Sequence[str]) -> list[
 
 def for_platform(study: Study, platform: Any) -> Study:
     """With the genes that the platform has. Given its values, only the steadiest of those."""
-    if isinstance(platform, str | PathLike):
-        platform = read_platform(platform, Layout())
     data = study.dataset
+    if isinstance(platform, str | PathLike):
+        platform = read_platform(platform, Layout(), data)
     if is_anndata(platform):
         platform = _read_like(data, platform)
     names = _measured(platform.X) if isinstance(platform, Dataset) else platform
