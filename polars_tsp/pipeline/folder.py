@@ -25,7 +25,6 @@ ALWAYS = (
     *("report.html", "pairs.tsv", "pairs.parquet", "significant.parquet", "genes.tsv"),
     *("features.parquet", RECORD),
 )
-FILES = (*ALWAYS, SIGNATURE)
 
 # Format 1 of the record has no checksums, so its files are known by something that they hold.
 _MARKS = {

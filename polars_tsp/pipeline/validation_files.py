@@ -76,7 +76,9 @@ class ValidationTable:
             data = loaded.dataset
             numeric = [name for name, dtype in data.X.schema.items() if dtype.is_numeric()]
             varied = drop_constant_columns(replace(data, X=data.X.named(numeric).numeric()))
-            Cohort.read(data, varied.X, study.outcome.compact().classes, options)
+            Cohort.read(
+                data, varied.X, study.outcome.task, study.outcome.compact().classes, options
+            )
         return cls(path, layout, options, varied.names)
 
 

@@ -82,7 +82,7 @@ class WithinRadius(Neighbourhood):
 
         outcomes, others = labelings.astype(np.float64), max(1, labelings.shape[1] - 1)
         # Amounts are a hit within a standard deviation, and a miss beyond.
-        spread = 0.0 if len(sizes) else float(np.sort(outcomes[0]).std(ddof=others > 1))
+        spread = 1.0 if len(sizes) else float(np.sort(outcomes[0]).std(ddof=others > 1))
         misses = int(np.count_nonzero(sizes)) - 1 if len(sizes) else 1
 
         def find(targets: Indices) -> NeighbourBlock:
@@ -91,7 +91,9 @@ class WithinRadius(Neighbourhood):
             mean = distances.sum(axis=1) / others
             variance = np.einsum("tr,tr->t", distances, distances) / others - mean**2
             radii = mean * (1 - ROUNDING) - np.sqrt(variance.clip(0)) / 2
-            lists = list_within(distances, radii, targets, outcomes, len(sizes), spread, misses)
+            lists = list_within(
+                distances, radii, targets, outcomes, spread, len(sizes) or 1, misses
+            )
             return NeighbourBlock(targets, distances, lists, np.ones_like(lists.totals), -np.inf)
 
         return find

@@ -12,7 +12,7 @@ from polars_tsp import relief
 from polars_tsp.cli import workflow
 from polars_tsp.cli.app import run
 from polars_tsp.cli.flags import with_flags
-from polars_tsp.pipeline.folder import FILES
+from polars_tsp.pipeline.folder import ALWAYS, SIGNATURE
 from tests.pipeline.tables import Novel, everything
 
 SCREEN = "screen table.csv --target class --nperm 19 --seed 1"
@@ -55,7 +55,7 @@ def test_screen_writes_the_files_and_prints_the_finding(table, output):
     expected = polars_tsp.screen(table, "class", nperm=19, seed=1, **options)
     assert printed.startswith(str(expected))
     assert_frame_equal(pl.read_parquet("out/pairs.parquet"), expected.summary, check_exact=True)
-    assert sorted(path.name for path in Path("out").iterdir()) == sorted(FILES)
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted([*ALWAYS, SIGNATURE])
 
 
 def test_demo(output):

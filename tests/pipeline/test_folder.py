@@ -10,7 +10,7 @@ import pytest
 from polars_tsp import TspError
 from polars_tsp.cli.app import run
 from polars_tsp.pipeline.config import validate
-from polars_tsp.pipeline.folder import FILES
+from polars_tsp.pipeline.folder import ALWAYS, SIGNATURE
 from polars_tsp.pipeline.outdir import LOG_HEAD, Outdir
 from tests.pipeline.tables import everything, results_in
 
@@ -53,7 +53,7 @@ def released_run(version):
         Path("o/significant.parquet").unlink()
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", [*ALWAYS, SIGNATURE])
 def test_a_users_file_under_any_results_name_is_a_refusal(refused, name):
     write(name)
     refused(SCREEN, name)
@@ -97,7 +97,7 @@ def test_figures_and_tables_come_and_go_among_the_users_own(refused):
     assert any(Path("o/figures").glob("screen_*.pdf"))
     assert any(Path("o/tables").glob("cross_validation_*.tsv"))
     assert succeeds(SCREEN)
-    assert set(results_in(Path("o"))) == {*FILES, "figures/mine.pdf"}
+    assert set(results_in(Path("o"))) == {*ALWAYS, SIGNATURE, "figures/mine.pdf"}
     assert not Path("o/tables").exists()
 
 

@@ -101,13 +101,14 @@ def list_within(
     radii: Reals,
     targets: NDArray[np.int64],
     outcomes: Reals,
-    n_classes: int,
     spread: float,
+    n_groups: int,
     misses: int,
 ) -> Neighbours:
     """One list of the rows within each target's radius, with weights that are negative for hits.
 
-    Without classes, a miss is an outcome `spread` away. `misses` is the number of their kinds.
+    A miss is an outcome `spread` away. Misses fall by their outcome into `n_groups`, of which
+    `misses` can have one.
     """
     near, sizes = np.empty(distances.shape, np.int32), np.zeros(len(targets), np.int64)
     longest = 1
@@ -119,7 +120,7 @@ def list_within(
         sizes[t], longest = size, max(longest, size)
     shape, lists = (len(targets), len(outcomes), longest), (len(targets), len(outcomes), 1)
     rows, weights, counts = np.empty(shape, np.int32), np.empty(shape), np.empty(lists, np.int64)
-    groups, by_group = np.empty(longest, np.uint32), np.empty(max(n_classes, 2))
+    groups, by_group = np.empty(longest, np.uint32), np.empty(1 + n_groups)
     for t in range(len(targets)):
         for labeling in range(len(outcomes)):
             own, counts[t, labeling, 0] = outcomes[labeling, targets[t]], sizes[t]
@@ -127,12 +128,11 @@ def list_within(
             for i in range(sizes[t]):
                 rows[t, labeling, i] = row = near[t, i]
                 outcome = outcomes[labeling, np.uint32(row)]
-                groups[i] = int(outcome) if n_classes else int(abs(outcome - own) >= spread)
+                groups[i] = (abs(outcome - own) >= spread) * (1 + int(outcome) % n_groups)
                 in_group[groups[i]] += 1
-            hit = int(own) if n_classes else 0
             for group in range(len(by_group)):
-                by_group[group] = misses * in_group[group] / (sizes[t] - in_group[hit]) ** 2
-            by_group[hit] = -1 / in_group[hit]
+                by_group[group] = misses * in_group[group] / (sizes[t] - in_group[0]) ** 2
+            by_group[0] = -1 / in_group[0]
             for i in range(sizes[t]):
                 weights[t, labeling, i] = by_group[groups[i]]
     starts = np.zeros(2, np.int64)

@@ -26,7 +26,7 @@ from polars_tsp.signature.validation.options import CohortOptions
 from polars_tsp.stats.arrays import codes_of
 from polars_tsp.stats.design import Design
 from polars_tsp.study.design_columns import read_design
-from polars_tsp.study.outcomes import Classes, Outcome
+from polars_tsp.study.outcomes import TASKS, Classes, Outcome
 from polars_tsp.study.outcomes.events import read_follow_up
 from polars_tsp.study.outcomes.reading import read_target
 from polars_tsp.study.permutations import refuse_pure_strata
@@ -49,6 +49,7 @@ class Cohort:
         cls,
         table: Dataset,
         genes: FeatureMatrix,
+        task: str,
         classes: Sequence[Label],
         options: CohortOptions,
         training: Dataset | None = None,
@@ -70,7 +71,8 @@ class Cohort:
                 )
             rows, notes = rows[~seen], notes + overlap
         data = replace(table, X=genes).take(rows)
-        outcome = read_target(data.obs, target, "classification" if classes else "regression")
+        # An outcome of several columns starts as an amount, and the design brings the rest.
+        outcome = read_target(data.obs, target, task if task in TASKS else "regression")
         outcome, design, complete, read = read_design(data, outcome, keep_lacking=True)
         rows, notes = rows[complete], [*notes, *recoded, *read]
         if classes:

@@ -85,7 +85,7 @@ def validate_on(
 ) -> tuple[Validation, Cohort]:
     options = as_in_training(signature, options)
     table = replace(new.dataset, X=new.source)
-    cohort = Cohort.read(table, new.dataset.X, signature.classes, options, training)
+    cohort = Cohort.read(table, new.dataset.X, signature.task, signature.classes, options, training)
     ids = new.ids(None, signature.ids, cohort.data.asked)
     samples = {each.name: plain_cells(each.alias("").gather(cohort.rows)) for each in ids}
     result = judge(signature, cohort, options)
