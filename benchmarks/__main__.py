@@ -8,7 +8,7 @@ import polars as pl
 from llvmlite.binding import get_host_cpu_name
 from numba import config
 
-from benchmarks import cliffs, growth, peers, scaling, speed, survey
+from benchmarks import cliffs, first_use, growth, peers, scaling, speed, survey
 
 SECTIONS = {
     "rank": speed.ranking,
@@ -19,10 +19,12 @@ SECTIONS = {
     "select": speed.selecting,
     "measures": speed.measuring,
     "multisurf": speed.surfing,
+    "extract": speed.extracting,
     "signature": speed.fitting,
     "designs": scaling.designs,
     "cliffs": cliffs.cliffs,
     "survey": survey.survey,
+    "first": first_use.first_use,
     "growth": growth.growth,
     "threads": scaling.threads,
     "core": scaling.core,

@@ -75,7 +75,7 @@ def designs() -> Iterator[Row]:
     plain, usual = _design_cost({"target": "class"})
     for name, options, most in (
         ("4 strata", {"target": "class", "strata": "batch"}, 1.3),
-        ("amounts", {"target": "time", "task": "regression"}, 4),
+        ("amounts", {"target": "time", "task": "regression"}, 2.5),
         ("survival", {"target": "time", "event": "died"}, 4),
         ("three covariates", {"target": "class", "covariates": ["c0", "c1", "c2"]}, 4),
     ):

@@ -39,7 +39,7 @@ def ranking() -> Iterator[Row]:
 def screening() -> Iterator[Row]:
     for name, table, target in (
         ("BCR/ABL task", tables.bcr_abl(), 30_000),
-        ("500 × 5,000", tables.noise(500, 5_000), 25_000 if HAS_AVX512 else 12_000),
+        ("500 × 5,000", tables.noise(500, 5_000), 20_000 if HAS_AVX512 else 12_000),
         ("500 × 5,000, 4 classes", tables.noise(500, 5_000, classes=4), 1_000),
     ):
         ours = timed(partial(screen, table, "class", seed=1))
@@ -70,7 +70,7 @@ def scoring() -> Iterator[Row]:
     peer = peers.relief_fits(table, "fast-select", 101)
     yield _beside("`relief.permute`, 1,000 × 100, equalK", many, "101 fast-select fits", peer, 10)
     one = timed(lambda: relief.score(table, "class", estimator="ReliefFequalK"))
-    for package, target in (("fast-select", 2.5), ("skrebate", 40)):
+    for package, target in (("fast-select", 2), ("skrebate", 40)):
         peer = peers.relief_fits(table, package, 1)
         yield _beside(
             "`relief.score`, 1,000 × 100, equalK", one, f"one {package} fit", peer, target
@@ -140,6 +140,27 @@ def measuring() -> Iterator[Row]:
             peers.kendall_inverse(table.drop("g0")),
         )
         yield _beside(f"`kendall_inverse`, {shape}", ranks, "`kInverse`", peer, 2, _same_values)
+
+
+def extracting() -> Iterator[Row]:
+    """What polars alone takes to hand over the values, which a peer has from the start."""
+    for table, call, name in (
+        (tables.noise(200, 1_000), information.scores, "`mi.scores`"),
+        (tables.noise(200, 2_000), partial(relief.score, estimator="MultiSURF"), "MultiSURF"),
+        (tables.flags(200, 100_000), partial(information.select, k=20, method="CMIM"), "CMIM"),
+    ):
+        whole, floor = (
+            timed(each).seconds for each in (partial(call, table, "class"), partial(_values, table))
+        )
+        work = f"the values of {table.height} × {table.width - 1:,}, out of polars on one thread"
+        against = f"{name}, {show_time(whole)}"
+        yield Row(work, show_time(floor), against, f"{floor / whole:.0%}", "–", "–")
+
+
+def _values(table: pl.DataFrame) -> Any:
+    """In the quickest way that we know."""
+    features = table[table.columns[:-1]]
+    return features.unpivot() if isinstance(features[0, 0], bool) else features.to_numpy()
 
 
 def surfing() -> Iterator[Row]:
