@@ -157,10 +157,12 @@ def extracting() -> Iterator[Row]:
         yield Row(work, show_time(floor), against, f"{floor / whole:.0%}", "–", "–")
 
 
-def _values(table: pl.DataFrame) -> Any:
+def _values(table: pl.DataFrame) -> None:
     """In the quickest way that we know."""
-    features = table[table.columns[:-1]]
-    return features.unpivot() if isinstance(features[0, 0], bool) else features.to_numpy()
+    names = table.columns[:-1]
+    for start in range(0, len(names), 10_000):
+        some = table[names[start : start + 10_000]]
+        _ = some.unpivot() if isinstance(some[0, 0], bool) else some.to_numpy()
 
 
 def surfing() -> Iterator[Row]:
