@@ -16,6 +16,7 @@ from polars_tsp._kernels.search.bitplanes import CHUNK, PLANES_AT_ONCE, ROWS_AT_
 from polars_tsp._kernels.search.candidates import Candidates
 from polars_tsp._kernels.search.labelings import scan_labelings
 from polars_tsp._kernels.search.scores import SearchData
+from polars_tsp._kernels.search.sides import ROW_WORD
 from polars_tsp.search.partition import partition_pairs
 from polars_tsp.search.ranks import Ranks
 from polars_tsp.search.statistic import Scanner
@@ -77,15 +78,15 @@ def slice_by_bit(
             words = np.packbits(by_row >> bit & 1, axis=1, bitorder="little").view(np.int64)
             members[:, index, bit, :n_rows] = words.reshape(n_rows, n_chunks, WORDS).swapaxes(0, 1)
     depth = (n_rows * (2**bits - 1) + 1).bit_length()
-    irregular = ranks.has_gaps or ranks.has_ties
+    has = both_orders and ranks.has_ties, ranks.has_gaps
     parts = max(1, n_rows * WORDS * 8 // _BYTES_A_PART)
-    return Addends(members, ranks.real_rows, _extremes(ranks), depth, parts, irregular, both_orders)
+    return Addends(members, ranks.real_rows, _extremes(ranks), depth, parts, *has)
 
 
 def _extremes(ranks: Ranks) -> NDArray[np.int32]:
     """With missing values only the very ends: a pair with a gap can score high on few rows."""
     count = 1 if ranks.has_gaps else min(_MOST_EXTREMES, ranks.n_rows)
-    extremes = np.empty((count, 2, ranks.n_columns), np.int32)
+    extremes = np.zeros((count, 2, ranks.n_columns + ROW_WORD), np.int32)
     for start, stop in blocks_of(ranks.n_columns, ranks.n_rows):
         ordered = np.sort(ranks.doubled[start:stop, : ranks.n_rows], axis=1).T
         extremes[:, 0, start:stop] = ordered[:count]
@@ -116,7 +117,7 @@ def _batch(addends: Addends, slots: int) -> Batch:
     words, (listed, planes) = len(addends.real_rows), _slot_size(addends)
     in_steps = components * bits * addends.parts > 1
     return Batch(
-        partners=np.zeros(slots, np.int64),
+        partners=np.zeros(slots + ROW_WORD, np.int32),
         pairs=np.zeros(slots, batches.PAIR),
         sides=np.zeros((slots, 3), batches.SIDE),
         bits=np.zeros((slots, 3, words), np.uint32),

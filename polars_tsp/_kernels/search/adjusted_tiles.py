@@ -102,7 +102,7 @@ def _most_squares(
 def _score(formula: RoundedFormula, data: SearchData, tables: Tables, lane: Lane) -> Scored:
     exact, bits, means = formula.exact, formula.bits, formula.means
     rows = formula.real_rows, formula.real_rows
-    missing = compare(data.ranks, lane[1], lane[2], rows, True, bits)[2]
+    missing = compare(data.ranks, lane[1], lane[2], rows, (True, True), bits)[2]
     best, swap = 0.0, False
     for kind in range(tables.orders):
         left = centre(exact, bits, kind, missing, means)

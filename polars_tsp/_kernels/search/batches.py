@@ -37,19 +37,21 @@ class Addends(NamedTuple):
     real_rows: Bits
     """A bit for each row that is not padding."""
     extremes: NDArray[np.int32]
-    """For some j from 0, each column's j + 1st lowest rank and its j + 1st highest."""
+    """For some j from 0, each column's j + 1st lowest rank and its j + 1st highest, padded."""
     depth: int
     """The planes that a sum of whole rows can need."""
     parts: int
     """A list is added in so many parts, each of which keeps to rows that fit the nearest cache."""
-    irregular: bool
-    both_orders: bool
+    has_ties: bool
+    """Whether b ≥ a is tried too, and can differ from a < b."""
+    has_gaps: bool
 
 
 class Batch(NamedTuple):
     """Pairs with one column in common, each in a slot. They take each plane while it is cached."""
 
-    partners: NDArray[np.int64]
+    partners: NDArray[np.int32]
+    """As `list_rows` gives them."""
     pairs: NDArray[np.void]
     sides: NDArray[np.void]
     """Slots × kinds."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from polars_tsp._kernels.jit import borrowing_kernel, helper, inlined
-from polars_tsp._kernels.lanes import count_bits, load, splat, store, to_bits
+from polars_tsp._kernels.lanes import count_bits, item, load, splat, store, to_bits
 from polars_tsp._kernels.search.batches import (
     Addends,
     Batch,
@@ -87,7 +87,7 @@ def scan_labelings(
     return cursor, n_found
 
 
-@helper
+@inlined
 def _gather(
     prefilter: Any,
     data: SearchData,
@@ -102,14 +102,12 @@ def _gather(
     n_low = _choose_reference(data, a, batch) if may_flip else 0
     batch.ends[0], batch.ends[1] = 0, _list_reference(batch) if may_flip else 0
     slot, flips = 0, False
-    for b in batch.partners[
-        : _list_overlapping(addends, batch, a, partners, prefilter.fewest_rows)
-    ]:
-        bits, pair = batch.bits[slot], batch.pairs[slot]
-        below, at_most, missing, in_reference = compare(
-            data.ranks, a, b, (addends.real_rows, batch.reference), addends.irregular, bits
-        )
-        complete, orders = n_rows - missing, 2 if addends.both_orders and below < at_most else 1
+    for index in range(_list_overlapping(addends, batch, a, partners, prefilter.fewest_rows)):
+        b, home = np.int64(item(batch.partners, index)) // WORDS, np.uint64(slot)
+        bits, pair = batch.bits[home], batch.pairs[home]
+        rows, has = (addends.real_rows, batch.reference), (addends.has_ties, addends.has_gaps)
+        below, at_most, missing, in_reference = compare(data.ranks, a, b, rows, has, bits)
+        complete, orders = n_rows - missing, 2 if addends.has_ties and below < at_most else 1
         smaller = min(below, complete - below)
         if orders == 2:
             smaller = max(smaller, min(at_most, complete - at_most))
@@ -151,9 +149,11 @@ def _list_overlapping(
     """
     ends = addends.extremes[min((fewest_rows - 1) // 2, len(addends.extremes) - 1)]
     lows, highs, count = ends[0], ends[1], 0
-    for b in range(*partners):
-        batch.partners[count] = b
-        count += (lows[a] <= highs[b]) & (lows[b] <= highs[a])
+    low, high = splat(item(lows, a), ROW_WORD), splat(item(highs, a), ROW_WORD)
+    for first in range(partners[0], partners[1], ROW_WORD):
+        near = (load(highs, first, ROW_WORD) >= low) & (high >= load(lows, first, ROW_WORD))
+        bits = to_bits(near) & (1 << min(partners[1] - first, ROW_WORD)) - 1
+        count = list_rows(bits, first, batch.partners, count)
     return count
 
 

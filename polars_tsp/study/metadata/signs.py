@@ -26,13 +26,13 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
     values = np.where(np.isfinite(values), values, np.nan)
     # Within classes, so that a gene does not stand out for telling them apart.
     steps = np.abs(np.diff(values, axis=0))[np.diff(categories[rows]) == 0]
-    spreads, usual = _quantile(steps, 0.75), ~spelling.odd
+    spreads, usual = _quantile(np.sort(steps, axis=0), 0.75), ~spelling.odd
     is_one_scale = _is_one_scale(spreads[usual])
     if not (n_columns >= WIDE or spelling.are_codes or is_one_scale):
         return {}  # Clinical variables, each of which is unlike the rest.
 
-    known, whole = are_clinical(X.names), are_whole(values)
-    scale = _far_above(spreads, usual) | (is_one_scale & _far_level(values, usual, 0.5))
+    known, whole, ordered = are_clinical(X.names), are_whole(values), np.sort(values, axis=0)
+    scale = _far_above(spreads, usual) | (is_one_scale & _far_level(ordered, usual, 0.5))
     kind = whole_among_fractions(X, most=0.3) | (~whole & (np.sum(~whole) <= n_columns // 10))
     course = are_determined(X, outcome) | are_rising(X)
     place = _at_the_ends(spelling.odd | known | scale | kind)
@@ -48,8 +48,8 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
     found |= place & odd & (spelling.very_odd | (not is_one_scale))
     by_values = place & kind
     # Counts and intensities have a few giants, as their logarithms do not.
-    if is_one_scale and whole.mean() < 0.5 and _are_like_logs(values[:, usual], spreads[usual]):
-        alone = _stands_alone(spreads, usual) & _far_level(values, usual, 0.9)
+    if is_one_scale and whole.mean() < 0.5 and _are_like_logs(ordered[:, usual], spreads[usual]):
+        alone = _stands_alone(spreads, usual) & _far_level(ordered, usual, 0.9)
         by_values |= alone & (place | (n_columns >= _PANEL))
     found |= by_values & ~spelling.numbered
     found &= np.fmax.reduce(values) > np.fmin.reduce(values)
@@ -67,11 +67,11 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
 
 
 def _quantile(values: Reals, share: float) -> Reals:
-    """Of each column, without its missing values. numpy's own takes one column at a time."""
+    """Of each sorted column, without its missing values. numpy's own takes one column at a time."""
     if not len(values):
         return np.zeros(values.shape[1])
     places = (share * (np.sum(~np.isnan(values), axis=0) - 1).clip(0)).round().astype(np.intp)
-    found = np.take_along_axis(np.sort(values, axis=0), places[None], axis=0)[0]
+    found = np.take_along_axis(values, places[None], axis=0)[0]
     return np.asarray(np.nan_to_num(found))
 
 
@@ -98,7 +98,7 @@ def _far_above(spreads: Reals, usual: Mask) -> Mask:
 
 
 def _far_level(values: Reals, usual: Mask, share: float) -> Mask:
-    """Whether a quantile of each column lies far outside the range of the usual values."""
+    """Whether a quantile of each sorted column lies far outside the range of the usual values."""
     if not usual.any():
         return usual
     lower, own, upper = (_quantile(values, each) for each in (0.1, share, 0.9))
