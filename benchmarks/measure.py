@@ -12,7 +12,8 @@ from typing import Any, Generic, TypeVar
 
 Answer = TypeVar("Answer")
 
-_REPEATS = 5
+_REPEATS, _LEAST_SECONDS = 5, 0.2
+_SETTLING_SECONDS = 0.3  # The threads of the library before may still spin.
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,12 @@ class Row:
 
 
 def timed(call: Callable[[], Answer], patience: float = 10.0) -> Timed[Answer]:
-    """The median of five warm calls. One that takes over `patience` seconds is not repeated."""
+    """The median of five warm calls, or more short ones. One over `patience` is not repeated."""
+    time.sleep(_SETTLING_SECONDS)
     call()
     runs = [timed_once(call)]
-    while len(runs) < _REPEATS and runs[0].seconds < patience:
+    repeats = max(_REPEATS, int(_LEAST_SECONDS / runs[0].seconds))
+    while len(runs) < repeats and runs[0].seconds < patience:
         runs.append(timed_once(call))
     return Timed(statistics.median(run.seconds for run in runs), runs[0].answer)
 

@@ -103,7 +103,7 @@ def _gather(
     batch.ends[0], batch.ends[1] = 0, _list_reference(batch) if may_flip else 0
     slot, flips = 0, False
     for index in range(_list_overlapping(addends, batch, a, partners, prefilter.fewest_rows)):
-        b, home = np.int64(item(batch.partners, index)) // WORDS, np.uint64(slot)
+        b, home = int(item(batch.partners, index)) // WORDS, np.uint64(slot)
         bits, pair = batch.bits[home], batch.pairs[home]
         rows, has = (addends.real_rows, batch.reference), (addends.has_ties, addends.has_gaps)
         below, at_most, missing, in_reference = compare(data.ranks, a, b, rows, has, bits)
