@@ -4,16 +4,16 @@ Genes differ in level far more than samples do, so most keep their order on any 
 that order is reversed or gone, the values are no amounts, and every prediction would be wrong.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polars_tsp._core.errors import InputError, ref
-from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.units import could_be_cycles
 from polars_tsp.signature.samples import NewSamples
+from polars_tsp.signature.scaling import sign_of_scaling
 from polars_tsp.signature.training import TrainingSet
 from polars_tsp.stats.arrays import Reals
 from polars_tsp.stats.ranks import fractional_ranks, pair_signs
@@ -25,8 +25,7 @@ _STABLE = 1.5
 _USUAL = 0.5
 """By so many, they have one order in most samples, which tells something only of many rows."""
 _LEAST_PAIRS, _MANY_ROWS = 3, 10
-_KEPT, _REVERSED, _REVERSED_IN_ONE = 0.5, -0.3, -0.5
-_ALIKE, _NEAR_STANDARD = 0.01, 0.35
+_REVERSED, _REVERSED_IN_ONE = -0.3, -0.5
 
 
 class UsualRank(NamedTuple):
@@ -63,7 +62,7 @@ def check_order(
     some = values[spread(len(values), _MOST_ROWS)]
     agreement = _agreement(order, some, _STABLE, _LEAST_PAIRS)
     had_order = len(_ordered_pairs(order, _STABLE)[0]) > 0  # So training was not scaled too.
-    if had_order and (sign := _sign_of_scaling(values, agreement, data)):
+    if had_order and (sign := sign_of_scaling(values, agreement, data)):
         if may_be_scaled:
             return
         remedy = (
@@ -118,36 +117,3 @@ def _reversal_limit(values: Reals) -> float:
     if could_be_cycles(values):
         return _REVERSED / 3
     return _REVERSED + (_REVERSED_IN_ONE - _REVERSED) / len(values)
-
-
-def _sign_of_scaling(values: Reals, agreement: float | None, data: Dataset) -> str | None:
-    """A lost order alone is none: the ratios of two-colour arrays have little, yet predict."""
-    varied = values[:, np.fmin.reduce(values) < np.fmax.reduce(values)]
-    has_negatives, is_lost = bool((values < 0).any()), agreement is not None and agreement < _KEPT
-    is_centred = np.abs(np.nanmean(varied, axis=0)) < _ALIKE * np.nanstd(varied, axis=0)
-    if len(values) > 2 and len(is_centred) > 1 and is_centred.all():
-        return "its genes have one mean"
-    if len(values) > 2 and varied.shape[1] > _LEAST_PAIRS:
-        deviations = np.nanstd(varied, axis=0)
-
-        def is_shared(figure: Callable[..., Reals]) -> bool:
-            """By most genes: scaling often clips the values of a few."""
-            gaps = np.abs((figures := figure(varied, axis=0)) - np.median(figures))
-            return bool(np.quantile(gaps, 0.75) < _ALIKE * np.median(deviations))
-
-        if is_shared(np.nanmean):
-            return "its genes have one mean"
-        if is_lost and has_negatives and is_shared(np.nanmedian):
-            return "its genes have one median"
-        if is_lost and is_shared(np.nanmin) and is_shared(np.nanmax):
-            return "its genes have one range"
-        if np.ptp(deviations) < _ALIKE / 10 and abs(deviations[0] - 1) < _NEAR_STANDARD:
-            return "its genes have one standard deviation"
-    if not has_negatives or data.units == "expression":
-        return None
-    if data.has_raw and not data.use_raw and (is_lost or agreement is None):
-        return "it has negative values, and the genes do not show their usual order"
-    is_standard = max(abs(np.nanmean(values)), abs(np.nanstd(values) - 1)) < _NEAR_STANDARD
-    if is_standard and agreement is not None and abs(agreement) < _KEPT:
-        return "its values look like z-scores, and the genes have lost their usual order"
-    return None

@@ -13,7 +13,7 @@ import polars as pl
 
 from polars_tsp._core.checks import FilePath, listing, must_be
 from polars_tsp._core.errors import InputError, OptionError, ref
-from polars_tsp._core.notes import Note
+from polars_tsp._core.notes import Note, warning
 from polars_tsp.data.anndata import is_anndata
 from polars_tsp.data.convert import convert
 from polars_tsp.data.dataset import Dataset, Source
@@ -22,9 +22,11 @@ from polars_tsp.data.names import find_candidates
 from polars_tsp.data.options import ValueOptions
 from polars_tsp.io import Layout, load
 from polars_tsp.io.files import local_file, read_utf8
+from polars_tsp.signature.scaling import sign_of_scaling
 from polars_tsp.stats.arrays import Mask, Reals
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.reading import Study
+from polars_tsp.study.subsample import some_positions
 
 Platform: TypeAlias = Source | Iterable[str] | FilePath
 
@@ -102,14 +104,20 @@ def for_platform(study: Study, platform: Any) -> Study:
         )
     fact = f"The platform has {len(found):,} of the {len(data.names):,} genes"
     data = data.without({name: "not on the platform" for name in data.names if name not in found})
+    notes = []
     has_values = isinstance(platform, Dataset) and platform.X.shape[0] >= _LEAST_SAMPLES
     if has_values and len(found) > _LEAST_GENES:
-        steady = _steadiest(data.X, platform.X.named(list(found.values())))
-        data = data.without(dict.fromkeys(compress(data.names, ~steady), "unlike on the platform"))
+        other = replace(platform, X=platform.X.named(list(found.values())))
+        if sign := _scaled_unlike(other, data):
+            why = f"The platform's table was scaled gene by gene ({sign}), so only its names count."
+            notes = [warning("signature.scaled_platform", why, "Give its unscaled values.")]
+        else:
+            unlike = compress(data.names, ~_steadiest(data.X, other.X))
+            data = data.without(dict.fromkeys(unlike, "unlike on the platform"))
     steadiest = f"the {len(data.names):,} whose ranks are most alike there"
     fact += f", and only {steadiest if len(data.names) < len(found) else 'those'} were searched."
     note = Note("signature.platform", "info", fact)
-    return replace(study, dataset=data, notes=(*study.notes, note))
+    return replace(study, dataset=data, notes=(*study.notes, note, *notes))
 
 
 def _read_like(data: Dataset, anndata: Any) -> Dataset:
@@ -134,6 +142,22 @@ def _measured(X: FeatureMatrix) -> list[str]:
         return []
     filled = np.any([~np.isnan(block).all(axis=0) for block in X.blocks()], axis=0)
     return list(compress(X.names, filled))
+
+
+def _scaled_unlike(other: Dataset, own: Dataset) -> str | None:
+    """The sign that only the platform's values were scaled, which makes their ranks chance."""
+
+    def sample(data: Dataset) -> Reals:
+        values = data.X.columns(some_positions(own.X))
+        return np.where(np.isfinite(values), values, np.nan)
+
+    ours, theirs = sample(own), sample(other)
+    ranks = [np.nan_to_num(fractional_ranks(each), nan=0.5) for each in (ours, theirs)]
+    here, there = (each.mean(axis=0) for each in ranks)
+    agreement = 1.0  # Only genes that have a usual order can lose it.
+    if here.std() > np.median(ranks[0].std(axis=0)):
+        agreement = abs(float(np.cov(here, there)[0, 1])) / max(here.std() * there.std(), 1e-12)
+    return None if sign_of_scaling(ours, 1.0, own) else sign_of_scaling(theirs, agreement, other)
 
 
 def _steadiest(own: FeatureMatrix, other: FeatureMatrix) -> Mask:

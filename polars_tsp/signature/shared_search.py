@@ -60,6 +60,7 @@ class SharedSearch:
         return self._found.get(_key(part, contrast))
 
     def _suits(self, top_k: TopK) -> bool:
+        """The pass has no bound for covariates or missing values."""
         from polars_tsp.search.subset_layout import MOST_COLUMNS, MOST_PICKS
 
         ranks = self.whole.ranks

@@ -212,6 +212,16 @@ def test_only_the_platforms_genes_are_used(form, tmp_path):
     assert "The platform has 6 of the 40 genes" in fitted.notes[-1]
 
 
+def test_a_platform_that_was_scaled_gives_only_its_names():
+    known, there = (expressed(n_genes=200, seed=seed) for seed in (1, 2))
+    genes = GENES.as_expr()
+    scaled = there.with_columns((genes - genes.mean()) / genes.std()).drop("g5")
+    with pytest.warns(TspWarning, match="scaled gene by gene"):
+        fitted = signature.fit(known, **SURVIVAL, platform=scaled)
+    assert fitted.genes == signature.fit(known, **SURVIVAL, platform=scaled.columns).genes
+    assert fitted.left_out["g5"] == "not on the platform"
+
+
 @pytest.mark.parametrize("cycles", [False, True])
 def test_genes_that_read_differently_there_are_avoided(cycles):
     known, there = (expressed(n_genes=200, seed=seed) for seed in (1, 2))
