@@ -20,7 +20,7 @@ from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.names import distinct, unused_name
 from polars_tsp.data.options import ValueOptions
 from polars_tsp.data.remembered import plain, roles_of
-from polars_tsp.data.units import already_negated, in_units
+from polars_tsp.data.units import in_units
 
 _INDEX = "sample"
 _NAMING_OPTIONS = (
@@ -54,9 +54,8 @@ def convert(
         raise InputError("The table has no rows. Check the file and any filter before this call.")
     if values.units is None:
         return data
-    if values.units == "ct" and roles_of(source).is_negated:
-        return already_negated(data)
-    return in_units(data, values.units, _named_columns(data, asked), needed or ())
+    others, was_negated = _named_columns(data, asked), roles_of(source).is_negated
+    return in_units(data, values.units, others, needed or (), was_negated=was_negated)
 
 
 def require_as_read(asked: ValueOptions, data: Dataset | None = None) -> None:

@@ -249,14 +249,16 @@ def test_cycles_that_were_read_are_not_negated_again_in_a_copy(derive, tmp_path)
     assert built["g1__g2"].equals(table["g1"] >= table["g2"])
 
 
-@pytest.mark.parametrize("form", ["stacked", "saved", "array"])
+@pytest.mark.parametrize("form", ["stacked", "half", "half, remembered", "saved", "array"])
 def test_negated_cycles_are_known_by_their_values(form, tmp_path):
     genes, table = ["g0", "g1", "g2"], few_genes(1)
     table.with_columns(-pl.col(genes) + 35).write_csv(path := tmp_path / "cycles.csv")
-    read = read_table(path, units="ct")
+    raw, read = read_table(path), read_table(path, units="ct")
     read.write_csv(path)
     again = {
         "stacked": lambda: (pl.concat([pl.DataFrame(read[:9].to_dict()), read[9:]]), "class"),
+        "half": lambda: (pl.concat([raw[:15], read[15:]]), "class"),
+        "half, remembered": lambda: (read[:15].vstack(raw[15:]), "class"),
         "saved": lambda: (read_table(path, units="ct"), "class"),
         "array": lambda: (read[genes].to_numpy(), read["class"].to_numpy()),
     }[form]
