@@ -17,8 +17,7 @@ def at_least(left: pl.Expr, right: str | pl.Expr) -> pl.Expr:
     [False, True, None]
     """
     right = as_expression(right, "The other side")
-    # The product makes polars refuse text, which it would otherwise compare letter by letter.
-    return pl.when(_is_number(left) & _is_number(right * 1)).then(left >= right)
+    return pl.when(_is_number(left) & _is_number(right)).then(left >= right)
 
 
 def transform_struct(expr: pl.Expr, *, sep: str | None = "__") -> pl.Expr:
@@ -65,4 +64,5 @@ def _fields(column: pl.Series) -> pl.DataFrame:
 
 
 def _is_number(values: pl.Expr) -> pl.Expr:
-    return values.cast(pl.Float64).is_not_nan()
+    # The product makes polars refuse text and dates, which it would otherwise compare.
+    return (values * 1).cast(pl.Float64).is_not_nan()

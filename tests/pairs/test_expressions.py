@@ -1,4 +1,5 @@
 import math
+from datetime import date
 
 import polars as pl
 import pytest
@@ -22,6 +23,13 @@ def test_at_least_is_null_where_a_side_is_missing():
 def test_at_least_takes_a_name_literally():
     result = TABLE.select(at_least(pl.col("b"), "^.*$"))
     assert result.to_series().to_list() == [False, True, False, False, None]
+
+
+@pytest.mark.parametrize(("left", "right"), ["dx", "xd", "dd"])
+def test_at_least_refuses_dates(left, right):
+    table = pl.DataFrame({"d": [date(2020, 1, 1)], "x": [9.5]})
+    with pytest.raises(pl.exceptions.PolarsError):
+        table.select(pl.col(left).tsp.ge(right))
 
 
 def test_at_least_refuses_text_and_bare_numbers():
