@@ -34,9 +34,17 @@ def writing() -> Iterator[None]:
 
 
 def check_inputs(inputs: Iterable[str | None]) -> None:
-    for path in inputs:
-        if path is not None:
-            local_file(path)
+    for position, path in enumerate(inputs):
+        try:
+            if path is not None:
+                local_file(path)
+        except InputError as error:
+            if not position or Path(str(path)).suffix:
+                raise
+            # A second name after a flag arrives as one more table.
+            raise InputError(
+                f"{error.template} To give a flag several names, join them by commas."
+            ) from None
 
 
 def check_file(out: str, inputs: Sequence[str | None]) -> None:

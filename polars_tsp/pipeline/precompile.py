@@ -1,5 +1,6 @@
 """On a first run, a second process compiles the search while this one fits the signature."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -7,8 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from tempfile import TemporaryFile
+from threading import Thread
+from typing import NoReturn
 
 import numpy as np
+import psutil
 
 from polars_tsp._core.limits import free_memory
 from polars_tsp._core.parallel import Runner
@@ -19,7 +23,7 @@ from polars_tsp.screening.options import ScreenOptions
 from polars_tsp.screening.relief import relief_scores, why_no_relief
 from polars_tsp.screening.stages import RankedStudy, smallest_search
 
-_CALL = "import gc, os, pickle, sys; gc.disable(); pickle.load(sys.stdin.buffer)(); os._exit(0)"
+_CALL = f"import gc; gc.disable(); from {__name__} import call_for; call_for({{}})"
 _BYTES_A_PROCESS = 2**30
 
 
@@ -63,5 +67,17 @@ def _process(call: Callable[[], object]) -> "subprocess.Popen[bytes]":
         file.seek(0)
         quiet = subprocess.DEVNULL
         return subprocess.Popen(
-            [sys.executable, "-Pc", _CALL], stdin=file, stdout=quiet, stderr=quiet
+            [sys.executable, "-Pc", _CALL.format(os.getpid())],
+            stdin=file,
+            stdout=quiet,
+            stderr=quiet,
         )
+
+
+def call_for(parent: int) -> NoReturn:
+    """In the second process. A signal ends the first at once, which leaves this one to notice."""
+    call = Thread(target=lambda: pickle.load(sys.stdin.buffer)(), daemon=True)
+    call.start()
+    while call.is_alive() and psutil.pid_exists(parent):
+        call.join(0.1)
+    os._exit(0)

@@ -88,7 +88,7 @@ def details_in_words(record: ValidationRecord) -> Iterator[str]:
             f"It {'adds' if _adds(record) else 'is not shown to add'} to {_covariates(record)} "
             f"(p = {text.p_value(both['p_value'])}): the {metric} is "
             f"{_value(models['covariates'])} for the covariates, {_value(models['signature'])} for "
-            f"the signature, and {_value(both)} for both."
+            f"the signature alone, and {_value(both)} for both."
         )
     if random := models.get("random"):
         beats = "beats" if random["p_value"] <= ALPHA else "is not shown to beat"

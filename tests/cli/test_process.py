@@ -5,8 +5,10 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from polars_tsp.cli.app import run
@@ -115,3 +117,20 @@ def test_a_first_run_leaves_the_search_to_be_compiled_beside_it(tmp_path):
     assert run([*arguments, str(tmp_path / "later")]) == 0
     for name in ("pairs.tsv", "report.html"):
         assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "later" / name).read_bytes()
+
+
+def test_the_second_process_ends_with_the_first(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    with start("screen", "table.csv", "--target", "class", "--threads", "2") as process:
+        while not (children := psutil.Process(process.pid).children()):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.terminate()
+    while children[0].is_running() and children[0].status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.05)
+    assert not list(tmp_path.glob("kernels/**/*scan_labelings*"))
+
+
+def test_a_name_after_a_flag_is_told_of_commas(capsys):
+    assert run(["screen", "table.csv", "--target", "class", "--covariates", "age", "ER"]) == 1
+    assert "commas" in capsys.readouterr().err
