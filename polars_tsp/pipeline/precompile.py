@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from tempfile import TemporaryFile
 from threading import Thread
@@ -38,8 +38,9 @@ def compiling_search(ranked: RankedStudy, options: ScreenOptions) -> Iterator[No
     def start() -> None:
         has_room = options.runner.threads > 1 and free_memory() > _BYTES_A_PROCESS
         if has_room and is_cached(scan_labelings):
-            started.append(stack.enter_context(_process(smallest_search(ranked, options))))
-            stack.callback(started[0].kill)
+            with suppress(OSError):
+                started.append(stack.enter_context(_process(smallest_search(ranked, options))))
+                stack.callback(started[0].kill)
 
     with ExitStack() as stack:
         with on_first_compile(start):
