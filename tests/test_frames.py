@@ -1,5 +1,6 @@
 import datetime
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 import pytest
@@ -89,3 +90,22 @@ def test_a_gene_that_is_mostly_undetermined_is_an_error_too():
 def test_a_numeric_target_that_became_pairs_is_explained():
     with pytest.raises(InputError, match="keep='count'"):
         TABLE.tsp.transform().mi.select("count")
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        pl.Series([3, 1, 4, 1] * 5, dtype=pl.Object),
+        pl.Series([0.5, 1.5] * 10, dtype=pl.Object),
+        pl.Series([2**60] * 20).cast(pl.Datetime("us")),
+        pl.Series([2**62] * 20).cast(pl.Duration("ms")),
+    ],
+    ids=["whole objects", "real objects", "far dates", "long durations"],
+)
+def test_a_column_is_judged_by_its_type_and_not_by_its_first_cell(odd):
+    values = np.random.default_rng(0).normal(size=(20, 3))
+    clean = pl.DataFrame(values).with_columns(y=pl.Series(["a", "b"] * 10))
+    table = clean.with_columns(odd.alias("odd"))
+    assert rank(table, "y").equals(rank(clean, "y"))
+    assert table.mi.scores("y").equals(clean.mi.scores("y"))
+    assert table.relief.score("y").equals(clean.relief.score("y"))

@@ -16,8 +16,8 @@ from polars_tsp.data.frames import (
     Schema,
     cells_of,
     columns_of,
-    first_types,
     is_nominal,
+    python_types,
     schema_of,
 )
 from polars_tsp.data.identifiers import IDENTIFIER, is_identifier
@@ -125,7 +125,7 @@ def _choose_among_all(
     """Numbers always qualify, and judging 100,000 columns would take longer than scoring them."""
     names, sure = frame.columns, {float, int, bool} if categories else {float, int}
     judged = {*reserved, *known_names(frame, exclude, "exclude"), *names[:1]}
-    kinds = zip(names, first_types(frame), strict=True)
+    kinds = zip(names, python_types(frame), strict=True)
     some = [name for name, kind in kinds if kind not in sure or name in judged]
     chosen = _choose(columns_of(frame, some), None, exclude, reserved, categories)
     unusable = set(some).difference(chosen.names)

@@ -1,7 +1,7 @@
 """Frames, and the values of their columns."""
 
 from collections.abc import Iterable, Mapping
-from types import NoneType
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,9 +25,16 @@ def schema_of(frame: Frame | Schema) -> dict[str, pl.DataType]:
     return dict(frame)
 
 
-def first_types(table: pl.DataFrame) -> list[type]:
-    """The Python type of each column's first cell, which comes far quicker than the schema."""
-    return list(map(type, table.row(0))) if table.height else [NoneType] * table.width
+def python_types(table: pl.DataFrame) -> list[type]:
+    """For each column, `float`, `int`, `bool` or `str` if it holds those, and else `object`."""
+    return list(map(_python_type, map(type, table.dtypes)))
+
+
+@cache
+def _python_type(dtype: type[pl.DataType]) -> type:
+    if dtype.is_float() or dtype.is_integer():
+        return float if dtype.is_float() else int
+    return bool if dtype is pl.Boolean else str if dtype in _NOMINAL else object
 
 
 def columns_of(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
@@ -68,8 +75,8 @@ def numeric_matrix(table: pl.DataFrame, names: list[str]) -> NDArray[np.float64]
 def as_matrix(columns: pl.DataFrame) -> NDArray[np.float64]:
     """`numeric_matrix` of all columns."""
     require_table(8, *columns.shape)
-    are_floats = set(first_types(columns)) == {float}
-    if not (are_floats or set(map(type, columns.dtypes)) <= {pl.Float64, pl.Int64}):
+    dtypes = set(map(type, columns.dtypes))
+    if not (dtypes <= {pl.Float64, pl.Float32} or dtypes <= {pl.Float64, pl.Int64}):
         columns = pl.DataFrame({column.name: column.cast(pl.Float64) for column in columns})
     return np.asarray(columns.to_numpy(), dtype=np.float64)
 

@@ -16,7 +16,7 @@ from polars_tsp.data.vocabulary import are_clinical
 
 _LEAST_RISING = 12
 _CYCLES = 10, 50
-_LEAST_MEDIAN = 15
+_BEYOND_DELTA_CT = 15
 _PROBED_GENES = 200
 
 
@@ -62,8 +62,8 @@ def _signs(values: NDArray[np.float64], was_negated: bool) -> NDArray[np.float64
     A frame that is saved or stacked forgets that, but no ΔCt lies as far from 0 as cycles do.
     """
     half = np.count_nonzero(~np.isnan(values), axis=1) / 2
-    far_below = np.count_nonzero(values <= -_LEAST_MEDIAN, axis=1) > half
-    far_above = np.count_nonzero(values >= _LEAST_MEDIAN, axis=1) > half
+    far_below = np.count_nonzero(values <= -_BEYOND_DELTA_CT, axis=1) > half
+    far_above = np.count_nonzero(values >= _BEYOND_DELTA_CT, axis=1) > half
     if (done := ~far_above if was_negated else far_below).any():
         warn(
             f"The cycles of {done.sum():,} of {counted(len(done), 'sample')} were negated already, "

@@ -12,7 +12,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import Runner, block_length, spans
 from polars_tsp._kernels.information import MOST_BINS
-from polars_tsp.data.frames import cells_of, first_types, numeric_matrix
+from polars_tsp.data.frames import cells_of, numeric_matrix, python_types
 from polars_tsp.data.labels import refuse_lookalike_labels
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.options import Task
@@ -60,16 +60,16 @@ def kind_of(dtype: pl.DataType) -> Kind:
     return _KIND_OF_CELL.get(dtype.to_python(), Kind.REAL)
 
 
-def kinds_by_first_row(table: pl.DataFrame) -> NDArray[np.uint8]:
-    """Where that row can tell. polars is slow to list the types of many columns."""
-    kinds = map(_KIND_OF_CELL.get, first_types(table), repeat(Kind.UNKNOWN))
+def plain_kinds(table: pl.DataFrame) -> NDArray[np.uint8]:
+    """Unknown for all but floats, integers, flags and text."""
+    kinds = map(_KIND_OF_CELL.get, python_types(table), repeat(Kind.UNKNOWN))
     return np.frombuffer(bytearray(kinds), np.uint8)
 
 
 def kinds_of(table: pl.DataFrame, names: list[str]) -> NDArray[np.uint8]:
     if not names:
         return np.empty(0, np.uint8)
-    kinds = kinds_by_first_row(table[names])
+    kinds = plain_kinds(table[names])
     for at in np.flatnonzero(kinds == Kind.UNKNOWN).tolist():
         kinds[at] = kind_of(table[names[at]].dtype)
     return kinds

@@ -29,8 +29,8 @@ from polars_tsp.information.measures import Measure
 from polars_tsp.information.options import Variables
 from polars_tsp.information.reading import (
     Kind,
-    kinds_by_first_row,
     kinds_of,
+    plain_kinds,
     read_categories,
     read_matrix,
     target_codes,
@@ -112,7 +112,7 @@ def _find_quickly(
     if not by_default or isinstance(options.target, pl.Expr) or not data.is_whole_frame:
         table, target, chosen = _find(data, options, given)
         return table, target, chosen, kinds_of(table, chosen.names)
-    table, names, kinds = data.obs, data.names, kinds_by_first_row(data.obs)
+    table, names, kinds = data.obs, data.names, plain_kinds(data.obs)
     if options.target is not None:
         given = [require_column(names, options.target, "target"), *given]
     kinds[[names.index(name) for name in given]] = Kind.UNKNOWN

@@ -12,7 +12,7 @@ from polars_tsp._core.errors import InputError, ref
 from polars_tsp._core.limits import require_memory
 from polars_tsp._core.parallel import blocks_of, spans
 from polars_tsp._kernels.relief import TILE
-from polars_tsp.data.frames import as_matrix, first_types, is_nominal
+from polars_tsp.data.frames import as_matrix, is_nominal, python_types
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.stats.arrays import Codes, Indices, Reals
 
@@ -127,7 +127,7 @@ def relief_table(X: FeatureMatrix) -> ReliefTable:
     levels = np.zeros(len(names), np.int64)
     if X.is_frame:
         frame = X.values[names]
-        if not set(first_types(frame)) <= {float, int, bool} and any(map(is_nominal, frame.dtypes)):
+        if str in python_types(frame):
             columns, levels[:] = zip(*map(_numbered, frame), strict=True)
             frame = pl.DataFrame(list(columns))
     values = (as_matrix(frame) if X.is_frame else X.dense()).T
