@@ -279,6 +279,13 @@ def count_bits(_: Any, bits: Any) -> Any:
 
 
 @_operation
+def count_lane_bits(_: Any, vector: Any) -> Any:
+    """`count_bits` of each lane."""
+    name = f"llvm.ctpop.v{vector.count}i{vector.dtype.bitwidth}"
+    return vector(vector), lambda context, builder, _, args: _call(builder, name, args)
+
+
+@_operation
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 

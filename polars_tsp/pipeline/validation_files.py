@@ -10,6 +10,7 @@ from typing import Any, Self
 from polars_tsp._core.errors import InputError, OptionError, TspWarning, ref, warn
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.options import EventColumns, ValueOptions
+from polars_tsp.data.remembered import DESIGN_OPTIONS
 from polars_tsp.io import Layout, Loaded, load
 from polars_tsp.io.reading import Paths
 from polars_tsp.pipeline.messages import remember
@@ -21,7 +22,7 @@ from polars_tsp.signature.validation.options import CohortOptions, FigureOptions
 from polars_tsp.study.feature_filter import drop_constant_columns
 from polars_tsp.study.reading import Study
 
-_OPTIONAL = ("strata", "covariates", "groups", "exclude")
+_OPTIONAL = (*DESIGN_OPTIONS, "exclude")
 _TELLING_GENES = 20  # Enough to show which column of an AnnData object names the genes.
 
 

@@ -15,7 +15,7 @@ from polars_tsp.data.units import could_be_cycles
 from polars_tsp.signature.samples import NewSamples
 from polars_tsp.signature.scaling import sign_of_scaling
 from polars_tsp.signature.training import TrainingSet
-from polars_tsp.stats.arrays import Reals
+from polars_tsp.stats.arrays import Reals, finite
 from polars_tsp.stats.ranks import fractional_ranks, pair_signs
 from polars_tsp.study.subsample import spread
 
@@ -57,8 +57,7 @@ def check_order(
     order: Sequence[UsualRank], new: NewSamples, units: str | None, *, may_be_scaled: bool
 ) -> None:
     """Refuse values that are reversed, or were scaled gene by gene. `units` are the training's."""
-    data, values = new.dataset, new.values_of([each.gene for each in order])
-    values = np.where(np.isfinite(values), values, np.nan)
+    data, values = new.dataset, finite(new.values_of([each.gene for each in order]))
     some = values[spread(len(values), _MOST_ROWS)]
     agreement = _agreement(order, some, _STABLE, _LEAST_PAIRS)
     had_order = len(_ordered_pairs(order, _STABLE)[0]) > 0  # So training was not scaled too.

@@ -23,7 +23,7 @@ from polars_tsp.data.options import ValueOptions
 from polars_tsp.io import Layout, load
 from polars_tsp.io.files import local_file, read_utf8
 from polars_tsp.signature.scaling import sign_of_scaling
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, finite
 from polars_tsp.stats.ranks import fractional_ranks
 from polars_tsp.study.reading import Study
 from polars_tsp.study.subsample import some_positions
@@ -146,12 +146,8 @@ def _measured(X: FeatureMatrix) -> list[str]:
 
 def _scaled_unlike(other: Dataset, own: Dataset) -> str | None:
     """The sign that only the platform's values were scaled, which makes their ranks chance."""
-
-    def sample(data: Dataset) -> Reals:
-        values = data.X.columns(some_positions(own.X))
-        return np.where(np.isfinite(values), values, np.nan)
-
-    ours, theirs = sample(own), sample(other)
+    positions = some_positions(own.X)
+    ours, theirs = (finite(each.X.columns(positions)) for each in (own, other))
     ranks = [np.nan_to_num(fractional_ranks(each), nan=0.5) for each in (ours, theirs)]
     here, there = (each.mean(axis=0) for each in ranks)
     agreement = 1.0  # Only genes that have a usual order can lose it.

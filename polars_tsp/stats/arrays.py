@@ -45,3 +45,8 @@ def varies_within(codes: Strata, values: NDArray[Any]) -> NDArray[np.bool_]:
 def rounded(number: float, digits: int = 6) -> float:
     """Further digits are noise, and would differ between machines."""
     return float(f"{number:.{digits}g}")
+
+
+def finite(values: Reals) -> Reals:
+    """With infinite values as missing."""
+    return np.where(np.isfinite(values), values, np.nan)

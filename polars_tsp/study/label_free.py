@@ -10,7 +10,7 @@ from polars_tsp._core.notes import Note
 from polars_tsp._core.options import Options, option
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, finite
 from polars_tsp.stats.design import Design
 
 _HIGHEST_LOGARITHM = 100
@@ -68,6 +68,6 @@ def _variances(X: FeatureMatrix, design: Design) -> tuple[Reals, bool]:
     logged = bool(np.nanmin(ends) >= 0 and np.nanmax(ends) > _HIGHEST_LOGARITHM)
     projection, found = design.within_strata(np.arange(X.shape[0])), []
     for _, values in X.column_blocks(np.arange(X.shape[1])):
-        finite = np.where(np.isfinite(values), values, np.nan).T
-        found.append(projection.squares(projection.apply(np.log1p(finite) if logged else finite)))
+        known = finite(values).T
+        found.append(projection.squares(projection.apply(np.log1p(known) if logged else known)))
     return np.concatenate(found), logged

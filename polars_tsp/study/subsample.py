@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Reals, Strata
+from polars_tsp.stats.arrays import Reals, Strata, finite
 
 WIDE = 50
 """From so many features on, what is usual among them shows."""
@@ -36,8 +36,7 @@ def some_positions(measurements: FeatureMatrix) -> NDArray[np.intp]:
 
 def some_columns(measurements: FeatureMatrix) -> Reals:
     """Those at `some_positions`. Infinite is missing."""
-    values = measurements.columns(some_positions(measurements))
-    return np.where(np.isfinite(values), values, np.nan)
+    return finite(measurements.columns(some_positions(measurements)))
 
 
 def random_places(groups: Strata, random: np.random.Generator) -> NDArray[np.intp]:

@@ -6,12 +6,9 @@ The few pairs which that cannot rule out are scored. Scores are kept as their sq
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from polars_tsp._kernels import Reals
@@ -19,6 +16,7 @@ from polars_tsp._kernels.jit import borrowing_kernel, inlined
 from polars_tsp._kernels.lanes import (
     add_up,
     convert,
+    count_lane_bits,
     from_bits,
     load,
     lowest_bit,
@@ -138,7 +136,7 @@ def _may_pass(
         for at in range(run["start"], run["stop"]):
             term = subsets.terms[at]
             side = load(scratch.sides, (first_word + term["word"]) * PANEL, PANEL)
-            shared = _count_lane_bits(side & splat(term["mask"], PANEL))
+            shared = count_lane_bits(side & splat(term["mask"], PANEL))
             rows, levels = rows + shared, levels + shared * splat(term["level"], PANEL)
         store(scratch.sums, 2 * order * PANEL, rows)
         store(scratch.sums, (2 * order + 1) * PANEL, levels)
@@ -188,13 +186,3 @@ def _insert(partners: Partners, subset: int, lane: int, column: int, root: float
         at -= 1
     roots[subset, lane, at], columns[subset, lane, at] = root, column
     floors[subset, lane] = max(floors[subset, lane], roots[subset, lane, last])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _count_lane_bits(_: Any, vector: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        kind = ir.FunctionType(args[0].type, [args[0].type])
-        name = f"llvm.ctpop.v{vector.count}i{vector.dtype.bitwidth}"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
-
-    return vector(vector), generate

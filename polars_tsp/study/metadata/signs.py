@@ -5,7 +5,7 @@ import numpy as np
 from polars_tsp.data.frames import are_whole
 from polars_tsp.data.matrix import FeatureMatrix
 from polars_tsp.data.vocabulary import are_clinical, names_a_time, names_an_event
-from polars_tsp.stats.arrays import Mask, Reals
+from polars_tsp.stats.arrays import Mask, Reals, finite
 from polars_tsp.study.metadata.names import Spelling
 from polars_tsp.study.metadata.values import are_determined, are_rising, whole_among_fractions
 from polars_tsp.study.outcomes import Outcome
@@ -22,8 +22,7 @@ def unlike_measurements(X: FeatureMatrix, outcome: Outcome) -> dict[str, str]:
     n_columns, spelling = X.shape[1], Spelling.of(X.names)
     categories = outcome.categories()[0]
     rows = np.argsort(categories, kind="stable")[spread(len(categories), _MOST_ROWS)]
-    values = some_rows(X, rows)
-    values = np.where(np.isfinite(values), values, np.nan)
+    values = finite(some_rows(X, rows))
     # Within classes, so that a gene does not stand out for telling them apart.
     steps = np.abs(np.diff(values, axis=0))[np.diff(categories[rows]) == 0]
     spreads, usual = _quantile(np.sort(steps, axis=0), 0.75), ~spelling.odd

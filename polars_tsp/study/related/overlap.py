@@ -8,7 +8,7 @@ from polars_tsp._core.notes import Note
 from polars_tsp.data.dataset import Dataset
 from polars_tsp.data.frames import level_codes
 from polars_tsp.data.matrix import FeatureMatrix
-from polars_tsp.stats.arrays import Mask, Reals, Strata, codes_of
+from polars_tsp.stats.arrays import Mask, Strata, codes_of, finite
 from polars_tsp.study.related.copies import identical_rows, near_copies
 from polars_tsp.study.related.levels import Levels, are_serial
 from polars_tsp.study.related.profiles import Profiles
@@ -30,7 +30,7 @@ def find_overlap(training: Dataset, new: Dataset) -> tuple[Mask, list[Note]]:
     copied, profiles = np.zeros(len(sides), np.bool_), None
     if len(shared := sorted(set(training.names) & set(new.names))) >= 2:
         genes = [shared[place] for place in spread(len(shared), _MOST_FEATURES)]
-        values = np.vstack([_finite(each.X.named(genes)) for each in (training, new)])
+        values = np.vstack([finite(each.X.named(genes).dense()) for each in (training, new)])
         profiles = Profiles.of(values)
         # Exact copies are no sign of noisy ones, so they must not lower the bar for those.
         identical = identical_rows(FeatureMatrix(genes, values))
@@ -58,11 +58,6 @@ def find_overlap(training: Dataset, new: Dataset) -> tuple[Mask, list[Note]]:
         f"{np.sum(copied):,} with nearly the same values as one."
     )
     return seen, [Note("validation.overlap", "change", fact)]
-
-
-def _finite(measurements: FeatureMatrix) -> Reals:
-    values = measurements.dense()
-    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _in_training(codes: Strata, sides: Strata) -> Mask:
